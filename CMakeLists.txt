@@ -1,0 +1,33 @@
+cmake_minimum_required(VERSION 3.25)
+project(warpsim VERSION 0.1.0 DESCRIPTION "A cycle-approximate GPU simulator that runs PTX" LANGUAGES CXX)
+
+option(WARPSIM_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+
+include(cmake/Compiler.cmake)
+
+find_package(Boost 1.81 REQUIRED COMPONENTS json)
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(hwy REQUIRED)
+find_package(TBB REQUIRED)
+find_package(yaml-cpp REQUIRED)
+
+# Sources are globbed so that a new policy, pass or instruction family is one new file.
+file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS
+  isa/*.cpp sim/*.cpp frontend/analysis/*.cpp frontend/api/*.cpp frontend/device/*.cpp frontend/report/*.cpp
+  frontend/workload/*.cpp)
+add_library(warpsim SHARED ${library_sources})
+target_include_directories(warpsim PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
+target_link_libraries(warpsim PRIVATE Boost::json fmt::fmt hwy::hwy TBB::tbb yaml-cpp ${CMAKE_DL_LIBS})
+
+file(GLOB cli_sources CONFIGURE_DEPENDS frontend/cli/*.cpp)
+if(cli_sources)
+  add_executable(warpsim_cli ${cli_sources})
+  set_target_properties(warpsim_cli PROPERTIES OUTPUT_NAME warpsim)
+  target_link_libraries(warpsim_cli PRIVATE warpsim Boost::json CLI11::CLI11 fmt::fmt)
+endif()
+
+if(WARPSIM_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <memory>
+
+#include "frontend/device/device.h"
+#include "sim/config/config.h"
+#include "sim/host/activity.h"
+#include "sim/options.h"
+
+namespace warpsim {
+
+// Every call goes through the driver model of sim/host.
+class SimulatedDevice : public Device {
+ public:
+  // Everything that has finished so far, a launch that faulted included.
+  virtual const Activity& activity() const = 0;
+};
+
+std::unique_ptr<SimulatedDevice> make_simulated_device(const Config& config, const SimOptions& options);
+
+}  // namespace warpsim

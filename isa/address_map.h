@@ -1,0 +1,30 @@
+// Where each state space lies among generic addresses.
+#pragma once
+
+#include "isa/types.h"
+
+namespace warpsim::address_map {
+
+// A generic address in one of these windows is the window plus a 32-bit address of that space.
+constexpr u64 kSharedWindow = 0x0000'f100'0000'0000;
+constexpr u64 kLocalWindow = 0x0000'f200'0000'0000;
+constexpr u64 kParamWindow = 0x0000'f300'0000'0000;
+
+// Constant and global addresses are generic as they stand. Constants lie low, so that 32 bits hold their address.
+constexpr u64 kConstantBegin = 0x4000'0000;
+constexpr u64 kConstantEnd = 0xc000'0000;
+
+// Device allocations lie above the addresses that the host gives a process, so that the two never collide.
+constexpr u64 kDeviceBegin = 0x0001'0000'0000'0000;
+
+// The address of a module's i-th function is kFunctionBegin + i * kFunctionStride.
+constexpr u64 kFunctionBegin = 0x1000'0000;
+constexpr u64 kFunctionStride = 16;
+
+// A block's first shared variable lies here, as on the card.
+constexpr u32 kSharedBegin = 1024;
+
+// Above this bit, a shared::cluster address holds the block's rank plus one; zero means the thread's own block.
+constexpr u32 kClusterRankShift = 24;
+
+}  // namespace warpsim::address_map

@@ -1,0 +1,118 @@
+// A kernel as it runs, with every function that it can reach. It has two views of one instruction order: `ops`
+// compute the values, and `machine` is what ptxas would have made of them, for timing.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "isa/ops/op.h"
+#include "isa/ops/op_class.h"
+#include "isa/syntax/module.h"
+
+namespace warpsim {
+
+// The PTX instruction that an operation came from.
+struct Origin {
+  Location where;
+  std::optional<u32> position;  // index into Module::positions
+  // Of a merged access: how many origins, this one first, stand for its equal parts in address order.
+  u32 parts = 1;
+};
+
+struct MachineInstruction {
+  OpClass op_class = OpClass::alu;  // never none
+  std::string_view name;            // the SASS opcode that it stands for, a literal: "FFMA"
+  u32 work = 0;                     // see OpClass
+  u32 origin = 0;
+  // Machine registers of every file (general, predicate, uniform), numbered from 0 to Program::machine_registers.
+  std::vector<u16> writes;
+  std::vector<u16> reads;
+  std::optional<u16> guard;  // the predicate that it runs under, which must be ready sooner than an operand
+};
+
+// A row of the constant pool: the same word in every lane, filled in at launch.
+struct Constant {
+  enum class Kind : u8 {
+    immediate,        // value
+    parameter,        // the four bytes at offset `index` of the kernel's parameters, zero past their end
+    special,          // `plane` of the ptx::Special `index`, a launch constant
+    module_variable,  // `plane` of the address of the global or const Module::variables[index], plus value
+  };
+  Kind kind = Kind::immediate;
+  u8 plane = 0;
+  u32 index = 0;
+  s64 value = 0;
+  auto operator<=>(const Constant&) const = default;
+};
+
+// Bytes of a function's local frame.
+struct FrameSpan {
+  u32 offset = 0;
+  u32 bytes = 0;
+};
+
+// Functions that the simulator supplies.
+enum class Builtin : u8 { none, vprintf, assert_fail, malloc, free };
+
+// A callee's rows, predicates and local frame start where its caller's end.
+struct LinkedFunction {
+  std::string name;
+  u32 module_index = 0;  // which gives its address
+  Builtin builtin = Builtin::none;
+  u32 entry = 0;  // its first op; every path ends in ret or exit
+  u32 rows = 0;
+  u32 predicates = 1;   // with predicate 0
+  u32 local_bytes = 0;  // a multiple of 16
+  std::vector<FrameSpan> parameters;
+  std::vector<FrameSpan> results;
+};
+
+// A call copies `arguments` to the callee's parameters, and its return copies the callee's results to `results`.
+struct CallSite {
+  std::optional<u32> callee;  // index into Program::functions; none for an indirect call
+  std::vector<FrameSpan> arguments;
+  std::vector<FrameSpan> results;
+};
+
+struct KernelParameter {
+  std::string name;
+  ptx::Type type = ptx::Type::b8;
+  u32 offset = 0;
+  u32 bytes = 0;
+  bool is_array = false;
+};
+
+struct Program {
+  Program() = default;
+  Program(const Program&) = delete;  // ops point into slots
+  Program& operator=(const Program&) = delete;
+
+  std::shared_ptr<const ptx::Module> module;
+  const ptx::Function* kernel = nullptr;  // as written, for its name and directives
+
+  // ops[i] owns machine[ops[i].machine, ops[i + 1].machine): first its own instruction if it has one, then steps that
+  // only take time. The last op is a sentinel that never runs. An op that touches memory is timed as an access if
+  // and only if its first machine instruction is of class `memory` or `warpgroup_mma`. An op that branches, waits or
+  // calls owns no step that should come after it; an Action::nothing is placed to own those, and those that start a
+  // block. In ops, Space::param means the kernel's parameters; a function's own and a call's are Space::local.
+  std::vector<Op> ops;
+  std::vector<Slot> slots;
+  std::vector<Constant> constants;
+  std::vector<MachineInstruction> machine;
+  std::vector<Origin> origins;
+  std::vector<LinkedFunction> functions;  // the kernel first, with entry 0
+  std::vector<CallSite> call_sites;
+  std::vector<std::vector<u32>> jump_tables;
+
+  std::vector<KernelParameter> parameters;
+  u32 parameter_bytes = 0;
+  u32 static_shared_bytes = 0;   // from address_map::kSharedBegin
+  u32 dynamic_shared_begin = 0;  // the shared address of dynamic shared memory
+  u32 spill_bytes = 0;           // a thread
+  u32 registers = 0;             // a thread, as ptxas would have allocated them
+  u32 machine_registers = 0;
+};
+
+}  // namespace warpsim

@@ -1,0 +1,48 @@
+// The kinds of machine instruction that differ in timing. A config gives each a pipe, a latency and a rate.
+#pragma once
+
+#include "isa/types.h"
+
+namespace warpsim {
+
+enum class OpClass : u8 {
+  // Fixed latency.
+  fp32,           // FADD, FMUL, FFMA
+  alu,            // IADD3, LOP3, SHF, LEA, SEL, PRMT, FMNMX, ISETP, FSETP, F2FP, I2FP, VOTE
+  move,           // MOV or IMAD.MOV, IMAD.IADD, IMAD.SHL: the compiler takes whichever pipe is idler
+  multiply,       // IMAD, IDP
+  multiply_wide,  // IMAD.WIDE, IMAD.HI
+  fp16,           // HADD2, HMUL2, HFMA2
+  fp64,           // DADD, DMUL, DFMA, DSETP
+  uniform,        // the uniform datapath: ULDC, UIADD3, UMOV
+  tensor,         // HMMA, IMMA; work is the multiply-adds, counted as f16 ones (tf32 twice, 8-bit half)
+  tensor_fp64,    // DMMA; work is the multiply-adds
+  branch,         // BRA, CALL, RET, EXIT
+  converge,       // BSSY, BSYNC, WARPSYNC, NOP, CS2R
+  // Variable latency: the scoreboard tracks the result.
+  transcendental,  // MUFU, POPC, FLO, BREV, F2I, I2F, F2F, FCHK
+  special_read,    // S2R, S2UR, R2UR
+  constant_load,   // LDC of a parameter
+  shuffle,         // SHFL, MOVM
+  warp_reduce,     // REDUX, MATCH
+  memory,          // whatever touches memory; exec says what it touched
+  // Waits and asynchronous work.
+  barrier,        // BAR, and cluster barriers
+  fence,          // MEMBAR; work is 0 for a block's scope and 1 for a wider one
+  sleep,          // NANOSLEEP
+  warpgroup_mma,  // HGMMA; work as for tensor, for one warp
+  group_commit,   // work is an AsyncGroup
+  group_wait,     // work is wait_work(group, most pending)
+  none,           // ptxas leaves no instruction for it
+};
+
+constexpr size_t kOpClasses = static_cast<size_t>(OpClass::none);
+
+enum class AsyncGroup : u8 { copy, bulk, warpgroup };
+
+// With `commits`, the open group is closed first: cp.async.wait_all.
+constexpr u32 wait_work(AsyncGroup group, u32 most_pending, bool commits = false) {
+  return static_cast<u32>(group) | (commits ? 4U : 0U) | most_pending << 3U;
+}
+
+}  // namespace warpsim

@@ -1,0 +1,187 @@
+// A GPU, as numbers. config.cpp gives each value's unit and meaning; configs/ gives the values.
+#pragma once
+
+#include <array>
+#include <string>
+#include <vector>
+
+#include "isa/ops/op_class.h"
+#include "isa/target.h"
+#include "sim/config/host_config.h"
+#include "sim/config/schema.h"
+
+namespace warpsim {
+
+constexpr u32 kSectorBytes = 32;
+constexpr u32 kLineBytes = 128;
+
+struct LayoutConfig {
+  u32 gpcs = 0;
+  u32 tpcs_per_gpc = 0;
+  u32 sms_per_tpc = 0;
+  std::vector<u32> disabled_tpcs;
+
+  u32 tpcs_in(u32 gpc) const { return tpcs_per_gpc - (gpc < disabled_tpcs.size() ? disabled_tpcs[gpc] : 0); }
+  u32 sm_count() const;
+};
+
+struct DispatchConfig {
+  PolicyChoice placer;
+  double cycles_per_block = 0;
+  double cycles_per_warp = 0;
+  u32 turnaround = 0;
+  double start_ns = 0;
+  double end_ns = 0;
+  u32 max_cluster_blocks = 0;
+};
+
+struct SmConfig {
+  double clock_mhz = 0;
+  u32 schedulers = 0;
+  PolicyChoice scheduler;
+  std::string divergence;
+  u32 max_threads = 0;
+  u32 max_warps = 0;
+  u32 max_blocks = 0;
+  u32 max_threads_per_block = 0;
+  u32 registers = 0;
+  u32 max_registers_per_thread = 0;
+  u32 register_granule = 0;
+  u32 guard_latency = 0;
+  u32 cross_pipe_latency = 0;
+  u32 taken_branch_latency = 0;
+  u32 divergence_latency = 0;
+  u32 barrier_cycles_per_warp = 0;
+  u32 cluster_barrier_latency = 0;
+  double tensor_fmas_per_cycle = 0;
+  double warpgroup_fmas_per_cycle = 0;
+  double tensor_fp64_fmas_per_cycle = 0;
+};
+
+struct OpTiming {
+  std::string pipe;
+  u32 latency = 0;
+  u32 interval = 0;
+};
+
+struct SharedConfig {
+  std::vector<u32> carve_outs;
+  Bytes max_per_block;
+  Bytes default_max_per_block;
+  Bytes reserved_per_block;
+  Bytes granule;
+  u32 latency = 0;
+  u32 latency_per_pass = 0;
+  u32 float_atomic_cycles = 0;
+  u32 remote_latency = 0;
+  double remote_cycles_per_lane = 0;
+};
+
+struct L1Config {
+  Bytes size;
+  Bytes reserved;
+  u32 ways = 0;
+  PolicyChoice replacement;
+  PolicyChoice prefetcher;
+  bool caches_global_loads = true;
+  u32 latency = 0;
+  u32 lines_per_cycle = 0;
+  double cycles_per_pass = 0;
+  u32 issue_interval = 0;
+  u32 queue_depth = 0;
+  u32 max_pending_reads = 0;
+  u32 max_pending_writes = 0;
+  u32 bulk_copy_latency = 0;
+};
+
+// The instruction cache, or the constant cache.
+struct FetchCacheConfig {
+  Bytes size;
+  Bytes line;
+  u32 miss_latency = 0;
+};
+
+struct CrossbarConfig {
+  u32 latency = 0;
+  double sm_read_bytes_per_cycle = 0;
+  double sm_write_bytes_per_cycle = 0;
+  double gpc_read_bytes_per_cycle = 0;
+  double gpc_write_bytes_per_cycle = 0;
+  u32 merge_group = 0;
+};
+
+struct L2Config {
+  Bytes size;
+  double clock_mhz = 0;
+  u32 partitions = 0;
+  u32 slices_per_partition = 0;
+  u32 ways = 0;
+  u32 max_dirty_ways = 0;
+  PolicyChoice replacement;
+  u32 latency = 0;
+  u32 far_latency = 0;
+  double read_bytes_per_cycle = 0;
+  double write_bytes_per_cycle = 0;
+  double fabric_bytes_per_cycle = 0;
+  double atomic_cycles_per_sector = 0;
+  double atomic_same_address_cycles = 0;
+  double atomic_same_address_float_cycles = 0;
+};
+
+struct DramConfig {
+  std::string kind;
+  Bytes size;
+  double clock_mhz = 0;
+  u32 channels = 0;
+  u32 channel_bits = 0;
+  u32 transfers_per_clock = 0;
+  u32 banks = 0;
+  Bytes row_size;
+  Bytes fetch_size;
+  PolicyChoice scheduler;
+  u32 window = 0;
+  u32 write_batch = 0;
+  double latency_ns = 0;
+  double activate_ns = 0;
+  double precharge_ns = 0;
+  double row_cycle_ns = 0;
+  double activate_gap_ns = 0;
+  double turnaround_ns = 0;
+  double refresh_share = 0;
+
+  double peak_bytes_per_second() const { return clock_mhz * 1e6 * transfers_per_clock * channels * channel_bits / 8; }
+};
+
+struct Config {
+  std::string name;    // "h100"
+  std::string device;  // "NVIDIA H100 80GB HBM3"
+  u32 compute_capability = 0;
+  LayoutConfig layout;
+  DispatchConfig dispatch;
+  SmConfig sm;
+  std::array<OpTiming, kOpClasses> ops;
+  SharedConfig shared;
+  L1Config l1;
+  FetchCacheConfig instruction_cache;
+  FetchCacheConfig constant_cache;
+  CrossbarConfig crossbar;
+  L2Config l2;
+  DramConfig dram;
+  PcieConfig pcie;
+  HostConfig host;
+
+  const OpTiming& timing_of(OpClass op_class) const { return ops[static_cast<size_t>(op_class)]; }
+  double cycles_per_ns() const { return sm.clock_mhz / 1000; }
+  Target target() const { return {compute_capability, sm.max_registers_per_thread, sm.registers, sm.max_threads}; }
+};
+
+void describe(Schema& schema, Config& config);
+
+// Values that are each in range but do not fit together.
+struct Inconsistency {
+  std::string key;  // the one to point at
+  std::string cause;
+};
+std::vector<Inconsistency> find_inconsistencies(const Config& config);
+
+}  // namespace warpsim

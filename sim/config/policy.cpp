@@ -1,0 +1,27 @@
+#include "sim/config/policy.h"
+
+#include <stdexcept>
+
+namespace warpsim {
+
+double PolicySetup::parameter(const std::string& name) const {
+  if (const auto given = choice_.parameters.find(name); given != choice_.parameters.end()) return given->second;
+  for (const PolicyParameter& parameter : description_.parameters) {
+    if (parameter.name == name) return parameter.default_value;
+  }
+  throw std::logic_error("policy " + description_.name + " reads a parameter that it does not declare: " + name);
+}
+
+u64& PolicySetup::counter(std::string_view name) const {
+  return counters_["policy__" + std::string(key_) + '.' + std::string(name) + ".sum"];
+}
+
+std::map<std::string, PolicyEntry>& policies_of_kind(std::string_view kind) {
+  static std::map<std::string, std::map<std::string, PolicyEntry>> catalogue;
+  const std::string name(kind);
+  // Looking up must not write: sweeps build GPUs on several threads.
+  const auto found = catalogue.find(name);
+  return found != catalogue.end() ? found->second : catalogue[name];
+}
+
+}  // namespace warpsim

@@ -1,0 +1,84 @@
+// The GPU's virtual memory: every byte that a kernel may touch outside its own block lies in a region.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "isa/address_map.h"
+#include "sim/exec/pages.h"
+
+namespace warpsim {
+
+enum class RegionKind : u8 {
+  device,
+  constant,  // a .const variable
+  heap,      // from malloc in a kernel
+  managed,
+  pinned,  // host memory, reached over PCIe
+};
+
+struct Region {
+  u64 address = 0;
+  u64 bytes = 0;
+  u8* host = nullptr;  // its backing
+  u64 physical = 0;    // all that timing sees; pinned regions lie from kHostPhysical up
+  RegionKind kind = RegionKind::device;
+  std::string name;  // for messages; may be empty
+  // Under the sanitizer, a byte for each byte: whether it has been written. Otherwise null.
+  u8* written = nullptr;
+
+  bool holds(u64 at, u64 count) const { return at - address < bytes && count <= bytes - (at - address); }
+  u8* host_of(u64 at) const { return host + (at - address); }
+};
+
+constexpr u64 kLocalPhysical = u64{1} << 42U;  // threads' local memory
+constexpr u64 kCodePhysical = u64{1} << 43U;   // instructions and parameters
+constexpr u64 kHostPhysical = u64{1} << 44U;
+
+// Changed only between calls to Gpu::advance, or at an epoch's end.
+class AddressSpace {
+ public:
+  AddressSpace(u64 capacity, bool track_writes) : capacity_(capacity), track_writes_(track_writes) {}
+
+  // Zeroed, aligned to 512 bytes or more, with a gap on each side. Null if the device, or the host, has no room.
+  // Managed and pinned regions have the same address on the host as on the device.
+  const Region* allocate(u64 bytes, RegionKind kind, std::string name = {});
+  // Makes the caller's own memory visible to kernels. Null if it overlaps a region.
+  const Region* adopt(void* host, u64 bytes, RegionKind kind, std::string name = {});
+  // False if no region starts there.
+  bool release(u64 address);
+
+  const Region* find(u64 address) const;
+  const Region* nearest(u64 address) const;
+  // Copies and memsets call this, so that the sanitizer knows those bytes to be initialised.
+  void mark_written(u64 address, u64 bytes) const;
+
+  u64 capacity() const { return capacity_; }
+  u64 used() const { return used_; }
+  // Changes whenever a region goes, so that cached lookups can be dropped.
+  u64 generation() const { return generation_; }
+
+ private:
+  struct Entry {
+    Region region;
+    Pages backing;
+    Pages written;
+  };
+  const Region* insert(Region region, Pages backing);
+  u64 take_physical(u64 bytes);
+
+  u64 capacity_;
+  bool track_writes_;
+  u64 used_ = 0;
+  u64 generation_ = 0;
+  u64 next_device_ = address_map::kDeviceBegin;
+  u64 next_constant_ = address_map::kConstantBegin;
+  u64 next_physical_ = 0;
+  u64 next_host_physical_ = kHostPhysical;
+  std::multimap<u64, u64> freed_physical_;  // size to address
+  std::map<u64, Entry> regions_;
+};
+
+}  // namespace warpsim

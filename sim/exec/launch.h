@@ -1,0 +1,34 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "isa/lower/program.h"
+#include "sim/options.h"
+
+namespace warpsim {
+
+// A grid, as the front end hands it to the GPU.
+struct Launch {
+  u32 id = 0;
+  std::shared_ptr<const Program> program;
+  std::vector<u64> variable_addresses;  // of Module::variables; only the global and const ones matter
+  std::vector<u8> parameters;
+  Dim3 grid;
+  Dim3 block;
+  Dim3 cluster;
+  bool explicit_cluster = false;
+  u32 dynamic_shared_bytes = 0;
+  std::optional<u32> shared_carve_out_percent;
+  bool cooperative = false;
+  u64 grid_workspace = 0;  // of a cooperative launch: the address that %envreg1 (high) and %envreg2 (low) hold
+  Mode mode = Mode::timing;
+  s32 priority = 0;  // lower goes first
+  // The SMs that it may use, counted in dispatch order: a share of the GPU, as under MPS. A count of 0 means all.
+  u32 first_sm = 0;
+  u32 sm_count = 0;
+  u32 stack_bytes = 1024;      // a thread, for calls, beyond the kernel's own frame
+  u64 heap_bytes = 8U << 20U;  // for malloc in a kernel
+};
+
+}  // namespace warpsim

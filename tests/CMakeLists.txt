@@ -1,0 +1,23 @@
+find_package(Catch2 REQUIRED)
+
+add_library(test_main STATIC support/main.cpp)
+target_link_libraries(test_main PUBLIC Catch2::Catch2 warpsim Boost::json fmt::fmt)
+if(Catch2_VERSION VERSION_GREATER_EQUAL 3)
+  target_compile_definitions(test_main PUBLIC WARPSIM_CATCH3)
+endif()
+target_compile_definitions(test_main PUBLIC CATCH_CONFIG_FAST_COMPILE)
+# The code under test is optimised; the tests themselves only need to compile quickly.
+target_compile_options(test_main PUBLIC -O0)
+
+# One program for each folder of *_test.cpp files: tests/sim/core becomes test_sim_core.
+file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.cpp)
+foreach(source IN LISTS test_sources)
+  get_filename_component(folder ${source} DIRECTORY)
+  string(REPLACE / _ program test_${folder})
+  if(NOT TARGET ${program})
+    add_executable(${program})
+    target_link_libraries(${program} PRIVATE test_main)
+    add_test(NAME ${program} COMMAND ${program} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  endif()
+  target_sources(${program} PRIVATE ${source})
+endforeach()
