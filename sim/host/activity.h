@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "sim/gpu/launch_result.h"
@@ -17,18 +18,56 @@ struct LaunchActivity {
 
 enum class Direction : u8 { host_to_device, device_to_host, device_to_device, host_to_host, memset };
 
+// How the bytes travelled. A migration moves managed memory.
+enum class Route : u8 { mmio, pinned, pageable, on_device, on_host, migration };
+
 struct TransferActivity {
   Direction direction = Direction::host_to_device;
   u64 bytes = 0;
   u32 stream = 0;
   double start_ns = 0;
   double end_ns = 0;
+  Route route = Route::pinned;
+};
+
+// A step on the way from a call to the GPU, for a timeline.
+struct HostEvent {
+  enum class Kind : u8 {
+    // Calls, which follow one another on the host.
+    context,
+    jit,
+    allocation,
+    submit,
+    wait,
+    // What they set off.
+    doorbell,  // an MMIO write, on its way
+    fetch,     // the front end reads a packet by DMA
+    packet,    // from the packet's turn in its stream to its completion
+  };
+  Kind kind = Kind::submit;
+  std::string_view name;  // a literal: "launch"
+  u32 stream = 0;
+  double start_ns = 0;
+  double end_ns = 0;
+};
+
+// Parts of the total that add up to it. A moment belongs to the first of these, from the top, that was under way.
+struct TimeSplit {
+  double kernels_ns = 0;
+  double transfers_ns = 0;
+  double context_ns = 0;
+  double jit_ns = 0;
+  double allocation_ns = 0;
+  double launch_overhead_ns = 0;  // the rest: calls, doorbells, fetches and waits
 };
 
 struct Activity {
   std::vector<LaunchActivity> launches;  // in the order of their ids
   std::vector<TransferActivity> transfers;
+  std::vector<HostEvent> host_events;
   double total_ns = 0;
 };
+
+TimeSplit split_time(const Activity& activity);
 
 }  // namespace warpsim
