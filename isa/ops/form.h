@@ -25,6 +25,7 @@ class Form {
   // Each of these takes the first modifier that fits and is not yet taken.
   bool take(std::string_view modifier);
   std::optional<u32> take_one_of(std::initializer_list<std::string_view> modifiers);  // its place in the list
+  u32 require_one_of(std::initializer_list<std::string_view> modifiers);
   std::optional<std::string_view> take_prefixed(std::string_view prefix);
   std::optional<ptx::Type> take_optional_type();
   ptx::Type take_type();

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string_view>
 
 #include "isa/types.h"
@@ -34,5 +35,7 @@ constexpr bool is_clock(Special special) { return special >= Special::clock; }
 
 // Takes the name as written: "%tid.x".
 std::optional<Special> special_named(std::string_view name);
+// In the order of Special.
+std::span<const std::string_view> special_names();
 
 }  // namespace warpsim::ptx

@@ -1,0 +1,264 @@
+#include "isa/ops/form.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "isa/address_map.h"
+#include "isa/ops/float_formats.h"
+#include "isa/syntax/expression.h"
+
+namespace warpsim {
+namespace {
+
+using Kind = ptx::Operand::Kind;
+using ptx::Type;
+
+std::string capability_name(u32 capability) { return fmt::format("{}.{}", capability / 10, capability % 10); }
+
+bool has_two_planes(ptx::Special special) {
+  return special == ptx::Special::gridid || special == ptx::Special::clock64 || special == ptx::Special::globaltimer;
+}
+
+u64 window_of(ptx::Space space) {
+  switch (space) {
+    case ptx::Space::shared: return address_map::kSharedWindow;
+    case ptx::Space::local: return address_map::kLocalWindow;
+    case ptx::Space::param: return address_map::kParamWindow;
+    default: return 0;
+  }
+}
+
+u64 immediate_bits(const ptx::Operand& literal, Type type) {
+  if (literal.kind == Kind::integer || (type != Type::f16 && type != Type::bf16)) return literal_bits(literal, type);
+  return narrow_float(type == Type::f16 ? kF16 : kBf16, std::bit_cast<double>(literal_bits(literal, Type::f64)));
+}
+
+}  // namespace
+
+Form::Form(const ptx::Module& module, const ptx::Function& function, const ptx::Instruction& instruction,
+           const Target& target)
+    : module_(module), function_(function), instruction_(instruction), target_(target) {}
+
+template <class Fits>
+std::optional<std::string_view> Form::take_if(Fits fits) {
+  for (size_t i = 0; i < instruction_.modifiers.size(); ++i) {
+    const std::string_view modifier = instruction_.modifiers[i];
+    if ((taken_ >> i & 1U) == 0 && fits(modifier)) {
+      taken_ |= u64{1} << i;
+      return modifier;
+    }
+  }
+  return std::nullopt;
+}
+
+bool Form::take(std::string_view modifier) {
+  return take_if([&](std::string_view written) { return written == modifier; }).has_value();
+}
+
+std::optional<u32> Form::take_one_of(std::initializer_list<std::string_view> modifiers) {
+  const std::string_view* found = nullptr;
+  if (!take_if([&](std::string_view written) {
+        found = std::ranges::find(modifiers, written);
+        return found != modifiers.end();
+      })) {
+    return std::nullopt;
+  }
+  return static_cast<u32>(found - modifiers.begin());
+}
+
+u32 Form::require_one_of(std::initializer_list<std::string_view> modifiers) {
+  if (const auto place = take_one_of(modifiers)) return *place;
+  std::string choices;
+  for (const std::string_view modifier : modifiers) choices.append(" .").append(modifier);
+  fail(fmt::format("'{}' needs {}{}", mnemonic(instruction_), modifiers.size() > 1 ? "one of" : "the modifier",
+                   choices));
+}
+
+std::optional<std::string_view> Form::take_prefixed(std::string_view prefix) {
+  return take_if([&](std::string_view written) { return written.starts_with(prefix); });
+}
+
+std::optional<Type> Form::take_optional_type() {
+  std::optional<Type> type;
+  take_if([&](std::string_view written) { return (type = ptx::type_named(written)).has_value(); });
+  return type;
+}
+
+Type Form::take_type() {
+  const auto type = take_optional_type();
+  if (!type) fail(fmt::format("'{}' lacks a type", mnemonic(instruction_)));
+  return *type;
+}
+
+Type Form::take_type(std::initializer_list<Type> allowed) {
+  const auto type = take_optional_type();
+  if (type && std::ranges::find(allowed, *type) != allowed.end()) return *type;
+  std::string hint = "it takes";
+  for (const Type choice : allowed) hint.append(" .").append(name_of(choice));
+  fail(type ? fmt::format("'{}' does not take the type .{}", instruction_.opcode, name_of(*type))
+            : fmt::format("'{}' lacks a type", mnemonic(instruction_)),
+       hint);
+}
+
+ptx::Space Form::take_space() {
+  std::optional<ptx::Space> space;
+  take_if([&](std::string_view written) { return written != "reg" && (space = ptx::space_named(written)); });
+  return space.value_or(ptx::Space::generic);
+}
+
+u32 Form::take_vector() {
+  const auto place = take_one_of({"v2", "v4", "v8"});
+  return place ? 2U << *place : 1;
+}
+
+const ptx::Operand& Form::operand(size_t i) const {
+  if (i >= operand_count()) fail(fmt::format("'{}' has too few operands", mnemonic(instruction_)));
+  return instruction_.operands[i];
+}
+
+void Form::expect_operands(size_t least, size_t most) const {
+  if (operand_count() >= least && operand_count() <= most) return;
+  const std::string wanted = least == most ? std::to_string(least) : fmt::format("{} to {}", least, most);
+  fail(fmt::format("'{}' takes {} operand{}, not {}", mnemonic(instruction_), wanted, most == 1 ? "" : "s",
+                   operand_count()));
+}
+
+std::span<const ptx::Operand> Form::elements(const ptx::Operand& operand, size_t count) const {
+  const auto found = operand.kind == Kind::vector ? std::span(operand.parts) : std::span(&operand, 1);
+  if (found.size() != count) {
+    fail(operand, count == 1 ? "expected a single value" : fmt::format("expected a vector of {} elements", count));
+  }
+  return found;
+}
+
+s64 Form::literal(const ptx::Operand& operand) const {
+  if (operand.kind != Kind::integer) fail(operand, "expected an integer constant");
+  return operand.value;
+}
+
+u32 Form::register_planes(const ptx::Operand& operand, Type type) const {
+  return planes_of(operand.kind == Kind::reg ? function_.registers[operand.index].type : type);
+}
+
+void Form::append_register(std::vector<Word>& words, const ptx::Operand& operand, Type type) const {
+  const ptx::Register& reg = function_.registers[operand.index];
+  if ((reg.type == Type::pred) != (type == Type::pred) || bits_of(reg.type) < bits_of(type)) {
+    fail(operand, fmt::format("'{}' is a .{} register, but '{}' needs a .{} here", reg.name, name_of(reg.type),
+                              mnemonic(instruction_), name_of(type)));
+  }
+  if (type == Type::pred) {
+    words.push_back({.kind = Word::Kind::predicate, .negated = operand.negated, .index = operand.index});
+    return;
+  }
+  if (operand.negated || !operand.selector.empty()) fail(operand, "only video instructions take a sign or a selector");
+  for (u32 plane = 0; plane < planes_of(type); ++plane) {
+    words.push_back({.kind = Word::Kind::reg, .plane = static_cast<u8>(plane), .index = operand.index});
+  }
+}
+
+void Form::result(const ptx::Operand& operand, Type type) {
+  if (operand.kind == Kind::vector && operand.parts.size() == 1) return result(operand.parts[0], type);
+  if (operand.kind == Kind::sink) {
+    const Word sink{.kind = type == Type::pred ? Word::Kind::predicate_sink : Word::Kind::sink};
+    decoded.results.insert(decoded.results.end(), planes_of(type), sink);
+    return;
+  }
+  if (operand.kind != Kind::reg || operand.negated) fail(operand, "a result must be a register");
+  append_register(decoded.results, operand, type);
+}
+
+void Form::input(const ptx::Operand& operand, Type type) {
+  if (operand.kind == Kind::vector && operand.parts.size() == 1) return input(operand.parts[0], type);
+  if (operand.kind == Kind::reg) return append_register(decoded.inputs, operand, type);
+  if (type == Type::pred) {
+    if (operand.kind != Kind::integer) fail(operand, "expected a predicate");
+    return input({.kind = Word::Kind::constant_predicate, .negated = operand.value == 0});
+  }
+  for (u32 plane = 0; plane < planes_of(type); ++plane) {
+    Word word{.plane = static_cast<u8>(plane), .index = operand.index, .value = operand.value};
+    switch (operand.kind) {
+      case Kind::integer:
+      case Kind::f32:
+      case Kind::f64:
+        word = Word::immediate(static_cast<u32>(immediate_bits(operand, type) >> (plane % 2 * 32)));
+        break;
+      case Kind::special: word.kind = Word::Kind::special; break;
+      case Kind::variable: word.kind = Word::Kind::variable; break;
+      case Kind::module_variable: word.kind = Word::Kind::module_variable; break;
+      case Kind::function: word.kind = Word::Kind::function; break;
+      default: fail(operand, "expected a register or a constant");
+    }
+    const bool is_narrow = operand.kind == Kind::special && !has_two_planes(static_cast<ptx::Special>(operand.index));
+    input(plane >= (is_narrow ? 1U : 2U) ? Word::immediate(0) : word);
+  }
+}
+
+s32 Form::address(const ptx::Operand& operand, ptx::Space space) {
+  // An array's element, a[1], needs no further brackets.
+  const bool is_bare = operand.kind == Kind::variable || operand.kind == Kind::module_variable;
+  if (!is_bare && (operand.kind != Kind::address || operand.parts.size() != 1)) {
+    fail(operand, "expected an address, such as [%rd1+4]");
+  }
+  ptx::Operand base = is_bare ? operand : operand.parts[0];
+  s64 offset = is_bare ? std::exchange(base.value, 0) : operand.value;
+
+  if (base.kind == Kind::variable || base.kind == Kind::module_variable) {
+    const ptx::Variable& variable = (base.kind == Kind::variable ? function_.variables : module_.variables)[base.index];
+    if (space == ptx::Space::generic) {
+      base.value = static_cast<s64>(window_of(variable.space));
+    } else if (variable.space != (space == ptx::Space::shared_cluster ? ptx::Space::shared : space)) {
+      fail(base, fmt::format("'{}' is in .{}, not .{}", variable.name, name_of(variable.space), name_of(space)));
+    }
+    if (!std::in_range<s32>(offset)) {
+      base.value = static_cast<s64>(static_cast<u64>(base.value) + static_cast<u64>(std::exchange(offset, 0)));
+    }
+  } else if (base.kind != Kind::reg && base.kind != Kind::integer) {
+    fail(base, "an address must be a register, a variable or an integer");
+  }
+
+  if (register_planes(base, Type::b64) == 1) {
+    input(base, Type::b32);
+    input(Word::immediate(0));
+    if (std::in_range<u32>(offset)) return static_cast<s32>(offset);
+  } else {
+    input(base, Type::b64);
+  }
+  if (!std::in_range<s32>(offset)) fail(operand, "an address's offset must fit in 32 bits");
+  return static_cast<s32>(offset);
+}
+
+void Form::require_capability(u32 least) const {
+  if (target_.compute_capability >= least) return;
+  fail(fmt::format("'{}' needs compute capability {}, and this GPU has {}", mnemonic(instruction_),
+                   capability_name(least), capability_name(target_.compute_capability)));
+}
+
+void Form::require_arch_specific(u32 exactly) const {
+  if (target_.compute_capability != exactly) {
+    fail(fmt::format("'{}' exists only on compute capability {}, and this GPU has {}", mnemonic(instruction_),
+                     capability_name(exactly), capability_name(target_.compute_capability)));
+  }
+  if (!module_.arch_specific || module_.target != exactly) {
+    fail(fmt::format("'{}' needs .target sm_{}a", mnemonic(instruction_), exactly),
+         fmt::format("compile with -arch=sm_{}a", exactly));
+  }
+}
+
+void Form::fail(std::string_view cause, std::string_view hint) const {
+  throw InputError(module_.source, instruction_.where, cause, hint);
+}
+
+void Form::fail(const ptx::Operand& operand, std::string_view cause) const {
+  throw InputError(module_.source, operand.where, cause);
+}
+
+Decoded Form::finish() {
+  if (const auto left = take_if([](std::string_view) { return true; })) {
+    fail(fmt::format("unknown or unsupported modifier '.{}' in '{}'", *left, mnemonic(instruction_)));
+  }
+  return std::move(decoded);
+}
+
+}  // namespace warpsim

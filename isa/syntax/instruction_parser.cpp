@@ -1,0 +1,184 @@
+#include "isa/syntax/instruction_parser.h"
+
+#include <algorithm>
+
+#include "isa/syntax/expression.h"
+
+namespace warpsim::ptx {
+namespace {
+
+using Kind = Operand::Kind;
+
+constexpr size_t kMostModifiers = 32;
+constexpr size_t kMostParts = 4096;
+
+// ".b0" to ".b7654", ".h10"
+bool is_video_selector(std::string_view suffix) {
+  return suffix.size() >= 3 && suffix.size() <= 6 && (suffix[1] == 'b' || suffix[1] == 'h') &&
+         suffix.find_first_not_of("01234567", 2) == std::string_view::npos;
+}
+
+size_t element_named(std::string_view suffix) {
+  if (suffix.size() != 2) return std::string_view::npos;
+  return std::min(std::string_view("xyzw").find(suffix[1]), std::string_view("rgba").find(suffix[1]));
+}
+
+}  // namespace
+
+Operand InstructionParser::guard() {
+  Operand predicate = single(false);
+  if (predicate.kind != Kind::reg || scopes_.function()->registers[predicate.index].type != Type::pred) {
+    lexer_.fail(predicate.where, "a guard must be a .pred register");
+  }
+  return predicate;
+}
+
+Instruction InstructionParser::instruction(const Token& opcode) {
+  Instruction result{.opcode = std::string(opcode.text), .where = opcode.where};
+  while (lexer_.at(Token::Kind::dotted)) {
+    if (result.modifiers.size() == kMostModifiers) lexer_.fail(opcode.where, "too many modifiers");
+    result.modifiers.emplace_back(lexer_.next().text.substr(1));
+  }
+  const bool is_call = opcode.text == "call";
+  const bool names_labels = is_call || opcode.text == "bra" || opcode.text == "brx";
+  if (!lexer_.at(";") && !lexer_.at("}")) {
+    result.operands.reserve(3);
+    do {
+      if (result.operands.size() == kMostParts) lexer_.fail(opcode.where, "too many operands");
+      result.operands.push_back(is_call && lexer_.at("(") ? group(Kind::list, ")") : operand(names_labels));
+    } while (lexer_.accept(","));
+  }
+  lexer_.expect(";");
+  return result;
+}
+
+Operand InstructionParser::target() {
+  if (!at_name()) lexer_.fail_expecting("a label or a function");
+  Operand result = named(true);
+  if (result.kind != Kind::label && result.kind != Kind::function) {
+    lexer_.fail(result.where, "expected a label or a function");
+  }
+  return result;
+}
+
+Operand InstructionParser::operand(bool may_be_label) {
+  if (lexer_.at("[")) return address();
+  Operand first = lexer_.at("{") ? group(Kind::vector, "}") : single(may_be_label);
+  if (first.kind == Kind::label || !lexer_.accept("|")) return first;
+  Operand pair{.kind = Kind::pair, .where = first.where};
+  pair.parts.push_back(std::move(first));
+  pair.parts.push_back(single(false));
+  return pair;
+}
+
+Operand InstructionParser::single(bool may_be_label) {
+  if (at_name()) return named(may_be_label);
+  if (lexer_.at("!") || lexer_.at("-")) {
+    Lexer ahead = lexer_;
+    const Token sign = ahead.next();
+    if (ahead.at(Token::Kind::name) && !ahead.at("WARP_SZ")) {
+      lexer_.next();
+      Operand result = named(false);
+      const bool is_predicate =
+          result.kind == Kind::reg && scopes_.function()->registers[result.index].type == Type::pred;
+      if (result.kind != Kind::reg || is_predicate != (sign.text == "!")) {
+        lexer_.fail(sign.where, quoted(sign.text) + " does not apply to this operand");
+      }
+      result.negated = true;
+      return result;
+    }
+  }
+  return parse_constant(lexer_);
+}
+
+Operand InstructionParser::group(Kind kind, std::string_view close) {
+  Operand result{.kind = kind, .where = lexer_.next().where};
+  if (kind == Kind::list && lexer_.accept(close)) return result;
+  do {
+    if (result.parts.size() == kMostParts) lexer_.fail(result.where, "too many elements");
+    result.parts.push_back(single(false));
+  } while (lexer_.accept(","));
+  lexer_.expect(close);
+  return result;
+}
+
+Operand InstructionParser::address() {
+  Operand result{.kind = Kind::address, .where = lexer_.next().where};
+  Operand& base = result.parts.emplace_back(single(false));
+  if (base.kind == Kind::variable || base.kind == Kind::module_variable) {
+    std::swap(result.value, base.value);
+  } else {
+    result.value = parse_offset(lexer_);
+  }
+  while (lexer_.accept(",")) result.parts.push_back(lexer_.at("{") ? group(Kind::vector, "}") : single(false));
+  lexer_.expect("]");
+  lexer_.accept(".unified");
+  return result;
+}
+
+Operand InstructionParser::named(bool may_be_label) {
+  const Token name = lexer_.next();
+  if (name.text == "_") return {.kind = Kind::sink, .where = name.where};
+  if (const Symbol* symbol = scopes_.find(name.text)) {
+    if (symbol->kind == Kind::reg) return register_operand(name, *symbol);
+    if (symbol->kind != Kind::function) return variable_operand(name, *symbol);
+    return {.kind = Kind::function, .index = symbol->index, .where = name.where};
+  }
+  if (auto special = special_operand(name)) return std::move(*special);
+  if (!may_be_label) scopes_.fail_undeclared(name.text, name.where);
+  return scopes_.refer_to_label(name);
+}
+
+Operand InstructionParser::register_operand(const Token& name, const Symbol& symbol) {
+  Operand result{.kind = Kind::reg, .index = symbol.index, .where = name.where};
+  if (at_suffix()) {
+    const Token suffix = lexer_.next();
+    if (symbol.elements == 1 && is_video_selector(suffix.text)) {
+      result.selector = suffix.text.substr(1);
+    } else if (const size_t element = element_named(suffix.text); symbol.elements > 1 && element < symbol.elements) {
+      result.index += static_cast<u32>(element);
+    } else {
+      lexer_.fail(suffix.where, quoted(name.text) + " has no element " + quoted(suffix.text));
+    }
+  } else if (symbol.elements > 1) {
+    result = {.kind = Kind::vector, .where = name.where};
+    for (u32 i = 0; i < symbol.elements; ++i) {
+      result.parts.push_back({.kind = Kind::reg, .index = symbol.index + i, .where = name.where});
+    }
+  }
+  return result;
+}
+
+Operand InstructionParser::variable_operand(const Token& name, const Symbol& symbol) {
+  u64 offset = 0;
+  if (lexer_.accept("[")) {
+    const auto& variables = symbol.kind == Kind::variable ? scopes_.function()->variables : module_.variables;
+    offset =
+        static_cast<u64>(parse_integer(lexer_, "an index")) * bytes_of(variables[symbol.index].type) * symbol.elements;
+    lexer_.expect("]");
+  }
+  offset += static_cast<u64>(parse_offset(lexer_));
+  return {.kind = symbol.kind, .index = symbol.index, .value = static_cast<s64>(offset), .where = name.where};
+}
+
+std::optional<Operand> InstructionParser::special_operand(const Token& name) {
+  if (name.text[0] != '%') return std::nullopt;
+  const auto special = [&](Special first, size_t element) {
+    if (element == 3) return Operand{.kind = Kind::integer, .where = name.where};
+    return Operand{.kind = Kind::special, .index = static_cast<u32>(first) + u32(element), .where = name.where};
+  };
+  if (const auto scalar = special_named(name.text)) return special(*scalar, 0);
+  const auto x = special_named(std::string(name.text) + ".x");
+  if (!x) return std::nullopt;
+  if (!at_suffix()) {
+    return Operand{.kind = Kind::vector,
+                   .parts = {special(*x, 0), special(*x, 1), special(*x, 2), special(*x, 3)},
+                   .where = name.where};
+  }
+  const Token suffix = lexer_.next();
+  const size_t element = element_named(suffix.text);
+  if (element > 3) lexer_.fail(suffix.where, quoted(name.text) + " has no element " + quoted(suffix.text));
+  return special(*x, element);
+}
+
+}  // namespace warpsim::ptx
