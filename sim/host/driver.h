@@ -1,0 +1,127 @@
+// The driver model. Workloads and the drop-in CUDA libraries both reach the GPU through it. Each call advances the
+// host's simulated clock by its own cost and by any wait. It is not thread-safe.
+#pragma once
+
+#include <set>
+
+#include "sim/host/front_end.h"
+#include "sim/host/loaded_module.h"
+
+namespace warpsim {
+
+// Stream 0 always exists. It waits for the blocking streams, and they wait for it.
+constexpr u32 kDefaultStream = 0;
+
+struct StreamOptions {
+  bool blocking = true;
+  s32 priority = 0;  // lower goes first
+  // A share of the SMs for its kernels, as under MPS; a count of 0 means all.
+  u32 first_sm = 0;
+  u32 sm_count = 0;
+  std::optional<u32> label;  // its number in the activity, if not its id
+};
+
+struct DriverOptions {
+  // Whether creating the context and loading code take time. A program pays for them; a workload does not.
+  bool cold_start = false;
+  std::function<void(const Launch&)> on_launch_start;
+  std::function<void(const LaunchActivity&)> on_launch_end;
+};
+
+// Refusals throw DriverError or InputError. Once a kernel has faulted, calls that queue or wait throw its KernelFault.
+class Driver : private LaunchHooks {
+ public:
+  Driver(Config config, SimOptions options, DriverOptions driver_options = {});
+
+  const Config& config() const { return config_; }
+  const SimOptions& options() const { return options_; }
+  const AddressSpace& memory() const { return memory_; }
+  double now_ns() const { return activity_.total_ns; }
+  // Everything that has finished so far.
+  const Activity& activity() const { return activity_; }
+  const std::optional<KernelFault>& fault() const { return front_end_->fault(); }
+  // Drops all streams, modules, memory and any fault. The clock and the activity go on.
+  void reset();
+
+  // `kind` is device, managed or pinned.
+  u64 allocate(u64 bytes, RegionKind kind, std::string name = {});
+  // Pins the caller's own memory.
+  void pin(void* host, u64 bytes);
+  // Undoes either, after waiting for the device.
+  void release(u64 address);
+  // Stream-ordered allocation from a pool: neither call waits, and only growing the pool costs a mapping.
+  u64 allocate_in_order(u64 bytes);
+  void release_in_order(u32 stream, u64 address);
+
+  // The reference lasts until the module is unloaded.
+  LoadedModule& load(std::shared_ptr<const ptx::Module> module, const std::map<std::string, u64>& placed = {});
+  void unload(const LoadedModule& module);
+  // A launch that lacks only its shape and parameters. The kernel is lowered at its first use.
+  Launch prepare(LoadedModule& module, u32 kernel, std::optional<u32> registers = {});
+
+  u32 create_stream(const StreamOptions& options = {});
+  // Its queued work still runs.
+  void destroy_stream(u32 stream);
+  const StreamOptions& stream_options(u32 stream) const { return streams_.at(stream).options; }
+
+  // Throws if the work could not be submitted.
+  void validate(const Work& work) const;
+  // Queues work behind the stream's earlier work and the fences. It waits while the ring is full, and for a copy that
+  // needs the CPU throughout. A call to the API costs the host what the config says, unless `call_ns` says otherwise.
+  Fence submit(u32 stream, Work work, std::vector<Fence> waits = {}, std::optional<double> call_ns = {});
+  // As cudaMemcpy: it returns once the host's side is safe to use.
+  void copy_and_wait(u32 stream, const Copy& copy);
+  // Passed once the stream's work so far is done.
+  Fence tail(u32 stream) const { return streams_.at(stream).tail; }
+
+  void wait(const Fence& fence);
+  bool poll(const Fence& fence);
+  void synchronize();
+  // For a host that waits without calling: lets the device run on for a while. False once nothing is left to run.
+  bool run_unattended(double ns);
+  // Charges the host for a call that queues nothing.
+  void spend(HostEvent::Kind kind, std::string_view name, double ns, u32 stream = kDefaultStream);
+
+ private:
+  struct Stream {
+    StreamOptions options;  // with a label
+    u64 ring = 0;
+    u64 grid_workspace = 0;
+    Fence tail;
+    bool destroyed = false;
+  };
+
+  void before_launch(const Launch& launch) override;
+  void after_launch(LaunchActivity& launch) override;
+  void open_context();
+  u32 open_stream(u32 id, const StreamOptions& options);
+  void close_destroyed_streams();
+  const Region& take_region(u64 bytes, RegionKind kind, std::string name);
+  const Region& allocation_at(u64 address) const;
+  double mapping_ns(const Region& region, bool mapping);
+  void finish_launch(Stream& stream, Launch& launch);
+  double stage(Command& command) const;
+  double call_cost(const Command& command) const;
+  void add_implicit_waits(u32 stream, std::vector<Fence>& waits) const;
+  void block_on(const Fence& fence);
+  void drain();
+  void throw_if_faulted();
+
+  Config config_;
+  SimOptions options_;
+  DriverOptions driver_options_;
+  AddressSpace memory_;
+  Activity activity_;
+  std::optional<FrontEnd> front_end_;
+  std::vector<std::unique_ptr<LoadedModule>> modules_;
+  std::set<const LoadedModule*> modules_with_code_;
+  std::map<u32, Stream> streams_;
+  std::set<u64> allocations_;
+  u32 next_stream_ = 1;
+  u32 next_launch_ = 0;
+  std::map<RegionKind, u64> small_bytes_;  // in blocks that share pages
+  u64 pool_spare_bytes_ = 0;
+  double unattended_ns_ = 0;
+};
+
+}  // namespace warpsim

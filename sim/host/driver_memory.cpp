@@ -1,0 +1,103 @@
+// Allocation, and what it costs.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "sim/host/driver.h"
+
+namespace warpsim {
+
+namespace {
+
+constexpr u64 kPageBytes = 2U << 20U;
+constexpr u64 kSmallestBlock = 512;
+
+double mebibytes(u64 bytes) { return static_cast<double>(bytes) / (1U << 20U); }
+
+}  // namespace
+
+const Region& Driver::take_region(u64 bytes, RegionKind kind, std::string name) {
+  const std::string purpose = name.empty() ? name : " for " + name;
+  const Region* region = memory_.allocate(bytes, kind, std::move(name));
+  if (region == nullptr) {
+    throw DriverError(DriverError::Kind::out_of_memory,
+                      fmt::format("cannot allocate {} bytes{}: {} of the GPU's {} are in use, or the host has no room",
+                                  bytes, purpose, memory_.used(), memory_.capacity()));
+  }
+  return *region;
+}
+
+const Region& Driver::allocation_at(u64 address) const {
+  if (!allocations_.contains(address)) {
+    throw DriverError(DriverError::Kind::invalid_value, fmt::format("no allocation starts at {:#x}", address));
+  }
+  return *memory_.find(address);
+}
+
+// Blocks of up to half a page share pages, and only the one that opens or closes a page pays for it.
+double Driver::mapping_ns(const Region& region, bool mapping) {
+  const HostConfig& host = config_.host;
+  if (region.bytes <= kPageBytes / 2) {
+    u64& small = small_bytes_[region.kind];
+    const u64 pages = ceil_div(small, kPageBytes);
+    const u64 block = round_up(region.bytes, kSmallestBlock);
+    small = mapping ? small + block : small - std::min(small, block);
+    if (ceil_div(small, kPageBytes) == pages) return host.suballocate_ns;
+  }
+  if (region.kind == RegionKind::pinned) {
+    return (host.pin_ns + host.pin_ns_per_mib * mebibytes(region.bytes)) * (mapping ? 1 : host.unpin_share);
+  }
+  return host.map_ns + (mapping ? host.map_ns_per_mib : host.unmap_ns_per_mib) * mebibytes(region.bytes);
+}
+
+u64 Driver::allocate(u64 bytes, RegionKind kind, std::string name) {
+  const Region& region = take_region(bytes, kind, std::move(name));
+  allocations_.insert(region.address);
+  // The host may write its own memory unseen.
+  if (kind != RegionKind::device) memory_.mark_written(region.address, bytes);
+  spend(HostEvent::Kind::allocation, "allocate", mapping_ns(region, true));
+  return region.address;
+}
+
+void Driver::pin(void* host, u64 bytes) {
+  const Region* region = memory_.adopt(host, bytes, RegionKind::pinned);
+  if (region == nullptr) throw DriverError(DriverError::Kind::invalid_value, "that memory is already registered");
+  allocations_.insert(region->address);
+  memory_.mark_written(region->address, bytes);
+  spend(HostEvent::Kind::allocation, "pin", mapping_ns(*region, true));
+}
+
+void Driver::release(u64 address) {
+  allocation_at(address);
+  drain();
+  spend(HostEvent::Kind::allocation, "free", mapping_ns(allocation_at(address), false));
+  allocations_.erase(address);
+  memory_.release(address);
+}
+
+u64 Driver::allocate_in_order(u64 bytes) {
+  const Region& region = take_region(bytes, RegionKind::device, {});
+  allocations_.insert(region.address);
+  double ns = config_.host.suballocate_ns;
+  if (bytes > pool_spare_bytes_) {
+    const u64 growth = round_up(bytes - pool_spare_bytes_, kPageBytes);
+    pool_spare_bytes_ += growth;
+    ns = config_.host.map_ns + config_.host.map_ns_per_mib * mebibytes(growth);
+  }
+  pool_spare_bytes_ -= bytes;
+  spend(HostEvent::Kind::allocation, "allocate", ns);
+  return region.address;
+}
+
+void Driver::release_in_order(u32 stream, u64 address) {
+  pool_spare_bytes_ += allocation_at(address).bytes;
+  const auto give_back = [this, address] {
+    if (allocations_.erase(address) != 0) memory_.release(address);
+  };
+  const Fence freed = submit(stream, HostCall{give_back, false}, {}, 0);
+  spend(HostEvent::Kind::allocation, "free", config_.host.suballocate_ns, stream);
+  // Catching up keeps a loop of allocations and frees from holding memory that the card would have reused.
+  front_end_->run(now_ns(), freed.get());
+}
+
+}  // namespace warpsim

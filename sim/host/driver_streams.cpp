@@ -1,0 +1,220 @@
+// Streams: queueing work, and waiting for it.
+#include <algorithm>
+
+#include "sim/host/driver.h"
+
+namespace warpsim {
+
+namespace {
+
+constexpr u64 kGridWorkspaceBytes = 64;
+
+DriverError::Kind error_kind(LaunchProblem::Kind problem) {
+  switch (problem) {
+    case LaunchProblem::Kind::shape: return DriverError::Kind::launch_shape;
+    case LaunchProblem::Kind::shared_memory: return DriverError::Kind::invalid_value;
+    case LaunchProblem::Kind::resources: return DriverError::Kind::launch_resources;
+    case LaunchProblem::Kind::cluster: return DriverError::Kind::launch_cluster;
+    case LaunchProblem::Kind::cooperative: break;
+  }
+  return DriverError::Kind::launch_cooperative;
+}
+
+bool is_empty_transfer(const Work& work) {
+  const auto* copy = std::get_if<Copy>(&work);
+  const auto* fill = std::get_if<Fill>(&work);
+  return (copy != nullptr && copy->extent.bytes() == 0) || (fill != nullptr && fill->extent.bytes() == 0);
+}
+
+bool is_pending(const Fence& fence) { return fence != nullptr && !fence->released(); }
+
+}  // namespace
+
+u32 Driver::create_stream(const StreamOptions& options) { return open_stream(next_stream_++, options); }
+
+u32 Driver::open_stream(u32 id, const StreamOptions& options) {
+  const u32 entries = config_.host.ring_entries;
+  const Region& ring = take_region(entries * sizeof(RingEntry), RegionKind::pinned, "a stream's command ring");
+  const u32 label = options.label.value_or(id);
+  front_end_->open_channel(id, label, {reinterpret_cast<RingEntry*>(ring.host), entries});
+  streams_.emplace(id, Stream{options, ring.address}).first->second.options.label = label;
+  return id;
+}
+
+void Driver::destroy_stream(u32 stream) {
+  streams_.at(stream).destroyed = true;
+  close_destroyed_streams();
+}
+
+void Driver::close_destroyed_streams() {
+  std::erase_if(streams_, [this](const auto& entry) {
+    const auto& [id, stream] = entry;
+    if (!stream.destroyed || is_pending(stream.tail)) return false;
+    front_end_->close_channel(id);
+    memory_.release(stream.ring);
+    memory_.release(stream.grid_workspace);
+    return true;
+  });
+}
+
+void Driver::validate(const Work& work) const {
+  if (is_empty_transfer(work)) return;
+  if (const auto* copy = std::get_if<Copy>(&work)) path_of(memory_, config_.host, *copy);
+  if (const auto* fill = std::get_if<Fill>(&work)) path_of(memory_, config_.host, *fill);
+  if (const auto* launch = std::get_if<Launch>(&work)) {
+    if (const std::optional<LaunchProblem> problem = find_launch_problem(config_, *launch)) {
+      throw DriverError(error_kind(problem->kind), problem->cause);
+    }
+  }
+}
+
+// Fills in what the stream decides.
+void Driver::finish_launch(Stream& stream, Launch& launch) {
+  if (launch.priority == 0) launch.priority = stream.options.priority;
+  launch.first_sm = stream.options.first_sm;
+  launch.sm_count = stream.options.sm_count;
+  if (!launch.cooperative) return;
+  if (stream.grid_workspace == 0) {
+    stream.grid_workspace = take_region(kGridWorkspaceBytes, RegionKind::device, "the grid barrier").address;
+    memory_.mark_written(stream.grid_workspace, kGridWorkspaceBytes);
+  }
+  launch.grid_workspace = stream.grid_workspace;
+}
+
+// A pageable source that fits one staging buffer is taken at the call, which need not wait. Returns the CPU's time.
+double Driver::stage(Command& command) const {
+  Copy& copy = std::get<Copy>(command.work);
+  const Extent extent = copy.extent;
+  if (command.path.direction != Direction::host_to_device || memory_.find(copy.from.address) != nullptr ||
+      (command.path.route != Route::mmio && extent.bytes() > config_.host.staging_chunk.count)) {
+    return 0;
+  }
+  command.staged.resize(extent.bytes());
+  const Pitched staged{reinterpret_cast<u64>(command.staged.data()), extent.row_bytes, extent.row_bytes * extent.rows};
+  perform(memory_, Copy{staged, copy.from, extent});
+  copy.from = staged;
+  return staging_ns(config_.host, extent.bytes(), true);
+}
+
+double Driver::call_cost(const Command& command) const {
+  const HostConfig& host = config_.host;
+  if (std::holds_alternative<Marker>(command.work)) return host.event_call_ns;
+  // Within the device, the card copies and fills with kernels of the driver's own.
+  const bool launches = std::holds_alternative<Launch>(command.work) || command.path.route == Route::on_device;
+  return launches ? host.launch_call_ns : host.copy_call_ns;
+}
+
+void Driver::add_implicit_waits(u32 stream, std::vector<Fence>& waits) const {
+  if (stream == kDefaultStream) {
+    for (const auto& [id, other] : streams_) {
+      if (id != kDefaultStream && other.options.blocking) waits.push_back(other.tail);
+    }
+  } else if (streams_.at(stream).options.blocking) {
+    waits.push_back(tail(kDefaultStream));
+  }
+  std::erase(waits, nullptr);
+}
+
+Fence Driver::submit(u32 stream, Work work, std::vector<Fence> waits, std::optional<double> call_ns) {
+  throw_if_faulted();
+  if (is_empty_transfer(work)) work = Marker{};
+  Command command{std::move(work), std::move(waits)};
+  std::string_view name = "enqueue";
+  double staging = 0;
+  bool needs_cpu = false;
+  if (auto* launch = std::get_if<Launch>(&command.work)) {
+    name = "launch";
+    finish_launch(streams_.at(stream), *launch);
+    validate(command.work);
+    launch->id = next_launch_++;
+  } else if (const auto* copy = std::get_if<Copy>(&command.work)) {
+    name = "copy";
+    command.path = path_of(memory_, config_.host, *copy);
+    // Work that is not a call of its own, such as a graph's, reads its source when it runs.
+    if (!call_ns) {
+      staging = stage(command);
+      needs_cpu = command.staged.empty() && (command.path.route == Route::pageable ||  //
+                                             command.path.route == Route::on_host);
+    }
+  } else if (const auto* fill = std::get_if<Fill>(&command.work)) {
+    name = "memset";
+    command.path = path_of(memory_, config_.host, *fill);
+  }
+
+  while (front_end_->ring(stream).full()) {
+    block_on(front_end_->oldest(stream));
+    throw_if_faulted();
+  }
+  spend(HostEvent::Kind::submit, name, call_ns.value_or(call_cost(command)) + staging, stream);
+  add_implicit_waits(stream, command.waits);
+  Fence done = streams_.at(stream).tail = command.done;
+  front_end_->push(stream, std::move(command), now_ns());
+  if (needs_cpu) wait(done);
+  return done;
+}
+
+void Driver::copy_and_wait(u32 stream, const Copy& copy) {
+  if (copy.extent.bytes() == 0) return;
+  const Direction direction = path_of(memory_, config_.host, copy).direction;
+  const auto is_managed = [this](const Pitched& side) {
+    const Region* region = memory_.find(side.address);
+    return region != nullptr && region->kind == RegionKind::managed;
+  };
+  const bool staged = direction == Direction::host_to_device && memory_.find(copy.from.address) == nullptr;
+  const bool host_is_done = staged || direction == Direction::device_to_device;
+  // A copy from pageable memory starts by waiting for the stream.
+  if (staged) {
+    std::vector<Fence> earlier{tail(stream)};
+    add_implicit_waits(stream, earlier);
+    for (const Fence& fence : earlier) block_on(fence);
+  }
+  const Fence done = submit(stream, copy);
+  if (!done->released() && (!host_is_done || is_managed(copy.to) || is_managed(copy.from))) wait(done);
+}
+
+// The host sees a semaphore when the front end's write of it has crossed the link.
+void Driver::block_on(const Fence& fence) {
+  if (fence == nullptr) return;
+  front_end_->run(kNeverNs, fence.get());
+  const double seen_ns = (fence->released() ? fence->released_ns : front_end_->fault_ns()) + config_.pcie.latency_ns;
+  if (seen_ns > now_ns()) spend(HostEvent::Kind::wait, "wait", seen_ns - now_ns());
+}
+
+void Driver::drain() {
+  for (const auto& [id, stream] : streams_) block_on(stream.tail);
+  close_destroyed_streams();
+}
+
+void Driver::throw_if_faulted() {
+  if (!fault()) return;
+  if (front_end_->fault_ns() > now_ns()) spend(HostEvent::Kind::wait, "wait", front_end_->fault_ns() - now_ns());
+  throw KernelFault(*fault());
+}
+
+void Driver::wait(const Fence& fence) {
+  block_on(fence);
+  spend(HostEvent::Kind::wait, "wait", config_.host.synchronize_call_ns);
+  throw_if_faulted();
+}
+
+void Driver::synchronize() {
+  drain();
+  wait(nullptr);
+}
+
+bool Driver::poll(const Fence& fence) {
+  // Time must pass, or a loop of polls would never end.
+  spend(HostEvent::Kind::wait, "poll", std::max(config_.host.synchronize_call_ns, 1.0));
+  const double visible_ns = now_ns() - config_.pcie.latency_ns;
+  front_end_->run(visible_ns, fence.get());
+  throw_if_faulted();
+  return fence == nullptr || fence->released_ns <= visible_ns;
+}
+
+bool Driver::run_unattended(double ns) {
+  unattended_ns_ = std::max(unattended_ns_, now_ns()) + ns;
+  front_end_->run(unattended_ns_);
+  return !front_end_->idle();
+}
+
+}  // namespace warpsim

@@ -1,0 +1,226 @@
+#include "sim/host/front_end.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace warpsim {
+
+namespace {
+
+constexpr u64 kMethodBytes = 64;
+constexpr u64 kGridDescriptorBytes = 384;
+
+u64 body_bytes(const Work& work) {
+  const auto* launch = std::get_if<Launch>(&work);
+  return kMethodBytes + (launch != nullptr ? kGridDescriptorBytes + launch->parameters.size() : 0);
+}
+
+bool is_transfer(const Work& work) { return std::holds_alternative<Copy>(work) || std::holds_alternative<Fill>(work); }
+
+// The destination and the extent of a copy or a fill.
+std::pair<Pitched, Extent> target_of(const Work& work) {
+  if (const auto* copy = std::get_if<Copy>(&work)) return {copy->to, copy->extent};
+  return {std::get<Fill>(work).to, std::get<Fill>(work).extent};
+}
+
+std::string_view name_of(const Work& work) {
+  constexpr auto kNames = std::to_array<std::string_view>({"semaphore", "launch", "copy", "memset", "host function"});
+  static_assert(kNames.size() == std::variant_size_v<Work>);
+  return kNames[work.index()];
+}
+
+}  // namespace
+
+FrontEnd::FrontEnd(const Config& config, const SimOptions& options, AddressSpace& memory, Activity& activity,
+                   LaunchHooks& hooks)
+    : config_(config),
+      memory_(memory),
+      activity_(activity),
+      hooks_(hooks),
+      gpu_(config, options, memory),
+      engines_(config.pcie, config.host.copy_engines) {}
+
+void FrontEnd::open_channel(u32 stream, u32 label, std::span<RingEntry> ring) {
+  channels_.emplace(stream, Channel{label, CommandRing(ring)});
+}
+
+void FrontEnd::push(u32 stream, Command command, double now_ns) {
+  Channel& channel = channels_.at(stream);
+  const RingEntry entry{channel.next_sequence++, body_bytes(command.work)};
+  channel.ring.push(entry);
+
+  // The front end reads ahead of what it runs, so a fetch waits only for the doorbell and for other fetches.
+  const double rung_ns = now_ns + config_.pcie.latency_ns;
+  const double asked_ns = std::max(rung_ns + config_.host.doorbell_ns, fetch_free_ns_);
+  fetch_free_ns_ = asked_ns + static_cast<double>(sizeof entry + entry.body_bytes) / engines_.bytes_per_ns(true);
+  const double fetched_ns = fetch_free_ns_ + 2 * config_.pcie.latency_ns;
+  activity_.host_events.push_back({HostEvent::Kind::doorbell, "doorbell", channel.label, now_ns, rung_ns});
+  activity_.host_events.push_back({HostEvent::Kind::fetch, "fetch", channel.label, asked_ns, fetched_ns});
+
+  channel.packets.push_back({std::move(command), fetched_ns});
+  active_.insert(stream);
+  offer(stream);
+}
+
+// Gives a stream's next packet its turn, if nothing holds it up.
+void FrontEnd::offer(u32 stream) {
+  Channel& channel = channels_.at(stream);
+  if (channel.running) return;
+  const Packet& packet = channel.packets.front();
+  double ready_ns = channel.free_ns;
+  for (const Fence& fence : packet.command.waits) ready_ns = std::max(ready_ns, fence->released_ns);
+  if (ready_ns == kNeverNs) return;
+
+  const Work& work = packet.command.work;
+  const Route route = packet.command.path.route;
+  if (std::holds_alternative<Launch>(work) || (is_transfer(work) && route != Route::mmio && route != Route::on_host)) {
+    ready_ns -= config_.host.overlap_ns;
+  }
+  channel.running = true;
+  schedule(std::max(ready_ns, packet.fetched_ns), Step::begin, stream);
+}
+
+void FrontEnd::run(double until_ns, const Semaphore* fence) {
+  while (!fault_ && (fence == nullptr || !fence->released())) {
+    const double step_ns = next_step_ns();
+    const double horizon_ns = std::min(step_ns, until_ns);
+    if (gpu_.busy()) {
+      const Cycle horizon = horizon_ns == kNeverNs ? kNever : std::llround(horizon_ns * config_.cycles_per_ns());
+      std::vector<LaunchResult> ended;
+      if (gpu_.now() < horizon) ended = gpu_.advance(horizon);
+      for (LaunchResult& result : ended) end_launch(std::move(result));
+      if (!ended.empty() || horizon == kNever) continue;
+    }
+    if (step_ns > until_ns || step_ns == kNeverNs) return;
+    take_step();
+  }
+}
+
+double FrontEnd::next_step_ns() const {
+  return std::min(timers_.empty() ? kNeverNs : timers_.begin()->first, engines_.next_end_ns());
+}
+
+void FrontEnd::take_step() {
+  const double now_ns = next_step_ns();
+  if (now_ns == engines_.next_end_ns()) {
+    const Dma dma = engines_.finish();
+    end_transfer(dma.stream, current(dma.stream).begun_ns + dma.waited_ns, now_ns);
+    return;
+  }
+  const Timer timer = timers_.extract(timers_.begin()).mapped();
+  switch (timer.step) {
+    case Step::begin: begin(timer.stream, now_ns); break;
+    case Step::start_dma: start_dma(timer.stream, now_ns); break;
+    case Step::complete: complete(timer.stream, now_ns); break;
+  }
+}
+
+void FrontEnd::begin(u32 stream, double now_ns) {
+  Packet& packet = current(stream);
+  packet.begun_ns = now_ns;
+  Work& work = packet.command.work;
+  if (auto* launch = std::get_if<Launch>(&work)) {
+    hooks_.before_launch(*launch);
+    stream_of_launch_[launch->id] = stream;
+    gpu_.submit(std::move(*launch), std::llround(now_ns * config_.cycles_per_ns()));
+  } else if (const auto* marker = std::get_if<Marker>(&work)) {
+    schedule(now_ns + (marker->timestamp ? config_.host.semaphore_ns : 0), Step::complete, stream);
+  } else if (const auto* call = std::get_if<HostCall>(&work)) {
+    schedule(now_ns + (call->wakes_host ? config_.host.callback_ns : 0), Step::complete, stream);
+    call->function();
+  } else {
+    begin_transfer(stream, now_ns);
+  }
+}
+
+// The bytes move at once; the rest only finds out when the transfer ends.
+void FrontEnd::begin_transfer(u32 stream, double now_ns) {
+  const HostConfig& host = config_.host;
+  const Command& command = current(stream).command;
+  try {
+    if (const auto* copy = std::get_if<Copy>(&command.work)) {
+      perform(memory_, *copy);
+    } else {
+      perform(memory_, std::get<Fill>(command.work));
+    }
+  } catch (const DriverError& error) {
+    fault_.emplace(FaultKind::illegal_address, "error: memory was freed before a queued copy ran: " + error.cause());
+    fault_ns_ = now_ns;
+    return;
+  }
+
+  const u64 bytes = target_of(command.work).second.bytes();
+  const auto [direction, route] = command.path;
+  if (route == Route::mmio) {
+    end_transfer(stream, now_ns, now_ns + host.semaphore_ns);
+  } else if (route == Route::on_host) {
+    end_transfer(stream, now_ns, now_ns + staging_ns(host, bytes, true));
+  } else if (route == Route::on_device) {
+    // Approximation: these share DRAM with one another, but not with kernels.
+    const double traffic = static_cast<double>(direction == Direction::memset ? bytes : 2 * bytes);
+    const double start_ns = std::max(now_ns, dram_copy_free_ns_ - host.copy_start_ns);
+    dram_copy_free_ns_ = start_ns + host.copy_start_ns +
+                         traffic * 1e9 / (config_.dram.peak_bytes_per_second() * host.device_copy_efficiency);
+    end_transfer(stream, start_ns, dram_copy_free_ns_);
+  } else {
+    const double first_read_ns = direction == Direction::host_to_device ? 2 * config_.pcie.latency_ns : 0;
+    schedule(now_ns + host.copy_start_ns + first_read_ns, Step::start_dma, stream);
+  }
+}
+
+void FrontEnd::start_dma(u32 stream, double now_ns) {
+  const Command& command = current(stream).command;
+  const u64 bytes = target_of(command.work).second.bytes();
+  Dma dma{stream, command.path.direction == Direction::host_to_device, static_cast<double>(bytes)};
+  if (command.path.route == Route::pageable && command.staged.empty()) {
+    // The CPU and the engine work on different chunks at once, except at the start or the end.
+    const double cpu_ns = staging_ns(config_.host, bytes, dma.to_device);
+    const double link_ns = dma.bytes / engines_.bytes_per_ns(dma.to_device);
+    const double chunks = std::max(1.0, dma.bytes / static_cast<double>(config_.host.staging_chunk.count));
+    dma.least_ns = std::max(cpu_ns, link_ns) + std::min(cpu_ns, link_ns) / chunks;
+  }
+  engines_.start(dma, now_ns);
+}
+
+void FrontEnd::end_transfer(u32 stream, double start_ns, double end_ns) {
+  const Command& command = current(stream).command;
+  const auto [to, extent] = target_of(command.work);
+  const Region* region = memory_.find(to.address);
+  if (region != nullptr && region->kind != RegionKind::pinned) gpu_.note_copy_to(to.address, span_of(to, extent));
+  activity_.transfers.push_back(
+      {command.path.direction, extent.bytes(), channels_.at(stream).label, start_ns, end_ns, command.path.route});
+  schedule(end_ns, Step::complete, stream);
+}
+
+void FrontEnd::end_launch(LaunchResult result) {
+  const u32 id = result.launch.id;
+  const u32 stream = stream_of_launch_.extract(id).mapped();
+  const double start_ns = static_cast<double>(result.start) / config_.cycles_per_ns();
+  const double end_ns = static_cast<double>(result.end) / config_.cycles_per_ns();
+  LaunchActivity launch{std::move(result), channels_.at(stream).label, start_ns, end_ns};
+  hooks_.after_launch(launch);
+  schedule(launch.end_ns, Step::complete, stream);
+  if (launch.result.fault && !fault_) {
+    fault_ = launch.result.fault;
+    fault_ns_ = launch.end_ns;
+  }
+  const auto id_of = [](const LaunchActivity& other) { return other.result.launch.id; };
+  activity_.launches.insert(std::ranges::upper_bound(activity_.launches, id, {}, id_of), std::move(launch));
+}
+
+void FrontEnd::complete(u32 stream, double now_ns) {
+  Channel& channel = channels_.at(stream);
+  const Packet& packet = channel.packets.front();
+  // A long overlap must not let a short command end before the one ahead of it.
+  channel.free_ns = std::max(channel.free_ns, now_ns);
+  packet.command.done->released_ns = channel.free_ns;
+  activity_.host_events.push_back(
+      {HostEvent::Kind::packet, name_of(packet.command.work), channel.label, packet.begun_ns, channel.free_ns});
+  channel.packets.pop_front();
+  channel.ring.pop();
+  channel.running = false;
+  if (channel.ring.empty()) active_.erase(stream);
+  for (const u32 other : active_) offer(other);
+}
+
+}  // namespace warpsim

@@ -1,0 +1,106 @@
+// The GPU's side of the streams: it fetches packets, keeps each stream in order, and feeds the SMs and copy engines.
+// Nothing is simulated until the host waits or looks; every step keeps its own time, so none is late for that.
+#pragma once
+
+#include <deque>
+#include <map>
+#include <optional>
+#include <set>
+
+#include "sim/gpu/gpu.h"
+#include "sim/host/command_ring.h"
+#include "sim/host/copy_engines.h"
+#include "sim/host/transfer.h"
+
+namespace warpsim {
+
+struct Command {
+  Work work;
+  std::vector<Fence> waits;
+  Path path;               // of a copy or a fill
+  std::vector<u8> staged;  // the source of a small copy, taken at the call
+  std::shared_ptr<Semaphore> done = std::make_shared<Semaphore>();
+};
+
+// Lets the driver act when a kernel starts or ends.
+class LaunchHooks {
+ public:
+  virtual ~LaunchHooks() = default;
+  virtual void before_launch(const Launch& launch) = 0;
+  // May make the launch end later.
+  virtual void after_launch(LaunchActivity& launch) = 0;
+};
+
+class FrontEnd {
+ public:
+  // All must outlive it.
+  FrontEnd(const Config& config, const SimOptions& options, AddressSpace& memory, Activity& activity,
+           LaunchHooks& hooks);
+
+  // `label` names the stream in the activity.
+  void open_channel(u32 stream, u32 label, std::span<RingEntry> ring);
+  // The channel must be idle.
+  void close_channel(u32 stream) { channels_.erase(stream); }
+  const CommandRing& ring(u32 stream) const { return channels_.at(stream).ring; }
+  // What frees the next slot of a ring that is not empty.
+  Fence oldest(u32 stream) const { return channels_.at(stream).packets.front().command.done; }
+
+  // The host writes the packet and rings the doorbell at `now_ns`. The ring must not be full.
+  void push(u32 stream, Command command, double now_ns);
+
+  // Simulates until the time, until the fence (if any) is released, or until a kernel faults.
+  void run(double until_ns, const Semaphore* fence = nullptr);
+  bool idle() const { return active_.empty() || fault_.has_value(); }
+  // After a fault, nothing more runs.
+  const std::optional<KernelFault>& fault() const { return fault_; }
+  double fault_ns() const { return fault_ns_; }
+
+ private:
+  struct Packet {
+    Command command;
+    double fetched_ns = 0;
+    double begun_ns = 0;
+  };
+  struct Channel {
+    u32 label = 0;
+    CommandRing ring;
+    std::deque<Packet> packets;  // the bodies that the ring's entries point at
+    u64 next_sequence = 0;
+    bool running = false;
+    double free_ns = 0;
+  };
+  enum class Step : u8 { begin, start_dma, complete };
+  struct Timer {
+    Step step;
+    u32 stream;
+  };
+
+  Packet& current(u32 stream) { return channels_.at(stream).packets.front(); }
+  void schedule(double at_ns, Step step, u32 stream) { timers_.emplace(at_ns, Timer{step, stream}); }
+  double next_step_ns() const;
+  void take_step();
+  void offer(u32 stream);
+  void begin(u32 stream, double now_ns);
+  void begin_transfer(u32 stream, double now_ns);
+  void start_dma(u32 stream, double now_ns);
+  void end_transfer(u32 stream, double start_ns, double end_ns);
+  void end_launch(LaunchResult result);
+  void complete(u32 stream, double now_ns);
+
+  const Config& config_;
+  AddressSpace& memory_;
+  Activity& activity_;
+  LaunchHooks& hooks_;
+  Gpu gpu_;
+  CopyEngines engines_;
+  std::map<u32, Channel> channels_;
+  std::set<u32> active_;                 // the streams that have packets
+  std::multimap<double, Timer> timers_;  // equal times keep their order
+  std::map<u32, u32> stream_of_launch_;
+  double fetch_free_ns_ = 0;
+  double dram_copy_free_ns_ = 0;
+  std::optional<KernelFault> fault_;
+  double fault_ns_ = 0;
+};
+
+}  // namespace warpsim

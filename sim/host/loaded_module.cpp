@@ -1,0 +1,96 @@
+#include "sim/host/loaded_module.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "sim/host/work.h"
+
+namespace warpsim {
+
+namespace {
+
+bool lives_in_device_memory(const ptx::Variable& variable) {
+  return variable.space == ptx::Space::global || variable.space == ptx::Space::constant;
+}
+
+RegionKind kind_of(const ptx::Variable& variable) {
+  if (variable.is_managed) return RegionKind::managed;
+  return variable.space == ptx::Space::constant ? RegionKind::constant : RegionKind::device;
+}
+
+template <class Item, class Eligible>
+u32 index_of(const std::vector<Item>& items, Eligible eligible, const std::string& name, std::string_view what,
+             const ptx::Module& module) {
+  for (u32 i = 0; i < items.size(); ++i) {
+    if (items[i].name == name && eligible(items[i])) return i;
+  }
+  std::vector<std::string> known;
+  for (const Item& item : items) {
+    if (eligible(item)) known.push_back(item.name);
+  }
+  throw DriverError(DriverError::Kind::not_found, fmt::format("{} has no {} '{}'", module.source.name, what, name),
+                    did_you_mean(name, known));
+}
+
+}  // namespace
+
+LoadedModule::LoadedModule(std::shared_ptr<const ptx::Module> module, AddressSpace& memory,
+                           const std::map<std::string, u64>& placed)
+    : module_(std::move(module)), memory_(memory), addresses_(module_->variables.size()) {
+  for (u32 i = 0; i < addresses_.size(); ++i) {
+    const ptx::Variable& variable = module_->variables[i];
+    if (!lives_in_device_memory(variable)) continue;
+    if (const auto place = placed.find(variable.name); place != placed.end()) {
+      addresses_[i] = place->second;
+      continue;
+    }
+    const Region* region = memory_.allocate(std::max<u64>(variable.bytes, 1), kind_of(variable), variable.name);
+    if (region == nullptr) {
+      release_variables();
+      throw DriverError(DriverError::Kind::out_of_memory,
+                        fmt::format("no room for the {} bytes of variable '{}'", variable.bytes, variable.name));
+    }
+    addresses_[i] = region->address;
+    owned_.push_back(i);
+  }
+  for (const u32 i : owned_) initialise(module_->variables[i], addresses_[i]);
+}
+
+LoadedModule::~LoadedModule() { release_variables(); }
+
+void LoadedModule::release_variables() {
+  for (const u32 i : owned_) memory_.release(addresses_[i]);
+}
+
+void LoadedModule::initialise(const ptx::Variable& variable, u64 address) const {
+  u8* bytes = memory_.find(address)->host;
+  std::ranges::copy(variable.initial, bytes);
+  for (const ptx::Relocation& relocation : variable.relocations) {
+    const ptx::Operand& target = relocation.target;
+    const u64 base = target.kind == ptx::Operand::Kind::function
+                         ? address_map::kFunctionBegin + target.index * address_map::kFunctionStride
+                         : addresses_[target.index];
+    const u64 value = (base + static_cast<u64>(target.value)) >> relocation.shift;
+    for (u32 i = 0; i < relocation.bytes; ++i) bytes[relocation.offset + i] = static_cast<u8>(value >> 8 * i);
+  }
+  memory_.mark_written(address, variable.bytes);
+}
+
+u32 LoadedModule::kernel_named(const std::string& name) const {
+  const auto is_kernel = [](const ptx::Function& function) { return function.is_kernel && function.is_defined; };
+  return index_of(module_->functions, is_kernel, name, "kernel", *module_);
+}
+
+u32 LoadedModule::variable_named(const std::string& name) const {
+  return index_of(module_->variables, lives_in_device_memory, name, ".global or .const variable", *module_);
+}
+
+const std::shared_ptr<const Program>& LoadedModule::program(u32 kernel, const Target& target,
+                                                            const LowerOptions& options) {
+  const std::pair key{kernel, options.registers};
+  if (!programs_.contains(key)) programs_.emplace(key, lower(module_, kernel, target, options));
+  return programs_.at(key);
+}
+
+}  // namespace warpsim

@@ -1,0 +1,103 @@
+#include "sim/host/transfer.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstring>
+
+namespace warpsim {
+
+namespace {
+
+[[noreturn]] void refuse(const std::string& cause) { throw DriverError(DriverError::Kind::invalid_value, cause); }
+
+// Null for pageable memory.
+const Region* region_of(const AddressSpace& memory, const Pitched& side, const Extent& extent) {
+  const Region* region = memory.find(side.address);
+  if (region == nullptr) {
+    if (side.address == 0 || side.address >= address_map::kDeviceBegin) {
+      refuse(fmt::format("address {:#x} is in no allocation", side.address));
+    }
+    return nullptr;
+  }
+  const u64 span = span_of(side, extent);
+  if (!region->holds(side.address, span)) {
+    refuse(fmt::format("{} bytes at offset {} run past the end of {}, which has {} bytes", span,
+                       side.address - region->address, region->name.empty() ? "the allocation" : region->name,
+                       region->bytes));
+  }
+  return region;
+}
+
+bool on_device(const Region* region) { return region != nullptr && region->kind != RegionKind::pinned; }
+
+u8* backing_of(const AddressSpace& memory, const Pitched& side, const Extent& extent) {
+  const Region* region = region_of(memory, side, extent);
+  return region != nullptr ? region->host_of(side.address) : reinterpret_cast<u8*>(side.address);
+}
+
+u64 offset_of_row(const Pitched& side, const Extent& extent, u64 row) {
+  return row / extent.rows * side.slice_pitch + row % extent.rows * side.row_pitch;
+}
+
+}  // namespace
+
+u64 span_of(const Pitched& side, const Extent& extent) {
+  using Wide = unsigned __int128;
+  const Wide span =
+      Wide{extent.slices - 1} * side.slice_pitch + Wide{extent.rows - 1} * side.row_pitch + extent.row_bytes;
+  return static_cast<u64>(std::min<Wide>(span, ~u64{0}));
+}
+
+Path path_of(const AddressSpace& memory, const HostConfig& host, const Copy& copy) {
+  const Region* to = region_of(memory, copy.to, copy.extent);
+  const Region* from = region_of(memory, copy.from, copy.extent);
+  if (on_device(to) && on_device(from)) return {Direction::device_to_device, Route::on_device};
+  if (on_device(from)) return {Direction::device_to_host, to != nullptr ? Route::pinned : Route::pageable};
+  if (!on_device(to)) return {Direction::host_to_host, Route::on_host};
+  if (copy.extent.bytes() <= host.mmio_write_limit.count) return {Direction::host_to_device, Route::mmio};
+  return {Direction::host_to_device, from != nullptr ? Route::pinned : Route::pageable};
+}
+
+Path path_of(const AddressSpace& memory, const HostConfig& host, const Fill& fill) {
+  const Region* to = region_of(memory, fill.to, fill.extent);
+  if (to == nullptr) refuse(fmt::format("address {:#x} is in no allocation", fill.to.address));
+  if (fill.extent.bytes() <= host.inline_fill_limit.count) return {Direction::memset, Route::mmio};
+  return {Direction::memset, on_device(to) ? Route::on_device : Route::pinned};
+}
+
+void perform(const AddressSpace& memory, const Copy& copy) {
+  const Extent& extent = copy.extent;
+  u8* to = backing_of(memory, copy.to, extent);
+  const u8* from = backing_of(memory, copy.from, extent);
+  for (u64 row = 0; row < extent.rows * extent.slices; ++row) {
+    const u64 offset = offset_of_row(copy.to, extent, row);
+    std::memmove(to + offset, from + offset_of_row(copy.from, extent, row), extent.row_bytes);
+    memory.mark_written(copy.to.address + offset, extent.row_bytes);
+  }
+}
+
+void perform(const AddressSpace& memory, const Fill& fill) {
+  const Extent& extent = fill.extent;
+  u8* to = backing_of(memory, fill.to, extent);
+  for (u64 row = 0; row < extent.rows * extent.slices; ++row) {
+    const u64 offset = offset_of_row(fill.to, extent, row);
+    if (fill.value_bytes == 1) {
+      std::memset(to + offset, static_cast<u8>(fill.value), extent.row_bytes);
+    } else {
+      for (u64 i = 0; i < extent.row_bytes; ++i) {
+        to[offset + i] = static_cast<u8>(fill.value >> 8 * (i & (fill.value_bytes - 1)));
+      }
+    }
+    memory.mark_written(fill.to.address + offset, extent.row_bytes);
+  }
+}
+
+double staging_ns(const HostConfig& host, u64 bytes, bool to_device) {
+  if (!to_device) return static_cast<double>(bytes) / host.staging_out_gb_per_s;
+  const u64 cached = std::min(bytes, host.cpu_cache_size.count);
+  return static_cast<double>(cached) / host.staging_cached_gb_per_s +
+         static_cast<double>(bytes - cached) / host.staging_in_gb_per_s;
+}
+
+}  // namespace warpsim

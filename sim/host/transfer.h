@@ -1,0 +1,28 @@
+// Copies and memsets: which way they go, and their effect on memory.
+#pragma once
+
+#include "sim/config/host_config.h"
+#include "sim/exec/address_space.h"
+#include "sim/host/activity.h"
+#include "sim/host/work.h"
+
+namespace warpsim {
+
+struct Path {
+  Direction direction = Direction::host_to_device;
+  Route route = Route::pinned;
+};
+
+// These throw DriverError if a side runs outside its allocation.
+Path path_of(const AddressSpace& memory, const HostConfig& host, const Copy& copy);
+Path path_of(const AddressSpace& memory, const HostConfig& host, const Fill& fill);
+void perform(const AddressSpace& memory, const Copy& copy);
+void perform(const AddressSpace& memory, const Fill& fill);
+
+// From the first byte to the last.
+u64 span_of(const Pitched& side, const Extent& extent);
+
+// How long the CPU takes to copy pageable memory to or from the staging buffers.
+double staging_ns(const HostConfig& host, u64 bytes, bool to_device);
+
+}  // namespace warpsim
