@@ -1,0 +1,252 @@
+#include "sim/config/config.h"
+
+#include <algorithm>
+
+#include "sim/stats/counters.h"
+
+namespace warpsim {
+namespace {
+
+constexpr double kLongest = 1e5;  // cycles or nanoseconds
+constexpr double kKiB = 1024, kMiB = 1024 * kKiB, kGiB = 1024 * kMiB;
+
+// In the order of OpClass.
+constexpr std::array<std::array<std::string_view, 2>, kOpClasses> kOpClassKeys{{
+    {"fp32", "FADD, FMUL, FFMA"},
+    {"alu", "integer add, logic, shift, compare and select"},
+    {"move", "moves, which may also take the multiplier's pipe"},
+    {"multiply", "IMAD"},
+    {"multiply_wide", "IMAD.WIDE, IMAD.HI"},
+    {"fp16", "HADD2, HMUL2, HFMA2"},
+    {"fp64", "DADD, DMUL, DFMA"},
+    {"uniform", "the uniform datapath"},
+    {"tensor", "HMMA and IMMA, beyond the time that their multiply-adds take"},
+    {"tensor_fp64", "DMMA, beyond the time that its multiply-adds take"},
+    {"branch", "a branch that is not taken"},
+    {"converge", "BSSY, BSYNC, WARPSYNC"},
+    {"transcendental", "MUFU, POPC and slow conversions"},
+    {"special_read", "S2R"},
+    {"constant_load", "LDC that hits"},
+    {"shuffle", "SHFL"},
+    {"warp_reduce", "REDUX, MATCH"},
+    {"memory", "handing an access to the load/store unit"},
+    {"barrier", "BAR, from the last arrival"},
+    {"fence", "MEMBAR of more than a block's scope, once earlier stores are done"},
+    {"sleep", "NANOSLEEP, beyond the time asked for"},
+    {"warpgroup_mma", "HGMMA, beyond the time that its multiply-adds take"},
+    {"group_commit", "closing an asynchronous group"},
+    {"group_wait", "waiting for asynchronous groups, once they are done"},
+}};
+
+void describe(Schema& s, LayoutConfig& c) {
+  s.section("layout");
+  s.param("gpcs", &c.gpcs, "", "Graphics processing clusters").range(1, 64);
+  s.param("tpcs_per_gpc", &c.tpcs_per_gpc, "", "Texture processing clusters in a full GPC").range(1, 64);
+  s.param("sms_per_tpc", &c.sms_per_tpc, "", "SMs in a TPC").range(1, 8);
+  s.param("disabled_tpcs", &c.disabled_tpcs, "", "TPCs fused off in the first GPCs, a number for each").range(0, 63);
+}
+
+void describe(Schema& s, DispatchConfig& c) {
+  s.section("dispatch");
+  s.param("placer", &c.placer, "", "Which SM gets the next block").policy("block_placer");
+  s.param("cycles_per_block", &c.cycles_per_block, "cycles", "Between two blocks, GPU-wide").range(0.01, kLongest);
+  s.param("cycles_per_warp", &c.cycles_per_warp, "cycles", "Between two warps' starts on an SM").range(0, 1000);
+  s.param("turnaround", &c.turnaround, "cycles", "From a block's end to its successor's start").range(16, kLongest);
+  s.param("start_ns", &c.start_ns, "ns", "From a grid's arrival to its first block").range(0, kLongest);
+  s.param("end_ns", &c.end_ns, "ns", "From a grid's last write to its completion").range(0, kLongest);
+  s.param("max_cluster_blocks", &c.max_cluster_blocks, "", "Blocks in a cluster").range(1, 32);
+}
+
+void describe(Schema& s, SmConfig& c) {
+  s.section("sm");
+  s.param("clock_mhz", &c.clock_mhz, "MHz", "Clock of the SMs, L1 and crossbar").range(50, 20000);
+  s.param("schedulers", &c.schedulers, "", "Warp schedulers, each with its own pipes and registers").range(1, 8);
+  s.param("scheduler", &c.scheduler, "", "Which ready warp issues").policy("warp_scheduler");
+  s.param("divergence", &c.divergence, "", "A reconvergence stack, or a program counter for each thread")
+      .one_of({"independent", "stack"});
+  s.param("max_threads", &c.max_threads, "", "Resident threads").range(32, 16384);
+  s.param("max_warps", &c.max_warps, "", "Resident warps").range(1, 512);
+  s.param("max_blocks", &c.max_blocks, "", "Resident blocks").range(1, 512);
+  s.param("max_threads_per_block", &c.max_threads_per_block, "", "Threads in a block").range(32, 1024);
+  s.param("registers", &c.registers, "", "32-bit registers").range(1024, 1 << 22);
+  s.param("max_registers_per_thread", &c.max_registers_per_thread, "", "Registers of a thread").range(16, 1024);
+  s.param("register_granule", &c.register_granule, "", "A warp's registers come in multiples of this").range(1, 4096);
+  s.param("guard_latency", &c.guard_latency, "cycles", "From a comparison to an instruction that it guards")
+      .range(1, 1000);
+  s.param("cross_pipe_latency", &c.cross_pipe_latency, "cycles", "Added when a result moves to another pipe")
+      .range(0, 1000);
+  s.param("taken_branch_latency", &c.taken_branch_latency, "cycles", "From a taken branch to its target's issue")
+      .range(1, 1000);
+  s.param("divergence_latency", &c.divergence_latency, "cycles", "Added when a warp turns to other lanes")
+      .range(0, 1000);
+  s.param("barrier_cycles_per_warp", &c.barrier_cycles_per_warp, "cycles", "The barrier unit's time for an arrival")
+      .range(0, 1000);
+  s.param("cluster_barrier_latency", &c.cluster_barrier_latency, "cycles", "From a cluster's last arrival to release")
+      .range(0, kLongest);
+  s.param("tensor_fmas_per_cycle", &c.tensor_fmas_per_cycle, "1/cycle", "f16 multiply-adds of a tensor core under mma")
+      .range(1, 1e6);
+  s.param("warpgroup_fmas_per_cycle", &c.warpgroup_fmas_per_cycle, "1/cycle", "The same under wgmma: its peak")
+      .range(1, 1e6);
+  s.param("tensor_fp64_fmas_per_cycle", &c.tensor_fp64_fmas_per_cycle, "1/cycle", "The same in f64").range(0.1, 1e6);
+}
+
+void describe(Schema& s, std::array<OpTiming, kOpClasses>& ops) {
+  for (size_t i = 0; i < kOpClasses; ++i) {
+    const std::string what(kOpClassKeys[i][1]);
+    s.section("ops." + std::string(kOpClassKeys[i][0]));
+    s.param("pipe", &ops[i].pipe, "", "The pipe of " + what).one_of({kPipeNames.begin(), kPipeNames.end()});
+    s.param("latency", &ops[i].latency, "cycles", "Latency of " + what).range(1, 10000);
+    s.param("interval", &ops[i].interval, "cycles", "A scheduler's pipe is busy this long for " + what).range(1, 1000);
+  }
+}
+
+void describe(Schema& s, SharedConfig& c) {
+  s.section("shared");
+  s.param("carve_outs", &c.carve_outs, "KiB", "The sizes that L1 can give up as shared memory").range(0, 16000);
+  s.param("max_per_block", &c.max_per_block, "bytes", "For a block that opts in").range(0, 15 * kMiB);
+  s.param("default_max_per_block", &c.default_max_per_block, "bytes", "For one that does not").range(0, 15 * kMiB);
+  s.param("reserved_per_block", &c.reserved_per_block, "bytes", "The system's own").range(0, 64 * kKiB);
+  s.param("granule", &c.granule, "bytes", "A block's share comes in multiples of this").range(1, 64 * kKiB);
+  s.param("latency", &c.latency, "cycles", "Of a load with no conflict").range(1, 10000);
+  s.param("latency_per_pass", &c.latency_per_pass, "cycles", "Added by each further pass, in L1 too").range(0, 1000);
+  s.param("float_atomic_cycles", &c.float_atomic_cycles, "cycles", "One trip of a compare-and-swap loop")
+      .range(1, 10000);
+  s.param("remote_latency", &c.remote_latency, "cycles", "Of another block's shared memory").range(16, kLongest);
+  s.param("remote_cycles_per_lane", &c.remote_cycles_per_lane, "cycles", "For each scattered lane that goes there")
+      .range(0, 1000);
+}
+
+void describe(Schema& s, L1Config& c) {
+  s.section("l1");
+  s.param("size", &c.size, "bytes", "With shared memory").range(kKiB, 16 * kMiB);
+  s.param("reserved", &c.reserved, "bytes", "The part that holds no cached line").range(0, 16 * kMiB);
+  s.param("ways", &c.ways, "", "Associativity").range(1, 64);
+  s.param("replacement", &c.replacement, "", "Which line goes").policy("replacement");
+  s.param("prefetcher", &c.prefetcher, "", "What to fetch unasked").policy("prefetcher");
+  s.param("caches_global_loads", &c.caches_global_loads, "", "If false, only read-only and local data are cached");
+  s.param("latency", &c.latency, "cycles", "Of a hit").range(1, 10000);
+  s.param("lines_per_cycle", &c.lines_per_cycle, "1/cycle", "Tag lookups").range(1, 32);
+  s.param("cycles_per_pass", &c.cycles_per_pass, "cycles", "For 128 bytes through the banks").range(0.05, 100);
+  s.param("issue_interval", &c.issue_interval, "cycles", "Between two accesses of one scheduler").range(1, 100);
+  s.param("queue_depth", &c.queue_depth, "", "Accesses that a scheduler can have waiting").range(1, 64);
+  s.param("max_pending_reads", &c.max_pending_reads, "lines", "Misses in flight").range(1, 65536);
+  s.param("max_pending_writes", &c.max_pending_writes, "lines", "Writes and atomics in flight").range(1, 65536);
+  s.param("bulk_copy_latency", &c.bulk_copy_latency, "cycles", "The tensor memory accelerator's own").range(0, kLongest);
+}
+
+void describe(Schema& s, const std::string& section, FetchCacheConfig& c) {
+  s.section(section);
+  s.param("size", &c.size, "bytes", "In an SM").range(128, 16 * kMiB);
+  s.param("line", &c.line, "bytes", "What one miss brings").range(16, 64 * kKiB);
+  s.param("miss_latency", &c.miss_latency, "cycles", "When the next level holds it").range(0, kLongest);
+}
+
+void describe(Schema& s, CrossbarConfig& c) {
+  s.section("crossbar");
+  s.param("latency", &c.latency, "cycles", "One way").range(8, kLongest);
+  s.param("sm_read_bytes_per_cycle", &c.sm_read_bytes_per_cycle, "bytes/cycle", "Into an SM").range(1, 8192);
+  s.param("sm_write_bytes_per_cycle", &c.sm_write_bytes_per_cycle, "bytes/cycle", "Out of an SM").range(1, 8192);
+  s.param("gpc_read_bytes_per_cycle", &c.gpc_read_bytes_per_cycle, "bytes/cycle", "Into a GPC").range(1, 8192);
+  s.param("gpc_write_bytes_per_cycle", &c.gpc_write_bytes_per_cycle, "bytes/cycle", "Out of a GPC").range(1, 8192);
+  s.param("merge_group", &c.merge_group, "SMs", "Neighbours whose reads of one line merge in flight; 0 for none")
+      .range(0, 512);
+}
+
+void describe(Schema& s, L2Config& c) {
+  s.section("l2");
+  s.param("size", &c.size, "bytes", "Of all partitions").range(4 * kKiB, 4 * kGiB);
+  s.param("clock_mhz", &c.clock_mhz, "MHz", "Clock of the slices").range(50, 20000);
+  s.param("partitions", &c.partitions, "", "Each is home to some lines and keeps copies of the rest").range(1, 8);
+  s.param("slices_per_partition", &c.slices_per_partition, "", "Slices").range(1, 512);
+  s.param("ways", &c.ways, "", "Associativity").range(1, 64);
+  s.param("max_dirty_ways", &c.max_dirty_ways, "", "Beyond this, a set writes a line back early").range(1, 64);
+  s.param("replacement", &c.replacement, "", "Which line goes").policy("replacement");
+  s.param("latency", &c.latency, "cycles", "Within a slice, in SM cycles").range(1, kLongest);
+  s.param("far_latency", &c.far_latency, "cycles", "To another partition and back").range(0, kLongest);
+  s.param("read_bytes_per_cycle", &c.read_bytes_per_cycle, "bytes/L2 cycle", "Of a slice").range(1, 4096);
+  s.param("write_bytes_per_cycle", &c.write_bytes_per_cycle, "bytes/L2 cycle", "Of a slice").range(1, 4096);
+  s.param("fabric_bytes_per_cycle", &c.fabric_bytes_per_cycle, "bytes/L2 cycle", "From a slice to another partition")
+      .range(1, 4096);
+  s.param("atomic_cycles_per_sector", &c.atomic_cycles_per_sector, "L2 cycles", "In a slice's atomic unit")
+      .range(0.01, 1000);
+  s.param("atomic_same_address_cycles", &c.atomic_same_address_cycles, "L2 cycles", "Between two on one integer")
+      .range(0.01, 1000);
+  s.param("atomic_same_address_float_cycles", &c.atomic_same_address_float_cycles, "L2 cycles", "On one float")
+      .range(0.01, 1000);
+}
+
+void describe(Schema& s, DramConfig& c) {
+  s.section("dram");
+  s.param("kind", &c.kind, "", "For display: HBM3, GDDR6");
+  s.param("size", &c.size, "bytes", "That programs can allocate").range(kMiB, 4000 * kGiB);
+  s.param("clock_mhz", &c.clock_mhz, "MHz", "As the driver reports it").range(10, 100000);
+  s.param("channels", &c.channels, "", "Independent channels").range(1, 1024);
+  s.param("channel_bits", &c.channel_bits, "bits", "Width of a channel").range(8, 1024);
+  s.param("transfers_per_clock", &c.transfers_per_clock, "", "On each wire").range(1, 32);
+  s.param("banks", &c.banks, "", "In a channel").range(1, 256);
+  s.param("row_size", &c.row_size, "bytes", "Of a bank's row buffer").range(kLineBytes, 64 * kKiB);
+  s.param("fetch_size", &c.fetch_size, "bytes", "The least that L2 reads: 32, 64 or 128").range(32, kLineBytes);
+  s.param("scheduler", &c.scheduler, "", "Which request in the window goes next").policy("dram_scheduler");
+  s.param("window", &c.window, "requests", "That the scheduler chooses among").range(1, 256);
+  s.param("write_batch", &c.write_batch, "requests", "Writes gathered before the bus turns round").range(1, 1024);
+  s.param("latency_ns", &c.latency_ns, "ns", "From L2 to an open row and back").range(1, kLongest);
+  s.param("activate_ns", &c.activate_ns, "ns", "Opening a row (tRCD)").range(0, kLongest);
+  s.param("precharge_ns", &c.precharge_ns, "ns", "Closing a row (tRP)").range(0, kLongest);
+  s.param("row_cycle_ns", &c.row_cycle_ns, "ns", "Between two activations of a bank (tRC)").range(0, kLongest);
+  s.param("activate_gap_ns", &c.activate_gap_ns, "ns", "Between two activations in a channel (tRRD)").range(0, kLongest);
+  s.param("turnaround_ns", &c.turnaround_ns, "ns", "The bus idles between reads and writes").range(0, kLongest);
+  s.param("refresh_share", &c.refresh_share, "", "The share of bus time lost to refresh").range(0, 0.9);
+}
+
+}  // namespace
+
+u32 LayoutConfig::sm_count() const {
+  u32 tpcs = 0;
+  for (u32 gpc = 0; gpc < gpcs; ++gpc) tpcs += tpcs_in(gpc);
+  return tpcs * sms_per_tpc;
+}
+
+void describe(Schema& schema, Config& config) {
+  schema.section("");
+  schema.param("name", &config.name, "", "Short name, as reports show it");
+  schema.param("device", &config.device, "", "The name that CUDA reports");
+  schema.param("compute_capability", &config.compute_capability, "", "90 for 9.0").range(50, 129);
+  describe(schema, config.layout);
+  describe(schema, config.dispatch);
+  describe(schema, config.sm);
+  describe(schema, config.ops);
+  describe(schema, config.shared);
+  describe(schema, config.l1);
+  describe(schema, "instruction_cache", config.instruction_cache);
+  describe(schema, "constant_cache", config.constant_cache);
+  describe(schema, config.crossbar);
+  describe(schema, config.l2);
+  describe(schema, config.dram);
+  describe(schema, config.pcie);
+  describe(schema, config.host);
+}
+
+std::vector<Inconsistency> find_inconsistencies(const Config& c) {
+  std::vector<Inconsistency> found;
+  const auto require = [&](bool holds, const char* key, const char* cause) {
+    if (!holds) found.push_back({key, cause});
+  };
+  const bool every_gpc_has_a_tpc =
+      std::ranges::all_of(c.layout.disabled_tpcs, [&](u32 disabled) { return disabled < c.layout.tpcs_per_gpc; });
+  require(every_gpc_has_a_tpc, "layout.tpcs_per_gpc", "layout.disabled_tpcs leaves a GPC with no TPC");
+  require(!every_gpc_has_a_tpc || c.layout.sm_count() <= 4096, "layout.gpcs", "a GPU can have at most 4096 SMs");
+  require(c.sm.max_warps <= 64 * c.sm.schedulers, "sm.max_warps", "a scheduler can hold at most 64 warps");
+  require(!c.shared.carve_outs.empty() && std::ranges::is_sorted(c.shared.carve_outs), "shared.carve_outs",
+          "shared.carve_outs must list one size or more, in rising order");
+  require(c.l1.reserved.count < c.l1.size.count, "l1.size", "l1.size must be more than l1.reserved");
+  require(c.l2.size.count >= u64{kLineBytes} * c.l2.ways * c.l2.partitions * c.l2.slices_per_partition, "l2.size",
+          "l2.size is too small to give each slice one set of 128-byte lines");
+  require(std::has_single_bit(c.dram.fetch_size.count), "dram.fetch_size", "dram.fetch_size must be 32, 64 or 128");
+  require(c.instruction_cache.line.count <= c.instruction_cache.size.count, "instruction_cache.size",
+          "instruction_cache.size must hold a line");
+  require(c.constant_cache.line.count <= c.constant_cache.size.count, "constant_cache.size",
+          "constant_cache.size must hold a line");
+  return found;
+}
+
+}  // namespace warpsim
