@@ -1,0 +1,199 @@
+# NVIDIA H100 SXM, 80 GB. Each value is marked with its source:
+#   measured   on an H100 80GB HBM3, by microbenchmark or from the driver
+#   fitted     chosen so that the simulated microbenchmark gives the measured figure beside it
+#   published  by NVIDIA, JEDEC or a paper
+#   assumed    none of those
+format: 1
+name: h100
+device: NVIDIA H100 80GB HBM3
+compute_capability: 90                # measured
+
+layout:                               # measured: six GPCs of 16 SMs and two of 18
+  gpcs: 8
+  tpcs_per_gpc: 9
+  sms_per_tpc: 2
+  disabled_tpcs: [1, 1, 1, 1, 1, 1]
+
+dispatch:
+  placer: spread                      # measured: a block for each TPC, then for each SM, before any doubles up
+  cycles_per_block: 1.1965            # cycles, measured
+  cycles_per_warp: 2                  # cycles, measured
+  turnaround: 280                     # cycles, fitted: 305 from one block's last clock read to the next one's first
+  start_ns: 1200                      # ns, fitted with end_ns: an empty kernel takes 4540 cycles
+  end_ns: 900                         # ns, fitted
+  max_cluster_blocks: 16              # published
+
+sm:
+  clock_mhz: 1980                     # MHz, measured
+  schedulers: 4                       # published
+  scheduler: gty                      # published for Ampere (Huerta et al., MICRO 2025)
+  divergence: independent             # published
+  max_threads: 2048                   # measured
+  max_warps: 64                       # measured
+  max_blocks: 32                      # measured
+  max_threads_per_block: 1024         # measured
+  registers: 65536                    # measured
+  max_registers_per_thread: 255       # published
+  register_granule: 256               # registers, published
+  guard_latency: 13                   # cycles, measured: the stall count that ptxas writes
+  cross_pipe_latency: 1               # cycles, measured
+  taken_branch_latency: 11            # cycles, fitted: a loop of one FFMA takes 29 a trip
+  divergence_latency: 12              # cycles, fitted: a diverged if/else costs 23 more than its sides
+  barrier_cycles_per_warp: 2          # cycles, measured
+  cluster_barrier_latency: 180        # cycles, assumed: one remote access
+  tensor_fmas_per_cycle: 341          # 1/cycle, measured: an m16n8k16 every 6 cycles
+  warpgroup_fmas_per_cycle: 512       # 1/cycle, published
+  tensor_fp64_fmas_per_cycle: 32      # 1/cycle, published
+
+ops:                                  # latency and interval in cycles
+  fp32: {pipe: fma, latency: 4, interval: 1}                  # measured
+  alu: {pipe: alu, latency: 4, interval: 2}                   # measured
+  move: {pipe: alu, latency: 4, interval: 2}                  # measured
+  multiply: {pipe: fma_heavy, latency: 4, interval: 2}        # measured
+  multiply_wide: {pipe: fma_heavy, latency: 6, interval: 4}   # measured interval; latency between the halves' 4 and 9
+  fp16: {pipe: fp16, latency: 6, interval: 1}                 # measured interval; latency assumed
+  fp64: {pipe: fp64, latency: 8, interval: 2}                 # measured
+  uniform: {pipe: uniform, latency: 6, interval: 2}           # assumed
+  tensor: {pipe: tensor, latency: 18, interval: 4}            # measured
+  tensor_fp64: {pipe: tensor, latency: 10, interval: 16}      # measured
+  branch: {pipe: cbu, latency: 5, interval: 2}                # measured: the stall count that ptxas writes
+  converge: {pipe: cbu, latency: 2, interval: 1}              # assumed
+  transcendental: {pipe: xu, latency: 17, interval: 8}        # measured
+  special_read: {pipe: adu, latency: 25, interval: 4}         # measured latency; interval assumed
+  constant_load: {pipe: adu, latency: 28, interval: 4}        # measured latency; interval assumed
+  shuffle: {pipe: lsu, latency: 26, interval: 4}              # measured
+  warp_reduce: {pipe: adu, latency: 40, interval: 8}          # measured
+  memory: {pipe: lsu, latency: 1, interval: 2}                # assumed
+  barrier: {pipe: adu, latency: 12, interval: 2}              # measured
+  fence: {pipe: lsu, latency: 400, interval: 2}               # assumed: a round trip to L2
+  sleep: {pipe: cbu, latency: 32, interval: 1}                # assumed
+  warpgroup_mma: {pipe: tensor, latency: 65, interval: 4}     # published (FlashGPU-Sim's calibration)
+  group_commit: {pipe: cbu, latency: 1, interval: 1}          # assumed
+  group_wait: {pipe: cbu, latency: 4, interval: 1}            # assumed
+
+shared:
+  carve_outs: [8, 16, 32, 64, 100, 132, 164, 196, 228]        # KiB, measured
+  max_per_block: 227KiB               # measured
+  default_max_per_block: 48KiB        # measured
+  reserved_per_block: 1KiB            # measured
+  granule: 128                        # bytes, published
+  latency: 23                         # cycles, measured
+  latency_per_pass: 2                 # cycles, measured
+  float_atomic_cycles: 94             # cycles, measured
+  remote_latency: 181                 # cycles, published (Luo et al., arXiv 2501.12084)
+  remote_cycles_per_lane: 2           # cycles, assumed
+
+l1:
+  size: 256KiB                        # published
+  reserved: 8KiB                      # measured: it holds 240 KiB beside the smallest carve-out
+  ways: 16                            # assumed
+  replacement: lru                    # assumed
+  prefetcher: none                    # assumed
+  caches_global_loads: true           # measured
+  latency: 31                         # cycles, measured
+  lines_per_cycle: 4                  # measured
+  cycles_per_pass: 1                  # cycles, measured
+  issue_interval: 4                   # cycles, measured
+  queue_depth: 8                      # assumed
+  max_pending_reads: 1024             # lines, assumed
+  max_pending_writes: 256             # lines, assumed
+  bulk_copy_latency: 170              # cycles, published (Luo et al.)
+
+instruction_cache:
+  size: 128KiB                        # published for Volta
+  line: 1KiB                          # assumed: with the stream that it prefetches
+  miss_latency: 60                    # cycles, assumed
+
+constant_cache:
+  size: 2KiB                          # published
+  line: 64                            # bytes, published
+  miss_latency: 79                    # cycles, published (Huerta et al.)
+
+crossbar:
+  latency: 70                         # cycles, fitted with l2.latency: a near hit takes 280
+  sm_read_bytes_per_cycle: 64         # published
+  sm_write_bytes_per_cycle: 32        # measured
+  gpc_read_bytes_per_cycle: 546       # measured
+  gpc_write_bytes_per_cycle: 394      # measured
+  merge_group: 18                     # SMs, fitted: all SMs reading the same data get 9800 bytes a cycle
+
+l2:
+  size: 50MiB                         # measured
+  clock_mhz: 1700                     # MHz, measured
+  partitions: 2                       # measured
+  slices_per_partition: 40            # published
+  ways: 16                            # assumed
+  max_dirty_ways: 7                   # fitted: about 18 MB of a long stream of writes stays in L2
+  replacement: lru                    # assumed
+  latency: 106                        # cycles, fitted
+  far_latency: 200                    # cycles, measured
+  read_bytes_per_cycle: 64            # published
+  write_bytes_per_cycle: 32           # fitted: 2015 bytes an SM cycle in all
+  fabric_bytes_per_cycle: 32          # assumed
+  atomic_cycles_per_sector: 1.07      # L2 cycles, fitted: 6.3 lanes a cycle on one line
+  atomic_same_address_cycles: 1.25    # L2 cycles, fitted: 0.69 lanes a cycle
+  atomic_same_address_float_cycles: 3 # L2 cycles, fitted: 0.29 lanes a cycle
+
+dram:
+  kind: HBM3                          # published
+  size: 85017493504                   # bytes, measured
+  clock_mhz: 2619                     # MHz, measured
+  channels: 80                        # published
+  channel_bits: 64                    # published
+  transfers_per_clock: 2              # published
+  banks: 64                           # published
+  row_size: 1KiB                      # published
+  fetch_size: 64                      # bytes, measured
+  scheduler: fr_fcfs                  # assumed
+  window: 16                          # requests, assumed
+  write_batch: 32                     # requests, fitted: a copy reaches 3045 GB/s
+  latency_ns: 122                     # ns, fitted: a near miss takes 570 cycles
+  activate_ns: 14                     # ns, assumed from HBM2
+  precharge_ns: 14                    # ns, assumed from HBM2
+  row_cycle_ns: 45                    # ns, assumed from HBM2
+  activate_gap_ns: 2                  # ns, assumed
+  turnaround_ns: 8                    # ns, fitted with write_batch
+  refresh_share: 0.04                 # fitted: reads reach 3200 GB/s
+
+pcie:
+  generation: 5                   # published
+  lanes: 16                       # published
+  latency_ns: 530                 # measured: half of a kernel's read of host memory
+  to_device_efficiency: 0.845     # measured: 53 GB/s from pinned memory
+  to_host_efficiency: 0.876       # measured: 55 GB/s to pinned memory
+  duplex_efficiency: 0.63         # measured: 256 MiB each way in 6.8 ms
+
+host:
+  ring_entries: 1024              # measured: a launch blocks behind 1021 others
+  doorbell_ns: 700                # measured: what is left of a launch's and an event's round trips
+  semaphore_ns: 1300              # measured: queued event records
+  overlap_ns: 630                 # measured: an empty kernel takes 2.3 us alone and 1.67 us queued
+  callback_ns: 10000              # assumed
+  copy_engines: 3                 # published
+  copy_start_ns: 2200             # measured: small pinned copies
+  device_copy_efficiency: 0.92    # measured: 256 MiB memsets and copies
+  mmio_write_limit: 256           # bytes; assumed: between the measured 4 B and 1 KiB
+  inline_fill_limit: 8KiB         # measured: a memset's time steps up between 4 and 16 KiB
+  staging_chunk: 512KiB           # assumed
+  cpu_cache_size: 6MiB            # measured: where the pageable rate falls
+  staging_cached_gb_per_s: 12     # measured; these three belong to the host, not the card
+  staging_in_gb_per_s: 6.3        # measured
+  staging_out_gb_per_s: 12.9      # measured
+  migration_granule: 64KiB        # assumed
+  fault_batch: 8                  # faults; assumed
+  fault_ns: 35000                 # assumed
+  context_ns: 238000000           # measured
+  module_load_ns: 180000          # measured with kernel_load_ns: a first launch takes 208 us longer
+  kernel_load_ns: 28000           # assumed share of that
+  launch_call_ns: 4050            # measured
+  copy_call_ns: 1500              # measured
+  event_call_ns: 1150             # measured
+  synchronize_call_ns: 430        # measured
+  graph_node_ns: 100              # assumed
+  suballocate_ns: 2000            # measured: beside a live block
+  map_ns: 35000                   # measured
+  map_ns_per_mib: 55              # measured: 256 MiB to 16 GiB
+  unmap_ns_per_mib: 385           # measured: 256 MiB to 16 GiB
+  pin_ns: 800000                  # measured: 4 KiB
+  pin_ns_per_mib: 450000          # measured: 64 MiB
+  unpin_share: 0.25               # measured

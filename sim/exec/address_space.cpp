@@ -1,0 +1,118 @@
+#include "sim/exec/address_space.h"
+
+#include <algorithm>
+#include <cstring>
+
+namespace warpsim {
+namespace {
+
+constexpr u64 kAlignment = 512;
+constexpr u64 kLargePage = u64{2} << 20U;
+constexpr u64 kDeviceGap = u64{32} << 20U;  // wide enough that an overrun seldom lands in the next buffer
+constexpr u64 kConstantGap = 1024;
+
+bool lives_on_device(RegionKind kind) { return kind != RegionKind::pinned; }
+
+// Managed memory may be oversubscribed, and the heap is reserved as a whole.
+bool counts_as_used(RegionKind kind) { return kind == RegionKind::device || kind == RegionKind::constant; }
+
+u64 physical_bytes(u64 bytes) { return round_up(std::max<u64>(bytes, 1), kAlignment); }
+
+}  // namespace
+
+const Region* AddressSpace::allocate(u64 bytes, RegionKind kind, std::string name) {
+  if (counts_as_used(kind) && (bytes > capacity_ - used_ || physical_bytes(bytes) > capacity_ - used_)) return nullptr;
+  if (kind == RegionKind::constant && bytes + 2 * kConstantGap > address_map::kConstantEnd - next_constant_) {
+    return nullptr;
+  }
+  Pages backing(std::max<u64>(bytes, 1));
+  if (backing.data() == nullptr) return nullptr;
+
+  Region region{.bytes = bytes, .host = backing.data(), .kind = kind, .name = std::move(name)};
+  if (kind == RegionKind::constant) {
+    region.address = next_constant_;
+    next_constant_ += round_up(bytes, kConstantGap) + kConstantGap;
+  } else if (kind == RegionKind::device || kind == RegionKind::heap) {
+    region.address = next_device_;
+    next_device_ += round_up(bytes, kLargePage) + kDeviceGap;
+  } else {
+    region.address = reinterpret_cast<std::uintptr_t>(backing.data());
+  }
+  return insert(std::move(region), std::move(backing));
+}
+
+const Region* AddressSpace::adopt(void* host, u64 bytes, RegionKind kind, std::string name) {
+  const auto address = reinterpret_cast<std::uintptr_t>(host);
+  const auto next = regions_.lower_bound(address);
+  if (find(address) != nullptr || (next != regions_.end() && next->first - address < std::max<u64>(bytes, 1))) {
+    return nullptr;
+  }
+  return insert({address, bytes, static_cast<u8*>(host), 0, kind, std::move(name)}, {});
+}
+
+const Region* AddressSpace::insert(Region region, Pages backing) {
+  // Lines and sectors must fall at the same places in both addresses.
+  const u64 lead = region.address % kAlignment, extent = physical_bytes(lead + region.bytes);
+  if (lives_on_device(region.kind)) {
+    region.physical = take_physical(extent) + lead;
+  } else {
+    region.physical = next_host_physical_ + lead;
+    next_host_physical_ += extent;
+  }
+  if (counts_as_used(region.kind)) used_ += physical_bytes(region.bytes);
+
+  // The host writes pinned and managed memory unseen, so only the device's own can be tracked.
+  const bool tracked = track_writes_ && (region.kind == RegionKind::device || region.kind == RegionKind::heap);
+  Pages written = tracked ? Pages(std::max<u64>(region.bytes, 1)) : Pages();
+  region.written = written.data();
+  const u64 address = region.address;
+  return &regions_.emplace(address, Entry{std::move(region), std::move(backing), std::move(written)})
+              .first->second.region;
+}
+
+u64 AddressSpace::take_physical(u64 bytes) {
+  if (const auto freed = freed_physical_.find(bytes); freed != freed_physical_.end()) {
+    return freed_physical_.extract(freed).mapped();
+  }
+  // As the driver does: small allocations share a page, and large ones start their own.
+  const u64 start = round_up(next_physical_, bytes > kLargePage / 2 ? kLargePage : kAlignment);
+  next_physical_ = start + bytes;
+  return start % kLocalPhysical;
+}
+
+bool AddressSpace::release(u64 address) {
+  const auto found = regions_.find(address);
+  if (found == regions_.end()) return false;
+  const Region& region = found->second.region;
+  const u64 lead = region.address % kAlignment;
+  if (lives_on_device(region.kind)) freed_physical_.emplace(physical_bytes(lead + region.bytes), region.physical - lead);
+  if (counts_as_used(region.kind)) used_ -= physical_bytes(region.bytes);
+  regions_.erase(found);
+  ++generation_;
+  return true;
+}
+
+const Region* AddressSpace::find(u64 address) const {
+  const auto after = regions_.upper_bound(address);
+  if (after == regions_.begin()) return nullptr;
+  const Region& region = std::prev(after)->second.region;
+  return address - region.address < region.bytes ? &region : nullptr;
+}
+
+const Region* AddressSpace::nearest(u64 address) const {
+  const auto after = regions_.upper_bound(address);
+  const Region* above = after != regions_.end() ? &after->second.region : nullptr;
+  if (after == regions_.begin()) return above;
+  const Region* below = &std::prev(after)->second.region;
+  const u64 end = below->address + below->bytes;
+  return above != nullptr && address >= end && above->address - address < address - end ? above : below;
+}
+
+void AddressSpace::mark_written(u64 address, u64 bytes) const {
+  const Region* region = find(address);
+  if (region == nullptr || region->written == nullptr) return;
+  const u64 offset = address - region->address;
+  std::memset(region->written + offset, 1, std::min(bytes, region->bytes - offset));
+}
+
+}  // namespace warpsim

@@ -1,0 +1,19 @@
+// Turns a warp's addresses into the record that the timing model sees.
+#pragma once
+
+#include "sim/exec/addressing.h"
+
+namespace warpsim {
+
+// The 128-byte lines that the lanes touch, in the order of their first lanes. Returns how many.
+u32 coalesce(const AddressPattern& pattern, u64 lowest_physical, u32 bytes, AccessKind kind,
+             std::array<LineAccess, kWarpSize>& lines);
+
+// Appends the record, and the lines, of one group of for_each_group. Returns the record, to be amended.
+AccessRecord& record_access(Executor& executor, const Op& op, const AddressPattern& pattern, const Place& place,
+                            u32 bytes, AccessKind kind);
+
+// The line that holds one word of local memory for every lane of the running warp.
+u64 local_line(const Executor& executor, u32 word);
+
+}  // namespace warpsim

@@ -1,0 +1,165 @@
+// Runs the warps of one SM. It decides what happens, and never when.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "isa/simd/row_kernels.h"
+#include "sim/exec/bank_conflicts.h"
+#include "sim/exec/device_heap.h"
+#include "sim/exec/fault.h"
+#include "sim/exec/store_log.h"
+#include "sim/exec/warp.h"
+
+namespace warpsim {
+
+// What all the SMs of a GPU share. Only read while they run.
+struct World {
+  const Config& config;
+  const SimOptions& options;
+  AddressSpace& memory;
+  DeviceHeap heap{memory};
+  u64 epoch = 1;
+  u64 period = 1;  // of SpinWatch
+};
+
+// A KernelFault on its way out, with the launch that it ends.
+struct LaunchFault {
+  u32 launch;
+  KernelFault fault;
+};
+
+// An mbarrier that is to hear of an asynchronous operation.
+struct Completion {
+  Block* block = nullptr;  // the mbarrier's; it may be another of the cluster
+  u32 address = 0;         // in that block's shared memory
+  u32 bytes = 0;
+  u32 arrivals = 0;
+};
+
+// Every Handler's Frame is one of these: see Executor::of.
+class Executor : public Frame {
+ public:
+  Executor(World& world, u32 sm);
+  ~Executor();
+
+  // The part that SMs drive.
+
+  Block& start_block(Grid& grid, u64 index, bool timed);
+  // Only between epochs. The block's warps may be in any state.
+  void end_block(Block& block);
+  std::span<const std::unique_ptr<Block>> blocks() const { return blocks_; }
+
+  // Runs a ready warp until it must wait, or has run about `quantum` ops. A timed warp also stops before an op whose
+  // moment matters, and leaves a trace. Returns the machine instructions that it ran. Throws LaunchFault.
+  u32 run(Warp& warp, Cycle now, u32 quantum);
+  // The machine instruction at which a ready warp will go on.
+  u32 next_machine_pc(Warp& warp) const;
+  // Runs one op at a time, and keeps each one's results for an observer.
+  u32 run_one(Warp& warp, Cycle now, std::vector<WrittenValue>& written);
+
+  // The operation that holds this ticket has landed.
+  void complete(u32 ticket, Cycle now);
+  // After the commit.
+  void begin_epoch();
+  // Suspended try_waits give up. False if there was none.
+  bool time_out_waits();
+
+  // Warps that have become ready. The SM empties it.
+  std::vector<Warp*> woken;
+  StoreLog log;
+  bool polled_host_memory = false;
+
+  // The part that handlers use, about the warp that is running.
+
+  static Executor& of(Frame& frame) { return static_cast<Executor&>(frame); }
+  World& world() const { return world_; }
+  Warp& warp() const { return *warp_; }
+  Block& block() const { return *warp_->block; }
+  Grid& grid() const { return *grid_; }
+  u32 sm() const { return sm_; }
+  Cycle now() const { return now_; }
+  const RowKernels& kernels() const { return kernels_; }
+  BankModel& banks() { return banks_; }
+
+  u64 input64(const Op& op, size_t i, u32 lane) const {
+    return in(op.input(i))[lane] | u64{in(op.input(i + 1))[lane]} << 32U;
+  }
+  Frame frame_of(const Warp& warp, const Path& path) const;
+  // After a handler has moved lanes to another activation, or grown the storage.
+  void enter_current_frame() { static_cast<Frame&>(*this) = frame_of(*warp_, warp_->paths.current()); }
+
+  [[noreturn]] void fault(FaultKind kind, const Op& op, u32 lane, std::string_view cause, std::string_view hint = {},
+                          u32 byte = 0) const;
+  // Once for each instruction of a launch.
+  void warn(const Op& op, u32 lane, std::string_view cause);
+
+  // Null outside any region.
+  const Region* region_at(u64 address) {
+    if (!recent_regions_[0]->holds(address, 0)) return find_region(address);
+    return recent_regions_[0];
+  }
+
+  // Whether the op is to leave AccessRecords.
+  bool records(const Op& op) const;
+  // Appends a record for the op. Lines that are added go to the latest record; a reference lasts until the next of
+  // either.
+  AccessRecord& record(const Op& op, Route route, AccessKind kind);
+  void add_line(LineAccess line);
+  // Adds the lines of a physical range, joining it to the last line where it can.
+  void add_range(u64 physical, u64 bytes);
+  void record_sleep(u32 nanoseconds);
+
+  // The op's results will be written by an effect in the log, and nothing may use them sooner.
+  void await_results(const Op& op);
+  void note_logged_atomic();
+  // The completions take effect at once if the warp is not timed; otherwise when the ticket, which belongs in an
+  // AccessRecord, is due.
+  u32 complete_later(std::vector<Completion> completions);
+  void wake(Warp& warp);
+
+ private:
+  template <bool kTimed>
+  u32 run_burst(Warp& warp, u32 quantum);
+  bool select_path(Warp& warp);
+  void begin_warp(Warp& warp);
+  void end_warp(Warp& warp);
+  void open_segment(u32 machine_pc, LaneMask lanes);
+  bool awaits_commit() const { return warp_->logged_in == world_.epoch && !warp_->awaited.empty(); }
+  bool must_wait_for_commit(const Op& op, const Step& step) const;
+  u32 run_plain(u32 pc, u32 end, LaneMask lanes);
+  bool run_branch(const Op& op, Path& path);
+  void run_control(const Op& op, Path& path);
+  void refresh_logged_state();
+  const Region* find_region(u64 address);
+
+  World& world_;
+  const RowKernels& kernels_ = row_kernels();
+  Warp* warp_ = nullptr;
+  Grid* grid_ = nullptr;
+  Cycle now_ = 0;
+  u32 sm_;
+  bool independent_;
+  bool interrupted_ = false;  // a plain op has started to await its results
+  u32 segment_ = 0;           // where the open segment and the latest record are in the trace
+  u32 record_ = 0;
+  std::array<const Region*, 4> recent_regions_{};
+  u64 regions_generation_ = 0;
+  BankModel banks_;
+
+  std::vector<std::unique_ptr<Block>> blocks_;
+  std::vector<std::unique_ptr<Block>> spare_blocks_;
+  std::vector<std::unique_ptr<Storage>> storage_;
+  std::vector<Storage*> spare_storage_;
+  std::vector<u32> spare_slots_;
+  u32 slots_ = 0;
+  std::vector<Warp*> awaiting_commit_;
+  std::vector<std::vector<Completion>> tickets_;
+  std::vector<u32> spare_tickets_;
+};
+
+}  // namespace warpsim

@@ -1,0 +1,88 @@
+// Divergence: which lanes of a warp are where, and where they meet again.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "isa/ops/op.h"
+
+namespace warpsim {
+
+enum class Wait : u8 {
+  none,
+  lanes,     // at a *.sync, for the rest of its members
+  barrier,   // at the barrier `Path::barrier`
+  mbarrier,  // suspended in try_wait
+  cluster,
+};
+
+constexpr u32 kNoJoin = ~0U;
+
+// Lanes that run together.
+struct Path {
+  u32 pc = 0;
+  LaneMask lanes = 0;
+  u32 frame = 0;       // index into Warp::frames
+  u32 join = kNoJoin;  // the innermost place where other lanes will wait for these
+  Wait wait = Wait::none;
+  u8 barrier = 0;
+  bool timed_out = false;  // its try_wait is to return false
+};
+
+// Without yield() and release_waiting(), this is a reconvergence stack.
+class Paths {
+ public:
+  void start(LaneMask lanes);
+
+  LaneMask alive() const { return alive_; }
+  bool converged() const { return paths_.back().lanes == alive_; }
+  Path& current() { return paths_.back(); }
+  const Path& current() const { return paths_.back(); }
+  std::span<Path> all() { return paths_; }
+  std::span<const Path> all() const { return paths_; }
+
+  // Makes a path that can run the current one, merging any that have reached their joins. False if there is none.
+  bool select() {
+    if (!paths_.empty() && current().wait == Wait::none && !at_join(current())) return true;
+    return select_another();
+  }
+
+  // Sends `lanes` of the current path to `pc` as a new path, which becomes the current one. They and the rest meet at
+  // `reconverge`.
+  void split(LaneMask lanes, u32 pc, u32 reconverge);
+  // The current path's lanes are to meet at `pc` of their frame, wherever they go meanwhile.
+  void open_join(u32 pc);
+  // The current path returns from its function: it will reach no join in that frame.
+  void leave_frame();
+  // These lanes of the current path have exited.
+  void retire(LaneMask lanes);
+  // Paths that are at the same place become one.
+  void merge_equal();
+
+  // Gives other lanes a turn: another path, or else lanes that wait to reconverge.
+  void yield();
+  // Lanes that wait at an innermost join go on without the others. False if none waits.
+  bool release_waiting();
+
+ private:
+  struct Join {
+    u32 pc = 0;
+    u32 frame = 0;
+    u32 parent = kNoJoin;
+    LaneMask expected = 0;  // none: this entry is free
+    LaneMask arrived = 0;
+  };
+
+  bool at_join(const Path& path) const {
+    return path.join != kNoJoin && joins_[path.join].pc == path.pc && joins_[path.join].frame == path.frame;
+  }
+  bool select_another();
+  void release(Join& join);
+  void excuse(Join& join, LaneMask lanes);
+
+  std::vector<Path> paths_;
+  std::vector<Join> joins_;
+  LaneMask alive_ = 0;
+};
+
+}  // namespace warpsim

@@ -1,0 +1,183 @@
+#include "sim/exec/store_log.h"
+
+#include <algorithm>
+#include <cstring>
+
+namespace warpsim {
+namespace {
+
+size_t home_of(u64 line, size_t buckets) { return (line * 0x9e3779b97f4a7c15 >> 32U) & (buckets - 1); }
+
+// The bits of [begin, end) that fall in one 64-bit half of a line's mask.
+u64 half_mask(u32 begin, u32 end, u32 half) {
+  const auto below = [half](u32 bit) {
+    const u32 count = std::clamp(bit, 64 * half, 64 * half + 64) - 64 * half;
+    return count == 64 ? ~u64{0} : (u64{1} << count) - 1;
+  };
+  return below(end) & ~below(begin);
+}
+
+// Calls `visit(offset, bytes)` for each run of set bits.
+template <class Visit>
+void for_each_run(const std::array<u64, 2>& mask, Visit visit) {
+  if ((mask[0] & mask[1]) == ~u64{0}) return visit(0U, kLineBytes);
+  for (u32 half = 0; half < 2; ++half) {
+    for (u64 rest = mask[half]; rest != 0; rest &= rest + (rest & -rest)) {
+      const auto first = static_cast<u32>(std::countr_zero(rest));
+      visit(64 * half + first, static_cast<u32>(std::countr_one(rest >> first)));
+    }
+  }
+}
+
+// Most stores are one word or a whole line, and a copy of known size needs no call.
+void copy_bytes(u8* to, const u8* from, u32 bytes) {
+  if (bytes == 4) {
+    std::memcpy(to, from, 4);
+  } else {
+    std::memcpy(to, from, bytes);
+  }
+}
+
+}  // namespace
+
+const StoreLog::Bucket* StoreLog::find(u64 line) const {
+  for (size_t i = home_of(line, buckets_.size());; i = (i + 1) & (buckets_.size() - 1)) {
+    if (buckets_[i].generation != generation_) return nullptr;
+    if (buckets_[i].line == line) return &buckets_[i];
+  }
+}
+
+StoreLog::Bucket& StoreLog::claim(u64 line) {
+  if (2 * used_buckets_ >= buckets_.size()) {
+    const std::vector<Bucket> old = std::exchange(buckets_, std::vector<Bucket>(2 * buckets_.size()));
+    used_buckets_ = 0;
+    for (const Bucket& bucket : old) {
+      if (bucket.generation == generation_) claim(bucket.line) = bucket;
+    }
+  }
+  for (size_t i = home_of(line, buckets_.size());; i = (i + 1) & (buckets_.size() - 1)) {
+    Bucket& bucket = buckets_[i];
+    if (bucket.generation != generation_) {
+      ++used_buckets_;
+      begin_ = std::min(begin_, line * kLineBytes);
+      end_ = std::max(end_, (line + 1) * kLineBytes);
+      return bucket = {.line = line, .generation = generation_};
+    }
+    if (bucket.line == line) return bucket;
+  }
+}
+
+StoreLog::LineStore& StoreLog::open_store(const Region& region, u64 line) {
+  const auto is_open = [&](u32 index) {
+    return index >= first_open_ && index < store_count_ && stores_[index].line == line && stores_[index].region == &region;
+  };
+  if (is_open(store_count_ - 1)) return stores_[store_count_ - 1];
+  Bucket& bucket = claim(line);
+  if (is_open(bucket.latest)) return stores_[bucket.latest];
+
+  if (store_count_ == stores_.size()) stores_.resize(2 * stores_.size() + 16);
+  LineStore& store = stores_[store_count_];
+  store.mask = {};
+  store.region = &region;
+  store.line = line;
+  store.earlier = std::exchange(bucket.latest, store_count_);
+  entries_.push_back({now_, store_count_++, false});
+  return store;
+}
+
+void StoreLog::write(const Region& region, u64 address, const u8* data, u64 bytes) {
+  while (bytes != 0) {
+    const auto offset = static_cast<u32>(address % kLineBytes);
+    const auto count = static_cast<u32>(std::min<u64>(bytes, kLineBytes - offset));
+    LineStore& store = open_store(region, address / kLineBytes);
+    copy_bytes(&store.data[offset], data, count);
+    for (const u32 half : {0U, 1U}) store.mask[half] |= half_mask(offset, offset + count, half);
+    address += count;
+    data += count;
+    bytes -= count;
+  }
+}
+
+void StoreLog::defer(std::function<void()> effect) {
+  entries_.push_back({now_, static_cast<u32>(effects_.size()), true});
+  effects_.push_back(std::move(effect));
+  first_open_ = store_count_;
+}
+
+void StoreLog::mark_unsettled(u64 address) { claim(address / kLineBytes).unsettled = 1; }
+
+bool StoreLog::is_unsettled(u64 address) const {
+  const Bucket* bucket = find(address / kLineBytes);
+  return bucket != nullptr && bucket->unsettled != 0;
+}
+
+void StoreLog::overlay(u64 address, u8* data, u64 bytes) const {
+  if (!may_hold(address, bytes)) return;
+  while (bytes != 0) {
+    const auto offset = static_cast<u32>(address % kLineBytes);
+    const auto count = static_cast<u32>(std::min<u64>(bytes, kLineBytes - offset));
+    if (const Bucket* bucket = find(address / kLineBytes)) overlay_from(bucket->latest, offset, data, count);
+    address += count;
+    data += count;
+    bytes -= count;
+  }
+}
+
+void StoreLog::overlay_from(u32 store, u32 offset, u8* data, u32 bytes) const {
+  std::array<u64, 2> wanted{half_mask(offset, offset + bytes, 0), half_mask(offset, offset + bytes, 1)};
+  for (; store != kNone && (wanted[0] | wanted[1]) != 0; store = stores_[store].earlier) {
+    const LineStore& newest = stores_[store];
+    for_each_run({wanted[0] & newest.mask[0], wanted[1] & newest.mask[1]},
+                 [&](u32 first, u32 count) { copy_bytes(data + (first - offset), &newest.data[first], count); });
+    for (const u32 half : {0U, 1U}) wanted[half] &= ~newest.mask[half];
+  }
+}
+
+void StoreLog::apply(const Entry& entry) {
+  if (entry.is_effect) return effects_[entry.index]();
+  const LineStore& store = stores_[entry.index];
+  const Region& region = *store.region;
+  for_each_run(store.mask, [&](u32 first, u32 count) {
+    const u64 offset = store.line * kLineBytes + first - region.address;
+    copy_bytes(region.host + offset, &store.data[first], count);
+    if (region.written != nullptr) std::memset(region.written + offset, 1, count);
+  });
+}
+
+void StoreLog::clear() {
+  entries_.clear();
+  effects_.clear();
+  store_count_ = first_open_ = used_buckets_ = 0;
+  begin_ = ~u64{0};
+  end_ = 0;
+  if (++generation_ == 1U << 31U) {
+    std::ranges::fill(buckets_, Bucket{});
+    generation_ = 1;
+  }
+}
+
+void StoreLog::commit(std::span<StoreLog* const> logs) {
+  // A run is entries of one log with one time. There are far fewer runs than entries, so runs are what is sorted.
+  struct Run {
+    Cycle time;
+    u32 log;
+    u32 begin;
+    u32 end;
+    auto operator<=>(const Run&) const = default;
+  };
+  std::vector<Run> runs;
+  for (u32 log = 0; log < logs.size(); ++log) {
+    const std::vector<Entry>& entries = logs[log]->entries_;
+    for (u32 i = 0; i < entries.size(); ++i) {
+      if (i == 0 || entries[i].time != entries[i - 1].time) runs.push_back({entries[i].time, log, i, i});
+      ++runs.back().end;
+    }
+  }
+  if (!std::ranges::is_sorted(runs)) std::ranges::sort(runs);
+  for (const Run& run : runs) {
+    for (u32 i = run.begin; i < run.end; ++i) logs[run.log]->apply(logs[run.log]->entries_[i]);
+  }
+  for (StoreLog* log : logs) log->clear();
+}
+
+}  // namespace warpsim

@@ -1,0 +1,82 @@
+// What an SM did to memory that others can see. It takes effect when the epoch ends.
+#pragma once
+
+#include <array>
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "sim/config/config.h"
+#include "sim/exec/address_space.h"
+#include "sim/time.h"
+
+namespace warpsim {
+
+class StoreLog {
+ public:
+  // Entries are stamped with this, which never goes back.
+  void set_time(Cycle now) { now_ = std::max(now_, now); }
+
+  // The bytes must lie in the region.
+  void write(const Region& region, u64 address, const u8* data, u64 bytes);
+  // Anything but a plain store: it runs at the commit, in its place among them.
+  void defer(std::function<void()> effect);
+  // A deferred effect will change this line, so loads of it must be deferred too.
+  void mark_unsettled(u64 address);
+
+  // False if no byte in the range can have been written or marked.
+  bool may_hold(u64 address, u64 bytes) const { return address < end_ && address + bytes > begin_; }
+  bool holds_line_of(u64 address) const { return find(address / kLineBytes) != nullptr; }
+  bool is_unsettled(u64 address) const;
+  // Lays this SM's own stores over bytes that were read from memory.
+  void overlay(u64 address, u8* data, u64 bytes) const;
+
+  bool empty() const { return entries_.empty(); }
+  bool has_effects() const { return !effects_.empty(); }
+
+  // Applies and empties the logs, in order of time, then of their place in `logs`, then of logging.
+  static void commit(std::span<StoreLog* const> logs);
+
+ private:
+  static constexpr u32 kNone = ~0U;
+
+  struct LineStore {
+    std::array<u8, kLineBytes> data;
+    std::array<u64, 2> mask;  // a bit for each byte
+    const Region* region;
+    u64 line;
+    u32 earlier;  // the store to the same line before this one
+  };
+  struct Entry {
+    Cycle time;
+    u32 index;
+    bool is_effect;
+  };
+  struct Bucket {
+    u64 line = 0;
+    u32 latest = kNone;
+    u32 generation : 31 = 0;
+    u32 unsettled : 1 = 0;
+  };
+
+  const Bucket* find(u64 line) const;
+  Bucket& claim(u64 line);
+  LineStore& open_store(const Region& region, u64 line);
+  void overlay_from(u32 store, u32 offset, u8* data, u32 bytes) const;
+  void apply(const Entry& entry);
+  void clear();
+
+  Cycle now_ = 0;
+  std::vector<Entry> entries_;
+  std::vector<LineStore> stores_;  // only the first `store_count_` are in use, so none is ever zeroed
+  u32 store_count_ = 0;
+  u32 first_open_ = 0;  // earlier stores come before an effect, and must not take later bytes
+  std::vector<std::function<void()>> effects_;
+  std::vector<Bucket> buckets_ = std::vector<Bucket>(64);
+  u32 used_buckets_ = 0;
+  u32 generation_ = 1;
+  u64 begin_ = ~u64{0};
+  u64 end_ = 0;
+};
+
+}  // namespace warpsim

@@ -1,0 +1,104 @@
+// What exec tells the timing model about a burst: which instructions ran, and what they touched. Never a value.
+#pragma once
+
+#include <cstring>
+#include <vector>
+
+#include "isa/ops/action.h"
+#include "sim/observer.h"
+
+namespace warpsim {
+
+// Machine instructions [begin, end) ran with these lanes. The records of their accesses follow, in order; an access
+// that no lane made has none.
+struct Segment {
+  static constexpr u32 kTag = ~0U;
+  // How the warp came to `begin`.
+  enum class Entry : u32 { in_line, jump, other_lanes };
+
+  u32 tag = kTag;  // where an AccessRecord has its pc
+  u32 begin = 0;
+  u32 end = 0;
+  LaneMask active = 0;
+  Entry entry = Entry::in_line;
+  u32 sleep_ns = 0;  // if it holds a sleep
+};
+
+enum class Route : u8 {
+  shared,
+  remote_shared,  // `lanes` go to other SMs
+  global,
+  local,
+  constant,    // `passes` distinct addresses; lines are those of the constant cache's misses
+  copy_async,  // global lines to shared memory, in the warp's open copy group
+  bulk_load,   // global lines to shared memory by the tensor memory accelerator; then `ticket` is due
+  bulk_store,  // shared memory to global lines, in the warp's open bulk group
+  after_copies,  // `ticket` is due when the warp's earlier copy_async have landed
+};
+
+constexpr u32 kNoTicket = ~0U;
+
+// Followed by `lines` LineAccess.
+struct AccessRecord {
+  u32 pc = 0;
+  Route route = Route::shared;
+  AccessKind kind = AccessKind::load;
+  CacheHint hint = CacheHint::normal;
+  bool read_only = false;
+  u32 lines = 0;
+  u32 ticket = kNoTicket;  // for Executor::complete
+  u16 passes = 0;          // through the banks, 128 bytes each
+  u16 ideal_passes = 0;    // without conflicts
+  u8 lanes = 0;
+  u8 bytes = 0;    // a lane
+  u8 repeats = 1;  // of an atomic: the most lanes on one address
+  bool float_atomic : 1 = false;
+  bool returns : 1 = false;  // a load, or an atomic with a result
+};
+
+struct LineAccess {
+  u64 line : 40 = 0;    // the physical address over 128
+  u64 sectors : 4 = 0;  // a mask
+  u64 partial : 4 = 0;  // those that a store does not cover
+  u64 repeats : 8 = 1;  // of an atomic: the most lanes on one address
+  u64 word : 8 = 0;     // of an atomic: where in the line that address is
+};
+
+class Trace {
+ public:
+  void clear() { size_ = 0; }
+  u32 size() const { return size_; }
+
+  // Returns where it was put.
+  template <class Entry>
+  u32 append(const Entry& entry) {
+    static_assert(sizeof(Entry) % sizeof(u64) == 0);
+    const u32 place = size_;
+    size_ += sizeof(Entry);
+    if (size_ > bytes_.size()) [[unlikely]] {
+      bytes_.resize(2 * size_ + 128);
+    }
+    new (bytes_.data() + place) Entry(entry);
+    return place;
+  }
+  template <class Entry>
+  Entry& at(u32 place) {
+    return *std::launder(reinterpret_cast<Entry*>(bytes_.data() + place));
+  }
+
+  const std::byte* begin() const { return bytes_.data(); }
+  const std::byte* end() const { return bytes_.data() + size_; }
+
+  // The pc of the record at `place`, or Segment::kTag.
+  static u32 tag_at(const std::byte* place) {
+    u32 tag = 0;
+    std::memcpy(&tag, place, sizeof tag);
+    return tag;
+  }
+
+ private:
+  std::vector<std::byte> bytes_;
+  u32 size_ = 0;
+};
+
+}  // namespace warpsim

@@ -1,0 +1,105 @@
+// The state of running threads.
+#pragma once
+
+#include <array>
+#include <memory>
+#include <vector>
+
+#include "sim/exec/grid.h"
+#include "sim/exec/paths.h"
+#include "sim/exec/trace.h"
+
+namespace warpsim {
+
+struct Block;
+class SharedSanitizer;
+
+// A warp borrows one of these only from its first instruction to its last, so short warps reuse the same cache lines.
+struct Storage {
+  std::vector<Row> rows;
+  std::vector<LaneMask> predicates;
+  std::vector<Row> local;  // a row for each word, as the card interleaves them
+};
+
+// One activation of a function. Each lane has its own part of the rows, so activations of different lanes can overlap.
+struct CallFrame {
+  u32 function = 0;
+  u32 first_row = 0;
+  u32 first_predicate = 0;
+  u32 local_base = 0;
+  u32 caller = 0;
+  u32 call_pc = 0;
+  LaneMask lanes = 0;  // none: this entry is free
+};
+
+enum class WarpState : u8 {
+  ready,
+  blocked,          // on other warps; Executor::woken will list it
+  awaiting_commit,  // likewise, at the epoch's end
+  done,
+};
+
+struct Warp {
+  Block* block = nullptr;
+  WarpState state = WarpState::done;
+  bool polled = false;  // since its last backward branch
+  u8 polls = 0;         // backward branches that followed a poll, since it last yielded
+  Segment::Entry entry = Segment::Entry::in_line;
+  u32 index = 0;  // in the block
+  u32 slot = 0;   // in the SM: %warpid
+  Paths paths;
+  Storage* storage = nullptr;
+  Trace trace;
+  std::vector<CallFrame> frames;
+
+  // Rows that the next commit will write. They, and the flag, hold while `logged_in` is the executor's epoch.
+  std::vector<Slot> awaited;
+  bool logged_atomic = false;
+  u64 logged_in = 0;
+
+  u32 cluster_phase = 0;  // cluster barriers that it has waited for
+  u64 fingerprint = 0;    // of its registers at its first poll in period `fingerprinted_in`; see SpinWatch
+  u64 fingerprinted_in = 0;
+  u64 ran_in = 0;
+  u32 idle_periods = 0;
+};
+
+struct Barrier {
+  u32 arrived = 0;   // warps
+  u32 expected = 0;  // 0: all that have not exited
+  u32 waiting = 0;   // a mask of warps
+  u32 voters = 0;
+  u32 ayes = 0;
+};
+
+// Changed only at commits.
+struct Cluster {
+  std::vector<Block*> blocks;  // by rank; null once it has ended
+  u32 live_warps = 0;
+  u32 arrived = 0;
+  u32 phase = 0;
+  std::vector<Warp*> waiting;
+};
+
+class Executor;
+
+struct Block {
+  Block();
+  ~Block();
+
+  Grid* grid = nullptr;
+  Executor* executor = nullptr;
+  u64 index = 0;  // x fastest
+  Dim3 coordinates;
+  u32 rank = 0;
+  std::shared_ptr<Cluster> cluster;  // null if it is alone
+  bool timed = false;
+  u32 live_warps = 0;
+  u32 suspended = 0;  // a mask of the warps in try_wait
+  std::vector<Warp> warps;
+  std::vector<u8> shared;  // from address_map::kSharedBegin
+  std::array<Barrier, 16> barriers;
+  std::unique_ptr<SharedSanitizer> sanitizer;
+};
+
+}  // namespace warpsim
