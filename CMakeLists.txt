@@ -12,11 +12,17 @@ find_package(hwy REQUIRED)
 find_package(TBB REQUIRED)
 find_package(yaml-cpp REQUIRED)
 
+file(GLOB configs CONFIGURE_DEPENDS configs/*.yaml)
+set(builtin_configs ${PROJECT_BINARY_DIR}/generated/builtin_configs.cpp)
+add_custom_command(OUTPUT ${builtin_configs} DEPENDS ${configs} cmake/EmbedConfigs.cmake
+  COMMAND ${CMAKE_COMMAND} -DFOLDER=${PROJECT_SOURCE_DIR}/configs -DOUTPUT=${builtin_configs}
+    -P ${PROJECT_SOURCE_DIR}/cmake/EmbedConfigs.cmake)
+
 # Sources are globbed so that a new policy, pass or instruction family is one new file.
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS
   isa/*.cpp sim/*.cpp frontend/analysis/*.cpp frontend/api/*.cpp frontend/device/*.cpp frontend/report/*.cpp
-  frontend/workload/*.cpp)
-add_library(warpsim SHARED ${library_sources})
+  frontend/system/*.cpp frontend/workload/*.cpp)
+add_library(warpsim SHARED ${library_sources} ${builtin_configs})
 target_include_directories(warpsim PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
 target_link_libraries(warpsim PRIVATE Boost::json fmt::fmt hwy::hwy TBB::tbb yaml-cpp ${CMAKE_DL_LIBS})
 
@@ -26,6 +32,12 @@ if(cli_sources)
   set_target_properties(warpsim_cli PROPERTIES OUTPUT_NAME warpsim)
   target_link_libraries(warpsim_cli PRIVATE warpsim Boost::json CLI11::CLI11 fmt::fmt)
 endif()
+
+file(GLOB subprojects CONFIGURE_DEPENDS frontend/*/CMakeLists.txt)
+foreach(subproject IN LISTS subprojects)
+  get_filename_component(folder ${subproject} DIRECTORY)
+  add_subdirectory(${folder})
+endforeach()
 
 if(WARPSIM_TESTS)
   enable_testing()

@@ -21,3 +21,10 @@ foreach(source IN LISTS test_sources)
   endif()
   target_sources(${program} PRIVATE ${source})
 endforeach()
+
+# Tests of any other kind are registered by a tests.cmake in their folder.
+find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
+file(GLOB test_lists CONFIGURE_DEPENDS */tests.cmake */*/tests.cmake)
+foreach(test_list IN LISTS test_lists)
+  include(${test_list})
+endforeach()

@@ -1,0 +1,17 @@
+// The files of configs/, which the build puts into the library.
+#pragma once
+
+#include <span>
+#include <string_view>
+
+namespace warpsim {
+
+struct BuiltinConfig {
+  std::string_view name;  // "h100"
+  std::string_view text;
+};
+
+// In order of name.
+std::span<const BuiltinConfig> builtin_configs();
+
+}  // namespace warpsim

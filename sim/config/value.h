@@ -1,0 +1,26 @@
+// One parameter's value, from YAML and back.
+#pragma once
+
+#include <string>
+
+#include "sim/config/config.h"
+#include "sim/input/yaml.h"
+
+namespace warpsim {
+
+// Checks type, unit and range. Naming a policy resets its parameters, unless a map names the one already chosen.
+void assign(const Parameter& parameter, const Yaml& value);
+
+// `name` is one of the chosen policy's parameters; `key` is where it was written.
+void assign_policy_parameter(const Parameter& policy, const std::string& name, const Yaml& key, const Yaml& value);
+
+// Every parameter of the chosen policy, defaults included.
+std::map<std::string, double> policy_parameters(const Parameter& policy);
+
+// One line that `assign` reads back exactly.
+std::string value_text(const Parameter& parameter);
+
+// A whole config file, with each key's unit and meaning as a comment if `commented`.
+std::string config_text(Config config, bool commented = true);
+
+}  // namespace warpsim

@@ -1,0 +1,27 @@
+// What a Yaml handle points to. Only the parser and the accessors see it.
+#pragma once
+
+#include "sim/input/yaml.h"
+
+namespace warpsim {
+
+struct YamlDocument {
+  SourceText source;
+  bool is_argument = false;  // then the source's name is a label, and lines mean nothing
+
+  InputError error(Location where, std::string_view cause, std::string_view hint = {}) const {
+    return is_argument ? InputError(source.name + ": " + std::string(cause), hint)
+                       : InputError(source, where, cause, hint);
+  }
+};
+
+struct Yaml::Node {
+  std::shared_ptr<const YamlDocument> document;
+  Location where;
+  Kind kind = Kind::null;
+  std::string text;
+  std::vector<Yaml> items;
+  std::vector<YamlEntry> entries;
+};
+
+}  // namespace warpsim
