@@ -1,0 +1,156 @@
+#include <map>
+#include <utility>
+
+#include "isa/lower/passes.h"
+
+namespace warpsim::ir {
+namespace {
+
+// An operand of an add that is a product, seen through moves and negations.
+struct Product {
+  const Instruction* mul = nullptr;
+  bool negated = false;
+};
+
+struct Fusion {
+  u32 block;
+  size_t position;
+  size_t side;
+  Product product;
+};
+
+class Contractor {
+ public:
+  explicit Contractor(Routine& routine) : routine_(routine), definitions_(routine) {}
+
+  void run() {
+    count_uses();
+    std::vector<Fusion> fusions;
+    std::map<const Instruction*, u32> takers;
+    for (u32 b = 0; b < routine_.blocks.size(); ++b) {
+      for (size_t i = 0; i < routine_.blocks[b].code.size(); ++i) {
+        if (const std::optional<Fusion> fusion = choose(b, i)) {
+          fusions.push_back(*fusion);
+          ++takers[fusion->product.mul];
+        }
+      }
+    }
+    std::erase_if(fusions, [&](const Fusion& fusion) { return takers[fusion.product.mul] != uses_[fusion.product.mul]; });
+    std::map<const Instruction*, std::vector<Instruction>> replacements;
+    for (const Fusion& fusion : fusions) {
+      const Instruction& add = routine_.blocks[fusion.block].code[fusion.position];
+      replacements[&add] = fuse(add, fusion);
+    }
+    if (!replacements.empty()) replace(replacements);
+  }
+
+ private:
+  static bool passes_on(const Instruction& instruction) {
+    return !instruction.is_guarded() && (instruction.kind() == Kind::move || instruction.kind() == Kind::float_neg);
+  }
+
+  Product product_of(Value value) const {
+    bool negated = false;
+    for (const Instruction* writer = definitions_.of(value); writer != nullptr; writer = definitions_.of(value)) {
+      if (writer->result(0) != value) break;
+      if (writer->kind() == Kind::float_mul) return {writer, negated};
+      if (!passes_on(*writer)) break;
+      negated ^= writer->kind() == Kind::float_neg;
+      value = writer->inputs[0];
+    }
+    return {};
+  }
+
+  void count_uses() {
+    const auto count = [&](const Value& value) {
+      if (const Instruction* mul = product_of(value).mul) ++uses_[mul];
+    };
+    for (const Block& block : routine_.blocks) {
+      for (const Phi& phi : block.phis) {
+        for (const Value& input : phi.inputs) count(input);
+      }
+      for (const Instruction& instruction : block.code) {
+        if (!passes_on(instruction)) for_each_use(instruction, count);
+      }
+    }
+  }
+
+  // Whether `high` is the upper plane of the value whose lower plane is `low`, all the way back to the product.
+  bool is_whole(Value low, Value high) const {
+    for (const Instruction* writer = definitions_.of_pair(low, high); writer != nullptr; writer = definitions_.of_pair(low, high)) {
+      if (writer->kind() == Kind::float_mul) return true;
+      low = writer->inputs[0];
+      high = writer->inputs[1];
+    }
+    return false;
+  }
+
+  // The product with the fewer uses, else the first.
+  std::optional<Fusion> choose(u32 block, size_t position) {
+    const Instruction& add = routine_.blocks[block].code[position];
+    if ((add.kind() != Kind::float_add && add.kind() != Kind::float_sub) || add.mnemonic->has_rounding()) return {};
+    std::optional<Fusion> best;
+    for (size_t side = 0; side < 2; ++side) {
+      const Value* operand = &add.inputs[side * add.op_results];
+      const Product product = product_of(operand[0]);
+      if (product.mul == nullptr || definitions_.block_of(product.mul->results[0].reg) != block) continue;
+      const Mnemonic& mul = *product.mul->mnemonic;
+      if (mul.has_rounding() || mul.has("sat") || mul.type != add.mnemonic->type) continue;
+      if (mul.has("ftz") != add.mnemonic->has("ftz") || (add.op_results == 2 && !is_whole(operand[0], operand[1]))) continue;
+      if (!best || uses_[product.mul] < uses_[best->product.mul]) best = {block, position, side, product};
+    }
+    return best;
+  }
+
+  std::vector<Instruction> fuse(const Instruction& add, const Fusion& fusion) {
+    const size_t planes = add.op_results;
+    const char letter = planes == 2 ? 'd' : add.mnemonic->bits() == 16 ? 'h' : 'w';
+    std::vector<Instruction> code;
+    std::vector<Value> inputs = fusion.product.mul->inputs;
+    const auto addend = add.inputs.begin() + static_cast<std::ptrdiff_t>((1 - fusion.side) * planes);
+    inputs.insert(inputs.end(), addend, addend + static_cast<std::ptrdiff_t>(planes));
+    const auto negate = [&](size_t operand) {
+      std::vector<Reg> negated;
+      std::vector<Value> plain;
+      for (size_t i = operand * planes; i < (operand + 1) * planes; ++i) {
+        negated.push_back(routine_.add_register(File::row));
+        plain.push_back(std::exchange(inputs[i], Value::reg(negated.back())));
+      }
+      code.push_back(routine_.make("neg." + std::string(name_of(add.mnemonic->type)), std::string(2, letter), negated,
+                                   plain, add.origin));
+    };
+    const bool subtracts = add.kind() == Kind::float_sub;
+    if (fusion.product.negated != (subtracts && fusion.side == 1)) negate(0);
+    if (subtracts && fusion.side == 0) negate(2);
+
+    Instruction& fma = code.emplace_back(routine_.make("fma.rn" + add.mnemonic->text.substr(3), std::string(4, letter),
+                                                       std::vector<Reg>(planes), inputs, add.origin));
+    fma.results = add.results;
+    fma.guard = add.guard;
+    return code;
+  }
+
+  void replace(std::map<const Instruction*, std::vector<Instruction>>& replacements) {
+    for (Block& block : routine_.blocks) {
+      std::vector<Instruction> code;
+      for (Instruction& instruction : block.code) {
+        if (auto found = replacements.extract(&instruction)) {
+          code.insert(code.end(), found.mapped().begin(), found.mapped().end());
+        } else {
+          code.push_back(std::move(instruction));
+        }
+      }
+      block.code = std::move(code);
+    }
+  }
+
+  Routine& routine_;
+  const Definitions definitions_;
+  std::map<const Instruction*, u32> uses_;  // of each mul
+};
+
+}  // namespace
+
+void contract(Routine& routine) { Contractor(routine).run(); }
+
+}  // namespace warpsim::ir
