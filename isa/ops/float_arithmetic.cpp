@@ -1,0 +1,135 @@
+// Correctly rounded arithmetic, in every format and rounding mode.
+#include <cmath>
+
+#include "isa/ops/arithmetic.h"
+#include "isa/ops/float_mode.h"
+#include "isa/ops/host_rounding.h"
+#include "isa/ops/lanewise.h"
+
+namespace warpsim {
+namespace {
+
+using ptx::Type;
+
+// Formats up to f32 work in double. A product is exact there, and a quotient or a root has bits enough to be rounded
+// again. A sum may not, so it is rounded to odd, which keeps the memory of what was lost.
+double sum_to_odd(double a, double b, Rounding rounding) {
+  const double sum = a + b;
+  if (sum == 0) return rounding == Rounding::down ? -(-a - b) : sum;
+  if (!std::isfinite(sum)) return sum;
+  const double b_part = sum - a;
+  const double lost = (a - (sum - b_part)) + (b - b_part);
+  const auto bits = std::bit_cast<u64>(sum);
+  if (lost == 0 || (bits & 1U) != 0) return sum;
+  return std::bit_cast<double>(std::signbit(lost) == std::signbit(sum) ? bits + 1 : bits - 1);
+}
+
+// Each operation gives its value for the narrow formats, and its f64 result with the H100's choice among NaNs.
+struct Add {
+  static double narrow(Rounding rounding, double a, double b) { return sum_to_odd(a, b, rounding); }
+  static double f64(double a, double b) { return with_f64_nan(a + b, {b, a}); }
+};
+struct Subtract {
+  static double narrow(Rounding rounding, double a, double b) { return sum_to_odd(a, -b, rounding); }
+  static double f64(double a, double b) { return with_f64_nan(a - b, {b, a}); }
+};
+struct Multiply {
+  static double narrow(Rounding, double a, double b) { return a * b; }
+  static double f64(double a, double b) { return with_f64_nan(a * b, {b, a}); }
+};
+struct MultiplyAdd {
+  static double narrow(Rounding rounding, double a, double b, double c) { return sum_to_odd(a * b, c, rounding); }
+  static double f64(double a, double b, double c) { return with_f64_nan(std::fma(a, b, c), {b, c, a}); }
+};
+struct Divide {
+  static double narrow(Rounding, double a, double b) { return a / b; }
+  static double f64(double a, double b) { return with_f64_nan(a / b, {a, b}); }
+};
+struct Reciprocal {
+  static double narrow(Rounding, double a) { return 1 / a; }
+  static double f64(double a) { return with_f64_nan(1 / a, {a}); }
+};
+struct SquareRoot {
+  static double narrow(Rounding, double a) { return std::sqrt(a); }
+  static double f64(double a) { return with_f64_nan(std::sqrt(a), {a}); }
+};
+
+template <class Operation, class... Registers>
+struct Narrow {
+  static u32 run(Registers... inputs, FloatMode mode) {
+    return for_each_element(mode.type, [&](u32 shift) {
+      return write_float(Operation::narrow(mode.rounding, read_float(mode.type, inputs >> shift, mode.ftz)...), mode);
+    });
+  }
+};
+
+template <class Operation>
+void run_f64(const Op& op, Frame& frame, LaneMask active) {
+  run_with_rounding(std::bit_cast<FloatMode>(op.flags).rounding, lanewise<&Operation::f64>, op, frame, active);
+}
+
+template <class Operation, class... Registers>
+void define_rounded(Form& form, FloatMode mode, OpClass op_class) {
+  read_operands(form, mode.type, 1 + sizeof...(Registers));
+  set_handler(form, mode.type == Type::f64 ? run_f64<Operation> : lanewise<&Narrow<Operation, Registers...>::run>,
+              op_class, mode);
+}
+
+Rounding take_rounding(Form& form, Type type, bool required) {
+  const auto take = [&](std::initializer_list<std::string_view> names) {
+    return static_cast<Rounding>(required ? form.require_one_of(names) : form.take_one_of(names).value_or(0));
+  };
+  return is_half(type) ? take({"rn"}) : take({"rn", "rz", "rm", "rp"});
+}
+
+FloatMode take_sum_mode(Form& form, bool rounding_required) {
+  FloatMode mode = take_float_mode(form);
+  mode.rounding = take_rounding(form, mode.type, rounding_required);
+  mode.sat = mode.type != Type::f64 && !is_bfloat(mode.type) && form.take("sat");
+  return mode;
+}
+
+template <class Operation>
+void decode_binary(Form& form) {
+  const FloatMode mode = take_sum_mode(form, false);
+  if (is_bfloat(mode.type)) form.require_capability(90);
+  define_rounded<Operation, u32, u32>(form, mode, arithmetic_class(mode.type));
+}
+
+// div, rcp and sqrt: the card refines an estimate with multiply-adds.
+template <class Operation, class... Registers>
+void decode_refined(Form& form) {
+  FloatMode mode{.type = form.take_type({Type::f32, Type::f64})};
+  mode.ftz = mode.type == Type::f32 && form.take("ftz");
+  mode.rounding = take_rounding(form, mode.type, true);
+  define_rounded<Operation, Registers...>(form, mode, arithmetic_class(mode.type));
+}
+
+void decode_rcp(Form& form) {
+  if (!floats::decode_approximate_rcp(form)) decode_refined<Reciprocal, u32>(form);
+}
+
+void decode_sqrt(Form& form) {
+  if (!floats::decode_approximate_sqrt(form)) decode_refined<SquareRoot, u32>(form);
+}
+
+const Family kFamily{{"rcp", decode_rcp}, {"sqrt", decode_sqrt}};
+
+}  // namespace
+
+void floats::decode_add(Form& form) { decode_binary<Add>(form); }
+void floats::decode_sub(Form& form) { decode_binary<Subtract>(form); }
+void floats::decode_mul(Form& form) { decode_binary<Multiply>(form); }
+
+void floats::decode_fma(Form& form) {
+  FloatMode mode = take_sum_mode(form, true);
+  mode.relu = is_half(mode.type) && !mode.sat && form.take("relu");
+  if (mode.relu) form.require_capability(80);
+  define_rounded<MultiplyAdd, u32, u32, u32>(form, mode, arithmetic_class(mode.type));
+}
+
+void floats::decode_div(Form& form) {
+  if (!decode_approximate_div(form)) decode_refined<Divide, u32, u32>(form);
+}
+
+}  // namespace warpsim

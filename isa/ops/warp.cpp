@@ -1,0 +1,210 @@
+// Instructions that work across a warp's lanes. The last input of each is the member mask, which may differ by lane.
+#include <algorithm>
+
+#include "isa/ops/lanewise.h"
+
+namespace warpsim {
+namespace {
+
+using ptx::Type;
+
+// Gives `work` the lanes of each group that shares a member mask, and those of its members that are present.
+template <class Work>
+void for_each_group(const Op& op, const Frame& frame, LaneMask active, Work work) {
+  const Row masks = frame.in(op.input(op.inputs - 1));
+  for (LaneMask left = active; left != 0;) {
+    const LaneMask mask = masks[*Bits{left}];
+    LaneMask group = 0;
+    for (u32 lane = 0; lane < kWarpSize; ++lane) group |= masks[lane] == mask ? 1U << lane : 0;
+    group &= left;
+    work(group, (mask & active) | group);
+    left &= ~group;
+  }
+}
+
+void fill(Row& row, LaneMask lanes, u32 value) {
+  for (const u32 lane : Bits{lanes}) row[lane] = value;
+}
+
+constexpr LaneMask everywhere(bool value) { return value ? kAllLanes : 0; }
+
+enum class Shuffle : u8 { up, down, butterfly, index };
+
+// d, p <- a, b, c, members
+void shuffle(const Op& op, Frame& frame, LaneMask active) {
+  const auto mode = static_cast<Shuffle>(op.flags);
+  const Row values = frame.in(op.input(0));
+  LaneMask in_range = 0;
+  for (const u32 lane : Bits{active}) {
+    const u32 b = frame.in(op.input(1))[lane] & 31U, c = frame.in(op.input(2))[lane];
+    const u32 segment = c >> 8U & 31U;
+    const auto limit = static_cast<s32>((lane & segment) | (c & 31U & ~segment));
+    const auto source = static_cast<s32>(mode == Shuffle::up          ? lane - b
+                                         : mode == Shuffle::down      ? lane + b
+                                         : mode == Shuffle::butterfly ? lane ^ b
+                                                                      : (lane & segment) | (b & ~segment));
+    const bool valid = mode == Shuffle::up ? source >= limit : source <= limit;
+    // PTX leaves the value from an absent lane open. Zero does not depend on what its register last held.
+    const u32 from = valid ? static_cast<u32>(source) : lane;
+    frame.out(op.result(0))[lane] = (active >> from & 1U) != 0 ? values[from] : 0;
+    in_range |= valid ? 1U << lane : 0;
+  }
+  frame.set(op.result(1), in_range, active);
+}
+
+enum class Vote : u8 { all, any, uniform, ballot };
+
+// d or p <- p, members
+void vote(const Op& op, Frame& frame, LaneMask active) {
+  const auto mode = static_cast<Vote>(op.flags);
+  const LaneMask votes = frame.test(op.input(0));
+  for_each_group(op, frame, active, [&](LaneMask group, LaneMask members) {
+    const LaneMask yes = votes & members;
+    if (mode == Vote::ballot) return fill(frame.out(op.result(0)), group, yes);
+    const bool outcome = mode == Vote::any ? yes != 0 : yes == members || (mode == Vote::uniform && yes == 0);
+    frame.set(op.result(0), everywhere(outcome), group);
+  });
+}
+
+// d, and p for .all <- one or two planes, members
+template <bool kAll>
+void match(const Op& op, Frame& frame, LaneMask active) {
+  const Row low = frame.in(op.input(0)), high = frame.in(op.input(op.inputs - 2));
+  for_each_group(op, frame, active, [&](LaneMask group, LaneMask members) {
+    for (LaneMask left = group; left != 0;) {
+      const u32 first = *Bits{left};
+      LaneMask same = 0;
+      for (const u32 lane : Bits{members})
+        same |= low[lane] == low[first] && high[lane] == high[first] ? 1U << lane : 0;
+      fill(frame.out(op.result(0)), same & group, kAll && same != members ? 0 : same);
+      if constexpr (kAll) frame.set(op.result(1), everywhere(same == members), same & group);
+      left &= ~same;
+    }
+  });
+}
+
+enum class Reduction : u8 { add, min, max, bit_and, bit_or, bit_xor };
+
+template <class T>
+T combine(Reduction reduction, T a, T b) {
+  switch (reduction) {
+    case Reduction::add: return static_cast<T>(s64{a} + b);
+    case Reduction::min: return std::min(a, b);
+    case Reduction::max: return std::max(a, b);
+    case Reduction::bit_and: return a & b;
+    case Reduction::bit_or: return a | b;
+    default: return a ^ b;
+  }
+}
+
+// d <- a, members
+template <class T>
+void reduce(const Op& op, Frame& frame, LaneMask active) {
+  const Row values = frame.in(op.input(0));
+  for_each_group(op, frame, active, [&](LaneMask group, LaneMask members) {
+    auto total = static_cast<T>(values[*Bits{members}]);
+    for (const u32 lane : Bits{members & (members - 1)}) {
+      total = combine(static_cast<Reduction>(op.flags), total, static_cast<T>(values[lane]));
+    }
+    fill(frame.out(op.result(0)), group, static_cast<u32>(total));
+  });
+}
+
+// d, p <- members
+void elect(const Op& op, Frame& frame, LaneMask active) {
+  for_each_group(op, frame, active, [&](LaneMask group, LaneMask members) {
+    const u32 leader = *Bits{members};
+    fill(frame.out(op.result(0)), group, leader);
+    frame.set(op.result(1), 1U << leader, group);
+  });
+}
+
+// d <- a, members. Four lanes hold each row of the 8x8 matrix, two 16-bit elements a lane.
+void transpose(const Op& op, Frame& frame, LaneMask active) {
+  const Row values = frame.in(op.input(0));
+  const auto element = [&](u32 row, u32 column) { return values[row * 4 + column / 2] >> (column % 2 * 16) & 0xffffU; };
+  for (const u32 lane : Bits{active}) {
+    frame.out(op.result(0))[lane] = element(lane % 4 * 2, lane / 4) | element(lane % 4 * 2 + 1, lane / 4) << 16U;
+  }
+}
+
+void active_mask(const Op& op, Frame& frame, LaneMask active) { fill(frame.out(op.result(0)), active, active); }
+
+// Reads the inputs and then the member mask, which is every lane for a form without one.
+void define_collective(Form& form, std::initializer_list<Type> inputs, bool has_mask, Handler handler, OpClass op_class,
+                       u32 flags = 0) {
+  form.expect_operands(1 + inputs.size() + (has_mask ? 1 : 0));
+  size_t next = 1;
+  for (const Type type : inputs) exact_input(form, form.operand(next++), type);
+  has_mask ? exact_input(form, form.operand(next), Type::b32) : form.input(Word::immediate(kAllLanes));
+  set_handler(form, handler, op_class, flags);
+  form.decoded.op.action = Action::collective;
+}
+
+void require_sync(Form& form, u32 capability) {
+  form.require_capability(capability);
+  form.require_one_of({"sync"});
+}
+
+void decode_shfl(Form& form) {
+  const u32 mode = form.require_one_of({"up", "down", "bfly", "idx"});
+  const Type type = form.take_type({Type::b32});
+  read_result_pair(form, type);
+  define_collective(form, {type, type, type}, form.take("sync"), shuffle, OpClass::shuffle, mode);
+}
+
+void decode_vote(Form& form) {
+  const u32 mode = form.require_one_of({"all", "any", "uni", "ballot"});
+  exact_result(form, form.operand(0),
+               form.take_type({static_cast<Vote>(mode) == Vote::ballot ? Type::b32 : Type::pred}));
+  define_collective(form, {Type::pred}, form.take("sync"), vote, OpClass::alu, mode);
+}
+
+void decode_match(Form& form) {
+  require_sync(form, 70);
+  const bool all = form.require_one_of({"any", "all"}) == 1;
+  all ? read_result_pair(form, Type::b32) : exact_result(form, form.operand(0), Type::b32);
+  define_collective(form, {form.take_type({Type::b32, Type::b64})}, true, all ? match<true> : match<false>,
+                    OpClass::warp_reduce);
+}
+
+void decode_redux(Form& form) {
+  require_sync(form, form.take("f32") ? 100 : 80);
+  const u32 reduction = form.require_one_of({"add", "min", "max", "and", "or", "xor"});
+  const bool is_arithmetic = static_cast<Reduction>(reduction) <= Reduction::max;
+  const Type type = is_arithmetic ? form.take_type({Type::u32, Type::s32}) : form.take_type({Type::b32});
+  exact_result(form, form.operand(0), type);
+  define_collective(form, {type}, true, is_signed(type) ? reduce<s32> : reduce<u32>, OpClass::warp_reduce, reduction);
+}
+
+void decode_elect(Form& form) {
+  require_sync(form, 90);
+  if (form.operand(0).kind != ptx::Operand::Kind::pair) form.fail(form.operand(0), "expected d|p or _|p");
+  read_result_pair(form, Type::b32);
+  define_collective(form, {}, true, elect, OpClass::alu);
+}
+
+void decode_movmatrix(Form& form) {
+  require_sync(form, 75);
+  for (const std::string_view modifier : {"aligned", "m8n8", "trans", "b16"}) form.require_one_of({modifier});
+  exact_result(form, form.operand(0), Type::b32);
+  define_collective(form, {Type::b32}, false, transpose, OpClass::shuffle);
+}
+
+void decode_activemask(Form& form) {
+  read_operands(form, {form.take_type({Type::b32})});
+  set_handler(form, active_mask, OpClass::alu);
+}
+
+const Family kFamily{
+    {"shfl", decode_shfl},
+    {"vote", decode_vote},
+    {"match", decode_match},
+    {"redux", decode_redux},
+    {"elect", decode_elect},
+    {"movmatrix", decode_movmatrix},
+    {"activemask", decode_activemask},
+};
+
+}  // namespace
+}  // namespace warpsim
