@@ -17,6 +17,11 @@ std::string described(const Yaml& node) {
   return node.is_null() ? "nothing" : node.is_list() ? "a list" : "a map";
 }
 
+Yaml placeless(Yaml::Node node) {
+  node.document = std::make_shared<const YamlDocument>(YamlDocument{{}, true});
+  return Yaml(std::make_shared<const Yaml::Node>(std::move(node)));
+}
+
 }  // namespace
 
 Yaml::Kind Yaml::kind() const { return node_->kind; }
@@ -127,6 +132,18 @@ InputError Yaml::locate(const InputError& error) const {
   const bool has_place = !std::string_view(error.what()).starts_with("error: ");
   const bool has_label = node_->document->is_argument && error.cause().starts_with(node_->document->source.name);
   return has_place || has_label ? error : this->error(error.cause(), error.hint());
+}
+
+Yaml yaml_list(std::vector<Yaml> items) {
+  return placeless({.kind = Yaml::Kind::list, .items = std::move(items)});
+}
+
+Yaml yaml_map(const std::vector<std::pair<std::string, Yaml>>& fields) {
+  Yaml::Node map{.kind = Yaml::Kind::map};
+  for (const auto& [key, value] : fields) {
+    map.entries.push_back({placeless({.kind = Yaml::Kind::scalar, .text = key}), value});
+  }
+  return placeless(std::move(map));
 }
 
 std::string yaml_scalar(std::string_view text) {

@@ -86,6 +86,9 @@ Yaml parse_yaml(SourceText source);
 Yaml read_yaml_file(const std::string& path);
 // A value from the command line. Its errors start with `label`: "--set l2.size=4b".
 Yaml parse_yaml_argument(std::string text, std::string label);
+// Collections of nodes that were parsed apart. Errors that point at them have no place.
+Yaml yaml_list(std::vector<Yaml> items);
+Yaml yaml_map(const std::vector<std::pair<std::string, Yaml>>& fields);
 
 // Text as a YAML scalar, in quotes if it needs them.
 std::string yaml_scalar(std::string_view text);

@@ -10,8 +10,8 @@ struct YamlDocument {
   bool is_argument = false;  // then the source's name is a label, and lines mean nothing
 
   InputError error(Location where, std::string_view cause, std::string_view hint = {}) const {
-    return is_argument ? InputError(source.name + ": " + std::string(cause), hint)
-                       : InputError(source, where, cause, hint);
+    if (!is_argument) return {source, where, cause, hint};
+    return InputError(source.name.empty() ? std::string(cause) : source.name + ": " + std::string(cause), hint);
   }
 };
 

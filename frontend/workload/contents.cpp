@@ -1,0 +1,148 @@
+#include "frontend/workload/contents.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+#include <numbers>
+
+#include "frontend/workload/element.h"
+
+namespace warpsim {
+namespace {
+
+using ptx::Type;
+
+double unit_fraction(u64 random) { return static_cast<double>(static_cast<s64>(random >> 11U)) * 0x1p-53; }
+
+WARPSIM_WIDEST_VECTORS void uniform_floats(u64 seed, u64 first, double low, double width, double* values) {
+  for (size_t i = 0; i < kElementBlock; ++i) values[i] = low + width * unit_fraction(splitmix64(seed, first + i));
+}
+
+// A `width` of 0 stands for 2^64.
+WARPSIM_WIDEST_VECTORS void uniform_integers(u64 seed, u64 first, u64 low, u64 width, u64* values) {
+  if ((width & (width - 1)) == 0) {
+    for (size_t i = 0; i < kElementBlock; ++i) values[i] = low + (splitmix64(seed, first + i) & (width - 1));
+  } else {
+    for (size_t i = 0; i < kElementBlock; ++i) values[i] = splitmix64(seed, first + i);
+    for (size_t i = 0; i < kElementBlock; ++i) values[i] = low + values[i] % width;
+  }
+}
+
+// Box and Muller's method: two random numbers make two elements.
+void normal_floats(const Normal& normal, u64 first, double* values) {
+  for (size_t i = 0; i < kElementBlock; i += 2) {
+    const double radius = std::sqrt(-2 * std::log(1 - unit_fraction(splitmix64(normal.seed, first + i))));
+    const double angle = 2 * std::numbers::pi * unit_fraction(splitmix64(normal.seed, first + i + 1));
+    values[i] = normal.mean + normal.deviation * (radius * std::cos(angle));
+    values[i + 1] = normal.mean + normal.deviation * (radius * std::sin(angle));
+  }
+}
+
+class Generator {
+ public:
+  Generator(Type type, std::span<u8> elements) : type_(type), width_(bytes_of(type)), elements_(elements) {}
+
+  void operator()(const Fill& fill) {
+    u64 values[kElementBlock];
+    std::ranges::fill(values, fill.bits);
+    by_blocks([&](u64 /*first*/, u8* block) { store_integers(type_, values, block); });
+  }
+
+  void operator()(const Iota& iota) {
+    if (is_float(type_)) {
+      return floats([&](u64 first, double* values) {
+        for (size_t i = 0; i < kElementBlock; ++i) {
+          values[i] = iota.start.real + iota.step.real * static_cast<double>(static_cast<s64>(first + i));
+        }
+      });
+    }
+    integers([start = static_cast<u64>(*iota.start.whole), step = static_cast<u64>(*iota.step.whole)](u64 first,
+                                                                                                      u64* values) {
+      for (size_t i = 0; i < kElementBlock; ++i) values[i] = start + step * (first + i);
+    });
+  }
+
+  void operator()(const Uniform& range) {
+    if (is_float(type_)) {
+      return floats([&](u64 first, double* values) {
+        uniform_floats(range.seed, first, range.low.real, range.high.real - range.low.real, values);
+      });
+    }
+    const auto low = static_cast<u64>(*range.low.whole), width = static_cast<u64>(*range.high.whole) - low;
+    integers([&](u64 first, u64* values) { uniform_integers(range.seed, first, low, width, values); });
+  }
+
+  void operator()(const Normal& normal) {
+    floats([&](u64 first, double* values) { normal_floats(normal, first, values); });
+  }
+
+  void operator()(const Values& values) { std::ranges::copy(values.bytes, elements_.begin()); }
+
+  void operator()(const FileContents& contents) {
+    const ArrayFile& file = contents.file;
+    if (!contents.convert) return read_array(file, elements_);
+    std::vector<u8> stored(file.bytes());
+    read_array(file, stored);
+    u64 index = 0;
+    try {
+      for (; index < file.count; ++index) {
+        const u64 bits = element_bits(type_, element_value(file.type, stored, index));
+        std::memcpy(&elements_[index * width_], &bits, width_);
+      }
+    } catch (const InputError& error) {
+      throw InputError(fmt::format("element {} of '{}': {}", index, file.path, error.cause()));
+    }
+  }
+
+ private:
+  // `write` always fills a whole block, so the last one is made aside.
+  template <class Write>
+  void by_blocks(Write write) {
+    const size_t block_bytes = kElementBlock * width_;
+    size_t at = 0;
+    for (; at + block_bytes <= elements_.size(); at += block_bytes) write(at / width_, &elements_[at]);
+    u8 last[kElementBlock * sizeof(u64)];
+    write(at / width_, last);
+    std::copy_n(last, elements_.size() - at, elements_.data() + at);
+  }
+
+  template <class Make>
+  void floats(Make make) {
+    by_blocks([&](u64 first, u8* block) {
+      alignas(64) double values[kElementBlock];
+      make(first, values);
+      store_floats(type_, values, block);
+    });
+  }
+
+  template <class Make>
+  void integers(Make make) {
+    by_blocks([&](u64 first, u8* block) {
+      alignas(64) u64 values[kElementBlock];
+      make(first, values);
+      store_integers(type_, values, block);
+    });
+  }
+
+  Type type_;
+  size_t width_;
+  std::span<u8> elements_;
+};
+
+}  // namespace
+
+std::optional<u8> repeated_byte(const Contents& contents, Type type) {
+  const auto* fill = std::get_if<Fill>(&contents);
+  if (fill == nullptr) return std::nullopt;
+  const auto byte = static_cast<u8>(fill->bits);
+  const u64 repeated = byte * 0x0101010101010101U >> (64 - bits_of(type));
+  return repeated == fill->bits ? std::optional(byte) : std::nullopt;
+}
+
+void generate(const Contents& contents, Type type, std::span<u8> elements) {
+  std::visit(Generator(type, elements), contents);
+}
+
+}  // namespace warpsim

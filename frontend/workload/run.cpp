@@ -1,0 +1,124 @@
+#include "frontend/workload/run.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+
+#include "frontend/system/process.h"
+#include "frontend/workload/element.h"
+
+namespace warpsim {
+namespace {
+
+bool within(const Number& actual, const Number& expected, const Tolerance& tolerance) {
+  if (!std::isfinite(actual.real) || !std::isfinite(expected.real)) return false;
+  const bool integers = actual.form == Number::Form::integer;
+  const double difference = integers ? static_cast<double>(*actual.whole - *expected.whole) : actual.real - expected.real;
+  return std::abs(difference) <= tolerance.absolute + tolerance.relative * std::abs(expected.real);
+}
+
+std::string shown(ptx::Type type, const Number& value) {
+  if (is_float(type)) {
+    return type == ptx::Type::f64 ? fmt::format("{}", value.real) : fmt::format("{}", static_cast<float>(value.real));
+  }
+  return is_signed(type) ? std::to_string(static_cast<s64>(*value.whole)) : std::to_string(static_cast<u64>(*value.whole));
+}
+
+// Buffers that start as zeros cost the host nothing until a kernel touches them. The others are real at once.
+void check_host_memory(const Workload& workload) {
+  constexpr u64 kAlwaysFits = u64{256} << 20U;
+  u64 needed = 0;
+  for (const Buffer& buffer : workload.buffers) {
+    if (repeated_byte(buffer.initial, buffer.type) == u8{0}) continue;
+    needed += buffer.bytes();
+    if (needed > kAlwaysFits && needed > usable_memory_bytes()) {
+      throw buffer.where.error(fmt::format("the buffers up to '{}' need {} MiB, and this host has {} MiB of memory",
+                                           buffer.name, needed >> 20U, usable_memory_bytes() >> 20U));
+    }
+  }
+}
+
+}  // namespace
+
+WorkloadRun::WorkloadRun(const Workload& workload, Device& device) : workload_(workload), device_(device) {
+  for (const auto& module : workload.modules) modules_.push_back(device.load(module));
+  for (const Buffer& buffer : workload.buffers) {
+    addresses_.push_back(buffer.where.locating([&] {
+      return buffer.module ? device.symbol(modules_[*buffer.module], buffer.variable).address
+                           : device.allocate(buffer.bytes(), buffer.name);
+    }));
+  }
+  check_host_memory(workload);
+  for (size_t i = 0; i < addresses_.size(); ++i) {
+    workload.buffers[i].where.locating([&] { initialise(workload.buffers[i], addresses_[i]); });
+  }
+}
+
+void WorkloadRun::initialise(const Buffer& buffer, u64 address) {
+  if (const auto byte = repeated_byte(buffer.initial, buffer.type)) return device_.fill(address, *byte, buffer.bytes());
+  device_.produce(address, buffer.bytes(), [&](std::span<u8> bytes) { generate(buffer.initial, buffer.type, bytes); });
+}
+
+std::vector<u8> WorkloadRun::resolve(const Argument& argument) const {
+  std::vector<u8> bytes = argument.bytes;
+  for (const AddressPatch& patch : argument.patches) {
+    const u64 address = addresses_[patch.buffer] + patch.displacement;
+    if (patch.tensor_map) {
+      TensorMap map = *patch.tensor_map;
+      map.address = address;
+      std::ranges::copy(device_.encode(map), &bytes[patch.offset]);
+    } else {
+      std::memcpy(&bytes[patch.offset], &address, sizeof address);
+    }
+  }
+  return bytes;
+}
+
+void WorkloadRun::launch() {
+  for (const WorkloadLaunch& launch : workload_.launches) {
+    launch.where.locating([&] {
+      LaunchRequest request = launch.request;
+      request.module = modules_[launch.module];
+      for (const Argument& argument : launch.arguments) request.arguments.push_back(resolve(argument));
+      for (u64 i = 0; i < launch.repeat; ++i) device_.launch(request);
+    });
+  }
+  device_.synchronize();
+}
+
+void WorkloadRun::read(u32 buffer, const ReadElements& use) {
+  device_.consume(addresses_[buffer], workload_.buffers[buffer].bytes(), use);
+}
+
+void WorkloadRun::release() {
+  for (size_t i = 0; i < addresses_.size(); ++i) {
+    if (!workload_.buffers[i].module) device_.release(addresses_[i]);
+  }
+  addresses_.clear();
+}
+
+std::string find_mismatch(ptx::Type type, const std::optional<Tolerance>& tolerance, std::span<const u8> actual,
+                          std::span<const u8> expected) {
+  if (std::ranges::equal(actual, expected)) return {};
+  const u64 width = bytes_of(type), count = actual.size() / width;
+  u64 wrong = 0;
+  std::string first;
+  for (u64 i = 0; i < count; ++i) {
+    if (std::memcmp(&actual[i * width], &expected[i * width], width) == 0) continue;
+    const Number got = element_value(type, actual, i), wanted = element_value(type, expected, i);
+    if ((std::isnan(got.real) && std::isnan(wanted.real)) || (tolerance && within(got, wanted, *tolerance))) continue;
+    if (wrong++ == 0) first = fmt::format("[{}] is {}, not {}", i, shown(type, got), shown(type, wanted));
+  }
+  return wrong == 0 ? "" : fmt::format("{} of {} elements differ; {}", wrong, count, first);
+}
+
+std::string find_mismatch(const Workload& workload, const Output& output, std::span<const u8> actual) {
+  const Buffer& buffer = workload.buffers[output.buffer];
+  std::vector<u8> expected(buffer.bytes());
+  buffer.where.locating([&] { generate(*output.expected, buffer.type, expected); });
+  return find_mismatch(buffer.type, output.tolerance, actual, expected);
+}
+
+}  // namespace warpsim

@@ -1,0 +1,47 @@
+// A workload on a device, simulated or real.
+#pragma once
+
+#include <functional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "frontend/workload/workload.h"
+
+namespace warpsim {
+
+using ReadElements = std::function<void(std::span<const u8>)>;
+
+// The device and the workload must outlive it. Errors point at the buffer or the launch in the workload's file.
+class WorkloadRun {
+ public:
+  // Loads the modules, and allocates and fills the buffers.
+  WorkloadRun(const Workload& workload, Device& device);
+
+  // Launches everything and waits for it. Throws KernelFault.
+  void launch();
+
+  // Copies a buffer to the host. The bytes last only for the call.
+  void read(u32 buffer, const ReadElements& use);
+
+  // Frees the buffers, for a device that will run something else.
+  void release();
+
+ private:
+  void initialise(const Buffer& buffer, u64 address);
+  std::vector<u8> resolve(const Argument& argument) const;
+
+  const Workload& workload_;
+  Device& device_;
+  std::vector<ModuleHandle> modules_;
+  std::vector<u64> addresses_;  // beside Workload::buffers
+};
+
+// How `actual` differs from `expected` beyond the tolerance, or nothing. Any NaN equals any other.
+std::string find_mismatch(ptx::Type type, const std::optional<Tolerance>& tolerance, std::span<const u8> actual,
+                          std::span<const u8> expected);
+
+// The same against an output's `expect`, which it must have.
+std::string find_mismatch(const Workload& workload, const Output& output, std::span<const u8> actual);
+
+}  // namespace warpsim
