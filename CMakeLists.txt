@@ -26,12 +26,13 @@ add_library(warpsim SHARED ${library_sources} ${builtin_configs})
 target_include_directories(warpsim PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
 target_link_libraries(warpsim PRIVATE Boost::json fmt::fmt hwy::hwy TBB::tbb yaml-cpp ${CMAKE_DL_LIBS})
 
+set_source_files_properties(frontend/system/version.cpp PROPERTIES
+  COMPILE_DEFINITIONS WARPSIM_VERSION="${PROJECT_VERSION}")
+
 file(GLOB cli_sources CONFIGURE_DEPENDS frontend/cli/*.cpp)
-if(cli_sources)
-  add_executable(warpsim_cli ${cli_sources})
-  set_target_properties(warpsim_cli PROPERTIES OUTPUT_NAME warpsim)
-  target_link_libraries(warpsim_cli PRIVATE warpsim Boost::json CLI11::CLI11 fmt::fmt)
-endif()
+add_executable(warpsim_cli ${cli_sources})
+set_target_properties(warpsim_cli PROPERTIES OUTPUT_NAME warpsim)
+target_link_libraries(warpsim_cli PRIVATE warpsim Boost::json CLI11::CLI11 fmt::fmt)
 
 file(GLOB subprojects CONFIGURE_DEPENDS frontend/*/CMakeLists.txt)
 foreach(subproject IN LISTS subprojects)

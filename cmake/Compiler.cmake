@@ -21,5 +21,5 @@ endif()
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffp-contract=off -fno-math-errno
   -fno-semantic-interposition)
 if(CMAKE_SYSTEM_NAME STREQUAL Linux)
-  add_link_options(LINKER:-Bsymbolic-functions)
+  add_link_options(LINKER:-Bsymbolic-functions LINKER:--build-id)
 endif()

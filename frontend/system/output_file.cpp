@@ -130,6 +130,11 @@ void write_file(const std::string& path, std::string_view text) {
   file.commit();
 }
 
+void check_writable(const std::string& path) {
+  std::error_code ignored;
+  if (!fs::is_fifo(path, ignored)) const OutputFile abandoned(path);  // closing a pipe would end its reader
+}
+
 void make_folder(const std::string& path) {
   std::error_code error;
   if (!path.empty()) fs::create_directories(path, error);

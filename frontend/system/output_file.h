@@ -55,7 +55,8 @@ class OutputFile {
 
 void write_file(const std::string& path, std::string_view text);
 
-// Throws InputError if it cannot.
+// These throw InputError if they cannot. The first writes nothing.
+void check_writable(const std::string& path);
 void make_folder(const std::string& path);
 
 }  // namespace warpsim

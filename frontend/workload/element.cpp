@@ -3,9 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
 #include <cstring>
 #include <functional>
+
+#include "isa/ops/float_formats.h"
 
 namespace warpsim {
 namespace {
@@ -14,28 +15,11 @@ using ptx::Type;
 
 static_assert(std::endian::native == std::endian::little, "buffers are copied to the GPU as they lie in host memory");
 
-// A float narrower than f32. Codes are of magnitudes.
-struct NarrowFloat {
-  u32 exponent_bits;
-  u32 fraction_bits;
-  u32 largest;   // finite
-  u32 overflow;  // what a finite value past that becomes
-  u32 infinity;
-  u32 nan;
-
-  constexpr u32 bias() const { return (1U << (exponent_bits - 1)) - 1; }
-  constexpr u32 sign_bit() const { return exponent_bits + fraction_bits; }
-};
-constexpr NarrowFloat kF16{5, 10, 0x7bff, 0x7c00, 0x7c00, 0x7e00};
-constexpr NarrowFloat kBf16{8, 7, 0x7f7f, 0x7f80, 0x7f80, 0x7fc0};
-constexpr NarrowFloat kE4m3{4, 3, 0x7e, 0x7e, 0x7e, 0x7f};
-constexpr NarrowFloat kE5m2{5, 2, 0x7b, 0x7b, 0x7c, 0x7e};
-
-// Chooses by masks, not branches, so that a loop over it vectorises.
-template <NarrowFloat kFormat>
+// narrow_float for one rounding, by masks instead of branches, so that a loop over it vectorises.
+template <FloatFormat kFormat>
 [[gnu::always_inline]] inline u32 narrow(double value) {
-  constexpr u32 kDropped = 23 - kFormat.fraction_bits, kRebias = (127 - kFormat.bias()) << 23U;
-  constexpr u32 kInfinity = 0x7f800000;
+  constexpr u32 kDropped = 23 - kFormat.mantissa_bits, kRebias = static_cast<u32>(127 - kFormat.bias()) << 23U;
+  constexpr u32 kInfinity = 0x7f800000, kOverflow = kFormat.largest() + (kFormat.sign() > 0x80 ? 1 : 0);
   // Adding a float whose last place is the least subnormal makes the host's adder do the rounding.
   constexpr u32 kAligner = kRebias + ((kDropped + 1) << 23U);
   const auto choose = [](bool condition, u32 yes, u32 no) { return no ^ ((yes ^ no) & (0U - u32{condition})); };
@@ -43,18 +27,8 @@ template <NarrowFloat kFormat>
   const u32 bits = std::bit_cast<u32>(static_cast<float>(value)), magnitude = bits & 0x7fffffffU;
   const u32 subnormal = std::bit_cast<u32>(std::bit_cast<float>(magnitude) + std::bit_cast<float>(kAligner)) - kAligner;
   const u32 normal = (magnitude - kRebias + (1U << (kDropped - 1)) - 1 + (magnitude >> kDropped & 1U)) >> kDropped;
-  u32 code = choose(magnitude < kRebias + (1U << 23U), subnormal, std::min(normal, kFormat.overflow));
-  code = choose(magnitude == kInfinity, kFormat.infinity, choose(magnitude > kInfinity, kFormat.nan, code));
-  return code | bits >> 31U << kFormat.sign_bit();
-}
-
-double widen(const NarrowFloat& format, u64 bits) {
-  const auto code = static_cast<u32>(bits & ((1U << format.sign_bit()) - 1));
-  const u32 one = 1U << format.fraction_bits, exponent = code / one;
-  double magnitude = std::ldexp(code % one + (exponent != 0 ? one : 0),
-                                static_cast<int>(std::max(exponent, 1U) - format.bias() - format.fraction_bits));
-  if (code > format.largest) magnitude = code == format.infinity ? HUGE_VAL : std::nan("");
-  return code != bits ? -magnitude : magnitude;
+  const u32 finite = choose(magnitude < kRebias + (1U << 23U), subnormal, std::min(normal, kOverflow));
+  return choose(magnitude > kInfinity, kFormat.nan(), finite) | (bits >> 31U) * kFormat.sign();
 }
 
 template <class Stored, size_t kCount, class Value, class Convert>
@@ -107,10 +81,10 @@ Number element_value(Type type, std::span<const u8> elements, u64 index) {
   std::memcpy(&bits, &elements[index * bytes_of(type)], bytes_of(type));
   const u32 unused = 64 - bits_of(type);
   switch (type) {
-    case Type::f16: return Number::of_real(widen(kF16, bits));
-    case Type::bf16: return Number::of_real(widen(kBf16, bits));
-    case Type::e4m3: return Number::of_real(widen(kE4m3, bits));
-    case Type::e5m2: return Number::of_real(widen(kE5m2, bits));
+    case Type::f16: return Number::of_real(widen_float(kF16, static_cast<u32>(bits)));
+    case Type::bf16: return Number::of_real(widen_float(kBf16, static_cast<u32>(bits)));
+    case Type::e4m3: return Number::of_real(widen_float(kE4m3, static_cast<u32>(bits)));
+    case Type::e5m2: return Number::of_real(widen_float(kE5m2, static_cast<u32>(bits)));
     case Type::f32: return Number::of_real(std::bit_cast<float>(static_cast<u32>(bits)));
     case Type::f64: return Number::of_real(std::bit_cast<double>(bits));
     default: return Number::of_integer(is_signed(type) ? WideInt{static_cast<s64>(bits << unused) >> unused} : bits);

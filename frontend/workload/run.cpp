@@ -58,7 +58,18 @@ WorkloadRun::WorkloadRun(const Workload& workload, Device& device) : workload_(w
 
 void WorkloadRun::initialise(const Buffer& buffer, u64 address) {
   if (const auto byte = repeated_byte(buffer.initial, buffer.type)) return device_.fill(address, *byte, buffer.bytes());
-  device_.produce(address, buffer.bytes(), [&](std::span<u8> bytes) { generate(buffer.initial, buffer.type, bytes); });
+  const std::span<u8> bytes = host_side(address, buffer.bytes());
+  generate(buffer.initial, buffer.type, bytes);
+  device_.copy_to_device(address, bytes);
+}
+
+std::span<u8> WorkloadRun::host_side(u64 /*address*/, u64 bytes) {
+  if (bytes > staging_bytes_) {
+    staging_ = Pages(bytes);
+    staging_bytes_ = staging_.data() != nullptr ? bytes : 0;
+  }
+  if (bytes > staging_bytes_) throw InputError(fmt::format("this host has no memory for {} more bytes", bytes));
+  return {staging_.data(), bytes};
 }
 
 std::vector<u8> WorkloadRun::resolve(const Argument& argument) const {
@@ -88,8 +99,10 @@ void WorkloadRun::launch() {
   device_.synchronize();
 }
 
-void WorkloadRun::read(u32 buffer, const ReadElements& use) {
-  device_.consume(addresses_[buffer], workload_.buffers[buffer].bytes(), use);
+std::span<const u8> WorkloadRun::read(u32 buffer) {
+  const std::span<u8> bytes = host_side(addresses_[buffer], workload_.buffers[buffer].bytes());
+  device_.copy_to_host(bytes, addresses_[buffer]);
+  return bytes;
 }
 
 void WorkloadRun::release() {

@@ -1,16 +1,14 @@
 // A workload on a device, simulated or real.
 #pragma once
 
-#include <functional>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "frontend/workload/workload.h"
+#include "sim/exec/pages.h"
 
 namespace warpsim {
-
-using ReadElements = std::function<void(std::span<const u8>)>;
 
 // The device and the workload must outlive it. Errors point at the buffer or the launch in the workload's file.
 class WorkloadRun {
@@ -21,20 +19,23 @@ class WorkloadRun {
   // Launches everything and waits for it. Throws KernelFault.
   void launch();
 
-  // Copies a buffer to the host. The bytes last only for the call.
-  void read(u32 buffer, const ReadElements& use);
+  // Copies a buffer to the host. The bytes last until the next call.
+  std::span<const u8> read(u32 buffer);
 
   // Frees the buffers, for a device that will run something else.
   void release();
 
  private:
   void initialise(const Buffer& buffer, u64 address);
+  std::span<u8> host_side(u64 address, u64 bytes);
   std::vector<u8> resolve(const Argument& argument) const;
 
   const Workload& workload_;
   Device& device_;
   std::vector<ModuleHandle> modules_;
   std::vector<u64> addresses_;  // beside Workload::buffers
+  Pages staging_;
+  u64 staging_bytes_ = 0;
 };
 
 // How `actual` differs from `expected` beyond the tolerance, or nothing. Any NaN equals any other.

@@ -1,0 +1,44 @@
+#include "frontend/cli/log_flags.h"
+
+#include <fmt/core.h>
+
+#include "frontend/cli/console.h"
+#include "sim/input/yaml.h"
+
+namespace warpsim {
+
+void LogFlags::declare(Flags& flags) {
+  flags.group("Finding bugs");
+  flags.text("--log-warp", warp_, "BLOCK:WARP", "Print each instruction that one warp issues, with its results");
+  flags.text("--log-memory", memory_path_, "FILE", "Write each memory access, and where it hit, as CSV");
+}
+
+void LogFlags::attach(SimOptions& options, std::FILE* stream) {
+  if (options.mode == Mode::functional && !(warp_.empty() && memory_path_.empty())) {
+    throw InputError("--log-warp and --log-memory need cycles, which functional mode does not count");
+  }
+  if (!warp_.empty()) {
+    const size_t colon = warp_.find(':');
+    if (colon == std::string::npos) {
+      throw InputError(fmt::format("--log-warp {}: expected BLOCK:WARP", warp_), "0:0 is the first block's first warp");
+    }
+    const auto part = [&](const std::string& text) { return parse_yaml_argument(yaml_scalar(text), "--log-warp " + warp_); };
+    const u64 block = part(warp_.substr(0, colon)).whole();
+    const auto warp = static_cast<u32>(part(warp_.substr(colon + 1)).whole(0, std::numeric_limits<u16>::max()));
+    options.observers.push_back(&warp_log_.emplace(block, warp, [stream](std::string_view text) {
+      ProgressLine::clear_progress();
+      fmt::print(stream, "{}", text);
+    }));
+  }
+  if (!memory_path_.empty()) {
+    memory_file_.emplace(memory_path_);
+    options.observers.push_back(&memory_log_.emplace([this](std::string_view text) { memory_file_->write(text); }));
+  }
+}
+
+void LogFlags::finish() {
+  if (memory_file_) memory_file_->commit();
+  if (warp_log_ && !warp_log_->saw_warp()) warn(fmt::format("--log-warp {}: no such warp was timed", warp_));
+}
+
+}  // namespace warpsim

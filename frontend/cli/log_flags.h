@@ -1,0 +1,31 @@
+// --log-warp and --log-memory.
+#pragma once
+
+#include <cstdio>
+#include <optional>
+#include <string>
+
+#include "frontend/cli/flags.h"
+#include "frontend/report/logs.h"
+#include "frontend/system/output_file.h"
+#include "sim/options.h"
+
+namespace warpsim {
+
+class LogFlags {
+ public:
+  void declare(Flags& flags);
+  // Adds the observers that were asked for. A warp's log goes to `stream`.
+  void attach(SimOptions& options, std::FILE* stream);
+  // After the run, whether or not it faulted.
+  void finish();
+
+ private:
+  std::string warp_;
+  std::string memory_path_;
+  std::optional<WarpLog> warp_log_;
+  std::optional<OutputFile> memory_file_;
+  std::optional<MemoryLog> memory_log_;
+};
+
+}  // namespace warpsim

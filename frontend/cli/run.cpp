@@ -1,0 +1,155 @@
+#include "frontend/workload/run.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "frontend/cli/command.h"
+#include "frontend/cli/console.h"
+#include "frontend/cli/log_flags.h"
+#include "frontend/cli/shared_flags.h"
+#include "frontend/device/simulated_device.h"
+#include "frontend/workload/bare_launch.h"
+
+namespace warpsim {
+namespace {
+
+// What kernels printed, and each warning once.
+void relay_messages(const Activity& activity, std::FILE* printed_to) {
+  std::set<std::string_view> seen;
+  for (const LaunchActivity& launch : activity.launches) {
+    std::fwrite(launch.result.printed.data(), 1, launch.result.printed.size(), printed_to);
+    for (const std::string& warning : launch.result.warnings) {
+      if (seen.insert(warning).second) print_message(warning);
+    }
+  }
+}
+
+class RunCommand final : public Command {
+ public:
+  void declare(Flags& flags) override {
+    flags.positional("FILE", path_, "A workload (.yaml), or a kernel (.ptx or .cu) to launch with the flags below");
+    flags.group("A launch with no workload file");
+    flags.text("--kernel", bare_.kernel, "NAME", "The kernel, if the file has several");
+    flags.text("--grid", bare_.grid, "X[,Y[,Z]]", "Blocks in the grid");
+    flags.text("--block", bare_.block, "X[,Y[,Z]]", "Threads in a block");
+    flags.text("--cluster", bare_.cluster, "X[,Y[,Z]]", "Blocks in a cluster");
+    flags.text("--shared", bare_.shared, "BYTES", "Dynamic shared memory a block");
+    flags.repeated("--arg", bare_.arguments, "VALUE",
+                   "The next argument: 7, 2.5, f16=2, null, or a buffer such as\n"
+                   "f32[1024], f32[64,32]=1, s32[99]=iota, f16[8]=uniform(-1,1)\n"
+                   "or x.npy; y=f32[1024] names it for --save");
+    workload_flags_.declare(flags);
+    simulation_.declare(flags);
+    logs_.declare(flags);
+    report_flags_.declare(flags);
+    flags.text("--save", save_folder_, "DIR", "Write each output as DIR/NAME.npy");
+    flags.examples(R"(  warpsim run gemm.yaml --cold-caches --json report.json
+  warpsim run gemm.yaml --set l2.size=25MiB --set sm.scheduler=lrr
+  warpsim run add.ptx --grid 4096 --block 256 --arg 1048576 \
+      --arg 'f32[1048576]=1' --arg 'f32[1048576]=iota' --arg 'sum=f32[1048576]' --save out)");
+  }
+
+  int run() override {
+    const Stopwatch watch;
+    const Config config = simulation_.config();
+    const Workload workload = read(config);
+    SimOptions options = simulation_.options();
+    prepare_results(workload, options);
+    std::FILE* const text_stream = report_flags_.uses_stdout() ? stderr : stdout;
+    logs_.attach(options, text_stream);
+    ProgressLine progress;
+    options.on_progress = progress.for_launches();
+
+    const auto device = make_simulated_device(config, options);
+    WorkloadRun run(workload, *device);
+    std::optional<KernelFault> fault;
+    try {
+      run.launch();
+    } catch (const KernelFault& thrown) {
+      fault = thrown;
+    }
+    ProgressLine::clear_progress();
+    relay_messages(device->activity(), text_stream);
+    logs_.finish();
+
+    std::vector<OutputCheck> checks;
+    if (!fault && options.mode != Mode::estimate) checks = collect_outputs(workload, run, device->activity());
+    Report report = make_report(config, options, device->activity());
+    for (const auto& [name, value] : workload.params) report.params[name] = value.real;
+    report.checks = std::move(checks);
+    report.simulator.wall_seconds = watch.seconds();
+    if (fault) {
+      print_message(fault->what());
+    } else {
+      report_flags_.print(report, stdout);
+    }
+    report_flags_.write_files(report);
+    return fault ? kKernelFaulted : status_of(report.checks);
+  }
+
+ private:
+  Workload read(const Config& config) const {
+    const bool is_module = lower_case(path_).ends_with(".ptx") || is_cuda_source(path_);
+    const bool has_launch_flags = !(bare_.kernel + bare_.grid + bare_.block + bare_.cluster + bare_.shared).empty() ||
+                                  !bare_.arguments.empty();
+    const bool is_yaml = lower_case(path_).ends_with(".yaml") || lower_case(path_).ends_with(".yml");
+    if (has_launch_flags && is_yaml) {
+      throw InputError("--kernel, --grid, --block, --cluster, --shared and --arg go with a .ptx or .cu file",
+                       "to change a workload's launch from the command line, give it params and use --param");
+    }
+    ModuleCache modules(workload_flags_.nvcc_flags);
+    return read_workload(is_module || has_launch_flags ? bare_workload(path_, bare_) : read_yaml_file(path_),
+                         workload_flags_.options(config, simulation_), modules);
+  }
+
+  void prepare_results(const Workload& workload, const SimOptions& options) const {
+    report_flags_.check();
+    if (save_folder_.empty()) return;
+    if (options.mode == Mode::estimate) {
+      throw InputError("--mode estimate computes no outputs for --save", "--mode sampled computes them all");
+    }
+    if (workload.outputs.empty()) warn("there is nothing for --save: the workload names no outputs");
+    check_writable(save_folder_ + "/output.npy");
+  }
+
+  std::vector<OutputCheck> collect_outputs(const Workload& workload, WorkloadRun& run, const Activity& activity) const {
+    const bool partial = std::ranges::any_of(activity.launches, [](const auto& launch) { return launch.result.partial; });
+    const bool expects = std::ranges::any_of(workload.outputs, [](const Output& output) { return output.expected.has_value(); });
+    if (partial && (expects || !save_folder_.empty())) {
+      warn("--max-instructions cut a launch short, so the outputs are incomplete and are not checked");
+    }
+    std::vector<OutputCheck> checks;
+    for (const Output& output : workload.outputs) {
+      const Buffer& buffer = workload.buffers[output.buffer];
+      const std::span<const u8> elements = run.read(output.buffer);
+      if (!save_folder_.empty()) write_npy(save_folder_ + '/' + buffer.name + ".npy", buffer.type, buffer.shape, elements);
+      if (output.expected && !partial) checks.push_back({buffer.name, find_mismatch(workload, output, elements)});
+    }
+    return checks;
+  }
+
+  static int status_of(const std::vector<OutputCheck>& checks) {
+    int status = kDone;
+    for (const auto& [name, mismatch] : checks) {
+      if (mismatch.empty()) continue;
+      print_message(fmt::format("error: output '{}' is not as expected: {}", name, mismatch));
+      status = kCheckFailed;
+    }
+    return status;
+  }
+
+  std::string path_;
+  std::string save_folder_;
+  BareLaunch bare_;
+  WorkloadFlags workload_flags_;
+  SimulationFlags simulation_;
+  LogFlags logs_;
+  ReportFlags report_flags_;
+};
+
+const RegisterCommand<RunCommand> kRun("run", "Simulate a workload or one kernel, and report where the time went");
+
+}  // namespace
+}  // namespace warpsim

@@ -1,0 +1,94 @@
+#include "frontend/cli/shared_flags.h"
+
+#include <algorithm>
+
+#include "frontend/report/terminal.h"
+#include "frontend/system/output_file.h"
+#include "frontend/workload/workload.h"
+#include "sim/config/load.h"
+
+namespace warpsim {
+
+void GpuFlags::declare(Flags& flags) {
+  flags.group("The GPU");
+  flags.text("--gpu", gpu, "NAME|FILE", "A built-in GPU (see 'warpsim gpus') or a config file; default h100");
+  flags.repeated("--set", overrides, "KEY=VALUE", "Override a config value, as in l2.size=25MiB; repeatable");
+}
+
+Config GpuFlags::config() const { return load_config(gpu, overrides); }
+
+void SimulationFlags::declare(Flags& flags) {
+  constexpr u64 kMaxJobs = 1024, kMaxRegisters = 255;
+  GpuFlags::declare(flags);
+  flags.group("Simulation");
+  flags.choice("--mode", mode, {kModeNames.begin(), kModeNames.end()},
+               "timing (default); functional: outputs only;\nsampled: all outputs, time from a sample of blocks;\n"
+               "estimate: that sample alone, no outputs");
+  flags.toggle("--cold-caches", cold_caches, "Flush caches before each launch, as Nsight Compute does");
+  flags.whole("-j,--jobs", jobs, "Host threads; default all cores", 0, kMaxJobs);
+  flags.whole("--registers", registers, "Registers a thread, where you know them", 1, kMaxRegisters);
+  flags.whole("--max-instructions", max_instructions, "End each launch after N warp instructions; not a fault", 1);
+  flags.group("Finding bugs");
+  flags.toggle("--sanitize", sanitize, "Also look for races and reads of uninitialised memory");
+  flags.whole("--seed", seed, "Perturb ties in scheduling, to shake out races; default 0");
+  flags.whole("--max-cycles", max_cycles, "Stop a launch that runs longer, and show where its warps are", 1, kNever);
+  flags.choice("--stray-reads", stray_reads, {"fault", "warn"}, "What a read just past a buffer does: fault (default) or warn");
+}
+
+SimOptions SimulationFlags::options() const {
+  SimOptions options;
+  options.mode = static_cast<Mode>(std::ranges::find(kModeNames, mode) - kModeNames.begin());
+  options.jobs = static_cast<u32>(jobs.value_or(0));
+  options.seed = seed.value_or(0);
+  options.cold_caches = cold_caches;
+  options.sanitize = sanitize;
+  options.allow_stray_reads = stray_reads == "warn";
+  options.max_instructions = max_instructions;
+  options.max_cycles = max_cycles;
+  return options;
+}
+
+std::vector<std::string> SimulationFlags::arguments() const {
+  std::vector<std::string> words{"--mode=" + mode, "--stray-reads=" + stray_reads};
+  if (cold_caches) words.emplace_back("--cold-caches");
+  if (sanitize) words.emplace_back("--sanitize");
+  for (const auto& [flag, value] : {std::pair("--seed=", seed),
+                                    {"--max-instructions=", max_instructions},
+                                    {"--max-cycles=", max_cycles},
+                                    {"--registers=", registers}}) {
+    if (value) words.push_back(flag + std::to_string(*value));
+  }
+  return words;
+}
+
+void WorkloadFlags::declare(Flags& flags) {
+  flags.group("The workload");
+  flags.repeated("--param", params, "NAME=VALUE", "Set one of the workload's params; repeatable");
+  flags.repeated("--nvcc-flag", nvcc_flags, "FLAG", "Pass a flag to nvcc, for a .cu file; repeatable");
+}
+
+WorkloadOptions WorkloadFlags::options(const Config& config, const SimulationFlags& simulation) const {
+  return {params, std::optional<u32>(simulation.registers), config.compute_capability};
+}
+
+void ReportFlags::declare(Flags& flags) {
+  flags.group("Results");
+  flags.text("--json", json, "FILE", "Write the whole report as JSON; - is stdout");
+  flags.toggle("--all-launches", all_launches, "Show every launch, where many would be summed by kernel");
+  flags.toggle("-q,--quiet", quiet, "Print no report");
+}
+
+void ReportFlags::check() const {
+  if (!json.empty()) check_writable(json);
+}
+
+void ReportFlags::write_files(const Report& report) const {
+  if (!json.empty()) write_file(json, report_json(report));
+}
+
+void ReportFlags::print(const Report& report, std::FILE* stream) const {
+  if (quiet || (stream == stdout && uses_stdout())) return;
+  std::fputs(render_report(report, Style::of(stream), all_launches).c_str(), stream);
+}
+
+}  // namespace warpsim

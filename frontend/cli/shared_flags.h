@@ -1,0 +1,66 @@
+// Options that several commands have in common.
+#pragma once
+
+#include <cstdio>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "frontend/cli/flags.h"
+#include "frontend/report/report.h"
+
+namespace warpsim {
+
+struct WorkloadOptions;
+
+// Which GPU.
+struct GpuFlags {
+  std::string gpu = "h100";
+  std::vector<std::string> overrides;
+
+  void declare(Flags& flags);
+  Config config() const;
+};
+
+// Of every command that simulates.
+struct SimulationFlags : GpuFlags {
+  std::string mode = "timing";
+  std::string stray_reads = "fault";
+  bool cold_caches = false;
+  bool sanitize = false;
+  std::optional<u64> jobs;
+  std::optional<u64> seed;
+  std::optional<u64> max_instructions;
+  std::optional<u64> max_cycles;
+  std::optional<u64> registers;
+
+  void declare(Flags& flags);
+  SimOptions options() const;
+  // The flags that would give another warpsim process these options, but for --gpu, --set and --jobs.
+  std::vector<std::string> arguments() const;
+};
+
+// Of every command that reads workloads.
+struct WorkloadFlags {
+  std::vector<std::string> params;
+  std::vector<std::string> nvcc_flags;
+
+  void declare(Flags& flags);
+  WorkloadOptions options(const Config& config, const SimulationFlags& simulation) const;
+};
+
+// Of every command that ends in a report.
+struct ReportFlags {
+  std::string json;
+  bool all_launches = false;
+  bool quiet = false;
+
+  void declare(Flags& flags);
+  // Fails now, rather than after a long run, if a file could not be written.
+  void check() const;
+  void write_files(const Report& report) const;
+  void print(const Report& report, std::FILE* stream) const;
+  bool uses_stdout() const { return json == "-" || json == "/dev/stdout"; }
+};
+
+}  // namespace warpsim

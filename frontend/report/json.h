@@ -1,0 +1,22 @@
+// JSON as all of our files hold it. This header is heavy: include it only from sources.
+#pragma once
+
+#include <boost/json/value.hpp>
+#include <string>
+
+#include "isa/syntax/diagnostic.h"
+
+namespace warpsim {
+
+namespace json = boost::json;
+
+// Indented, with lists of scalars on one line. Fractions have at most 15 digits, and infinities and NaN are strings.
+std::string json_text(const json::value& value);
+
+// Throws InputError at the place of a syntax error.
+json::value parse_json(const SourceText& source);
+
+// Exactly the number that json_text wrote. Throws std::exception for a value that is none.
+double json_number(const json::value& value);
+
+}  // namespace warpsim
