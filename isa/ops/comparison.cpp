@@ -9,15 +9,6 @@ namespace {
 
 using ptx::Type;
 
-enum class Combine : u8 { with_and, with_or, with_xor };
-
-struct Comparison {
-  Type type;
-  u8 relations;
-  Combine combine = Combine::with_and;
-  bool ftz = false;
-};
-
 bool holds(u64 a, u64 b, Comparison comparison) {
   const Type type = comparison.type;
   Relation relation = kUnordered;
@@ -30,10 +21,6 @@ bool holds(u64 a, u64 b, Comparison comparison) {
     relation = is_signed(type) ? relation_of(x, y) : relation_of(u64(x), u64(y));
   }
   return (comparison.relations & relation) != 0;
-}
-
-bool combined(bool test, bool c, Combine combine) {
-  return combine == Combine::with_and ? test && c : combine == Combine::with_or ? test || c : test != c;
 }
 
 template <class T>

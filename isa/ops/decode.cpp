@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "isa/ops/form.h"
+#include "isa/simd/hot_forms.h"
 
 namespace warpsim {
 namespace {
@@ -23,6 +24,27 @@ std::string nearest_opcode(std::string_view written) {
   return did_you_mean(written, known);
 }
 
+// Tells an instruction of the ISA that has no family from a misspelt one.
+[[noreturn]] void refuse(const Form& form) {
+  struct Known {
+    std::string_view opcode;
+    u32 capability;
+  };
+  // clang-format off
+  static constexpr Known kKnown[] = {
+      {"tex", 0}, {"tld4", 0}, {"txq", 0}, {"istypep", 0}, {"suld", 0}, {"sust", 0}, {"sured", 0}, {"suq", 0},
+      {"alloca", 52}, {"stacksave", 52}, {"stackrestore", 52}, {"multimem", 90}, {"tcgen05", 100},
+      {"clusterlaunchcontrol", 100}};
+  // clang-format on
+  const ptx::Instruction& instruction = form.instruction();
+  const Known* known = std::ranges::find(kKnown, instruction.opcode, &Known::opcode);
+  if (known == std::end(kKnown)) {
+    form.fail("unknown instruction '" + mnemonic(instruction) + "'", nearest_opcode(instruction.opcode));
+  }
+  form.require_capability(known->capability);
+  form.fail("unsupported instruction '" + mnemonic(instruction) + "'", "docs/ptx.md lists what is supported");
+}
+
 }  // namespace
 
 Family::Family(std::initializer_list<Opcode> opcodes) {
@@ -33,16 +55,24 @@ Family::Family(std::initializer_list<Opcode> opcodes) {
   }
 }
 
-Decoded decode(const ptx::Module& module, const ptx::Function& function, const ptx::Instruction& instruction,
-               const Target& target) {
+Decoded decode_scalar(const ptx::Module& module, const ptx::Function& function, const ptx::Instruction& instruction,
+                      const Target& target) {
   const auto found = registry().find(instruction.opcode);
-  if (found == registry().end()) {
-    throw InputError(module.source, instruction.where, "unknown instruction '" + ptx::mnemonic(instruction) + "'",
-                     nearest_opcode(instruction.opcode));
-  }
   Form form(module, function, instruction, target);
+  if (found == registry().end()) refuse(form);
   found->second(form);
   return form.finish();
+}
+
+Decoded decode(const ptx::Module& module, const ptx::Function& function, const ptx::Instruction& instruction,
+               const Target& target) {
+  Decoded decoded = decode_scalar(module, function, instruction, target);
+  if (decoded.op.run == nullptr) return decoded;
+  const simd::Shape shape{mnemonic(instruction), decoded.results.size(), decoded.inputs.size()};
+  if (const auto found = simd::best_handlers().find(shape); found != simd::best_handlers().end()) {
+    decoded.op.run = found->second;
+  }
+  return decoded;
 }
 
 }  // namespace warpsim

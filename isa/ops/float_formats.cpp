@@ -5,7 +5,7 @@
 
 namespace warpsim {
 
-u32 narrow_float(FloatFormat format, double value, Rounding rounding, bool saturate) {
+u32 narrow_float(const FloatFormat& format, double value, Rounding rounding, bool saturate) {
   if (std::isnan(value)) return format.nan();
   const bool negative = std::signbit(value);
   const u32 sign = negative ? format.sign() : 0;

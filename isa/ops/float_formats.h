@@ -19,15 +19,16 @@ struct FloatFormat {
   constexpr s32 bias() const { return (1 << (exponent_bits - 1)) - 1; }
 };
 
-constexpr FloatFormat kF32{8, 23};
-constexpr FloatFormat kTf32{8, 10};  // a register holds these 19 bits at its top
-constexpr FloatFormat kF16{5, 10};
-constexpr FloatFormat kBf16{8, 7};
-constexpr FloatFormat kE5m2{5, 2};
-constexpr FloatFormat kE4m3{4, 3, false};
+inline constexpr FloatFormat kF32{8, 23};
+inline constexpr FloatFormat kTf32{8, 10};  // a register holds these 19 bits at its top
+inline constexpr FloatFormat kF16{5, 10};
+inline constexpr FloatFormat kBf16{8, 7};
+inline constexpr FloatFormat kE5m2{5, 2};
+inline constexpr FloatFormat kE4m3{4, 3, false};
 
 // Rounds once. A NaN becomes format.nan(). With `saturate`, whatever would be infinite is the largest finite value.
-u32 narrow_float(FloatFormat format, double value, Rounding rounding = Rounding::nearest_even, bool saturate = false);
+u32 narrow_float(const FloatFormat& format, double value, Rounding rounding = Rounding::nearest_even,
+                 bool saturate = false);
 
 // Exact. Ignores the bits above the format's; a NaN keeps its sign and payload.
 constexpr float widen_float(FloatFormat format, u32 bits) {

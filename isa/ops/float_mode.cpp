@@ -6,38 +6,8 @@ namespace warpsim {
 
 using ptx::Type;
 
-FloatFormat format_of(Type type) {
-  switch (type) {
-    case Type::f16:
-    case Type::f16x2: return kF16;
-    case Type::bf16:
-    case Type::bf16x2: return kBf16;
-    case Type::tf32: return kTf32;
-    case Type::e4m3x2: return kE4m3;
-    case Type::e5m2x2: return kE5m2;
-    default: return kF32;
-  }
-}
-
-bool is_float_pair(Type type) {
-  return type == Type::f16x2 || type == Type::bf16x2 || type == Type::e4m3x2 || type == Type::e5m2x2;
-}
-bool is_bfloat(Type type) { return type == Type::bf16 || type == Type::bf16x2; }
-bool is_half(Type type) { return type == Type::f16 || type == Type::f16x2 || is_bfloat(type); }
-
-double read_float(Type type, u32 bits, bool ftz) {
-  const FloatFormat format = format_of(type);
-  const bool is_flushed = ftz && (bits & format.nan()) >> format.mantissa_bits == 0;
-  return widen_float(format, is_flushed ? bits & format.sign() : bits);
-}
-
-double clamp_result(double value, FloatMode mode) {
-  if (mode.sat) return value > 1 ? 1 : value > 0 ? value : 0;
-  return mode.relu && value <= 0 ? 0 : value;
-}
-
-u32 write_float(double value, FloatMode mode) {
-  const FloatFormat format = format_of(mode.type);
+u32 write_float(double value, const FloatMode& mode) {
+  const FloatFormat& format = format_of(mode.type);
   value = clamp_result(value, mode);
   const u32 bits = narrow_float(format, value, mode.rounding, mode.satfinite);
   const u32 least_normal = 1U << format.mantissa_bits;

@@ -25,19 +25,41 @@ struct FloatMode {
 };
 
 // Of one element.
-FloatFormat format_of(ptx::Type type);
-// f16x2, bf16x2, e4m3x2 or e5m2x2.
-bool is_float_pair(ptx::Type type);
-// f16 or bf16, alone or in a pair.
-bool is_half(ptx::Type type);
-bool is_bfloat(ptx::Type type);
+constexpr const FloatFormat& format_of(ptx::Type type) {
+  switch (type) {
+    case ptx::Type::f16:
+    case ptx::Type::f16x2: return kF16;
+    case ptx::Type::bf16:
+    case ptx::Type::bf16x2: return kBf16;
+    case ptx::Type::tf32: return kTf32;
+    case ptx::Type::e4m3x2: return kE4m3;
+    case ptx::Type::e5m2x2: return kE5m2;
+    default: return kF32;
+  }
+}
+
+constexpr bool is_float_pair(ptx::Type type) {
+  return type == ptx::Type::f16x2 || type == ptx::Type::bf16x2 || type == ptx::Type::e4m3x2 ||
+         type == ptx::Type::e5m2x2;
+}
+constexpr bool is_bfloat(ptx::Type type) { return type == ptx::Type::bf16 || type == ptx::Type::bf16x2; }
+constexpr bool is_half(ptx::Type type) { return type == ptx::Type::f16 || type == ptx::Type::f16x2 || is_bfloat(type); }
 
 // The value of the element in the low bits, of any format but f64.
-double read_float(ptx::Type type, u32 bits, bool ftz);
+constexpr double read_float(ptx::Type type, u32 bits, bool ftz) {
+  const FloatFormat& format = format_of(type);
+  const bool is_flushed = ftz && (bits & format.nan()) >> format.mantissa_bits == 0;
+  return widen_float(format, is_flushed ? bits & format.sign() : bits);
+}
+
 // .sat and .relu
-double clamp_result(double value, FloatMode mode);
+constexpr double clamp_result(double value, const FloatMode& mode) {
+  if (mode.sat) return value > 1 ? 1 : value > 0 ? value : 0;
+  return mode.relu && value <= 0 ? 0 : value;
+}
+
 // The bits of one element of a result. `value` must be exact, or rounded to odd.
-u32 write_float(double value, FloatMode mode);
+u32 write_float(double value, const FloatMode& mode);
 
 // Applies `element(shift)` to the one element of a register, or to both halves.
 template <class Element>

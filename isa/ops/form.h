@@ -70,6 +70,10 @@ class Form {
   u64 taken_ = 0;
 };
 
+// Like decode(), but the handler is the family's own even where isa/simd has a faster one.
+Decoded decode_scalar(const ptx::Module& module, const ptx::Function& function, const ptx::Instruction& instruction,
+                      const Target& target);
+
 struct Opcode {
   std::string_view name;
   void (*decode)(Form&);

@@ -1,4 +1,6 @@
 // Instructions that work across a warp's lanes. The last input of each is the member mask, which may differ by lane.
+#include "isa/ops/warp.h"
+
 #include <algorithm>
 
 #include "isa/ops/lanewise.h"
@@ -28,8 +30,6 @@ void fill(Row& row, LaneMask lanes, u32 value) {
 
 constexpr LaneMask everywhere(bool value) { return value ? kAllLanes : 0; }
 
-enum class Shuffle : u8 { up, down, butterfly, index };
-
 // d, p <- a, b, c, members
 void shuffle(const Op& op, Frame& frame, LaneMask active) {
   const auto mode = static_cast<Shuffle>(op.flags);
@@ -52,17 +52,13 @@ void shuffle(const Op& op, Frame& frame, LaneMask active) {
   frame.set(op.result(1), in_range, active);
 }
 
-enum class Vote : u8 { all, any, uniform, ballot };
-
 // d or p <- p, members
 void vote(const Op& op, Frame& frame, LaneMask active) {
   const auto mode = static_cast<Vote>(op.flags);
   const LaneMask votes = frame.test(op.input(0));
   for_each_group(op, frame, active, [&](LaneMask group, LaneMask members) {
-    const LaneMask yes = votes & members;
-    if (mode == Vote::ballot) return fill(frame.out(op.result(0)), group, yes);
-    const bool outcome = mode == Vote::any ? yes != 0 : yes == members || (mode == Vote::uniform && yes == 0);
-    frame.set(op.result(0), everywhere(outcome), group);
+    if (mode == Vote::ballot) return fill(frame.out(op.result(0)), group, votes & members);
+    frame.set(op.result(0), everywhere(carries(mode, votes, members)), group);
   });
 }
 
@@ -117,15 +113,6 @@ void elect(const Op& op, Frame& frame, LaneMask active) {
     fill(frame.out(op.result(0)), group, leader);
     frame.set(op.result(1), 1U << leader, group);
   });
-}
-
-// d <- a, members. Four lanes hold each row of the 8x8 matrix, two 16-bit elements a lane.
-void transpose(const Op& op, Frame& frame, LaneMask active) {
-  const Row values = frame.in(op.input(0));
-  const auto element = [&](u32 row, u32 column) { return values[row * 4 + column / 2] >> (column % 2 * 16) & 0xffffU; };
-  for (const u32 lane : Bits{active}) {
-    frame.out(op.result(0))[lane] = element(lane % 4 * 2, lane / 4) | element(lane % 4 * 2 + 1, lane / 4) << 16U;
-  }
 }
 
 void active_mask(const Op& op, Frame& frame, LaneMask active) { fill(frame.out(op.result(0)), active, active); }
@@ -184,13 +171,6 @@ void decode_elect(Form& form) {
   define_collective(form, {}, true, elect, OpClass::alu);
 }
 
-void decode_movmatrix(Form& form) {
-  require_sync(form, 75);
-  for (const std::string_view modifier : {"aligned", "m8n8", "trans", "b16"}) form.require_one_of({modifier});
-  exact_result(form, form.operand(0), Type::b32);
-  define_collective(form, {Type::b32}, false, transpose, OpClass::shuffle);
-}
-
 void decode_activemask(Form& form) {
   read_operands(form, {form.take_type({Type::b32})});
   set_handler(form, active_mask, OpClass::alu);
@@ -202,7 +182,7 @@ const Family kFamily{
     {"match", decode_match},
     {"redux", decode_redux},
     {"elect", decode_elect},
-    {"movmatrix", decode_movmatrix},
+
     {"activemask", decode_activemask},
 };
 

@@ -1,0 +1,43 @@
+// Vector handlers for the forms that programs spend their time in. Each gives the bits of the scalar handler in isa/ops
+// that it replaces, and reads the same operands and flags.
+#pragma once
+
+#include <map>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "isa/ops/op.h"
+
+namespace warpsim::simd {
+
+// One of Highway's target bits.
+using InstructionSet = s64;
+
+struct HotForm {
+  std::string_view mnemonics;  // apart by spaces, with alternatives in braces: "mul{,.rn}.f32"
+  u16 results;                 // planes and predicates, as in Op
+  u16 inputs;
+  Handler run;
+};
+
+// A file of isa/simd declares its forms with one of these for each instruction set.
+struct HotForms {
+  HotForms(InstructionSet set, std::span<const HotForm> forms);
+};
+
+struct Shape {
+  std::string mnemonic;
+  size_t results;
+  size_t inputs;
+  auto operator<=>(const Shape&) const = default;
+};
+using Handlers = std::map<Shape, Handler>;
+
+// Those that this host can run, the fastest first.
+std::vector<InstructionSet> instruction_sets();
+Handlers handlers_for(InstructionSet set);
+// Empty on a host without vectors.
+const Handlers& best_handlers();
+
+}  // namespace warpsim::simd
