@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(warpsim VERSION 0.1.0 DESCRIPTION "A cycle-approximate GPU simulator that runs PTX" LANGUAGES CXX)
 
 option(WARPSIM_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(WARPSIM_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 
 include(cmake/Compiler.cmake)
 
@@ -34,10 +35,18 @@ add_executable(warpsim_cli ${cli_sources})
 set_target_properties(warpsim_cli PROPERTIES OUTPUT_NAME warpsim)
 target_link_libraries(warpsim_cli PRIVATE warpsim Boost::json CLI11::CLI11 fmt::fmt)
 
+# Everything but the tests.
+add_custom_target(product)
+add_dependencies(product warpsim_cli)
+
 file(GLOB subprojects CONFIGURE_DEPENDS frontend/*/CMakeLists.txt)
 foreach(subproject IN LISTS subprojects)
   get_filename_component(folder ${subproject} DIRECTORY)
   add_subdirectory(${folder})
+  get_directory_property(targets DIRECTORY ${folder} BUILDSYSTEM_TARGETS)
+  if(targets)
+    add_dependencies(product ${targets})
+  endif()
 endforeach()
 
 if(WARPSIM_TESTS)
