@@ -16,7 +16,7 @@ inline constexpr Row kZeroRow{};
 struct TileProduct {
   ptx::Type a = ptx::Type::f16;
   ptx::Type b = ptx::Type::f16;
-  u8 depth : 3 = 1;  // B's registers. A has twice as many, and at most 16 nonzero floats in a row (32 of 8 bits)
+  u8 depth : 3 = 1;  // B's registers. A has twice as many, of which at most 32 bytes a row are not zero
   bool half_c : 1 = false;
   bool half_d : 1 = false;
   bool negate : 1 = false;    // floats: the products

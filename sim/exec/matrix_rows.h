@@ -1,0 +1,34 @@
+// The 16-byte rows of shared memory that tensor-core instructions and tensor copies move.
+#pragma once
+
+#include <span>
+
+#include "sim/exec/addressing.h"
+
+namespace warpsim {
+
+constexpr u32 kMatrixRowBytes = 16;
+constexpr u32 kMatrixRows = 8;
+
+// Where a shared address goes under a swizzle of 32, 64 or 128 bytes, or of 0 or 16 for none. The pattern starts
+// `phase` lines of 128 bytes past a multiple of 1024.
+constexpr u32 swizzled(u32 address, u32 swizzle_bytes, u32 phase = 0) {
+  return address ^ (((address >> 3U) - (phase << 4U)) & (swizzle_bytes - 1) & (swizzle_bytes != 0 ? 0x70U : 0U));
+}
+
+// Whether each offset into the block's own memory is that of a whole, aligned row.
+inline bool holds_rows(const Executor& executor, std::span<const u32> offsets) {
+  const u32 rows = (executor.grid().shared_end - address_map::kSharedBegin) / kMatrixRowBytes;
+  u32 strays = 0;
+  for (size_t first = 0; first < offsets.size(); first += kMatrixRows) {
+    for (u32 i = 0; i < kMatrixRows; ++i) strays |= std::rotr(offsets[first + i], 4) >= rows ? 1 : 0;
+  }
+  return strays == 0;
+}
+
+// A matrix takes as many passes as it has different rows on the same banks.
+u32 count_matrix_passes(std::span<const u32> offsets);
+
+void record_matrices(Executor& executor, const Op& op, AccessKind kind, u32 passes, u32 matrices);
+
+}  // namespace warpsim

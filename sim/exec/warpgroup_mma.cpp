@@ -1,0 +1,138 @@
+// wgmma.mma_async. Each warp computes its own 16 rows when it issues the instruction.
+#include <algorithm>
+#include <optional>
+
+#include "isa/ops/matrix_product.h"
+#include "sim/exec/matrix_rows.h"
+
+namespace warpsim {
+namespace {
+
+constexpr u32 kWarpsInGroup = 4;
+constexpr u32 kMostTiles = 32;
+constexpr u32 kMostMatrices = kMostTiles * kMaxTileDepth;
+
+// PTX ISA, "Matrix Descriptor Format". The operand is made of matrices of eight 16-byte rows.
+class SharedOperand {
+ public:
+  SharedOperand(u64 descriptor, bool transposed)
+      : start_(field(descriptor, 0)),
+        leading_(field(descriptor, 16)),
+        stride_(field(descriptor, 32)),
+        phase_(descriptor >> 49U & 7U),
+        pitch_(descriptor >> 62U == 0 ? kMatrixRowBytes : 256U >> (descriptor >> 62U)),
+        transposed_(transposed) {}
+
+  // The rows of the matrix that is `outer`-th along M or N and `inner`-th along K, as offsets into the block's memory.
+  void find_rows(u32 outer, u32 inner, u32* offsets) const {
+    const u32 first = start_ + distance_to(outer, inner), pitch = pitch_, phase = phase_;
+    for (u32 row = 0, address = first; row < kMatrixRows; ++row, address += pitch) {
+      offsets[row] = swizzled(address, pitch, phase) - address_map::kSharedBegin;
+    }
+  }
+
+  bool transposed() const { return transposed_; }
+
+ private:
+  static u32 field(u64 descriptor, u32 shift) { return static_cast<u32>(descriptor >> shift & 0x3fffU) << 4U; }
+
+  u32 distance_to(u32 outer, u32 inner) const {
+    if (!transposed_ || pitch_ == kMatrixRowBytes) return outer * stride_ + along_rows(inner);
+    return inner * stride_ + along_rows(outer);
+  }
+  u32 along_rows(u32 matrix) const {
+    const u32 bytes = matrix * kMatrixRowBytes;
+    return (bytes & (pitch_ - 1)) + (bytes >> std::countr_zero(pitch_)) * leading_;
+  }
+
+  u32 start_, leading_, stride_, phase_, pitch_;
+  bool transposed_;
+};
+
+class WarpProduct {
+ public:
+  WarpProduct(Executor& executor, const Op& op, LaneMask active)
+      : executor_(executor), op_(op), active_(active), lane_(std::countr_zero(active)), next_input_(op.results) {}
+
+  void run() {
+    const TileProduct& product = flags_.product;
+    const u32 tiles = op_.results / product.d_registers();
+    take_a();
+    const SharedOperand b = take_descriptor(flags_.b_transposed);
+    for (u32 tile = 0, i = 0; tile < tiles; ++tile) {
+      for (u32 inner = 0; inner < product.depth; ++inner) b.find_rows(tile, inner, &offsets_[kMatrixRows * i++]);
+    }
+    const auto b_registers = pointers_to(b_);
+    read(b, tiles * product.depth, b_registers.data());
+
+    std::optional<DenseOperand> dense;
+    if (flags_.sparse) dense.emplace(flags_, a_registers_.data(), executor_.in(op_.input(next_input_++)));
+    accumulate(dense ? dense->registers() : a_registers_.data(), b_registers.data(), tiles);
+
+    if (executor_.records(op_)) {
+      const u32 passes = (flags_.a_in_registers ? 0 : a_.size()) + ceil_div(tiles * product.depth, kWarpsInGroup);
+      record_matrices(executor_, op_, AccessKind::load, passes, passes);
+    }
+  }
+
+ private:
+  SharedOperand take_descriptor(bool transposed) {
+    next_input_ += 2;
+    return {executor_.input64(op_, next_input_ - 2, lane_), transposed};
+  }
+
+  void take_a() {
+    if (flags_.a_in_registers) {
+      for (Row& row : a_) row = executor_.in(op_.input(next_input_++));
+      return;
+    }
+    const SharedOperand a = take_descriptor(flags_.a_transposed);
+    const u32 top = executor_.warp().index % kWarpsInGroup * 2;
+    for (u32 i = 0; i < a_.size(); ++i) a.find_rows(top + i % 2, i / 2, &offsets_[kMatrixRows * i]);
+    read(a, a_.size(), a_registers_.data());
+  }
+
+  void read(const SharedOperand& operand, u32 matrices, Row* const* registers) {
+    const std::span rows(offsets_.data(), matrices * kMatrixRows);
+    if (executor_.block().sanitizer || !holds_rows(executor_, rows)) [[unlikely]] {
+      for (const u32 offset : rows) {
+        const u32 address = offset + address_map::kSharedBegin;
+        locate(executor_, op_, lane_, ptx::Space::shared, address, kMatrixRowBytes, kMatrixRowBytes, AccessKind::load);
+        check_shared(executor_, op_, lane_, address, kMatrixRowBytes, AccessKind::load);
+      }
+    }
+    tile_kernels().gather(executor_.block().shared.data(), rows.data(), matrices, operand.transposed(), registers);
+  }
+
+  void accumulate(const Row* const* a, const Row* const* b, u32 tiles) {
+    const bool keeps_sums = (executor_.test(op_.input(next_input_)) >> lane_ & 1U) != 0;
+    const bool in_place = active_ == kAllLanes && (!keeps_sums || std::equal(op_.operands, op_.operands + op_.results, op_.operands + op_.results));
+    std::array<const Row*, 4 * kMostTiles> c;
+    std::array<Row*, 4 * kMostTiles> d;
+    std::array<Row, 4 * kMostTiles> results;
+    for (u32 i = 0; i < op_.results; ++i) {
+      c[i] = keeps_sums ? &executor_.in(op_.input(i)) : &kZeroRow;
+      d[i] = in_place ? &executor_.out(op_.result(i)) : &results[i];
+    }
+    multiply_tiles(flags_.product, {a, b, c.data(), d.data(), tiles});
+    if (!in_place) write_results(op_, executor_, results.data(), active_);
+  }
+
+  std::array<Row, 4> a_;
+  std::array<Row, kMostMatrices> b_;
+  std::array<u32, kMostMatrices * kMatrixRows> offsets_;
+  const std::array<Row*, 4> a_registers_ = pointers_to(a_);
+  Executor& executor_;
+  const Op& op_;
+  const MatrixFlags flags_ = MatrixFlags::of(op_);
+  LaneMask active_;
+  u32 lane_;
+  u32 next_input_;
+};
+
+void multiply(const Op& op, Frame& frame, LaneMask active) { WarpProduct(Executor::of(frame), op, active).run(); }
+
+const Binding kWarpgroupMma{Action::warpgroup_mma, multiply};
+
+}  // namespace
+}  // namespace warpsim
