@@ -86,7 +86,7 @@ u32 count_matrix_passes(std::span<const u32> offsets) {
 
 void record_matrices(Executor& executor, const Op& op, AccessKind kind, u32 passes, u32 matrices) {
   AccessRecord& record = executor.record(op, Route::shared, kind);
-  record.passes = static_cast<u16>(passes);
+  record.passes = static_cast<u16>(executor.world().options.ideal.no_bank_conflicts ? matrices : passes);
   record.ideal_passes = static_cast<u16>(matrices);
   record.lanes = kWarpSize;
   record.bytes = static_cast<u8>(std::min(4 * matrices, 16U));

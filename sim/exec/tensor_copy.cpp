@@ -1,0 +1,161 @@
+// cp.async.bulk.tensor and cp.reduce.async.bulk.tensor in tile mode.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstring>
+#include <optional>
+
+#include "isa/ops/float_formats.h"
+#include "isa/ops/tensor_map.h"
+#include "sim/exec/bulk_transfer.h"
+#include "sim/exec/matrix_rows.h"
+
+namespace warpsim {
+namespace {
+
+constexpr u32 kBoxAlignment = 128;
+constexpr u16 kNanFill = 0x7ff7;  // repeated, it is a NaN of every width
+
+TensorMap read_map(const BulkTransfer& transfer, BulkInput input) {
+  const Place place = locate(transfer.executor, transfer.op, transfer.lane, ptx::Space::generic, transfer.address(input),
+                             sizeof(TensorMap), 64, AccessKind::load);
+  if (place.block != nullptr || place.host == nullptr) transfer.fault("a tensor map must be a kernel parameter, or in constant or global memory");
+  TensorMap map;
+  read_bytes(transfer.executor, transfer.op, transfer.lane, place, &map, sizeof map);
+  if (const std::string problem = find_tensor_map_problem(map); !problem.empty()) transfer.fault("invalid tensor map: " + problem);
+  if (const u32 coordinates = transfer.op.inputs - kBulkExtent; coordinates != map.rank) {
+    transfer.fault(fmt::format("the copy has {} coordinates, but the tensor map has {} dimensions", coordinates, map.rank));
+  }
+  return map;
+}
+
+void round_to_tf32(std::span<u8> elements) {
+  for (size_t at = 0; at < elements.size(); at += sizeof(float)) {
+    float value = 0;
+    std::memcpy(&value, &elements[at], sizeof value);
+    const u32 bits = narrow_float(kTf32, value) << 13U;
+    std::memcpy(&elements[at], &bits, sizeof bits);
+  }
+}
+
+// A box is copied a row at a time, through an image of its place in shared memory.
+class BoxCopy {
+ public:
+  explicit BoxCopy(const BulkTransfer& transfer) : transfer_(transfer) {
+    for (u32 i = 0; i < map_.rank; ++i) {
+      start_[i] = static_cast<s32>(transfer_.word(kBulkExtent + i));
+      counts_[i] = ceil_div(map_.box[i], map_.element_strides[i]);
+      if (i > 0) rows_ *= counts_[i];
+      if (!loads_ && start_[i] < 0) transfer_.fault("a copy to a tensor cannot start at a negative coordinate");
+    }
+    if (start_[0] * element_bytes_ % kMatrixRowBytes != 0) {
+      transfer_.fault(fmt::format("the box starts {} bytes into a row of the tensor, which is not a multiple of 16", start_[0] * element_bytes_));
+    }
+    if (transfer_.flags.reduces && !can_reduce(transfer_.flags.reduction, map_.type)) {
+      transfer_.fault(fmt::format("this reduction does not exist for a tensor of .{}", name_of(map_.type)));
+    }
+    row_bytes_ = round_up(counts_[0] * element_bytes_, kMatrixRowBytes);
+    pitch_ = std::max<u32>(row_bytes_, map_.swizzle_bytes);
+    shared_ = transfer_.locate_shared(rows_ * pitch_, kBoxAlignment);
+
+    transfer_.begin_record(rows_ * row_bytes_);
+  }
+
+  void run() { loads_ ? load() : store(); }
+
+ private:
+  // Calls `visit(offset in the box, address of the tensor's row or nothing)`.
+  template <class Visit>
+  void for_each_row(Visit visit) const {
+    std::array<u32, TensorMap::kMaxRank> place{};
+    for (u32 row = 0; row < rows_; ++row) {
+      u64 address = map_.address;
+      bool inside = true;
+      for (u32 i = 1; i < map_.rank; ++i) {
+        const auto coordinate = static_cast<u64>(start_[i] + place[i] * map_.element_strides[i]);
+        inside &= coordinate < map_.dims[i];
+        address += coordinate * map_.strides[i - 1];
+      }
+      visit(row * pitch_, inside ? std::optional(address) : std::nullopt);
+      for (u32 i = 1; i < map_.rank && ++place[i] == counts_[i]; ++i) place[i] = 0;
+    }
+  }
+
+  // Calls `visit(address, bytes of row_)` for each stretch of a row that lies in the tensor.
+  template <class Visit>
+  void for_each_stretch(u64 address, Visit visit) {
+    const s64 step = map_.element_strides[0], length = step == 1 ? counts_[0] : 1;
+    for (s64 i = 0; i < counts_[0]; i += length) {
+      const s64 first = start_[0] + i * step;
+      const s64 begin = std::max<s64>(first, 0), end = std::min(first + length, static_cast<s64>(map_.dims[0]));
+      if (begin >= end) continue;
+      visit(address + begin * element_bytes_, std::span(row_).subspan((i + begin - first) * element_bytes_, (end - begin) * element_bytes_));
+    }
+  }
+
+  u32 image_offset(u32 offset) const {
+    const auto base = static_cast<u32>(shared_.address);
+    return swizzled(base + offset, map_.swizzle_bytes) - base;
+  }
+
+  void load() {
+    const bool has_edge = start_[0] < 0 || start_[0] + map_.box[0] > static_cast<s64>(map_.dims[0]) || map_.element_strides[0] != 1;
+    std::vector<u8> image(rows_ * pitch_);
+    std::vector<BulkTransfer::Run> runs;
+    for_each_row([&](u32 offset, std::optional<u64> address) {
+      if (has_edge || !address) {
+        const u16 fill = map_.fill_with_nan ? kNanFill : 0;
+        for (u32 at = 0; at < row_bytes_; at += sizeof fill) std::memcpy(&row_[at], &fill, sizeof fill);
+      }
+      if (address) {
+        for_each_stretch(*address, [&](u64 from, std::span<u8> bytes) {
+          transfer_.read_global(from, bytes, 1);
+          if (map_.type == ptx::Type::tf32) round_to_tf32(bytes);
+        });
+      }
+      for (u32 at = 0; at < row_bytes_; at += kMatrixRowBytes) {
+        const u32 to = image_offset(offset + at);
+        std::memcpy(&image[to], &row_[at], kMatrixRowBytes);
+        if (pitch_ != row_bytes_) runs.push_back({to, kMatrixRowBytes});
+      }
+    });
+    transfer_.write_cluster(image, kBoxAlignment, runs);
+  }
+
+  void store() {
+    const bool is_checked = transfer_.executor.block().sanitizer != nullptr || shared_.space != ptx::Space::shared;
+    for_each_row([&](u32 offset, std::optional<u64> address) {
+      if (!address) return;
+      for (u32 at = 0; at < row_bytes_; at += kMatrixRowBytes) {
+        const u32 from = image_offset(offset + at);
+        if (is_checked && start_[0] + at / element_bytes_ < static_cast<s64>(map_.dims[0])) {
+          read_bytes(transfer_.executor, transfer_.op, transfer_.lane, {shared_.space, shared_.address + from, shared_.host + from}, &row_[at], kMatrixRowBytes);
+        } else {
+          std::memcpy(&row_[at], shared_.host + from, kMatrixRowBytes);
+        }
+      }
+      for_each_stretch(*address, [&](u64 to, std::span<u8> bytes) { transfer_.write_global(to, bytes, 1, map_.type); });
+    });
+  }
+
+  BulkTransfer transfer_;
+  const bool loads_ = transfer_.flags.direction == BulkDirection::global_to_shared;
+  const TensorMap map_ = read_map(transfer_, loads_ ? kBulkSource : kBulkDestination);
+  const s64 element_bytes_ = ptx::bytes_of(map_.type);
+  std::array<s64, TensorMap::kMaxRank> start_{};
+  std::array<u32, TensorMap::kMaxRank> counts_{};
+  u64 rows_ = 1;
+  u32 row_bytes_ = 0;
+  u32 pitch_ = 0;  // a swizzled row takes the swizzle's whole width
+  Place shared_;
+  std::array<u8, 256 * sizeof(u64)> row_;
+};
+
+void copy_tensor(const Op& op, Frame& frame, LaneMask active) {
+  for (const u32 lane : Bits{active}) BoxCopy({Executor::of(frame), op, lane}).run();
+}
+
+const Binding kCopyTensor{Action::copy_tensor, copy_tensor};
+
+}  // namespace
+}  // namespace warpsim
