@@ -112,7 +112,8 @@ void take_reduction_type(Form& form, const BulkFlags& flags) {
   form.take("noftz");
   const Type type = form.take_type(
       {Type::f16, Type::bf16, Type::b32, Type::u32, Type::s32, Type::b64, Type::u64, Type::s64, Type::f32, Type::f64});
-  if (!can_reduce(flags.reduction, type) || (ptx::is_float(type) && flags.direction != BulkDirection::shared_to_global)) {
+  if (!can_reduce(flags.reduction, type) ||
+      (ptx::is_float(type) && flags.direction != BulkDirection::shared_to_global)) {
     form.fail("this reduction does not exist for this type");
   }
   form.decoded.op.access.type = type;
@@ -144,7 +145,8 @@ void bulk_copy(Form& form, bool reduces) {
 
   const size_t mbarrier = rank == 0 ? 3 : 2, tensor = stores ? 0 : 1;
   take_cache_hints(form, mbarrier + (stores ? 0 : 1) + (flags.multicast ? 1 : 0));
-  const auto coordinates = rank == 0 ? form.elements(form.operand(2), 1) : tensor_coordinates(form, form.operand(tensor), rank);
+  const auto coordinates =
+      rank == 0 ? form.elements(form.operand(2), 1) : tensor_coordinates(form, form.operand(tensor), rank);
   for (size_t i = 0; i < 2; ++i) {
     ptx::Operand address = form.operand(i);
     const bool is_map = rank != 0 && i == tensor;
@@ -183,7 +185,8 @@ void send_registers(Form& form, const BulkFlags& flags) {
     take_reduction_type(form, flags);
   } else {
     access.elements = static_cast<u8>(form.take_vector());
-    access.type = form.take_type({Type::b32, Type::u32, Type::s32, Type::f32, Type::b64, Type::u64, Type::s64, Type::f64});
+    access.type =
+        form.take_type({Type::b32, Type::u32, Type::s32, Type::f32, Type::b64, Type::u64, Type::s64, Type::f64});
     if (access.elements * ptx::bytes_of(access.type) > 16) form.fail("st.async can move at most 16 bytes");
   }
   form.decoded.op.flags = std::bit_cast<u32>(flags);

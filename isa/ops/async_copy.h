@@ -10,7 +10,7 @@ enum BulkInput : u8 {
   kBulkDestination = 0,  // or the tensor map, for a tensor that is written
   kBulkSource = 3,       // likewise, for one that is read
   kBulkMbarrier = 6,
-  kBulkRanks = 9,   // of a multicast
+  kBulkRanks = 9,    // of a multicast
   kBulkExtent = 10,  // the bytes; a tensor's coordinates; or the values of st.async and red.async
 };
 

@@ -1,4 +1,5 @@
-// Which elements of a matrix the registers of a wmma fragment hold. PTX leaves this open, but programs rely on the card's.
+// Which elements of a matrix the registers of a wmma fragment hold. PTX leaves this open, but programs rely on the
+// card's.
 #pragma once
 
 #include "isa/ops/op.h"
@@ -10,7 +11,7 @@ namespace warpsim {
 struct FragmentLayout {
   u8 outer = 0;
   u8 inner = 0;
-  u8 patch_width = 0;  // elements
+  u8 patch_width = 0;           // elements
   bool paired : 1 = false;      // patches come two at a time, one above the other, as in a tile's A, C and D
   bool transposed : 1 = false;  // in memory, it is the outer index that runs fastest
   bool accumulator : 1 = false;

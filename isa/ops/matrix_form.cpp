@@ -67,7 +67,8 @@ Type take_multiplicand_type(Form& form) {
 MatrixFlags take_product(Form& form, Type d, Type a, Type b, Type c) {
   if (!go_together(a, b)) form.fail(fmt::format("tensor cores do not multiply .{} by .{}", name_of(a), name_of(b)));
   for (const Type sum : {d, c}) {
-    if (!accumulates(sum, a)) form.fail(fmt::format("products of .{} cannot be summed in .{}", name_of(a), name_of(sum)));
+    if (!accumulates(sum, a))
+      form.fail(fmt::format("products of .{} cannot be summed in .{}", name_of(a), name_of(sum)));
   }
   form.require_capability(first_capability(a));
   MatrixFlags flags{.product = {.a = a, .b = b, .half_c = c == Type::f16, .half_d = d == Type::f16}};
@@ -85,7 +86,8 @@ MatrixFlags take_product(Form& form, Type d, Type a, Type b, Type c) {
 
 void take_sparsity(Form& form, const ptx::Operand& selector, MatrixFlags& flags) {
   const s64 choice = form.literal(selector), choices = 4 / metadata_lanes(flags.product);
-  if (choice < 0 || choice >= choices) form.fail(selector, fmt::format("the sparsity selector must be below {}", choices));
+  if (choice < 0 || choice >= choices)
+    form.fail(selector, fmt::format("the sparsity selector must be below {}", choices));
   flags.sparse = true;
   flags.selector = choice;
 }

@@ -62,7 +62,9 @@ void multiply_byte_floats(const TileProduct& product, const Tiles& tile) {
   for (u32 i = 0; i < product.d_registers(); ++i) {
     for (u32 lane = 0; lane < kWarpSize; ++lane) {
       const u32 sum = sums[i][lane], c = (*tile.c[i])[lane];
-      const auto add = [&](u32 element) { return sum_bits(half, read_sum(half, sum, element) + read_sum(half, c, element)); };
+      const auto add = [&](u32 element) {
+        return sum_bits(half, read_sum(half, sum, element) + read_sum(half, c, element));
+      };
       (*tile.d[i])[lane] = half ? add(0) | add(1) << 16U : add(0);
     }
   }
@@ -81,7 +83,8 @@ void multiply_grid_of_tiles(const Op& op, Frame& frame, LaneMask active, u32 dow
   std::array<Row, 8> results;
   const auto d = pointers_to(results);
   for (u32 i = 0; i < down; ++i) {
-    multiply_for_warp(product, {&inputs[i * 2 * product.depth], b, c + i * product.c_registers(), &d[i * product.d_registers()], across});
+    multiply_for_warp(product, {&inputs[i * 2 * product.depth], b, c + i * product.c_registers(),
+                                &d[i * product.d_registers()], across});
   }
   write_results(op, frame, results.data(), active);
 }
@@ -149,8 +152,12 @@ void write_results(const Op& op, Frame& frame, const Row* values, LaneMask activ
 }
 
 void multiply_one_tile(const Op& op, Frame& frame, LaneMask active) { multiply_grid_of_tiles(op, frame, active, 1, 1); }
-void multiply_wide_tiles(const Op& op, Frame& frame, LaneMask active) { multiply_grid_of_tiles(op, frame, active, 1, 2); }
-void multiply_tall_tiles(const Op& op, Frame& frame, LaneMask active) { multiply_grid_of_tiles(op, frame, active, 2, 1); }
+void multiply_wide_tiles(const Op& op, Frame& frame, LaneMask active) {
+  multiply_grid_of_tiles(op, frame, active, 1, 2);
+}
+void multiply_tall_tiles(const Op& op, Frame& frame, LaneMask active) {
+  multiply_grid_of_tiles(op, frame, active, 2, 1);
+}
 
 void multiply_sparse_tile(const Op& op, Frame& frame, LaneMask active) {
   const MatrixFlags flags = MatrixFlags::of(op);
@@ -188,7 +195,9 @@ void multiply_quad_pairs(const Op& op, Frame& frame, LaneMask active) {
   write_results(op, frame, results.data(), active);
 }
 
-u32 metadata_lanes(const TileProduct& product) { return ptx::bits_of(product.a) >= 16 ? product.depth / 2 : product.depth; }
+u32 metadata_lanes(const TileProduct& product) {
+  return ptx::bits_of(product.a) >= 16 ? product.depth / 2 : product.depth;
+}
 
 // Whatever the type, the metadata give two bits for each piece of one or two bytes: its place among four.
 DenseOperand::DenseOperand(const MatrixFlags& flags, const Row* const* sparse, const Row& metadata) {
@@ -198,7 +207,8 @@ DenseOperand::DenseOperand(const MatrixFlags& flags, const Row* const* sparse, c
     const u32 h = i % 2, r = i / 2;
     for (u32 lane = 0; lane < kWarpSize; ++lane) {
       const u32 quad = lane & ~3U, t = lane % 4;
-      const u32 places = bits == 16 ? metadata[quad + first_holder + r] >> (16 * h + 4 * t) : metadata[quad + first_holder + i] >> 8 * t;
+      const u32 places = bits == 16 ? metadata[quad + first_holder + r] >> (16 * h + 4 * t)
+                                    : metadata[quad + first_holder + i] >> 8 * t;
       u64 dense = 0;
       for (u32 piece = 0; piece < pieces; ++piece) {
         const u64 value = (*sparse[i])[lane] >> piece * bits & ((1U << bits) - 1);

@@ -25,7 +25,8 @@ u32 literal_below(const Form& form, const ptx::Operand& operand, u32 limit) {
 void append_value(Form& form, Field field, const ptx::Operand& value, Type type) {
   switch (field) {
     case Field::type:
-      return form.input(Word::immediate(static_cast<u32>(kElementTypes[literal_below(form, value, kElementTypes.size())])));
+      return form.input(
+          Word::immediate(static_cast<u32>(kElementTypes[literal_below(form, value, kElementTypes.size())])));
     case Field::interleave:
       if (form.literal(value) != 0) form.fail(value, "interleaved tensors are not supported");
       return form.input(Word::immediate(0));
@@ -45,7 +46,8 @@ TensorMapEdit replace(Form& form) {
   TensorMapEdit edit{static_cast<Field>(
       form.require_one_of({"global_address", "rank", "box_dim", "global_dim", "global_stride", "element_stride",
                            "elemtype", "interleave_layout", "swizzle_mode", "fill_mode"}))};
-  const Type type = form.take_type({edit.field == Field::address || edit.field == Field::stride ? Type::b64 : Type::b32});
+  const Type type =
+      form.take_type({edit.field == Field::address || edit.field == Field::stride ? Type::b64 : Type::b32});
   const bool has_dimension = edit.field >= Field::box && edit.field <= Field::element_stride;
   form.expect_operands(has_dimension ? 3 : 2);
   if (has_dimension) {

@@ -1,7 +1,6 @@
 // wgmma. Its product is `D <- D, A, B's descriptor, the metadata if it is sparse, scale-d`, where A is four registers
 // or a descriptor.
 
-
 #include "isa/ops/async_group.h"
 #include "isa/ops/matrix_form.h"
 

@@ -107,7 +107,8 @@ void multiply(Form& form) {
   const auto third = form.take_optional_type();
   const Type a = third ? second : Type::f16, b = third.value_or(Type::f16), c = third ? form.take_type() : second;
   const Fragment a_fragment(form, shape, Part::a, a, a_by_rows), b_fragment(form, shape, Part::b, b, b_by_rows);
-  const Fragment c_fragment(form, shape, Part::accumulator, c, true), d_fragment(form, shape, Part::accumulator, d, true);
+  const Fragment c_fragment(form, shape, Part::accumulator, c, true),
+      d_fragment(form, shape, Part::accumulator, d, true);
   MatrixFlags flags = take_product(form, d, a, b, c);
   flags.product.depth = a_fragment.layout.inner / a_fragment.layout.patch_width;
 

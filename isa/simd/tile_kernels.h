@@ -19,8 +19,8 @@ struct TileProduct {
   u8 depth : 3 = 1;  // B's registers. A has twice as many, of which at most 32 bytes a row are not zero
   bool half_c : 1 = false;
   bool half_d : 1 = false;
-  bool negate : 1 = false;    // floats: the products
-  bool saturate : 1 = false;  // integers
+  bool negate : 1 = false;     // floats: the products
+  bool saturate : 1 = false;   // integers
   bool exclusive : 1 = false;  // bits: xor, not and
 
   u32 c_registers() const { return half_c ? 2 : 4; }

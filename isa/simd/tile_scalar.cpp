@@ -150,7 +150,8 @@ void multiply_bits(const TileProduct& product, const Tiles& tiles) {
 
 void multiply_doubles(const double* a, const double* b, double* sums, u32 rows, u32 depth) {
   for (u32 i = 0; i < rows * kColumns; ++i) {
-    for (u32 k = 0; k < depth; ++k) sums[i] = std::fma(a[i / kColumns * depth + k], b[k * kColumns + i % kColumns], sums[i]);
+    for (u32 k = 0; k < depth; ++k)
+      sums[i] = std::fma(a[i / kColumns * depth + k], b[k * kColumns + i % kColumns], sums[i]);
   }
 }
 

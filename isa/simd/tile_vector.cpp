@@ -77,8 +77,10 @@ HWY_INLINE Shorts exponents_of(Ints pair) {
   constexpr u32 kPadding = 15 - kFormat.exponent_bits - kFormat.mantissa_bits;
   const Shorts magnitude = And(BitCast(kShorts, pair), Set(kShorts, 0x7fff));
   const Shorts field = Max(hn::ShiftRight<15 - kFormat.exponent_bits>(magnitude), Set(kShorts, 1));
-  const Shorts exponent = IfThenElse(Eq(magnitude, Zero(kShorts)), Set(kShorts, kZeroExponent), Sub(field, Set(kShorts, kFormat.bias())));
-  return IfThenElse(Gt(magnitude, Set(kShorts, kFormat.largest() << kPadding)), Set(kShorts, kSpecialExponent), exponent);
+  const Shorts exponent =
+      IfThenElse(Eq(magnitude, Zero(kShorts)), Set(kShorts, kZeroExponent), Sub(field, Set(kShorts, kFormat.bias())));
+  return IfThenElse(Gt(magnitude, Set(kShorts, kFormat.largest() << kPadding)), Set(kShorts, kSpecialExponent),
+                    exponent);
 }
 
 template <FloatFormat kFormat>
@@ -146,9 +148,12 @@ void decode_b(const TileProduct& product, const Row* const* registers, Operand& 
   for (u32 i = 0; i < product.depth; ++i) {
     for (u32 lane = 0; lane < 8; lane += Lanes(kWords)) {
       const u32* const from = &(*registers[i])[lane];
-      const auto t0 = Load(kWords, from), t1 = Load(kWords, from + 8), t2 = Load(kWords, from + 16), t3 = Load(kWords, from + 24);
-      const auto low01 = BitCast(kPairs, InterleaveLower(kWords, t0, t1)), low23 = BitCast(kPairs, InterleaveLower(kWords, t2, t3));
-      const auto high01 = BitCast(kPairs, InterleaveUpper(kWords, t0, t1)), high23 = BitCast(kPairs, InterleaveUpper(kWords, t2, t3));
+      const auto t0 = Load(kWords, from), t1 = Load(kWords, from + 8), t2 = Load(kWords, from + 16),
+                 t3 = Load(kWords, from + 24);
+      const auto low01 = BitCast(kPairs, InterleaveLower(kWords, t0, t1)),
+                 low23 = BitCast(kPairs, InterleaveLower(kWords, t2, t3));
+      const auto high01 = BitCast(kPairs, InterleaveUpper(kWords, t0, t1)),
+                 high23 = BitCast(kPairs, InterleaveUpper(kWords, t2, t3));
       u32* const to = &turned[i][lane];
       Store(BitCast(kWords, InterleaveLower(kPairs, low01, low23)), kWords, to);
       Store(BitCast(kWords, InterleaveUpper(kPairs, low01, low23)), kWords, to + 8);
@@ -187,7 +192,9 @@ HWY_INLINE void visit_factors(const Row* upper, const Row* lower, const Row* b, 
 
 struct LargestExponents {
   Four<Shorts> largest;
-  HWY_INLINE void take(u32 i, Ints a, Ints b) { largest[i] = Max(largest[i], Add(BitCast(kShorts, a), BitCast(kShorts, b))); }
+  HWY_INLINE void take(u32 i, Ints a, Ints b) {
+    largest[i] = Max(largest[i], Add(BitCast(kShorts, a), BitCast(kShorts, b)));
+  }
 };
 
 struct AlignedSums {
@@ -211,7 +218,8 @@ struct Addend {
 template <bool kHalves>
 HWY_INLINE Addend read_c(const TileProduct& product, const Row* const* c, u32 i, u32 lane) {
   if (kHalves && product.half_c) {
-    const Ints pair = load(*c[i / 2], lane), bits = i % 2 == 0 ? hn::ShiftLeft<16>(pair) : And(pair, splat(0xffff'0000));
+    const Ints pair = load(*c[i / 2], lane),
+               bits = i % 2 == 0 ? hn::ShiftLeft<16>(pair) : And(pair, splat(0xffff'0000));
     return {widen<kF16>(bits), hn::ShiftRight<16>(BitCast(kInts, exponents_of<kF16>(bits)))};
   }
   const Ints bits = load(*c[i], lane), magnitude = And(bits, splat(0x7fff'ffff));
@@ -219,7 +227,9 @@ HWY_INLINE Addend read_c(const TileProduct& product, const Row* const* c, u32 i,
   return {BitCast(kFloats, bits), IfThenElse(Eq(magnitude, Zero(kInts)), Set(kInts, kZeroExponent), exponent)};
 }
 
-HWY_INLINE Floats power_of_two(Ints exponent) { return BitCast(kFloats, hn::ShiftLeft<23>(Add(exponent, splat(kF32.bias())))); }
+HWY_INLINE Floats power_of_two(Ints exponent) {
+  return BitCast(kFloats, hn::ShiftLeft<23>(Add(exponent, splat(kF32.bias()))));
+}
 
 // Toward zero; with `to_odd`, an inexact result has its last bit set, so that it can be rounded again.
 HWY_INLINE Floats float_of_units(Ints units, Ints kept_bits, bool to_odd) {
@@ -239,7 +249,8 @@ HWY_INLINE Ints narrow_to_f16(Floats value) {
 
 // False if some sum is special, or too large or small for floats to scale it exactly.
 template <bool kHalves>
-HWY_INLINE bool sum_floats(const TileProduct& product, const std::array<Operand, 2>& a, const Operand& b, const Row* const* c, Four<Row>& d) {
+HWY_INLINE bool sum_floats(const TileProduct& product, const std::array<Operand, 2>& a, const Operand& b,
+                           const Row* const* c, Four<Row>& d) {
   constexpr s32 kExponentLimit = 100;
   constexpr u32 kMostUnits = (1U << 31U) - (1U << 27U);  // leaves room for C
   const Ints fraction_bits = splat(product.fraction_bits());
@@ -255,7 +266,8 @@ HWY_INLINE bool sum_floats(const TileProduct& product, const std::array<Operand,
     Four<Floats> unit;
 #pragma GCC unroll 4
     for (u32 i = 0; i < 4; ++i) {
-      const Shorts both = Max(exponents.largest[i], BitCast(kShorts, hn::ShiftLeft<16>(BitCast(kInts, exponents.largest[i]))));
+      const Shorts both =
+          Max(exponents.largest[i], BitCast(kShorts, hn::ShiftLeft<16>(BitCast(kInts, exponents.largest[i]))));
       const Addend addend = read_c<kHalves>(product, c, i, lane);
       const Ints largest = Max(hn::ShiftRight<16>(BitCast(kInts, both)), addend.exponent);
       const Ints exponent = IfThenElseZero(Gt(largest, Set(kInts, kZeroExponent / 2)), largest);
@@ -290,7 +302,8 @@ void multiply_floats(const TileProduct& product, const Tiles& tiles) {
     Operand b;
     decode_b(product, tile.b, b);
     Four<Row> d;
-    if (!(product.half_c || product.half_d ? sum_floats<true>(product, a, b, tile.c, d) : sum_floats<false>(product, a, b, tile.c, d))) {
+    if (!(product.half_c || product.half_d ? sum_floats<true>(product, a, b, tile.c, d)
+                                           : sum_floats<false>(product, a, b, tile.c, d))) {
       scalar_tile_kernels().multiply_floats(product, tile);
       continue;
     }
@@ -325,7 +338,8 @@ void multiply_doubles(const double* a, const double* b, double* sums, u32 rows, 
   constexpr hn::CappedTag<double, 8> kDoubles;
   for (u32 i = 0; i < rows * 8; i += Lanes(kDoubles)) {
     auto sum = LoadU(kDoubles, sums + i);
-    for (u32 k = 0; k < depth; ++k) sum = MulAdd(Set(kDoubles, a[i / 8 * depth + k]), LoadU(kDoubles, b + 8 * k + i % 8), sum);
+    for (u32 k = 0; k < depth; ++k)
+      sum = MulAdd(Set(kDoubles, a[i / 8 * depth + k]), LoadU(kDoubles, b + 8 * k + i % 8), sum);
     StoreU(sum, kDoubles, sums + i);
   }
 }

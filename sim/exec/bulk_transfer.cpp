@@ -76,7 +76,9 @@ u64 BulkTransfer::address(BulkInput input) const {
   return executor.input64(op, input, lane) + static_cast<u64>(s64{static_cast<s32>(word(input + 2))});
 }
 
-void BulkTransfer::fault(std::string_view cause) const { executor.fault(FaultKind::illegal_instruction, op, lane, cause); }
+void BulkTransfer::fault(std::string_view cause) const {
+  executor.fault(FaultKind::illegal_instruction, op, lane, cause);
+}
 
 Place BulkTransfer::locate_shared(u64 bytes, u32 alignment) const {
   if (flags.direction == BulkDirection::global_to_shared) {
@@ -116,14 +118,16 @@ void BulkTransfer::write_cluster(std::span<const u8> image, u32 alignment, std::
     Completion completion = locate_mbarrier(executor, op, lane, space, mbarrier);
     if (whole.block == nullptr) fault("the destination must be in shared memory");
     for (const Run& run : runs) {
-      put({whole.space, whole.address + run.offset, whole.host + run.offset, nullptr, whole.block}, image.subspan(run.offset, run.bytes), op.access.type);
+      put({whole.space, whole.address + run.offset, whole.host + run.offset, nullptr, whole.block},
+          image.subspan(run.offset, run.bytes), op.access.type);
       completion.bytes += run.bytes;
     }
     completions.push_back(completion);
   };
   if (flags.multicast) {
     for (const u32 rank : Bits{word(kBulkRanks) & 0xffffU}) {
-      write_block(Space::shared_cluster, in_rank(address(kBulkDestination), rank), in_rank(address(kBulkMbarrier), rank));
+      write_block(Space::shared_cluster, in_rank(address(kBulkDestination), rank),
+                  in_rank(address(kBulkMbarrier), rank));
     }
   } else {
     write_block(op.access.space, address(kBulkDestination), address(kBulkMbarrier));
@@ -149,7 +153,8 @@ void BulkTransfer::put(const Place& place, std::span<const u8> data, ptx::Type t
     } else {
       std::ranges::copy(data, place.host);
     }
-    if (place.block->sanitizer) place.block->sanitizer->mark_written(place.address - address_map::kSharedBegin, data.size());
+    if (place.block->sanitizer)
+      place.block->sanitizer->mark_written(place.address - address_map::kSharedBegin, data.size());
     return;
   }
   executor.log.defer([reduction = flags.reduction, type, place, copy = std::vector(data.begin(), data.end())] {

@@ -59,7 +59,8 @@ class WarpCopy {
 
   void count_passes(const AddressPattern& pattern) {
     const auto ideal = static_cast<u32>(ceil_div(std::popcount(pattern.lanes) * kBytes, kLineBytes));
-    const u32 passes = executor_.world().options.ideal.no_bank_conflicts ? ideal : executor_.banks().passes(pattern, kBytes, false);
+    const u32 passes =
+        executor_.world().options.ideal.no_bank_conflicts ? ideal : executor_.banks().passes(pattern, kBytes, false);
     passes_ += passes;
     ideal_passes_ += std::min(ideal, passes);
   }
@@ -70,7 +71,8 @@ class WarpCopy {
     u8* const shared = executor_.block().shared.data();
     const u8* const source = place.host;
     if (is_plain) {
-      for (const u32 lane : Bits{pattern.lanes}) std::memcpy(shared + destinations_[lane], source + pattern.offsets[lane], kBytes);
+      for (const u32 lane : Bits{pattern.lanes})
+        std::memcpy(shared + destinations_[lane], source + pattern.offsets[lane], kBytes);
     } else {
       for (const u32 lane : Bits{pattern.lanes}) {
         const u32 offset = pattern.offsets[lane];
@@ -84,11 +86,13 @@ class WarpCopy {
   void copy_part(u32 lane) {
     const u32 size = has_predicate() ? 0 : executor_.in(op_.input(kSourceSize))[lane];
     if (size == 0) return copy_lane(lane, {}, 0);
-    if (size > kBytes) executor_.fault(FaultKind::illegal_instruction, op_, lane, "cp.async's src-size is more than its cp-size");
+    if (size > kBytes)
+      executor_.fault(FaultKind::illegal_instruction, op_, lane, "cp.async's src-size is more than its cp-size");
     const u64 address = executor_.input64(op_, kSource, lane) + static_cast<u64>(s64{static_cast<s32>(op_.flags)});
     const Place place = locate(executor_, op_, lane, Space::global, address, size, kBytes, AccessKind::load);
     copy_lane(lane, place, size);
-    if (records_) amend(record_access(executor_, op_, {.lowest = address, .lanes = 1U << lane}, place, kBytes, AccessKind::load));
+    if (records_)
+      amend(record_access(executor_, op_, {.lowest = address, .lanes = 1U << lane}, place, kBytes, AccessKind::load));
   }
 
   void copy_lane(u32 lane, const Place& source, u32 size) {
@@ -96,7 +100,9 @@ class WarpCopy {
     if (size != 0) read_bytes(executor_, op_, lane, source, data.data(), size);
     Block& block = executor_.block();
     const u32 offset = destinations_[lane];
-    write_bytes(executor_, op_, lane, {Space::shared, offset + address_map::kSharedBegin, &block.shared[offset], nullptr, &block}, data.data(), kBytes);
+    write_bytes(executor_, op_, lane,
+                {Space::shared, offset + address_map::kSharedBegin, &block.shared[offset], nullptr, &block},
+                data.data(), kBytes);
   }
 
   // The first record has all the passes of the shared-memory side.
@@ -119,7 +125,9 @@ void copy(const Op& op, Frame& frame, LaneMask active) {
   WarpCopy<kBytes>(Executor::of(frame), op).run(active);
 }
 
-Handler choose(const Op& op) { return op.access.elements == 4 ? copy<16> : op.access.elements == 2 ? copy<8> : copy<4>; }
+Handler choose(const Op& op) {
+  return op.access.elements == 4 ? copy<16> : op.access.elements == 2 ? copy<8> : copy<4>;
+}
 
 const Binding kCopyAsync{Action::copy_async, choose};
 

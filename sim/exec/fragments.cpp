@@ -33,22 +33,28 @@ class FragmentMatrix {
       find_rows(line_bytes_, offsets.data());
       tile_kernels().gather(packed_.data(), offsets.data(), layout_.patches(), layout_.transposed, rows.data());
     } else {
-      for_each_piece(registers, [](u8* in_register, const u8* in_matrix, u32 bytes) { std::memcpy(in_register, in_matrix, bytes); });
+      for_each_piece(registers, [](u8* in_register, const u8* in_matrix, u32 bytes) {
+        std::memcpy(in_register, in_matrix, bytes);
+      });
     }
     const u32 distinct = layout_.patches() * planes_in_patch_;
-    for (u32 i = 0; i < op_.results; ++i) executor_.kernels().copy(executor_.out(op_.result(i)), registers[i % distinct], active);
+    for (u32 i = 0; i < op_.results; ++i)
+      executor_.kernels().copy(executor_.out(op_.result(i)), registers[i % distinct], active);
   }
 
   void store() {
     std::array<Row, kMostRegisters> registers;
     for (u32 i = 3; i < op_.inputs; ++i) registers[i - 3] = executor_.in(op_.input(i));
-    for_each_piece(registers, [](const u8* in_register, u8* in_matrix, u32 bytes) { std::memcpy(in_matrix, in_register, bytes); });
+    for_each_piece(registers,
+                   [](const u8* in_register, u8* in_matrix, u32 bytes) { std::memcpy(in_matrix, in_register, bytes); });
     move_lines();
   }
 
  private:
   // The card loads these with ldmatrix, if they are in shared memory.
-  bool is_made_of_matrices() const { return !layout_.accumulator && (bits_ == 16 || (!layout_.transposed && bits_ <= 32)); }
+  bool is_made_of_matrices() const {
+    return !layout_.accumulator && (bits_ == 16 || (!layout_.transposed && bits_ <= 32));
+  }
 
   u64 offset_of(u32 outer, u32 inner, u64 stride) const {
     return layout_.transposed ? inner * stride + outer * bits_ / 8 : outer * stride + inner * bits_ / 8;
@@ -72,7 +78,9 @@ class FragmentMatrix {
         const u32 element = byte * 8 / bits_, within = byte - element * bits_ / 8;
         auto* const plane = reinterpret_cast<u8*>(&registers[patch * planes_in_patch_ + byte / 4]) + byte % 4;
         for (u32 lane = 0; lane < kWarpSize; ++lane) {
-          u8* const in_matrix = &packed_[offset_of(corner.outer + lane / 4, corner.inner + lane % 4 * share + element, line_bytes_) + within];
+          u8* const in_matrix =
+              &packed_[offset_of(corner.outer + lane / 4, corner.inner + lane % 4 * share + element, line_bytes_) +
+                       within];
           piece == 4 ? move(plane + 4 * lane, in_matrix, 4) : move(plane + 4 * lane, in_matrix, piece);
         }
       }
@@ -80,15 +88,18 @@ class FragmentMatrix {
   }
 
   Place locate_line(u32 line) const {
-    return locate(executor_, op_, lane_, op_.access.space, address_ + line * stride_, line_bytes_, std::max(bits_ / 8, 4U), kind_);
+    return locate(executor_, op_, lane_, op_.access.space, address_ + line * stride_, line_bytes_,
+                  std::max(bits_ / 8, 4U), kind_);
   }
 
   void move_lines() {
     const u32 lines = layout_.transposed ? layout_.inner : layout_.outer;
     const Place first = locate_line(0);
     Place whole;
-    const bool together = stride_ % 8 == 0 && try_locate(executor_, op_.access.space, address_, (lines - 1) * stride_ + line_bytes_, kind_, whole);
-    const bool direct = together && whole.space == ptx::Space::shared && kind_ == AccessKind::load && !executor_.block().sanitizer;
+    const bool together = stride_ % 8 == 0 && try_locate(executor_, op_.access.space, address_,
+                                                         (lines - 1) * stride_ + line_bytes_, kind_, whole);
+    const bool direct =
+        together && whole.space == ptx::Space::shared && kind_ == AccessKind::load && !executor_.block().sanitizer;
     for (u32 line = 0; line < lines; ++line) {
       u8* const packed = &packed_[line * line_bytes_];
       if (direct) {
@@ -98,7 +109,8 @@ class FragmentMatrix {
       }
       const Place place = locate_line(line);
       if (place.space != ptx::Space::shared && place.space != ptx::Space::global) {
-        executor_.fault(FaultKind::illegal_address, op_, lane_, "a fragment must lie in global memory, or in the block's own shared memory");
+        executor_.fault(FaultKind::illegal_address, op_, lane_,
+                        "a fragment must lie in global memory, or in the block's own shared memory");
       }
       if (kind_ == AccessKind::load) {
         read_bytes(executor_, op_, lane_, place, packed, line_bytes_);
@@ -125,7 +137,8 @@ class FragmentMatrix {
         const u64 start = offset_of(corner.outer, corner.inner + element, stride_);
         AddressPattern pattern{.lowest = first.address + start, .lanes = kAllLanes};
         for (u32 lane = 0; lane < kWarpSize; ++lane) {
-          pattern.offsets[lane] = static_cast<u32>(by_element ? offset_of(lane / 4, lane % 4 * share, stride_) : lane / 4 * stride_ + lane % 4 * bytes);
+          pattern.offsets[lane] = static_cast<u32>(by_element ? offset_of(lane / 4, lane % 4 * share, stride_)
+                                                              : lane / 4 * stride_ + lane % 4 * bytes);
           pattern.span = std::max(pattern.span, pattern.offsets[lane]);
           pattern.low_bits |= pattern.offsets[lane];
         }

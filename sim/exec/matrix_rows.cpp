@@ -16,7 +16,8 @@ u32 locate_row(Executor& executor, const Op& op, u32 lane, AccessKind kind) {
   const u64 address = executor.input64(op, 0, lane) + static_cast<u64>(s64{op.offset});
   const Place place = locate(executor, op, lane, op.access.space, address, kMatrixRowBytes, kMatrixRowBytes, kind);
   if (place.space != ptx::Space::shared) {
-    executor.fault(FaultKind::illegal_address, op, lane, "the row of a matrix must lie in the block's own shared memory");
+    executor.fault(FaultKind::illegal_address, op, lane,
+                   "the row of a matrix must lie in the block's own shared memory");
   }
   check_shared(executor, op, lane, static_cast<u32>(place.address), kMatrixRowBytes, kind);
   return static_cast<u32>(place.address) - address_map::kSharedBegin;
@@ -28,7 +29,8 @@ RowOffsets locate_rows(Executor& executor, const Op& op, u32 matrices, AccessKin
   const u32 bias = static_cast<u32>(op.offset) - address_map::kSharedBegin;
   for (u32 lane = 0; lane < kWarpSize; ++lane) offsets[lane] = addresses[lane] + bias;
   const std::span used(offsets.data(), matrices * kMatrixRows);
-  if (op.access.space != ptx::Space::shared || active != kAllLanes || executor.block().sanitizer || !holds_rows(executor, used)) [[unlikely]] {
+  if (op.access.space != ptx::Space::shared || active != kAllLanes || executor.block().sanitizer ||
+      !holds_rows(executor, used)) [[unlikely]] {
     // PTX leaves open what a missing lane's row is. Here it is that of the first lane.
     for (u32 lane = 0; lane < used.size(); ++lane) {
       offsets[lane] = locate_row(executor, op, (active >> lane & 1U) != 0 ? lane : std::countr_zero(active), kind);
@@ -78,7 +80,8 @@ u32 count_matrix_passes(std::span<const u32> offsets) {
       continue;
     }
     std::array<u32, kMatrixRows> turns{};
-    for (u32 i = 0; i < kMatrixRows; ++i) turns[banks_of(rows[i])] += std::find(rows, rows + i, rows[i]) == rows + i ? 1 : 0;
+    for (u32 i = 0; i < kMatrixRows; ++i)
+      turns[banks_of(rows[i])] += std::find(rows, rows + i, rows[i]) == rows + i ? 1 : 0;
     passes += std::ranges::max(turns);
   }
   return passes;

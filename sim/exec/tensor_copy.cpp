@@ -17,14 +17,17 @@ constexpr u32 kBoxAlignment = 128;
 constexpr u16 kNanFill = 0x7ff7;  // repeated, it is a NaN of every width
 
 TensorMap read_map(const BulkTransfer& transfer, BulkInput input) {
-  const Place place = locate(transfer.executor, transfer.op, transfer.lane, ptx::Space::generic, transfer.address(input),
-                             sizeof(TensorMap), 64, AccessKind::load);
-  if (place.block != nullptr || place.host == nullptr) transfer.fault("a tensor map must be a kernel parameter, or in constant or global memory");
+  const Place place = locate(transfer.executor, transfer.op, transfer.lane, ptx::Space::generic,
+                             transfer.address(input), sizeof(TensorMap), 64, AccessKind::load);
+  if (place.block != nullptr || place.host == nullptr)
+    transfer.fault("a tensor map must be a kernel parameter, or in constant or global memory");
   TensorMap map;
   read_bytes(transfer.executor, transfer.op, transfer.lane, place, &map, sizeof map);
-  if (const std::string problem = find_tensor_map_problem(map); !problem.empty()) transfer.fault("invalid tensor map: " + problem);
+  if (const std::string problem = find_tensor_map_problem(map); !problem.empty())
+    transfer.fault("invalid tensor map: " + problem);
   if (const u32 coordinates = transfer.op.inputs - kBulkExtent; coordinates != map.rank) {
-    transfer.fault(fmt::format("the copy has {} coordinates, but the tensor map has {} dimensions", coordinates, map.rank));
+    transfer.fault(
+        fmt::format("the copy has {} coordinates, but the tensor map has {} dimensions", coordinates, map.rank));
   }
   return map;
 }
@@ -49,7 +52,8 @@ class BoxCopy {
       if (!loads_ && start_[i] < 0) transfer_.fault("a copy to a tensor cannot start at a negative coordinate");
     }
     if (start_[0] * element_bytes_ % kMatrixRowBytes != 0) {
-      transfer_.fault(fmt::format("the box starts {} bytes into a row of the tensor, which is not a multiple of 16", start_[0] * element_bytes_));
+      transfer_.fault(fmt::format("the box starts {} bytes into a row of the tensor, which is not a multiple of 16",
+                                  start_[0] * element_bytes_));
     }
     if (transfer_.flags.reduces && !can_reduce(transfer_.flags.reduction, map_.type)) {
       transfer_.fault(fmt::format("this reduction does not exist for a tensor of .{}", name_of(map_.type)));
@@ -89,7 +93,8 @@ class BoxCopy {
       const s64 first = start_[0] + i * step;
       const s64 begin = std::max<s64>(first, 0), end = std::min(first + length, static_cast<s64>(map_.dims[0]));
       if (begin >= end) continue;
-      visit(address + begin * element_bytes_, std::span(row_).subspan((i + begin - first) * element_bytes_, (end - begin) * element_bytes_));
+      visit(address + begin * element_bytes_,
+            std::span(row_).subspan((i + begin - first) * element_bytes_, (end - begin) * element_bytes_));
     }
   }
 
@@ -99,7 +104,8 @@ class BoxCopy {
   }
 
   void load() {
-    const bool has_edge = start_[0] < 0 || start_[0] + map_.box[0] > static_cast<s64>(map_.dims[0]) || map_.element_strides[0] != 1;
+    const bool has_edge =
+        start_[0] < 0 || start_[0] + map_.box[0] > static_cast<s64>(map_.dims[0]) || map_.element_strides[0] != 1;
     std::vector<u8> image(rows_ * pitch_);
     std::vector<BulkTransfer::Run> runs;
     for_each_row([&](u32 offset, std::optional<u64> address) {
@@ -129,7 +135,8 @@ class BoxCopy {
       for (u32 at = 0; at < row_bytes_; at += kMatrixRowBytes) {
         const u32 from = image_offset(offset + at);
         if (is_checked && start_[0] + at / element_bytes_ < static_cast<s64>(map_.dims[0])) {
-          read_bytes(transfer_.executor, transfer_.op, transfer_.lane, {shared_.space, shared_.address + from, shared_.host + from}, &row_[at], kMatrixRowBytes);
+          read_bytes(transfer_.executor, transfer_.op, transfer_.lane,
+                     {shared_.space, shared_.address + from, shared_.host + from}, &row_[at], kMatrixRowBytes);
         } else {
           std::memcpy(&row_[at], shared_.host + from, kMatrixRowBytes);
         }

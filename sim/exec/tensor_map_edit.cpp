@@ -16,7 +16,9 @@ struct FieldBytes {
 };
 
 FieldBytes bytes_of(TensorMapEdit edit) {
-  const auto at = [&](size_t offset, u32 count) { return FieldBytes{static_cast<u32>(offset) + edit.dimension * count, count}; };
+  const auto at = [&](size_t offset, u32 count) {
+    return FieldBytes{static_cast<u32>(offset) + edit.dimension * count, count};
+  };
   switch (edit.field) {
     case TensorMapField::address: return at(offsetof(TensorMap, address), sizeof(u64));
     case TensorMapField::rank: return at(offsetof(TensorMap, rank), 1);
@@ -33,9 +35,12 @@ FieldBytes bytes_of(TensorMapEdit edit) {
 
 Place locate_map(Executor& executor, const Op& op, u32 lane) {
   const u64 address = executor.input64(op, 0, lane) + static_cast<u64>(s64{op.offset});
-  const Place place = locate(executor, op, lane, op.access.space, address, sizeof(TensorMap), kMapAlignment, AccessKind::store);
-  if (place.host == nullptr) executor.fault(FaultKind::illegal_address, op, lane, "a tensor map must be in global or shared memory");
-  if (executor.records(op)) record_access(executor, op, {.lowest = place.address, .lanes = 1U << lane}, place, sizeof(u64), AccessKind::store);
+  const Place place =
+      locate(executor, op, lane, op.access.space, address, sizeof(TensorMap), kMapAlignment, AccessKind::store);
+  if (place.host == nullptr)
+    executor.fault(FaultKind::illegal_address, op, lane, "a tensor map must be in global or shared memory");
+  if (executor.records(op))
+    record_access(executor, op, {.lowest = place.address, .lanes = 1U << lane}, place, sizeof(u64), AccessKind::store);
   return place;
 }
 
@@ -48,7 +53,9 @@ void replace(const Op& op, Frame& frame, LaneMask active) {
     const auto write = [&](FieldBytes bytes, u64 value) {
       // A value that is too large stays so.
       value = std::min(value, ~u64{0} >> (64 - 8 * bytes.count));
-      write_bytes(executor, op, lane, {map.space, map.address + bytes.offset, map.host + bytes.offset, map.region, map.block}, &value, bytes.count);
+      write_bytes(executor, op, lane,
+                  {map.space, map.address + bytes.offset, map.host + bytes.offset, map.region, map.block}, &value,
+                  bytes.count);
     };
     write(field, executor.input64(op, 2, lane) + (edit.field == TensorMapField::rank ? 1 : 0));
     // Kernels build maps from zeros.
@@ -61,11 +68,15 @@ void publish(const Op& op, Frame& frame, LaneMask active) {
   const u32 lane = std::countr_zero(active);
   const u32 source = executor.in(op.input(2))[lane] + executor.in(op.input(4))[lane];
   std::array<u8, sizeof(TensorMap)> map{};
-  read_bytes(executor, op, lane, locate(executor, op, lane, ptx::Space::shared, source, map.size(), kMapAlignment, AccessKind::load), map.data(), map.size());
+  read_bytes(executor, op, lane,
+             locate(executor, op, lane, ptx::Space::shared, source, map.size(), kMapAlignment, AccessKind::load),
+             map.data(), map.size());
   write_bytes(executor, op, lane, locate_map(executor, op, lane), map.data(), map.size());
 }
 
-Handler choose(const Op& op) { return std::bit_cast<TensorMapEdit>(op.flags).field == TensorMapField::all ? publish : replace; }
+Handler choose(const Op& op) {
+  return std::bit_cast<TensorMapEdit>(op.flags).field == TensorMapField::all ? publish : replace;
+}
 
 const Binding kTensorMapEdit{Action::tensor_map_edit, choose};
 

@@ -106,7 +106,8 @@ class WarpProduct {
 
   void accumulate(const Row* const* a, const Row* const* b, u32 tiles) {
     const bool keeps_sums = (executor_.test(op_.input(next_input_)) >> lane_ & 1U) != 0;
-    const bool in_place = active_ == kAllLanes && (!keeps_sums || std::equal(op_.operands, op_.operands + op_.results, op_.operands + op_.results));
+    const bool in_place = active_ == kAllLanes && (!keeps_sums || std::equal(op_.operands, op_.operands + op_.results,
+                                                                             op_.operands + op_.results));
     std::array<const Row*, 4 * kMostTiles> c;
     std::array<Row*, 4 * kMostTiles> d;
     std::array<Row, 4 * kMostTiles> results;
