@@ -45,7 +45,8 @@ Instruction InstructionParser::instruction(const Token& opcode) {
     result.operands.reserve(3);
     do {
       if (result.operands.size() == kMostParts) lexer_.fail(opcode.where, "too many operands");
-      result.operands.push_back(is_call && lexer_.at("(") ? group(Kind::list, ")") : operand(names_labels));
+      result.operands.push_back(is_call && lexer_.at("(") ? group(Kind::list, ")")
+                                                          : operand(names_labels, !result.operands.empty()));
     } while (lexer_.accept(","));
   }
   lexer_.expect(";");
@@ -61,14 +62,30 @@ Operand InstructionParser::target() {
   return result;
 }
 
-Operand InstructionParser::operand(bool may_be_label) {
+Operand InstructionParser::operand(bool may_be_label, bool is_source) {
   if (lexer_.at("[")) return address();
   Operand first = lexer_.at("{") ? group(Kind::vector, "}") : single(may_be_label);
+  if (is_source && first.kind == Kind::reg && lexer_.at("+")) return plus_offset(first);
   if (first.kind == Kind::label || !lexer_.accept("|")) return first;
   Operand pair{.kind = Kind::pair, .where = first.where};
   pair.parts.push_back(std::move(first));
   pair.parts.push_back(single(false));
   return pair;
+}
+
+// ptxas takes "%r1+4" for any source. It becomes an add of its own, ahead of the instruction.
+Operand InstructionParser::plus_offset(const Operand& reg) {
+  Function& function = *scopes_.function();
+  const Register source = function.registers[reg.index];
+  if (is_float(source.type) || bits_of(source.type) < 16) lexer_.fail(reg.where, "only an integer takes an offset");
+  Operand sum{.kind = Kind::reg, .index = static_cast<u32>(function.registers.size()), .where = reg.where};
+  const Operand offset{.kind = Kind::integer, .value = parse_offset(lexer_), .where = reg.where};
+  function.registers.push_back({source.name + "+" + std::to_string(offset.value), source.type});
+  function.body.push_back({.opcode = "add",
+                           .modifiers = {"s" + std::to_string(bits_of(source.type))},
+                           .operands = {sum, reg, offset},
+                           .where = reg.where});
+  return sum;
 }
 
 Operand InstructionParser::single(bool may_be_label) {

@@ -18,7 +18,8 @@ class InstructionParser {
   Operand target();
 
  private:
-  Operand operand(bool may_be_label);
+  Operand operand(bool may_be_label, bool is_source);
+  Operand plus_offset(const Operand& reg);
   Operand single(bool may_be_label);
   Operand group(Operand::Kind kind, std::string_view close);
   Operand address();
