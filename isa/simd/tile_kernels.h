@@ -5,6 +5,8 @@
 // 2t + j of row 8h + g; with f16 sums, register h holds both columns.
 #pragma once
 
+#include <vector>
+
 #include "isa/ops/op.h"
 
 namespace warpsim {
@@ -56,6 +58,8 @@ struct TileKernels {
 
 const TileKernels& tile_kernels();
 const TileKernels& scalar_tile_kernels();
+// One for each kind of vector that this host has.
+std::vector<const TileKernels*> supported_tile_kernels();
 
 // For any type but f64.
 void multiply_tiles(const TileProduct& product, const Tiles& tiles);

@@ -392,5 +392,16 @@ HWY_EXPORT(target_kernels);
 
 const TileKernels& tile_kernels() { return *HWY_DYNAMIC_DISPATCH(target_kernels)(); }
 
+std::vector<const TileKernels*> supported_tile_kernels() {
+  std::vector<const TileKernels*> supported;
+  const auto offer = [&](s64 target, const TileKernels* (*kernels)()) {
+    if (kernels != nullptr && (hwy::SupportedTargets() & target) != 0) supported.push_back(kernels());
+  };
+  offer(HWY_AVX3, HWY_CHOOSE_AVX3(target_kernels));
+  offer(HWY_AVX2, HWY_CHOOSE_AVX2(target_kernels));
+  offer(HWY_NEON, HWY_CHOOSE_NEON(target_kernels));
+  return supported;
+}
+
 }  // namespace warpsim
 #endif
