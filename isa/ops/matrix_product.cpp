@@ -70,9 +70,27 @@ void multiply_byte_floats(const TileProduct& product, const Tiles& tile) {
   }
 }
 
+// Where only one of C and D is f16, the card sums in f32 and converts.
+void multiply_and_convert(const TileProduct& product, const Tiles& tile) {
+  std::array<Row, 4> sums;
+  for (u32 i = 0; i < sums.size(); ++i) {
+    const Row& c = *tile.c[product.half_c ? i / 2 : i];
+    for (u32 lane = 0; lane < kWarpSize; ++lane) sums[i][lane] = sum_bits(false, read_sum(product.half_c, c[lane], i % 2));
+  }
+  const auto rows = pointers_to(sums);
+  multiply_tiles({.depth = product.depth}, {tile.a, tile.b, rows.data(), rows.data()});
+  for (u32 i = 0; i < product.d_registers(); ++i) {
+    for (u32 lane = 0; lane < kWarpSize; ++lane) {
+      const auto half = [&](u32 j) { return sum_bits(true, std::bit_cast<float>(sums[2 * i + j][lane])) << 16 * j; };
+      (*tile.d[i])[lane] = product.half_d ? half(0) | half(1) : sums[i][lane];
+    }
+  }
+}
+
 void multiply_for_warp(const TileProduct& product, const Tiles& tiles) {
   if (product.of_bytes()) return multiply_byte_floats(product, tiles);
-  multiply_tiles(product, tiles);
+  if (product.half_c == product.half_d) return multiply_tiles(product, tiles);
+  for (u32 i = 0; i < tiles.count; ++i) multiply_and_convert(product, tiles.only(product, i));
 }
 
 void multiply_grid_of_tiles(const Op& op, Frame& frame, LaneMask active, u32 down, u32 across) {
@@ -159,6 +177,17 @@ void multiply_tall_tiles(const Op& op, Frame& frame, LaneMask active) {
   multiply_grid_of_tiles(op, frame, active, 2, 1);
 }
 
+void multiply_wide_tiles_in_steps(const Op& op, Frame& frame, LaneMask active) {
+  TileProduct step = MatrixFlags::of(op).product;
+  step.depth = 1;
+  const Inputs inputs = inputs_of(op, frame);
+  std::array<Row, 8> results;
+  const auto d = pointers_to(results);
+  multiply_tiles(step, {&inputs[0], std::array{inputs[4], inputs[6]}.data(), &inputs[8], d.data(), 2});
+  multiply_tiles(step, {&inputs[2], std::array{inputs[5], inputs[7]}.data(), d.data(), d.data(), 2});
+  write_results(op, frame, results.data(), active);
+}
+
 void multiply_sparse_tile(const Op& op, Frame& frame, LaneMask active) {
   const MatrixFlags flags = MatrixFlags::of(op);
   const Inputs inputs = inputs_of(op, frame);
@@ -175,7 +204,7 @@ void multiply_f64_tile(const Op& op, Frame& frame, LaneMask active) {
   run_with_rounding(rounding, multiply_doubles, op, frame, active);
 }
 
-// An H100 has no such instruction: it sums the products in f32, and then adds C.
+// An H100 has no such instruction: it sums in f32, in an order that depends on D's type.
 void multiply_quad_pairs(const Op& op, Frame& frame, LaneMask active) {
   const MatrixFlags flags = MatrixFlags::of(op);
   const bool half_c = flags.product.half_c, half_d = flags.product.half_d;
@@ -183,13 +212,15 @@ void multiply_quad_pairs(const Op& op, Frame& frame, LaneMask active) {
   std::array<Row, 8> results{};
   for (u32 i = 0; i < 4 * 64; ++i) {
     const u32 first = i / 64 * 4, row = i / 8 % 8, column = i % 8;
-    float sum = 0;
-    for (u32 k = 0; k < 4; ++k) {
-      sum += quad_pair_factor(&inputs[0], flags.a_transposed, first, row, k) *
-             quad_pair_factor(&inputs[2], flags.b_transposed, first, column, k);
+    std::array<float, 4> terms{};
+    for (u32 k = 0; k < terms.size(); ++k) {
+      terms[k] = quad_pair_factor(&inputs[0], flags.a_transposed, first, row, k) *
+                 quad_pair_factor(&inputs[2], flags.b_transposed, first, column, k);
     }
     const Spot c = quad_pair_sum(half_c, first, row, column), d = quad_pair_sum(half_d, first, row, column);
-    sum += read_sum(half_c, (*inputs[4 + c.element / (half_c ? 2 : 1)])[c.lane], c.element % 2);
+    const float addend = read_sum(half_c, (*inputs[4 + c.element / (half_c ? 2 : 1)])[c.lane], c.element % 2);
+    const float sum = half_d ? addend + (terms[0] + terms[1]) + (terms[2] + terms[3])
+                             : 0.0F + terms[0] + terms[1] + terms[2] + terms[3] + addend;
     results[d.element / (half_d ? 2 : 1)][d.lane] |= sum_bits(half_d, sum) << (half_d ? d.element % 2 * 16 : 0);
   }
   write_results(op, frame, results.data(), active);

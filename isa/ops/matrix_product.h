@@ -25,6 +25,8 @@ struct MatrixFlags {
 void multiply_one_tile(const Op& op, Frame& frame, LaneMask active);
 void multiply_wide_tiles(const Op& op, Frame& frame, LaneMask active);
 void multiply_tall_tiles(const Op& op, Frame& frame, LaneMask active);
+// wmma's tf32, which the card multiplies half of K at a time.
+void multiply_wide_tiles_in_steps(const Op& op, Frame& frame, LaneMask active);
 // A has half its registers, and the metadata come last.
 void multiply_sparse_tile(const Op& op, Frame& frame, LaneMask active);
 void multiply_f64_tile(const Op& op, Frame& frame, LaneMask active);

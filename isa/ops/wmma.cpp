@@ -95,6 +95,7 @@ void transfer(Form& form, bool stores) {
 
 Handler product_handler(MatrixShape shape, Type type) {
   if (type == Type::f64) return multiply_f64_tile;
+  if (type == Type::tf32) return multiply_wide_tiles_in_steps;
   if (shape.m != shape.n) return multiply_tall_tiles;
   return shape.m == 16 ? multiply_wide_tiles : multiply_one_tile;
 }

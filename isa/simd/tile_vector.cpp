@@ -216,8 +216,8 @@ struct Addend {
 };
 
 template <bool kHalves>
-HWY_INLINE Addend read_c(const TileProduct& product, const Row* const* c, u32 i, u32 lane) {
-  if (kHalves && product.half_c) {
+HWY_INLINE Addend read_c(const Row* const* c, u32 i, u32 lane) {
+  if constexpr (kHalves) {
     const Ints pair = load(*c[i / 2], lane),
                bits = i % 2 == 0 ? hn::ShiftLeft<16>(pair) : And(pair, splat(0xffff'0000));
     return {widen<kF16>(bits), hn::ShiftRight<16>(BitCast(kInts, exponents_of<kF16>(bits)))};
@@ -254,7 +254,7 @@ HWY_INLINE bool sum_floats(const TileProduct& product, const std::array<Operand,
   constexpr s32 kExponentLimit = 100;
   constexpr u32 kMostUnits = (1U << 31U) - (1U << 27U);  // leaves room for C
   const Ints fraction_bits = splat(product.fraction_bits());
-  const Ints kept_bits = splat(product.half_d ? ~0U : ~0U << (kF32.mantissa_bits - product.sum_bits()));
+  const Ints kept_bits = splat(kHalves ? ~0U : ~0U << (kF32.mantissa_bits - product.sum_bits()));
   Ints trouble = Zero(kInts);  // in its sign
   for (u32 lane = 0; lane < kWarpSize; lane += kStep) {
     const Shorts none = Set(kShorts, kZeroExponent);
@@ -268,7 +268,7 @@ HWY_INLINE bool sum_floats(const TileProduct& product, const std::array<Operand,
     for (u32 i = 0; i < 4; ++i) {
       const Shorts both =
           Max(exponents.largest[i], BitCast(kShorts, hn::ShiftLeft<16>(BitCast(kInts, exponents.largest[i]))));
-      const Addend addend = read_c<kHalves>(product, c, i, lane);
+      const Addend addend = read_c<kHalves>(c, i, lane);
       const Ints largest = Max(hn::ShiftRight<16>(BitCast(kInts, both)), addend.exponent);
       const Ints exponent = IfThenElseZero(Gt(largest, Set(kInts, kZeroExponent / 2)), largest);
       trouble = Or(trouble, Sub(splat(kExponentLimit), Abs(exponent)));
@@ -283,10 +283,10 @@ HWY_INLINE bool sum_floats(const TileProduct& product, const std::array<Operand,
 #pragma GCC unroll 4
     for (u32 i = 0; i < 4; ++i) {
       trouble = Or(trouble, Sub(splat(kMostUnits), Abs(sums.units[i])));
-      results[i] = Mul(float_of_units(Add(sums.units[i], c_units[i]), kept_bits, kHalves && product.half_d), unit[i]);
+      results[i] = Mul(float_of_units(Add(sums.units[i], c_units[i]), kept_bits, kHalves), unit[i]);
       store(results[i], d[i], lane);
     }
-    if (kHalves && product.half_d) {
+    if constexpr (kHalves) {
       store(Or(narrow_to_f16(results[0]), hn::ShiftLeft<16>(narrow_to_f16(results[1]))), d[0], lane);
       store(Or(narrow_to_f16(results[2]), hn::ShiftLeft<16>(narrow_to_f16(results[3]))), d[1], lane);
     }
@@ -302,7 +302,7 @@ void multiply_floats(const TileProduct& product, const Tiles& tiles) {
     Operand b;
     decode_b(product, tile.b, b);
     Four<Row> d;
-    if (!(product.half_c || product.half_d ? sum_floats<true>(product, a, b, tile.c, d)
+    if (!(product.half_d ? sum_floats<true>(product, a, b, tile.c, d)
                                            : sum_floats<false>(product, a, b, tile.c, d))) {
       scalar_tile_kernels().multiply_floats(product, tile);
       continue;

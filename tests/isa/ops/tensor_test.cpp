@@ -48,7 +48,7 @@ bool mentions(const std::string& text, std::string_view part) { return text.find
 TEST_CASE("every host computes a tile's bits as the scalar code does") {
   const std::vector<TileProduct> products{
       {.depth = 2},
-      {.depth = 1, .half_c = true, .negate = true},
+      {.depth = 1, .negate = true},
       {.depth = 2, .half_c = true, .half_d = true},
       {.a = Type::bf16, .b = Type::bf16, .depth = 2},
       {.a = Type::tf32, .b = Type::tf32, .depth = 2, .negate = true},
@@ -65,9 +65,8 @@ TEST_CASE("every host computes a tile's bits as the scalar code does") {
         auto a = random_rows<8>(random), b = random_rows<8>(random), sums = random_rows<8>(random), expected = sums;
         const auto a_rows = pointers_to(a), b_rows = pointers_to(b);
         const auto sum_rows = pointers_to(sums), expected_rows = pointers_to(expected);
-        const u32 tiles = product.half_c == product.half_d ? 2 : 1;
-        (kernels->*kernel)(product, {a_rows.data(), b_rows.data(), sum_rows.data(), sum_rows.data(), tiles});
-        (scalar_tile_kernels().*kernel)(product, {a_rows.data(), b_rows.data(), expected_rows.data(), expected_rows.data(), tiles});
+        (kernels->*kernel)(product, {a_rows.data(), b_rows.data(), sum_rows.data(), sum_rows.data(), 2});
+        (scalar_tile_kernels().*kernel)(product, {a_rows.data(), b_rows.data(), expected_rows.data(), expected_rows.data(), 2});
         INFO(name_of(product.a) << ", trial " << trial);
         REQUIRE(same_bits(sums, expected));
       }
