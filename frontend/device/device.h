@@ -45,6 +45,9 @@ class Device {
   virtual DeviceSpan symbol(ModuleHandle module, const std::string& name) = 0;
   virtual u64 allocate(u64 bytes, const std::string& name) = 0;
   virtual void release(u64 address) = 0;
+  // Where the host keeps those bytes, if it does. They may be touched only while no queued work uses them. A copy to or
+  // from that very place takes its simulated time, but moves nothing.
+  virtual u8* backing(u64 /*address*/) { return nullptr; }
   virtual void copy_to_device(u64 address, std::span<const u8> bytes) = 0;
   virtual void copy_to_host(std::span<u8> bytes, u64 address) = 0;
   virtual void fill(u64 address, u8 value, u64 bytes) = 0;

@@ -49,6 +49,10 @@ class DriverDevice final : public SimulatedDevice {
   }
   void release(u64 address) override { driver_.release(address); }
 
+  u8* backing(u64 address) override {
+    const Region* region = driver_.memory().find(address);
+    return region != nullptr ? region->host_of(address) : nullptr;
+  }
   void copy_to_device(u64 address, std::span<const u8> bytes) override {
     driver_.copy_and_wait(kDefaultStream, {{address}, {reinterpret_cast<u64>(bytes.data())}, {bytes.size()}});
   }

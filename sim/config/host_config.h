@@ -36,7 +36,7 @@ struct HostConfig {
   double staging_out_gb_per_s = 12.9;
 
   Bytes migration_granule{64U << 10U};
-  u32 fault_batch = 8;
+  u32 fault_batch = 4;
   double fault_ns = 35000;
 
   double context_ns = 238e6;

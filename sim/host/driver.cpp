@@ -9,13 +9,14 @@ Driver::Driver(Config config, SimOptions options, DriverOptions driver_options)
     : config_(std::move(config)),
       options_(std::move(options)),
       driver_options_(std::move(driver_options)),
+      managed_(config_.host.migration_granule.count),
       memory_(config_.dram.size.count, options_.sanitize) {
   if (driver_options_.cold_start) spend(HostEvent::Kind::context, "create context", config_.host.context_ns);
   open_context();
 }
 
 void Driver::open_context() {
-  front_end_.emplace(config_, options_, memory_, activity_, static_cast<LaunchHooks&>(*this));
+  front_end_.emplace(config_, options_, memory_, managed_, activity_, driver_options_.hooks);
   open_stream(kDefaultStream, {});
 }
 
@@ -28,8 +29,7 @@ void Driver::reset() {
     memory_.release(stream.grid_workspace);
   }
   streams_.clear();
-  for (const u64 address : allocations_) memory_.release(address);
-  allocations_.clear();
+  while (!allocations_.empty()) give_back(*allocations_.begin());
   small_bytes_.clear();
   pool_spare_bytes_ = 0;
   open_context();
@@ -48,8 +48,8 @@ void Driver::spend(HostEvent::Kind kind, std::string_view name, double ns, u32 s
   }
 }
 
-LoadedModule& Driver::load(std::shared_ptr<const ptx::Module> module, const std::map<std::string, u64>& placed) {
-  return *modules_.emplace_back(std::make_unique<LoadedModule>(std::move(module), memory_, placed));
+LoadedModule& Driver::load(std::shared_ptr<const ptx::Module> module) {
+  return *modules_.emplace_back(std::make_unique<LoadedModule>(std::move(module), memory_));
 }
 
 void Driver::unload(const LoadedModule& module) {
@@ -76,14 +76,6 @@ Launch Driver::prepare(LoadedModule& module, u32 kernel, std::optional<u32> regi
     launch.explicit_cluster = true;
   }
   return launch;
-}
-
-void Driver::before_launch(const Launch& launch) {
-  if (driver_options_.on_launch_start) driver_options_.on_launch_start(launch);
-}
-
-void Driver::after_launch(LaunchActivity& launch) {
-  if (driver_options_.on_launch_end) driver_options_.on_launch_end(launch);
 }
 
 }  // namespace warpsim

@@ -24,14 +24,15 @@ struct StreamOptions {
 struct DriverOptions {
   // Whether creating the context and loading code take time. A program pays for them; a workload does not.
   bool cold_start = false;
-  std::function<void(const Launch&)> on_launch_start;
-  std::function<void(const LaunchActivity&)> on_launch_end;
+  LaunchHooks hooks;
 };
 
 // Refusals throw DriverError or InputError. Once a kernel has faulted, calls that queue or wait throw its KernelFault.
-class Driver : private LaunchHooks {
+class Driver {
  public:
   Driver(Config config, SimOptions options, DriverOptions driver_options = {});
+  Driver(const Driver&) = delete;
+  Driver& operator=(const Driver&) = delete;
 
   const Config& config() const { return config_; }
   const SimOptions& options() const { return options_; }
@@ -40,6 +41,7 @@ class Driver : private LaunchHooks {
   // Everything that has finished so far.
   const Activity& activity() const { return activity_; }
   const std::optional<KernelFault>& fault() const { return front_end_->fault(); }
+  bool idle() const { return front_end_->idle(); }
   // Drops all streams, modules, memory and any fault. The clock and the activity go on.
   void reset();
 
@@ -54,7 +56,7 @@ class Driver : private LaunchHooks {
   void release_in_order(u32 stream, u64 address);
 
   // The reference lasts until the module is unloaded.
-  LoadedModule& load(std::shared_ptr<const ptx::Module> module, const std::map<std::string, u64>& placed = {});
+  LoadedModule& load(std::shared_ptr<const ptx::Module> module);
   void unload(const LoadedModule& module);
   // A launch that lacks only its shape and parameters. The kernel is lowered at its first use.
   Launch prepare(LoadedModule& module, u32 kernel, std::optional<u32> registers = {});
@@ -71,11 +73,12 @@ class Driver : private LaunchHooks {
   Fence submit(u32 stream, Work work, std::vector<Fence> waits = {}, std::optional<double> call_ns = {});
   // As cudaMemcpy: it returns once the host's side is safe to use.
   void copy_and_wait(u32 stream, const Copy& copy);
-  // Passed once the stream's work so far is done.
-  Fence tail(u32 stream) const { return streams_.at(stream).tail; }
 
   void wait(const Fence& fence);
   bool poll(const Fence& fence);
+  // For the default stream, these cover the blocking streams too.
+  void synchronize(u32 stream);
+  bool poll(u32 stream);
   void synchronize();
   // For a host that waits without calling: lets the device run on for a while. False once nothing is left to run.
   bool run_unattended(double ns);
@@ -91,25 +94,28 @@ class Driver : private LaunchHooks {
     bool destroyed = false;
   };
 
-  void before_launch(const Launch& launch) override;
-  void after_launch(LaunchActivity& launch) override;
   void open_context();
   u32 open_stream(u32 id, const StreamOptions& options);
   void close_destroyed_streams();
   const Region& take_region(u64 bytes, RegionKind kind, std::string name);
   const Region& allocation_at(u64 address) const;
+  void give_back(u64 address);
   double mapping_ns(const Region& region, bool mapping);
   void finish_launch(Stream& stream, Launch& launch);
   double stage(Command& command) const;
   double call_cost(const Command& command) const;
+  std::vector<Fence> ends_of(u32 stream) const;
   void add_implicit_waits(u32 stream, std::vector<Fence>& waits) const;
+  void block_on_stream(u32 stream);
   void block_on(const Fence& fence);
+  void serve_host_faults();
   void drain();
   void throw_if_faulted();
 
   Config config_;
   SimOptions options_;
   DriverOptions driver_options_;
+  ManagedMemory managed_;
   AddressSpace memory_;
   Activity activity_;
   std::optional<FrontEnd> front_end_;

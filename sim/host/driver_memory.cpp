@@ -11,6 +11,7 @@ namespace {
 
 constexpr u64 kPageBytes = 2U << 20U;
 constexpr u64 kSmallestBlock = 512;
+constexpr u64 kMostManagedBytes = u64{1} << 40U;
 
 double mebibytes(u64 bytes) { return static_cast<double>(bytes) / (1U << 20U); }
 
@@ -18,7 +19,12 @@ double mebibytes(u64 bytes) { return static_cast<double>(bytes) / (1U << 20U); }
 
 const Region& Driver::take_region(u64 bytes, RegionKind kind, std::string name) {
   const std::string purpose = name.empty() ? name : " for " + name;
-  const Region* region = memory_.allocate(bytes, kind, std::move(name));
+  const Region* region = nullptr;
+  if (kind != RegionKind::managed) {
+    region = memory_.allocate(bytes, kind, std::move(name));
+  } else if (u8* pages = bytes <= kMostManagedBytes ? managed_.allocate(bytes) : nullptr) {
+    region = memory_.adopt(pages, bytes, kind, std::move(name));
+  }
   if (region == nullptr) {
     throw DriverError(DriverError::Kind::out_of_memory,
                       fmt::format("cannot allocate {} bytes{}: {} of the GPU's {} are in use, or the host has no room",
@@ -71,8 +77,13 @@ void Driver::release(u64 address) {
   allocation_at(address);
   drain();
   spend(HostEvent::Kind::allocation, "free", mapping_ns(allocation_at(address), false));
-  allocations_.erase(address);
+  give_back(address);
+}
+
+void Driver::give_back(u64 address) {
+  if (allocations_.erase(address) == 0) return;
   memory_.release(address);
+  managed_.release(address);
 }
 
 u64 Driver::allocate_in_order(u64 bytes) {
@@ -91,10 +102,7 @@ u64 Driver::allocate_in_order(u64 bytes) {
 
 void Driver::release_in_order(u32 stream, u64 address) {
   pool_spare_bytes_ += allocation_at(address).bytes;
-  const auto give_back = [this, address] {
-    if (allocations_.erase(address) != 0) memory_.release(address);
-  };
-  const Fence freed = submit(stream, HostCall{give_back, false}, {}, 0);
+  const Fence freed = submit(stream, HostCall{[this, address] { give_back(address); }, false}, {}, 0);
   spend(HostEvent::Kind::allocation, "free", config_.host.suballocate_ns, stream);
   // Catching up keeps a loop of allocations and frees from holding memory that the card would have reused.
   front_end_->run(now_ns(), freed.get());

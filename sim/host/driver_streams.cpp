@@ -110,13 +110,14 @@ void Driver::add_implicit_waits(u32 stream, std::vector<Fence>& waits) const {
       if (id != kDefaultStream && other.options.blocking) waits.push_back(other.tail);
     }
   } else if (streams_.at(stream).options.blocking) {
-    waits.push_back(tail(kDefaultStream));
+    waits.push_back(streams_.at(kDefaultStream).tail);
   }
   std::erase(waits, nullptr);
 }
 
 Fence Driver::submit(u32 stream, Work work, std::vector<Fence> waits, std::optional<double> call_ns) {
   throw_if_faulted();
+  serve_host_faults();
   if (is_empty_transfer(work)) work = Marker{};
   Command command{std::move(work), std::move(waits)};
   std::string_view name = "enqueue";
@@ -163,11 +164,7 @@ void Driver::copy_and_wait(u32 stream, const Copy& copy) {
   const bool staged = direction == Direction::host_to_device && memory_.find(copy.from.address) == nullptr;
   const bool host_is_done = staged || direction == Direction::device_to_device;
   // A copy from pageable memory starts by waiting for the stream.
-  if (staged) {
-    std::vector<Fence> earlier{tail(stream)};
-    add_implicit_waits(stream, earlier);
-    for (const Fence& fence : earlier) block_on(fence);
-  }
+  if (staged) block_on_stream(stream);
   const Fence done = submit(stream, copy);
   if (!done->released() && (!host_is_done || is_managed(copy.to) || is_managed(copy.from))) wait(done);
 }
@@ -180,7 +177,12 @@ void Driver::block_on(const Fence& fence) {
   if (seen_ns > now_ns()) spend(HostEvent::Kind::wait, "wait", seen_ns - now_ns());
 }
 
+void Driver::serve_host_faults() {
+  spend(HostEvent::Kind::wait, "page faults", front_end_->serve_host_faults(now_ns()) - now_ns());
+}
+
 void Driver::drain() {
+  serve_host_faults();
   for (const auto& [id, stream] : streams_) block_on(stream.tail);
   close_destroyed_streams();
 }
@@ -195,6 +197,26 @@ void Driver::wait(const Fence& fence) {
   block_on(fence);
   spend(HostEvent::Kind::wait, "wait", config_.host.synchronize_call_ns);
   throw_if_faulted();
+}
+
+std::vector<Fence> Driver::ends_of(u32 stream) const {
+  std::vector<Fence> ends{streams_.at(stream).tail};
+  if (stream == kDefaultStream) add_implicit_waits(stream, ends);
+  return ends;
+}
+
+void Driver::block_on_stream(u32 stream) {
+  for (const Fence& fence : ends_of(stream)) block_on(fence);
+}
+
+void Driver::synchronize(u32 stream) {
+  block_on_stream(stream);
+  wait(nullptr);
+}
+
+bool Driver::poll(u32 stream) {
+  const std::vector<Fence> ends = ends_of(stream);
+  return ends.empty() ? poll(nullptr) : std::ranges::all_of(ends, [this](const Fence& fence) { return poll(fence); });
 }
 
 void Driver::synchronize() {

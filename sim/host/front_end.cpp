@@ -17,24 +17,27 @@ u64 body_bytes(const Work& work) {
 
 bool is_transfer(const Work& work) { return std::holds_alternative<Copy>(work) || std::holds_alternative<Fill>(work); }
 
-// The destination and the extent of a copy or a fill.
+// What a copy, a fill or a prefetch writes.
 std::pair<Pitched, Extent> target_of(const Work& work) {
   if (const auto* copy = std::get_if<Copy>(&work)) return {copy->to, copy->extent};
+  if (const auto* prefetch = std::get_if<Prefetch>(&work)) return {{prefetch->address}, {prefetch->bytes}};
   return {std::get<Fill>(work).to, std::get<Fill>(work).extent};
 }
 
 std::string_view name_of(const Work& work) {
-  constexpr auto kNames = std::to_array<std::string_view>({"semaphore", "launch", "copy", "memset", "host function"});
+  constexpr auto kNames =
+      std::to_array<std::string_view>({"semaphore", "launch", "copy", "memset", "prefetch", "host function"});
   static_assert(kNames.size() == std::variant_size_v<Work>);
   return kNames[work.index()];
 }
 
 }  // namespace
 
-FrontEnd::FrontEnd(const Config& config, const SimOptions& options, AddressSpace& memory, Activity& activity,
-                   LaunchHooks& hooks)
+FrontEnd::FrontEnd(const Config& config, const SimOptions& options, AddressSpace& memory, ManagedMemory& managed,
+                   Activity& activity, const LaunchHooks& hooks)
     : config_(config),
       memory_(memory),
+      managed_(managed),
       activity_(activity),
       hooks_(hooks),
       gpu_(config, options, memory),
@@ -120,7 +123,8 @@ void FrontEnd::begin(u32 stream, double now_ns) {
   packet.begun_ns = now_ns;
   Work& work = packet.command.work;
   if (auto* launch = std::get_if<Launch>(&work)) {
-    hooks_.before_launch(*launch);
+    if (hooks_.on_start) hooks_.on_start(*launch);
+    note_host_touches();
     stream_of_launch_[launch->id] = stream;
     gpu_.submit(std::move(*launch), std::llround(now_ns * config_.cycles_per_ns()));
   } else if (const auto* marker = std::get_if<Marker>(&work)) {
@@ -128,6 +132,8 @@ void FrontEnd::begin(u32 stream, double now_ns) {
   } else if (const auto* call = std::get_if<HostCall>(&work)) {
     schedule(now_ns + (call->wakes_host ? config_.host.callback_ns : 0), Step::complete, stream);
     call->function();
+  } else if (std::holds_alternative<Prefetch>(work)) {
+    begin_prefetch(stream, now_ns);
   } else {
     begin_transfer(stream, now_ns);
   }
@@ -137,6 +143,7 @@ void FrontEnd::begin(u32 stream, double now_ns) {
 void FrontEnd::begin_transfer(u32 stream, double now_ns) {
   const HostConfig& host = config_.host;
   const Command& command = current(stream).command;
+  note_host_touches();
   try {
     if (const auto* copy = std::get_if<Copy>(&command.work)) {
       perform(memory_, *copy);
@@ -148,6 +155,8 @@ void FrontEnd::begin_transfer(u32 stream, double now_ns) {
     fault_ns_ = now_ns;
     return;
   }
+  // Managed pages count as the device's, and the copy's own time covers them.
+  if (stream_of_launch_.empty()) managed_.claim_touches(Side::device);
 
   const u64 bytes = target_of(command.work).second.bytes();
   const auto [direction, route] = command.path;
@@ -168,6 +177,15 @@ void FrontEnd::begin_transfer(u32 stream, double now_ns) {
   }
 }
 
+void FrontEnd::begin_prefetch(u32 stream, double now_ns) {
+  Command& command = current(stream).command;
+  auto& prefetch = std::get<Prefetch>(command.work);
+  note_host_touches();
+  prefetch.bytes = managed_.prefetch(prefetch.address, prefetch.bytes, prefetch.to_device ? Side::device : Side::host);
+  command.path = {prefetch.to_device ? Direction::host_to_device : Direction::device_to_host, Route::migration};
+  schedule(now_ns + config_.host.copy_start_ns, prefetch.bytes == 0 ? Step::complete : Step::start_dma, stream);
+}
+
 void FrontEnd::start_dma(u32 stream, double now_ns) {
   const Command& command = current(stream).command;
   const u64 bytes = target_of(command.work).second.bytes();
@@ -186,7 +204,9 @@ void FrontEnd::end_transfer(u32 stream, double start_ns, double end_ns) {
   const Command& command = current(stream).command;
   const auto [to, extent] = target_of(command.work);
   const Region* region = memory_.find(to.address);
-  if (region != nullptr && region->kind != RegionKind::pinned) gpu_.note_copy_to(to.address, span_of(to, extent));
+  if (region != nullptr && region->kind != RegionKind::pinned && command.path.route != Route::migration) {
+    gpu_.note_copy_to(to.address, span_of(to, extent));
+  }
   activity_.transfers.push_back(
       {command.path.direction, extent.bytes(), channels_.at(stream).label, start_ns, end_ns, command.path.route});
   schedule(end_ns, Step::complete, stream);
@@ -198,14 +218,38 @@ void FrontEnd::end_launch(LaunchResult result) {
   const double start_ns = static_cast<double>(result.start) / config_.cycles_per_ns();
   const double end_ns = static_cast<double>(result.end) / config_.cycles_per_ns();
   LaunchActivity launch{std::move(result), channels_.at(stream).label, start_ns, end_ns};
-  hooks_.after_launch(launch);
-  schedule(launch.end_ns, Step::complete, stream);
+  // Approximation: a kernel's page faults are served together, after it. They hold up its stream, not its warps.
+  schedule(serve_faults(managed_.claim_touches(Side::device), true, launch.stream, end_ns), Step::complete, stream);
+  if (hooks_.on_end) hooks_.on_end(launch);
   if (launch.result.fault && !fault_) {
     fault_ = launch.result.fault;
     fault_ns_ = launch.end_ns;
   }
   const auto id_of = [](const LaunchActivity& other) { return other.result.launch.id; };
   activity_.launches.insert(std::ranges::upper_bound(activity_.launches, id, {}, id_of), std::move(launch));
+}
+
+// While a kernel is running, any touch may be its own.
+void FrontEnd::note_host_touches() {
+  if (!stream_of_launch_.empty()) return;
+  const Migration migration = managed_.claim_touches(Side::host);
+  host_faults_.faults += migration.faults;
+  host_faults_.bytes += migration.bytes;
+}
+
+double FrontEnd::serve_host_faults(double now_ns) {
+  note_host_touches();
+  return serve_faults(std::exchange(host_faults_, {}), false, 0, now_ns);
+}
+
+double FrontEnd::serve_faults(const Migration& migration, bool to_device, u32 label, double now_ns) {
+  if (migration.faults == 0) return now_ns;
+  const auto batches = static_cast<double>(ceil_div(migration.faults, config_.host.fault_batch));
+  const double end_ns = now_ns + batches * config_.host.fault_ns +
+                        static_cast<double>(migration.bytes) / engines_.bytes_per_ns(to_device);
+  const Direction direction = to_device ? Direction::host_to_device : Direction::device_to_host;
+  activity_.transfers.push_back({direction, migration.bytes, label, now_ns, end_ns, Route::migration});
+  return end_ns;
 }
 
 void FrontEnd::complete(u32 stream, double now_ns) {

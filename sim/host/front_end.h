@@ -10,6 +10,7 @@
 #include "sim/gpu/gpu.h"
 #include "sim/host/command_ring.h"
 #include "sim/host/copy_engines.h"
+#include "sim/host/managed_memory.h"
 #include "sim/host/transfer.h"
 
 namespace warpsim {
@@ -22,20 +23,16 @@ struct Command {
   std::shared_ptr<Semaphore> done = std::make_shared<Semaphore>();
 };
 
-// Lets the driver act when a kernel starts or ends.
-class LaunchHooks {
- public:
-  virtual ~LaunchHooks() = default;
-  virtual void before_launch(const Launch& launch) = 0;
-  // May make the launch end later.
-  virtual void after_launch(LaunchActivity& launch) = 0;
+struct LaunchHooks {
+  std::function<void(const Launch&)> on_start;
+  std::function<void(const LaunchActivity&)> on_end;
 };
 
 class FrontEnd {
  public:
   // All must outlive it.
-  FrontEnd(const Config& config, const SimOptions& options, AddressSpace& memory, Activity& activity,
-           LaunchHooks& hooks);
+  FrontEnd(const Config& config, const SimOptions& options, AddressSpace& memory, ManagedMemory& managed,
+           Activity& activity, const LaunchHooks& hooks);
 
   // `label` names the stream in the activity.
   void open_channel(u32 stream, u32 label, std::span<RingEntry> ring);
@@ -54,6 +51,9 @@ class FrontEnd {
   // After a fault, nothing more runs.
   const std::optional<KernelFault>& fault() const { return fault_; }
   double fault_ns() const { return fault_ns_; }
+
+  // Serves the page faults that the host has taken on managed memory since the last call. Returns when that ends.
+  double serve_host_faults(double now_ns);
 
  private:
   struct Packet {
@@ -82,21 +82,26 @@ class FrontEnd {
   void offer(u32 stream);
   void begin(u32 stream, double now_ns);
   void begin_transfer(u32 stream, double now_ns);
+  void begin_prefetch(u32 stream, double now_ns);
   void start_dma(u32 stream, double now_ns);
   void end_transfer(u32 stream, double start_ns, double end_ns);
   void end_launch(LaunchResult result);
+  void note_host_touches();
+  double serve_faults(const Migration& migration, bool to_device, u32 label, double now_ns);
   void complete(u32 stream, double now_ns);
 
   const Config& config_;
   AddressSpace& memory_;
+  ManagedMemory& managed_;
   Activity& activity_;
-  LaunchHooks& hooks_;
+  const LaunchHooks& hooks_;
   Gpu gpu_;
   CopyEngines engines_;
   std::map<u32, Channel> channels_;
   std::set<u32> active_;                 // the streams that have packets
   std::multimap<double, Timer> timers_;  // equal times keep their order
   std::map<u32, u32> stream_of_launch_;
+  Migration host_faults_;  // not yet served
   double fetch_free_ns_ = 0;
   double dram_copy_free_ns_ = 0;
   std::optional<KernelFault> fault_;

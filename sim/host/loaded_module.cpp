@@ -35,16 +35,11 @@ u32 index_of(const std::vector<Item>& items, Eligible eligible, const std::strin
 
 }  // namespace
 
-LoadedModule::LoadedModule(std::shared_ptr<const ptx::Module> module, AddressSpace& memory,
-                           const std::map<std::string, u64>& placed)
+LoadedModule::LoadedModule(std::shared_ptr<const ptx::Module> module, AddressSpace& memory)
     : module_(std::move(module)), memory_(memory), addresses_(module_->variables.size()) {
   for (u32 i = 0; i < addresses_.size(); ++i) {
     const ptx::Variable& variable = module_->variables[i];
     if (!lives_in_device_memory(variable)) continue;
-    if (const auto place = placed.find(variable.name); place != placed.end()) {
-      addresses_[i] = place->second;
-      continue;
-    }
     const Region* region = memory_.allocate(std::max<u64>(variable.bytes, 1), kind_of(variable), variable.name);
     if (region == nullptr) {
       release_variables();

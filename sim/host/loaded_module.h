@@ -11,10 +11,8 @@ namespace warpsim {
 // A module on the device: each global and const variable in a region of its own, and the kernels lowered so far.
 class LoadedModule {
  public:
-  // `placed` gives the addresses of variables that already have memory, by name. Throws DriverError if there is no
-  // room.
-  LoadedModule(std::shared_ptr<const ptx::Module> module, AddressSpace& memory,
-               const std::map<std::string, u64>& placed = {});
+  // Throws DriverError if there is no room.
+  LoadedModule(std::shared_ptr<const ptx::Module> module, AddressSpace& memory);
   LoadedModule(const LoadedModule&) = delete;
   LoadedModule& operator=(const LoadedModule&) = delete;
   ~LoadedModule();

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 
 namespace warpsim {
@@ -40,6 +41,15 @@ u64 offset_of_row(const Pitched& side, const Extent& extent, u64 row) {
   return row / extent.rows * side.slice_pitch + row % extent.rows * side.row_pitch;
 }
 
+// Pages that are zero already are not written, so that those never used still cost the host nothing.
+void clear(u8* bytes, u64 count) {
+  static constexpr std::array<u8, 4096> kZeros{};
+  for (u64 done = 0; done < count; done += kZeros.size()) {
+    const u64 part = std::min<u64>(kZeros.size(), count - done);
+    if (std::memcmp(bytes + done, kZeros.data(), part) != 0) std::memset(bytes + done, 0, part);
+  }
+}
+
 }  // namespace
 
 u64 span_of(const Pitched& side, const Extent& extent) {
@@ -72,7 +82,8 @@ void perform(const AddressSpace& memory, const Copy& copy) {
   const u8* from = backing_of(memory, copy.from, extent);
   for (u64 row = 0; row < extent.rows * extent.slices; ++row) {
     const u64 offset = offset_of_row(copy.to, extent, row);
-    std::memmove(to + offset, from + offset_of_row(copy.from, extent, row), extent.row_bytes);
+    const u8* source = from + offset_of_row(copy.from, extent, row);
+    if (source != to + offset) std::memmove(to + offset, source, extent.row_bytes);
     memory.mark_written(copy.to.address + offset, extent.row_bytes);
   }
 }
@@ -82,7 +93,9 @@ void perform(const AddressSpace& memory, const Fill& fill) {
   u8* to = backing_of(memory, fill.to, extent);
   for (u64 row = 0; row < extent.rows * extent.slices; ++row) {
     const u64 offset = offset_of_row(fill.to, extent, row);
-    if (fill.value_bytes == 1) {
+    if (fill.value == 0) {
+      clear(to + offset, extent.row_bytes);
+    } else if (fill.value_bytes == 1) {
       std::memset(to + offset, static_cast<u8>(fill.value), extent.row_bytes);
     } else {
       for (u64 i = 0; i < extent.row_bytes; ++i) {

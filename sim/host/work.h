@@ -57,6 +57,13 @@ struct Fill {
   u32 value_bytes = 1;  // 1, 2 or 4
 };
 
+// Moves managed memory ahead of its use.
+struct Prefetch {
+  u64 address = 0;
+  u64 bytes = 0;
+  bool to_device = true;
+};
+
 // Runs on the host when the stream reaches it.
 struct HostCall {
   std::function<void()> function;
@@ -68,7 +75,7 @@ struct Marker {
   bool timestamp = false;
 };
 
-using Work = std::variant<Marker, Launch, Copy, Fill, HostCall>;
+using Work = std::variant<Marker, Launch, Copy, Fill, Prefetch, HostCall>;
 
 constexpr double kNeverNs = std::numeric_limits<double>::infinity();
 

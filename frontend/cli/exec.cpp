@@ -1,0 +1,80 @@
+#include <fmt/core.h>
+
+#include <cstring>
+#include <filesystem>
+
+#include "frontend/cli/command.h"
+#include "frontend/cli/console.h"
+#include "frontend/cli/program_run.h"
+#include "frontend/cli/shared_flags.h"
+#include "frontend/system/output_file.h"
+
+namespace warpsim {
+namespace {
+
+class ExecCommand final : public Command {
+ public:
+  void declare(Flags& flags) override {
+    flags.program(command_);
+    flags.group("The program");
+    flags.repeated("--nvcc-flag", nvcc_flags_, "FLAG", "Pass a flag to nvcc, for a .cu file; repeatable");
+    flags.text("--time-kernels", timed_.kernels, "REGEX",
+               "Time only kernels whose names match; others run functionally");
+    flags.whole("--launch-skip", skip_, "Do not time the first N launches that match");
+    flags.whole("--launch-count", timed_.count, "Time only N launches that match");
+    flags.text("--capture", capture_folder_, "DIR",
+               "Save the first chosen launch (or --launch-count of them) as a workload");
+    simulation_.declare(flags);
+    report_flags_.declare(flags);
+    flags.examples(R"(  warpsim exec -- app.cu
+  nvcc -arch=sm_90 -cudart shared app.cu -o app && warpsim exec -- ./app input.txt
+  warpsim exec --mode functional -q -- ctest
+  warpsim exec --time-kernels gemm --launch-skip 2 --launch-count 1 --capture saved -- ./app
+  warpsim exec -- gdb ./app)");
+  }
+
+  int run() override {
+    if (command_.empty()) throw InputError("there is no program to run", "name it after --: warpsim exec -- ./app");
+    const Stopwatch watch;
+    ProgramOutcome outcome = run_program(command_, settings(), nvcc_flags_);
+    if (outcome.report) {
+      outcome.report->simulator.wall_seconds = watch.seconds();
+      if (!outcome.faulted) report_flags_.print(*outcome.report, stderr);
+      report_flags_.write_files(*outcome.report);
+    } else if (outcome.signal != 0) {
+      warn(fmt::format("there is no report: the program ended on a signal ({})", strsignal(outcome.signal)));
+    } else if (!outcome.met_bad_input && (!report_flags_.quiet || !report_flags_.json.empty())) {
+      warn("there is no report: the program did not use the GPU, or left by _exit");
+    }
+    if (outcome.status != kDone) return outcome.status;
+    if (outcome.faulted) return kKernelFaulted;
+    return outcome.met_bad_input ? kBadInput : kDone;
+  }
+
+ private:
+  ExecSettings settings() const {
+    ExecSettings settings{simulation_.config(), simulation_.options(), simulation_.registers, timed_};
+    settings.timed.skip = skip_.value_or(0);
+    kernel_matches(timed_.kernels, {});
+    report_flags_.check();
+    if (!capture_folder_.empty()) {
+      // The program may change its working folder.
+      settings.capture_folder = std::filesystem::absolute(capture_folder_);
+      check_writable(settings.capture_folder + "/launch_0.yaml");
+    }
+    return settings;
+  }
+
+  std::vector<std::string> command_;
+  std::vector<std::string> nvcc_flags_;
+  LaunchChoice timed_;
+  std::optional<u64> skip_;
+  std::string capture_folder_;
+  SimulationFlags simulation_;
+  ReportFlags report_flags_;
+};
+
+const RegisterCommand<ExecCommand> kExec("exec", "Run a CUDA program on the simulated GPU");
+
+}  // namespace
+}  // namespace warpsim

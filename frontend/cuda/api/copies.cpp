@@ -1,0 +1,169 @@
+// Copies and memsets.
+#include "frontend/cuda/api/entry.h"
+
+using namespace warpsim;
+using namespace warpsim::cuda;
+
+namespace {
+
+cudaError_t copy_rows(Pitched to, Pitched from, Extent extent, cudaMemcpyKind kind, When when) {
+  return call([&](Context& c) { run_copy(c, copy_operation(c, {to, from, extent}, kind), when); });
+}
+
+cudaError_t copy_3d(const cudaMemcpy3DParms* parameters, When when) {
+  return call([&](Context& c) { run_copy(c, copy_operation(c, at(parameters)), when); });
+}
+
+cudaError_t copy_symbol(bool to_symbol, const void* symbol, const void* other, size_t bytes, size_t offset,
+                        cudaMemcpyKind kind, When when) {
+  return call([&](Context& c) {
+    require(kind != cudaMemcpyHostToHost && kind != (to_symbol ? cudaMemcpyDeviceToHost : cudaMemcpyHostToDevice),
+            cudaErrorInvalidMemcpyDirection);
+    Copy copy{{address_of(symbol_pointer(c, symbol, offset, bytes))}, {address_of(other)}, {bytes}};
+    if (!to_symbol) std::swap(copy.to, copy.from);
+    run_copy(c, copy_operation(c, copy, kind), when);
+  });
+}
+
+struct ArrayPlace {
+  cudaArray_const_t array;
+  size_t x_bytes;
+  size_t y;
+};
+
+// An extent of one row may run on through the array's later rows.
+Pitched side_of(Context& c, const ArrayPlace& place, const Extent& extent) {
+  const Array& array = c.state().arrays[place.array];
+  return array_side(array, place.x_bytes, place.y, 0, extent.rows == 1 ? Extent{1} : extent);
+}
+
+cudaError_t copy_array(bool to_array, ArrayPlace place, Pitched other, Extent extent, cudaMemcpyKind kind, When when) {
+  return call([&](Context& c) {
+    Copy copy{side_of(c, place, extent), other, extent};
+    if (!to_array) std::swap(copy.to, copy.from);
+    run_copy(c, copy_operation(c, copy, kind), when);
+  });
+}
+
+cudaError_t copy_between_arrays(ArrayPlace to, ArrayPlace from, Extent extent, cudaMemcpyKind kind) {
+  return call([&](Context& c) {
+    run_copy(c, copy_operation(c, {side_of(c, to, extent), side_of(c, from, extent), extent}, kind), {});
+  });
+}
+
+cudaError_t fill(Pitched to, int value, Extent extent, When when) {
+  return call([&](Context& c) {
+    require(extent.rows <= 1 || to.row_pitch >= extent.row_bytes);
+    run_fill(c, {cudaGraphNodeTypeMemset, Fill{to, extent, static_cast<u8>(value)}}, when);
+  });
+}
+
+cudaError_t fill_3d(const cudaPitchedPtr& to, int value, const cudaExtent& extent, When when) {
+  return fill({address_of(to.ptr), to.pitch, to.pitch * to.ysize}, value, {extent.width, extent.height, extent.depth},
+              when);
+}
+
+}  // namespace
+
+cudaError_t cudaMemcpy(void* to, const void* from, size_t bytes, cudaMemcpyKind kind) {
+  return copy_rows({address_of(to)}, {address_of(from)}, {bytes}, kind, {});
+}
+cudaError_t cudaMemcpyAsync(void* to, const void* from, size_t bytes, cudaMemcpyKind kind, cudaStream_t stream) {
+  return copy_rows({address_of(to)}, {address_of(from)}, {bytes}, kind, stream);
+}
+
+cudaError_t cudaMemcpyPeer(void* to, int to_device, const void* from, int from_device, size_t bytes) {
+  if (to_device != 0 || from_device != 0) return noted(cudaErrorInvalidDevice);
+  return cudaMemcpy(to, from, bytes, cudaMemcpyDeviceToDevice);
+}
+cudaError_t cudaMemcpyPeerAsync(void* to, int to_device, const void* from, int from_device, size_t bytes,
+                                cudaStream_t stream) {
+  if (to_device != 0 || from_device != 0) return noted(cudaErrorInvalidDevice);
+  return cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToDevice, stream);
+}
+
+cudaError_t cudaMemcpy2D(void* to, size_t to_pitch, const void* from, size_t from_pitch, size_t width, size_t height,
+                         cudaMemcpyKind kind) {
+  return copy_rows({address_of(to), to_pitch}, {address_of(from), from_pitch}, {width, height}, kind, {});
+}
+cudaError_t cudaMemcpy2DAsync(void* to, size_t to_pitch, const void* from, size_t from_pitch, size_t width,
+                              size_t height, cudaMemcpyKind kind, cudaStream_t stream) {
+  return copy_rows({address_of(to), to_pitch}, {address_of(from), from_pitch}, {width, height}, kind, stream);
+}
+
+cudaError_t cudaMemcpy3D(const cudaMemcpy3DParms* parameters) { return copy_3d(parameters, {}); }
+cudaError_t cudaMemcpy3DAsync(const cudaMemcpy3DParms* parameters, cudaStream_t stream) {
+  return copy_3d(parameters, stream);
+}
+
+cudaError_t cudaMemcpyToSymbol(const void* symbol, const void* from, size_t bytes, size_t offset, cudaMemcpyKind kind) {
+  return copy_symbol(true, symbol, from, bytes, offset, kind, {});
+}
+cudaError_t cudaMemcpyToSymbolAsync(const void* symbol, const void* from, size_t bytes, size_t offset,
+                                    cudaMemcpyKind kind, cudaStream_t stream) {
+  return copy_symbol(true, symbol, from, bytes, offset, kind, stream);
+}
+cudaError_t cudaMemcpyFromSymbol(void* to, const void* symbol, size_t bytes, size_t offset, cudaMemcpyKind kind) {
+  return copy_symbol(false, symbol, to, bytes, offset, kind, {});
+}
+cudaError_t cudaMemcpyFromSymbolAsync(void* to, const void* symbol, size_t bytes, size_t offset, cudaMemcpyKind kind,
+                                      cudaStream_t stream) {
+  return copy_symbol(false, symbol, to, bytes, offset, kind, stream);
+}
+
+cudaError_t cudaMemcpyToArray(cudaArray_t to, size_t x, size_t y, const void* from, size_t bytes, cudaMemcpyKind kind) {
+  return copy_array(true, {to, x, y}, {address_of(from)}, {bytes}, kind, {});
+}
+cudaError_t cudaMemcpyToArrayAsync(cudaArray_t to, size_t x, size_t y, const void* from, size_t bytes,
+                                   cudaMemcpyKind kind, cudaStream_t stream) {
+  return copy_array(true, {to, x, y}, {address_of(from)}, {bytes}, kind, stream);
+}
+cudaError_t cudaMemcpyFromArray(void* to, cudaArray_const_t from, size_t x, size_t y, size_t bytes,
+                                cudaMemcpyKind kind) {
+  return copy_array(false, {from, x, y}, {address_of(to)}, {bytes}, kind, {});
+}
+cudaError_t cudaMemcpyFromArrayAsync(void* to, cudaArray_const_t from, size_t x, size_t y, size_t bytes,
+                                     cudaMemcpyKind kind, cudaStream_t stream) {
+  return copy_array(false, {from, x, y}, {address_of(to)}, {bytes}, kind, stream);
+}
+
+cudaError_t cudaMemcpy2DToArray(cudaArray_t to, size_t x, size_t y, const void* from, size_t pitch, size_t width,
+                                size_t height, cudaMemcpyKind kind) {
+  return copy_array(true, {to, x, y}, {address_of(from), pitch}, {width, height}, kind, {});
+}
+cudaError_t cudaMemcpy2DToArrayAsync(cudaArray_t to, size_t x, size_t y, const void* from, size_t pitch, size_t width,
+                                     size_t height, cudaMemcpyKind kind, cudaStream_t stream) {
+  return copy_array(true, {to, x, y}, {address_of(from), pitch}, {width, height}, kind, stream);
+}
+cudaError_t cudaMemcpy2DFromArray(void* to, size_t pitch, cudaArray_const_t from, size_t x, size_t y, size_t width,
+                                  size_t height, cudaMemcpyKind kind) {
+  return copy_array(false, {from, x, y}, {address_of(to), pitch}, {width, height}, kind, {});
+}
+cudaError_t cudaMemcpy2DFromArrayAsync(void* to, size_t pitch, cudaArray_const_t from, size_t x, size_t y, size_t width,
+                                       size_t height, cudaMemcpyKind kind, cudaStream_t stream) {
+  return copy_array(false, {from, x, y}, {address_of(to), pitch}, {width, height}, kind, stream);
+}
+
+cudaError_t cudaMemcpyArrayToArray(cudaArray_t to, size_t to_x, size_t to_y, cudaArray_const_t from, size_t from_x,
+                                   size_t from_y, size_t bytes, cudaMemcpyKind kind) {
+  return copy_between_arrays({to, to_x, to_y}, {from, from_x, from_y}, {bytes}, kind);
+}
+cudaError_t cudaMemcpy2DArrayToArray(cudaArray_t to, size_t to_x, size_t to_y, cudaArray_const_t from, size_t from_x,
+                                     size_t from_y, size_t width, size_t height, cudaMemcpyKind kind) {
+  return copy_between_arrays({to, to_x, to_y}, {from, from_x, from_y}, {width, height}, kind);
+}
+
+cudaError_t cudaMemset(void* to, int value, size_t bytes) { return fill({address_of(to)}, value, {bytes}, {}); }
+cudaError_t cudaMemsetAsync(void* to, int value, size_t bytes, cudaStream_t stream) {
+  return fill({address_of(to)}, value, {bytes}, stream);
+}
+cudaError_t cudaMemset2D(void* to, size_t pitch, int value, size_t width, size_t height) {
+  return fill({address_of(to), pitch}, value, {width, height}, {});
+}
+cudaError_t cudaMemset2DAsync(void* to, size_t pitch, int value, size_t width, size_t height, cudaStream_t stream) {
+  return fill({address_of(to), pitch}, value, {width, height}, stream);
+}
+cudaError_t cudaMemset3D(cudaPitchedPtr to, int value, cudaExtent extent) { return fill_3d(to, value, extent, {}); }
+cudaError_t cudaMemset3DAsync(cudaPitchedPtr to, int value, cudaExtent extent, cudaStream_t stream) {
+  return fill_3d(to, value, extent, stream);
+}

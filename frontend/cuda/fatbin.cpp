@@ -1,0 +1,150 @@
+#include "frontend/cuda/fatbin.h"
+
+#include <fmt/core.h>
+#include <lz4.h>
+#include <zstd.h>
+
+#include <optional>
+
+#include "frontend/system/elf.h"
+
+namespace warpsim::cuda {
+
+namespace {
+
+constexpr std::string_view kWrapperMagic = "\xb1\x43\x62\x46";
+constexpr std::string_view kFatbinMagic = "\x50\xed\x55\xba";
+constexpr std::string_view kElfMagic = "\177ELF";
+constexpr std::string_view kPackMagic = "\177PTX";
+
+struct Wrapper {
+  u32 magic;
+  u32 version;  // 2 after device linking
+  const char* fatbin;
+  const char* const* linked_from;  // then, the fat binaries of the units, up to a null
+};
+
+struct Header {
+  u32 magic;
+  u16 version;
+  u16 header_bytes;
+  u64 body_bytes;
+};
+
+struct Entry {
+  static constexpr u16 kPtx = 1;
+  static constexpr u16 kCubin = 2;
+  static constexpr u64 kLz4 = 0x2000;
+  static constexpr u64 kZstd = 0x8000;
+  static constexpr u64 kArchSpecific = 0x100000;
+
+  u16 kind;
+  u16 version;
+  u32 header_bytes;
+  u64 body_bytes;
+  u32 compressed_bytes;
+  u32 options_offset;
+  u32 code_version;
+  u32 arch;
+  u64 name;
+  u64 flags;
+  u64 reserved;
+  u64 plain_bytes;
+
+  bool is_specific() const { return (flags & kArchSpecific) != 0; }
+  std::pair<u32, bool> rank() const { return {arch, is_specific()}; }
+  bool runs_on(u32 capability) const {
+    if (is_specific()) return arch == capability;
+    return arch <= capability && (kind == kPtx || arch / 10 == capability / 10);
+  }
+};
+
+bool starts_with(const char* image, std::string_view magic) {
+  return std::strncmp(image, magic.data(), magic.size()) == 0;
+}
+
+[[noreturn]] void reject_damaged(const std::string& name) {
+  throw InputError(fmt::format("the fat binary in {} is damaged", name));
+}
+
+std::string unpack(const Entry& entry, std::string_view body, const std::string& name) {
+  if ((entry.flags & (Entry::kLz4 | Entry::kZstd)) == 0) return std::string(body);
+  if (entry.plain_bytes > LZ4_MAX_INPUT_SIZE) reject_damaged(name);
+  body = body.substr(0, entry.compressed_bytes);
+  std::string plain(entry.plain_bytes, '\0');
+  const bool failed = (entry.flags & Entry::kZstd) != 0
+                          ? ZSTD_isError(ZSTD_decompress(plain.data(), plain.size(), body.data(), body.size())) != 0
+                          : LZ4_decompress_safe(body.data(), plain.data(), static_cast<int>(body.size()),
+                                                static_cast<int>(plain.size())) < 0;
+  if (failed) reject_damaged(name);
+  return plain;
+}
+
+// The newest entry of that kind that the GPU can run.
+std::optional<std::string> best_entry(const char* fatbin, u16 kind, u32 capability, const std::string& name) {
+  if (!starts_with(fatbin, kFatbinMagic)) reject_damaged(name);
+  const auto header = elf::read_at<Header>({fatbin, sizeof(Header)}, 0);
+  std::string_view rest(fatbin + header.header_bytes, header.body_bytes);
+  std::optional<Entry> best;
+  std::string_view best_body;
+  while (!rest.empty()) {
+    const auto entry = elf::read_at<Entry>(rest, 0);
+    if (entry.header_bytes < sizeof entry || entry.body_bytes > rest.size()) reject_damaged(name);
+    if (entry.kind == kind && entry.runs_on(capability) && (!best || entry.rank() > best->rank())) {
+      best = entry;
+      best_body = elf::slice(rest, entry.header_bytes, entry.body_bytes);
+    }
+    rest = elf::slice(rest, entry.header_bytes + entry.body_bytes);
+  }
+  return best ? std::optional(unpack(*best, best_body, name)) : std::nullopt;
+}
+
+}  // namespace
+
+DeviceCode read_device_code(const void* image, u32 compute_capability, const std::string& name) {
+  const char* bytes = static_cast<const char*>(image);
+  DeviceCode code;
+  std::vector<const char*> sources;
+  if (starts_with(bytes, kWrapperMagic)) {
+    const auto wrapper = elf::read_at<Wrapper>({bytes, sizeof(Wrapper)}, 0);
+    bytes = wrapper.fatbin;
+    for (auto* unit = wrapper.linked_from; wrapper.version == 2 && unit != nullptr && *unit != nullptr; ++unit) {
+      sources.push_back(*unit);
+    }
+  }
+
+  if (starts_with(bytes, kFatbinMagic)) {
+    if (sources.empty()) sources.push_back(bytes);
+    for (const char* source : sources) {
+      if (auto text = best_entry(source, Entry::kPtx, compute_capability, name)) {
+        code.units.push_back(text->substr(0, text->find('\0')));
+      }
+    }
+    if (const auto cubin = best_entry(bytes, Entry::kCubin, compute_capability, name)) {
+      code.registers = elf::register_counts(*cubin);
+    }
+  } else if (starts_with(bytes, kPackMagic)) {
+    for (bytes += kPackMagic.size(); *bytes != '\0'; bytes += code.units.back().size() + 1) {
+      code.units.emplace_back(bytes);
+    }
+  } else if (!starts_with(bytes, kElfMagic)) {
+    code.units.emplace_back(bytes);
+  }
+
+  if (code.units.empty()) {
+    throw NoUsablePtx(
+        fmt::format("{0} holds no PTX that a GPU of compute capability {1}.{2} can run, and warpsim does "
+                    "not run machine code; compile with -arch=sm_{1}{2}, which embeds PTX",
+                    name, compute_capability / 10, compute_capability % 10));
+  }
+  return code;
+}
+
+std::string pack_units(const std::vector<std::string>& units) {
+  std::string pack(kPackMagic);
+  for (const std::string& unit : units) pack.append(unit).push_back('\0');
+  pack.push_back('\0');
+  return pack;
+}
+
+}  // namespace warpsim::cuda

@@ -1,0 +1,29 @@
+// Finds the PTX in whatever a program hands to the driver as code.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "isa/syntax/diagnostic.h"
+
+namespace warpsim::cuda {
+
+struct DeviceCode {
+  std::vector<std::string> units;        // PTX; several if they are to be linked
+  std::map<std::string, u32> registers;  // by kernel, where there is a cubin for this GPU
+};
+
+// There is code, but none that this GPU could be given as PTX.
+class NoUsablePtx : public InputError {
+ public:
+  using InputError::InputError;
+};
+
+// `image` is PTX text, a fat binary, nvcc's wrapper of one, or what pack_units made. `name` is for messages.
+DeviceCode read_device_code(const void* image, u32 compute_capability, const std::string& name);
+
+// What the driver API's linker returns in place of a cubin.
+std::string pack_units(const std::vector<std::string>& units);
+
+}  // namespace warpsim::cuda

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <vector>
+
+#include "isa/syntax/module.h"
+
+namespace warpsim::cuda {
+
+// Joins separately compiled modules, as nvlink would: a visible or external name means one thing in all of them.
+ptx::Module link(std::vector<ptx::Module> units);
+
+}  // namespace warpsim::cuda

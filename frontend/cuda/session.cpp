@@ -1,0 +1,122 @@
+#include "frontend/cuda/session.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <fstream>
+
+#include "frontend/cuda/capture.h"
+#include "frontend/report/terminal.h"
+#include "frontend/system/output_file.h"
+#include "sim/config/load.h"
+
+namespace warpsim::cuda {
+
+namespace {
+
+std::string environment(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+// A process that outlives `warpsim exec` finds its folder gone.
+std::string exec_folder() {
+  const std::string folder = environment(kExecFolderVariable);
+  return access(folder.c_str(), W_OK) == 0 ? folder : "";
+}
+
+bool runs_under_debugger() {
+  std::ifstream status("/proc/self/status");
+  std::string word;
+  while (status >> word && word != "TracerPid:") continue;
+  status >> word;
+  std::string tracer;
+  std::ifstream("/proc/" + word + "/comm") >> tracer;
+  return tracer.find("gdb") != std::string::npos || tracer.find("lldb") != std::string::npos;
+}
+
+// False if it exists already.
+bool create_new(const std::string& path) {
+  const int file = open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
+  if (file >= 0) close(file);
+  return file >= 0 || errno != EEXIST;
+}
+
+}  // namespace
+
+Session::Session()
+    : folder_(exec_folder()),
+      settings_(folder_.empty() ? ExecSettings{load_config("h100")} : read_exec_settings(folder_)),
+      debugged_(runs_under_debugger()),
+      launches_block_(debugged_ || environment("CUDA_LAUNCH_BLOCKING") == "1") {}
+
+void Session::choose_mode(Launch& launch) {
+  const LaunchChoice& choice = settings_.timed;
+  const std::string& kernel = launch.program->kernel->name;
+  if (!matches_.contains(kernel)) matches_[kernel] = kernel_matches(choice.kernels, kernel);
+  const bool past_skip = matches_[kernel] && matched_++ >= choice.skip;
+  const u64 place = matched_ - choice.skip;
+  const bool chosen = past_skip && place <= choice.count.value_or(place);
+  if (!chosen) launch.mode = Mode::functional;
+  if (chosen && !settings_.capture_folder.empty() && place <= choice.count.value_or(1)) to_capture_.insert(launches_);
+  ++launches_;
+}
+
+void Session::on_launch_start(const Launch& launch, const AddressSpace& memory) {
+  if (!to_capture_.contains(launch.id)) return;
+  try {
+    for (const std::string& message : capture_launch(launch, memory, settings_.capture_folder)) say_once(message);
+  } catch (const InputError& error) {
+    say_once(error.what());
+    note_bad_input();
+  }
+}
+
+void Session::on_launch_end(const LaunchResult& result) {
+  if (!result.printed.empty()) {
+    std::fwrite(result.printed.data(), 1, result.printed.size(), stdout);
+    std::fflush(stdout);
+  }
+  for (const std::string& warning : result.warnings) say_once(warning);
+}
+
+bool Session::say_once(const std::string& message) {
+  if (!said_.insert(message).second) return false;
+  const bool is_located =
+      !message.starts_with("error:") && !message.starts_with("warning:") && !message.starts_with("note:");
+  std::fprintf(stderr, "%s%s\n", is_located ? "" : "warpsim: ", message.c_str());
+  return true;
+}
+
+bool Session::note_fault(const KernelFault& fault) {
+  if (!say_once(fault.what())) return false;
+  leave_mark(kFaultMark);
+  return true;
+}
+
+void Session::note_bad_input() const { leave_mark(kBadInputMark); }
+
+void Session::leave_mark(const char* name) const {
+  if (!folder_.empty()) create_new(folder_ + name);
+}
+
+void Session::report(const Activity& activity) {
+  const LaunchChoice& choice = settings_.timed;
+  if (matched_ <= choice.skip && (!choice.kernels.empty() || choice.skip != 0 || !settings_.capture_folder.empty())) {
+    say_once(fmt::format("warning: no launch was chosen: {} of {} matched, and {} were to be skipped", matched_,
+                         launches_, choice.skip));
+  }
+  Report report = make_report(config(), options(), activity);
+  report.simulator.wall_seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
+  if (folder_.empty()) {
+    std::fflush(stdout);
+    std::fputs(render_report(report, Style::of(stderr)).c_str(), stderr);
+    return;
+  }
+  u32 number = 0;
+  while (!create_new(folder_ + report_name(number))) ++number;
+  write_file(folder_ + report_name(number), report_json(report));
+}
+
+}  // namespace warpsim::cuda

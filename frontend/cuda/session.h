@@ -1,0 +1,53 @@
+// A program's run as its user sees it: the options from `warpsim exec`, messages, and the report at the end.
+#pragma once
+
+#include <chrono>
+#include <map>
+#include <set>
+
+#include "frontend/device/exec_settings.h"
+#include "sim/exec/address_space.h"
+#include "sim/host/activity.h"
+
+namespace warpsim::cuda {
+
+class Session {
+ public:
+  // Without `warpsim exec`, it simulates an H100 and prints its own report.
+  Session();
+
+  const Config& config() const { return settings_.config; }
+  const SimOptions& options() const { return settings_.options; }
+  std::optional<u32> registers() const { return std::optional<u32>(settings_.registers); }
+  bool is_debugged() const { return debugged_; }
+  // Whether each launch is waited for, so that a fault belongs to the call that caused it.
+  bool launches_block() const { return launches_block_; }
+
+  // Sees every launch, in the order of their ids.
+  void choose_mode(Launch& launch);
+  void on_launch_start(const Launch& launch, const AddressSpace& memory);
+  void on_launch_end(const LaunchResult& result);
+
+  // False if it has been said before.
+  bool say_once(const std::string& message);
+  bool note_fault(const KernelFault& fault);
+  // Some of the program could not be simulated.
+  void note_bad_input() const;
+  void report(const Activity& activity);
+
+ private:
+  void leave_mark(const char* name) const;
+
+  std::string folder_;
+  ExecSettings settings_;
+  bool debugged_;
+  bool launches_block_;
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+  std::set<std::string> said_;
+  std::map<std::string, bool> matches_;  // by kernel
+  u32 launches_ = 0;
+  u64 matched_ = 0;
+  std::set<u32> to_capture_;
+};
+
+}  // namespace warpsim::cuda
