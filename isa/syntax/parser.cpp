@@ -4,6 +4,7 @@
 #include <array>
 #include <charconv>
 #include <map>
+#include <ranges>
 
 #include "isa/syntax/expression.h"
 #include "isa/syntax/instruction_parser.h"
@@ -315,9 +316,9 @@ class Parser {
   static void forbid_unrolling(Function& function) {
     if (function.labels.empty()) return;
     const u32 start = function.labels.back().instruction;
-    for (auto label = function.labels.rbegin(); label != function.labels.rend(); ++label) {
-      if (label->instruction != start || label->no_unroll) return;
-      label->no_unroll = true;
+    for (Label& label : std::views::reverse(function.labels)) {
+      if (label.instruction != start || label.no_unroll) return;
+      label.no_unroll = true;
     }
   }
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <ranges>
 
 namespace warpsim::ptx {
 namespace {
@@ -89,8 +90,8 @@ Symbol* Scopes::find_in(Scope& scope, std::string_view name) {
 }
 
 const Symbol* Scopes::find(std::string_view name) {
-  for (auto scope = scopes_.rbegin(); scope != scopes_.rend(); ++scope) {
-    Symbol* symbol = find_in(*scope, name);
+  for (Scope& scope : std::views::reverse(scopes_)) {
+    Symbol* symbol = find_in(scope, name);
     if (symbol == nullptr) continue;
     if (symbol->index == Symbol::kUnused) {
       symbol->index = static_cast<u32>(function_->registers.size());

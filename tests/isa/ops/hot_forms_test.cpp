@@ -113,7 +113,8 @@ TEST_CASE("every vector handler gives the bits of the scalar one, on each instru
       }
     }
   }
-  CHECK(untested == std::set<std::string>{});
+  CAPTURE(untested);
+  CHECK(untested.empty());
 }
 
 }  // namespace
