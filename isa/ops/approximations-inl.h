@@ -1,4 +1,4 @@
-// The f32 .approx functions. They are within an ulp or two of the truth, and so within the ISA's bounds of the card.
+// The f32 .approx functions. They are closer to the truth than the ISA asks of the card.
 //
 // No include guard: this is compiled for one lane in isa/ops and for vectors in isa/simd, so that every host gives the
 // same bits. The including namespace supplies Floats and Words, `splat`, `splat_bits`, `to_bits` and `from_bits`, and

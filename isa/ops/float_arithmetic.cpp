@@ -79,7 +79,8 @@ Rounding take_rounding(Form& form, Type type, bool required) {
   const auto take = [&](std::initializer_list<std::string_view> names) {
     return static_cast<Rounding>(required ? form.require_one_of(names) : form.take_one_of(names).value_or(0));
   };
-  return is_half(type) ? take({"rn"}) : take({"rn", "rz", "rm", "rp"});
+  const bool only_nearest = is_half(type) && !(required && is_bfloat(type));
+  return only_nearest ? take({"rn"}) : take({"rn", "rz", "rm", "rp"});
 }
 
 FloatMode take_sum_mode(Form& form, bool rounding_required) {

@@ -97,6 +97,35 @@ Words packed(Floats a, Floats b) {
   return ShiftLeft<16>(Format::narrow(a)) | Format::narrow(b);
 }
 
+// To the nearest, with .satfinite. Adding a power of two whose ulp is the result's leaves the mantissa in the low bits.
+template <const FloatFormat& kFormat>
+Words to_8_bits(Floats a) {
+  constexpr u32 kLeastExponent = kF32.bias() + 1 - kFormat.bias();
+  const Floats magnitude = Min(Abs(a), splat(widen_float(kFormat, kFormat.largest())));
+  const Words exponent = Max(ShiftRight<23>(to_bits(magnitude)), splat_bits(kLeastExponent));
+  const Words rounder = ShiftLeft<23>(exponent + splat_bits(23 - kFormat.mantissa_bits));
+  const Words bits = ShiftLeft<kFormat.mantissa_bits>(exponent - splat_bits(kLeastExponent)) +
+                     to_bits(magnitude + from_bits(rounder)) - rounder;
+  return IfThenElse(RebindMask(kWords, IsNaN(a)), splat_bits(kFormat.nan()),
+                    bits | ShiftRight<24>(to_bits(sign_of(a))));
+}
+template <const FloatFormat& kFormat>
+Words to_8_bit_pair(Floats a, Floats b) {
+  return ShiftLeft<8>(to_8_bits<kFormat>(a)) | to_8_bits<kFormat>(b);
+}
+
+// Its bits, in place in an f16, are a value 256 times too small.
+Floats from_e4m3(Words a) {
+  const Words magnitude = a & splat_bits(kE4m3.nan());
+  const Words half = ShiftLeft<8>(a & splat_bits(kE4m3.sign())) | ShiftLeft<7>(magnitude);
+  return F16::widen(half | VecFromMask(kWords, magnitude == splat_bits(kE4m3.nan()))) * splat(256);
+}
+Floats from_e5m2(Words a) { return F16::widen(ShiftLeft<8>(a)); }
+template <auto kWiden>
+Words from_8_bit_pair(Words a) {
+  return packed<F16>(kWiden(ShiftRight<8>(a)), kWiden(a));
+}
+
 Words to_tf32(Floats a) {
   return (to_bits(a) + IfThenZeroElse(RebindMask(kWords, IsNaN(a)), splat_bits(0x1000))) & splat_bits(~0x1fffU);
 }
@@ -145,6 +174,10 @@ constexpr HotForm kForms[] = {
     form<bf16_to_f32>("cvt.f32.bf16"),
     form<packed<F16>>("cvt.rn.f16x2.f32"),
     form<packed<Bf16>>("cvt.rn.bf16x2.f32"),
+    form<to_8_bit_pair<kE4m3>>("cvt.rn.satfinite.e4m3x2.f32"),
+    form<to_8_bit_pair<kE5m2>>("cvt.rn.satfinite.e5m2x2.f32"),
+    form<from_8_bit_pair<from_e4m3>>("cvt.rn.f16x2.e4m3x2"),
+    form<from_8_bit_pair<from_e5m2>>("cvt.rn.f16x2.e5m2x2"),
     form<to_tf32>("cvt.rna.tf32.f32"),
 };
 

@@ -89,6 +89,18 @@ Doubles extreme_f64(Doubles a, Doubles b) {
   return with_nan(extreme<Doubles, kGreatest>(a, b), b);
 }
 
+Doubles copy_sign_f64(Doubles a, Doubles b) { return CopySign(b, a); }
+
+Doubles upper_word(Doubles a) {
+  const Doubles upper = a & BitCast(kDoubles, Set(kLongs, 0xffff'ffff'0000'0000));
+  return IfThenElse(Abs(upper) < Set(kDoubles, 0x1p-1022), a & Set(kDoubles, -0.0), upper);
+}
+template <auto kFunction>
+Doubles coarse(Doubles a) {
+  const Doubles result = kFunction(upper_word(a));
+  return IfThenElse(IsNaN(result), BitCast(kDoubles, Set(kLongs, 0x7fff'ffff'0000'0000)), upper_word(result));
+}
+
 template <class>
 using Planes = Wide;
 
@@ -173,6 +185,11 @@ constexpr HotForm kForms[] = {
     form<f64<absolute_f64>>("abs.f64"),
     form<f64<extreme_f64<false>>>("min.f64"),
     form<f64<extreme_f64<true>>>("max.f64"),
+    form<f64<copy_sign_f64>>("copysign.f64"),
+    form<f64<coarse<reciprocal_f64>>>("rcp.approx.ftz.f64"),
+    form<f64<coarse<reciprocal_root_f64>>>("rsqrt.approx.ftz.f64"),
+    directed<f64<add_f64>>("add.{rz,rm,rp}.f64"),
+    directed<f64<multiply_add_f64>>("fma.{rz,rm,rp}.f64"),
 
     form<single<F16, add>>("add{,.rn}.f16"),
     form<single<F16, subtract>>("sub{,.rn}.f16"),

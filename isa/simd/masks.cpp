@@ -1,4 +1,4 @@
-// The forms that give a predicate or look across lanes: setp, shfl and vote.
+// The forms that give a predicate or look across lanes: comparisons, shfl and vote.
 // clang-format off
 #include "isa/simd/targets.h"
 #undef HWY_TARGET_INCLUDE
@@ -103,6 +103,22 @@ HWY_FLATTEN void set_predicate(const Op& op, Frame& frame, LaneMask active) {
   frame.set(op.result(1), combined(~holds, c, comparison.combine), active);
 }
 
+template <class Format>
+Words ones_if_related(Words a, Words b, u32 relations) {
+  const Floats x = Format::widen(a), y = Format::widen(b);
+  Words relation = IfThenElse(RebindMask(kWords, x < y), splat_bits(kLess), splat_bits(kUnordered));
+  relation = IfThenElse(RebindMask(kWords, x == y), splat_bits(kEqual), relation);
+  relation = IfThenElse(RebindMask(kWords, x > y), splat_bits(kGreater), relation);
+  return VecFromMask(kWords, TestBit(splat_bits(relations), relation));
+}
+
+template <class Format>
+Words set_halves(Words a, Words b, Lanes /*always*/, Words if_true, Flags flags) {
+  const u32 relations = std::bit_cast<Comparison>(flags.bits).relations;
+  const Words upper = ones_if_related<Format>(ShiftRight<16>(a), ShiftRight<16>(b), relations);
+  return if_true & (ShiftLeft<16>(upper) | ShiftRight<16>(ones_if_related<Format>(a, b, relations)));
+}
+
 template <Shuffle kMode>
 HWY_FLATTEN void shuffle(const Op& op, Frame& frame, LaneMask active) {
   Words values[kParts], results[kParts];
@@ -176,6 +192,8 @@ constexpr HotForm kForms[] = {
     {"setp.{eq,ne,lt,le,gt,ge}{,u}.f16", 1, 2, set_predicate<order_of_floats<F16>>},
     {"setp.{eq,ne,lt,le,gt,ge}{,u}.bf16", 1, 2, set_predicate<order_of_floats<Bf16>>},
     {"setp.{eq,ne,lt,le,gt,ge}{,u}.f64 setp.{num,nan}.f64", 1, 4, set_predicate<order_of_f64>},
+    form<set_halves<F16>>("set.{eq,ne,lt,le,gt,ge}.{f16x2,u32}.f16x2"),
+    form<set_halves<Bf16>>("set.{eq,ne,lt,le,gt,ge}.{bf16x2,u32}.bf16x2"),
     {"shfl{,.sync}.up.b32", 2, 4, shuffle<Shuffle::up>},
     {"shfl{,.sync}.down.b32", 2, 4, shuffle<Shuffle::down>},
     {"shfl{,.sync}.bfly.b32", 2, 4, shuffle<Shuffle::butterfly>},

@@ -133,8 +133,10 @@ Operand VariableParser::declare_variable(const Token& name, const Head& head) {
   // An extent of 0 is unstated.
   std::vector<u64> dims;
   u64 stride = variable.bytes;
+  bool lacks_size = false;
   while (lexer_.accept("[")) {
     const Location where = lexer_.peek().where;
+    lacks_size |= lexer_.at("]");
     const auto extent = lexer_.at("]") ? 0 : static_cast<u64>(parse_integer(lexer_, "an array's size"));
     if (extent > kLargestVariable / stride) lexer_.fail(where, "an array's size must be between 0 and 1 TiB");
     if (extent == 0 && !dims.empty()) lexer_.fail(where, "only an array's first size may be left out");
@@ -147,6 +149,12 @@ Operand VariableParser::declare_variable(const Token& name, const Head& head) {
   variable.bytes = is_unsized ? 0 : stride;
   if (head.elements > 1) dims.push_back(head.elements);
 
+  // A .func's last parameter may be of any size.
+  const bool is_open_parameter = variable.space == Space::param && !scopes_.function()->is_kernel;
+  if (lacks_size && !variable.is_extern && !is_open_parameter && !lexer_.at("=")) {
+    lexer_.fail(name.where, quoted(name.text) + " needs a size",
+                variable.space == Space::shared ? "dynamic shared memory is declared .extern" : "");
+  }
   const bool may_be_initialised = variable.space == Space::global || variable.space == Space::constant;
   if (!may_be_initialised && lexer_.at("=")) {
     lexer_.fail(lexer_.peek().where, "only .global and .const variables can be initialised");

@@ -14,7 +14,8 @@ namespace {
 // clang-format off
 constexpr const char* kOperands[] = {
     "w0,w0", "h0,h0", "d0,d0", "w0,h1", "h0,w1", "d0,w1", "w0,d1", "d0,h1", "h0,d1", "d0,1.0",
-    "w0,w0,w1", "h0,h0,h1", "d0,d0,d1", "w0,h1,h2", "d0,w1,w2", "h0,h0,w1", "d0,d0,w1",
+    "w0,w0,w1", "h0,h0,h1", "d0,d0,d1", "w0,h1,h2", "d0,w1,w2", "h0,h0,w1", "h0,w1,w2",
+    "d0,d0,w1",
     "w0,w1,w2,w0", "h0,h1,h2,h0", "d0,d1,d2,d0", "d0,w1,w2,d0", "w0,w0,w1,w2,w3", "w0|p0,w0,w1,w2,w3", "w0,w0,w1,w2,0x9c",
     "w0,w0,w1,p0", "h0,h0,h1,!p0", "d0,d0,d1,p0", "p0,h0,h1", "p0,w0,w1", "p0,d0,d1", "p0|p1,w0,w1", "p0|p1,w0,w1,!p0",
     "w0,{h0,h1}", "{h0,h1},w0", "d0,{w0,w1}", "{w0,w1},d0", "w0,p0", "p0,!p0", "w0,p0,w0", "p0,!p0,w0"};

@@ -152,6 +152,7 @@ TEST_CASE("an error in a function gives its place and its remedy") {
       {".regs .b32 x;", "did you mean '.reg'?"},
       {".reg .f33 x;", "did you mean '.f32'?"},
       {".shared .align 3 .b8 x;", "power of two"},
+      {".shared .b8 x[];", "dynamic shared memory is declared .extern"},
       {".shared .b8 x = 1;", "only .global and .const variables can be initialised"},
       {".local .b64 x[1 << 30][1 << 30];", "between 0 and 1 TiB"},
       {"mov.b32 %r0, 0f3F80;", "exactly 8 hexadecimal digits"},
