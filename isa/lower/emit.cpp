@@ -150,6 +150,7 @@ Slot Emitter::constant(const Value& value) {
     case Value::Kind::parameter: constant.kind = Constant::Kind::parameter; break;
     case Value::Kind::special: constant.kind = Constant::Kind::special; break;
     case Value::Kind::module_variable: constant.kind = Constant::Kind::module_variable; break;
+    case Value::Kind::constant_word: constant.kind = Constant::Kind::constant_word; break;
     default: constant = {.value = value.index};
   }
   const auto [place, is_new] = constants_.try_emplace(constant, static_cast<u32>(program_.constants.size()));

@@ -114,6 +114,16 @@ bool Loops::contains(u32 loop, u32 block) const {
   return around == loop;
 }
 
+u32 preheader_of(const Routine& routine, const Loops& loops, u32 loop) {
+  u32 found = kNone;
+  for (const u32 predecessor : routine.blocks[loop].predecessors) {
+    if (loops.contains(loop, predecessor)) continue;
+    if (found != kNone || routine.blocks[predecessor].branches()) return kNone;
+    found = predecessor;
+  }
+  return found;
+}
+
 Liveness::Liveness(const Routine& routine) : in(routine.blocks.size()), out(routine.blocks.size()) {
   Edges reads(routine.registers()), writes(routine.registers());  // blocks; a read counts only before any write
   for (u32 b = 0; b < routine.blocks.size(); ++b) {

@@ -47,6 +47,9 @@ class Loops {
 // the paths on which lanes end early.
 std::vector<u32> find_meeting_points(const Routine& routine);
 
+// The block before each loop through which all lanes enter it, or kNone.
+u32 preheader_of(const Routine& routine, const Loops& loops, u32 loop);
+
 // Sorted registers, outside SSA form.
 struct Liveness {
   explicit Liveness(const Routine& routine);

@@ -27,6 +27,7 @@ class Importer {
         origin_{function_.where},
         is_kernel_parameter_(function_.variables.size()) {
     routine_.is_kernel = function_.is_kernel;
+    routine_.parameter_bytes = program.parameter_bytes;
     for (const ptx::Register& reg : function_.registers) {
       first_planes_.push_back(routine_.registers());
       for (u32 plane = 0; plane < planes_of(reg.type); ++plane) {
@@ -233,7 +234,7 @@ class Importer {
   void import(const ptx::Instruction& written, size_t position) {
     const Decoded decoded = decode(module_, function_, written, target_);
     check_defined(module_, written);
-    Instruction instruction{.mnemonic = routine_.mnemonics->of(written, decoded),
+    Instruction instruction{.mnemonic = routine_.mnemonics->of(function_, written, decoded),
                             .op = decoded.op,
                             .op_class = decoded.op_class,
                             .work = decoded.work,

@@ -5,9 +5,31 @@
 namespace warpsim::ir {
 
 bool Instruction::is_pure() const {
-  if (mnemonic == nullptr) return true;
+  if (mnemonic == nullptr) return op.action == Action::nothing;
   if (op.action == Action::read_special) return !ptx::is_clock(static_cast<ptx::Special>(op.flags));
   return op.action == Action::compute && !mnemonic->crosses_lanes;
+}
+
+bool Instruction::has_address() const {
+  switch (op.action) {
+    case Action::load:
+    case Action::store:
+    case Action::atomic:
+    case Action::load_matrix:
+    case Action::store_matrix:
+    case Action::copy_async:
+    case Action::mbarrier: return true;
+    default: return false;
+  }
+}
+
+void Instruction::replace_operation(const Instruction& other) {
+  inputs.erase(inputs.begin(), inputs.begin() + op_inputs);
+  inputs.insert(inputs.begin(), other.inputs.begin(), other.inputs.end());
+  op_inputs = other.op_inputs;
+  mnemonic = other.mnemonic;
+  op = other.op;
+  op_class = other.op_class;
 }
 
 void Instruction::drop_operation() {

@@ -40,6 +40,7 @@ struct Value {
     parameter,        // as in Constant
     special,          // as in Constant
     module_variable,  // as in Constant
+    constant_word,    // as in Constant
   };
   Kind kind = Kind::undefined;
   bool negated = false;
@@ -106,6 +107,11 @@ struct Instruction {
   bool is_empty() const { return mnemonic == nullptr && !step; }
   Value result(size_t i) const { return Value::reg(results[i].reg); }
 
+  // Whether its first two inputs are an address, to which Op::offset is added.
+  bool has_address() const;
+
+  // Takes the operation of `other`, which has the same results.
+  void replace_operation(const Instruction& other);
   void drop_operation();
   void drop_step();
 };
@@ -140,6 +146,7 @@ struct Routine {
   std::vector<Block> blocks;
   std::vector<File> files;  // by register
   bool is_kernel = false;
+  u32 parameter_bytes = 0;  // the kernel's
 
   Reg add_register(File file) {
     files.push_back(file);

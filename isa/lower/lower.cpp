@@ -7,11 +7,21 @@
 namespace warpsim {
 namespace {
 
-void compile(ir::Routine& routine, const ptx::Module& module) {
+void clean_up(ir::Routine& routine) {
+  // The second round sees through the phis and the known bits that the first has settled.
+  for (u32 round = 0; round < 2; ++round) {
+    simplify(routine);
+    remove_dead_code(routine);
+  }
+}
+
+void compile(ir::Routine& routine, const ptx::Module& module, Optimisation optimisation) {
+  const bool optimises = optimisation != Optimisation::none && !module.debug;
   tidy(routine);
   enter_ssa(routine);
   if (!module.debug) contract(routine);
-  select_instructions(routine);
+  if (optimises) clean_up(routine);
+  select_instructions(routine, optimises);
   remove_dead_code(routine);
   leave_ssa(routine);
   order_blocks(routine);
@@ -34,7 +44,7 @@ std::shared_ptr<const Program> lower(const std::shared_ptr<const ptx::Module>& m
     LinkedFunction& function = program->functions[index];
     if (module->functions[function.module_index].is_defined) {
       ir::Routine routine = import_function(*program, layout, index, mnemonics, target);
-      compile(routine, *module);
+      compile(routine, *module, options.optimisation);
       emitter.emit(routine, function);
     }
     function.local_bytes = static_cast<u32>(round_up(function.local_bytes, 16));

@@ -4,6 +4,8 @@
 #include <array>
 #include <utility>
 
+#include "isa/ops/move.h"
+
 namespace warpsim::ir {
 namespace {
 
@@ -18,7 +20,6 @@ struct Pattern {
 };
 
 constexpr auto kPatterns = std::to_array<Pattern>({
-    {"mov", Kind::move, Kind::move, 1},
     {"add", Kind::add, Kind::float_add, 2},
     {"sub", Kind::sub, Kind::float_sub, 2},
     {"mul", Kind::mul, Kind::float_mul, 2},
@@ -37,17 +38,20 @@ constexpr auto kPatterns = std::to_array<Pattern>({
     {"setp", Kind::compare, Kind::compare, 2},
 });
 
-Kind kind_of(const Mnemonic& name, const Decoded& decoded) {
+Kind kind_of(const Mnemonic& name, const ptx::Function& function, const Decoded& decoded) {
   const size_t planes = ptx::planes_of(name.type), inputs = decoded.inputs.size(), results = decoded.results.size();
   const bool is_float = ptx::is_float(name.type);
   if (decoded.op.action != Action::compute || name.type == Type::u16x2 || name.type == Type::s16x2) return Kind::other;
   if (!is_float && (name.has("cc") || name.has("sat") || name.has("hi") || name.has("relu"))) {
     if (name.opcode != "setp") return Kind::other;
   }
-  if (name.opcode == "cvta") return name.has("global") && inputs == results ? Kind::move : Kind::other;
+  if (decoded.op.run == copy_planes) return Kind::move;
+  if (name.opcode == "mov" && name.type == Type::pred && decoded.inputs[0].is_predicate()) return Kind::move;
   if (name.opcode == "cvt") {
     const bool is_plain = !is_float && !ptx::is_float(name.source) && name.modifiers.size() == 2;
-    return is_plain && results == planes && inputs == ptx::planes_of(name.source) ? Kind::convert : Kind::other;
+    const Word& result = decoded.results[0];
+    const bool fills_register = result.kind == Word::Kind::reg && bits_of(function.registers[result.index].type) == name.bits();
+    return is_plain && fills_register && inputs == ptx::planes_of(name.source) ? Kind::convert : Kind::other;
   }
   if (name.has("wide")) {
     if (name.bits() != 32) return Kind::other;
@@ -59,13 +63,6 @@ Kind kind_of(const Mnemonic& name, const Decoded& decoded) {
   return is_float ? pattern->on_floats : pattern->on_integers;
 }
 
-// Whether a mov packs or unpacks parts of a word.
-bool moves_parts(const ptx::Instruction& instruction, Type type) {
-  return std::ranges::any_of(instruction.operands, [&](const ptx::Operand& operand) {
-    return operand.kind == ptx::Operand::Kind::vector && operand.parts.size() > ptx::planes_of(type);
-  });
-}
-
 }  // namespace
 
 bool Mnemonic::has(std::string_view modifier) const {
@@ -75,10 +72,11 @@ bool Mnemonic::has(std::string_view modifier) const {
 bool Mnemonic::has_rounding() const { return has("rn") || has("rz") || has("rm") || has("rp"); }
 
 Mnemonics::Mnemonics(const ptx::Module& module, const Target& target)
-    : module_{.version = module.version, .target = module.target, .arch_specific = module.arch_specific},
+    : source_(module),
+      module_{.version = module.version, .target = module.target, .arch_specific = module.arch_specific},
       target_(target) {}
 
-const Mnemonic* Mnemonics::of(const ptx::Instruction& instruction, const Decoded& decoded) {
+const Mnemonic* Mnemonics::of(const ptx::Function& function, const ptx::Instruction& instruction, const Decoded& decoded) {
   Mnemonic name{.text = ptx::mnemonic(instruction), .opcode = instruction.opcode, .modifiers = instruction.modifiers};
   bool has_type = false;
   for (const std::string& modifier : name.modifiers) {
@@ -87,8 +85,9 @@ const Mnemonic* Mnemonics::of(const ptx::Instruction& instruction, const Decoded
     if (!std::exchange(has_type, true)) name.type = *type;
     name.source = *type;
   }
-  name.kind = name.opcode == "mov" && moves_parts(instruction, name.type) ? Kind::other : kind_of(name, decoded);
-  name.crosses_lanes = name.has("sync") || name.opcode == "activemask" || name.opcode == "vote" || name.opcode == "shfl";
+  name.kind = kind_of(name, function, decoded);
+  name.crosses_lanes =
+      name.has("sync") || name.opcode == "activemask" || name.opcode == "vote" || name.opcode == "shfl";
   return &known_.try_emplace({name.text, name.kind}, name).first->second;
 }
 
@@ -110,7 +109,7 @@ const Mnemonics::Prototype& Mnemonics::decode(std::string_view text, std::string
     instruction.operands.push_back(operand);
   }
   Prototype prototype{.decoded = warpsim::decode(module_, function, instruction, target_)};
-  prototype.mnemonic = of(instruction, prototype.decoded);
+  prototype.mnemonic = of(function, instruction, prototype.decoded);
   return prototypes_.emplace(text, std::move(prototype)).first->second;
 }
 

@@ -51,11 +51,13 @@ class Mnemonics {
 
   Mnemonics(const ptx::Module& module, const Target& target);
 
-  const Mnemonic* of(const ptx::Instruction& instruction, const Decoded& decoded);
+  const ptx::Module& module() const { return source_; }
+  const Mnemonic* of(const ptx::Function& function, const ptx::Instruction& instruction, const Decoded& decoded);
   // `shape` has a letter for each operand: h, w and d for 16, 32 and 64 bits, p for a predicate, a for an address.
   const Prototype& decode(std::string_view text, std::string_view shape);
 
  private:
+  const ptx::Module& source_;
   ptx::Module module_;  // only the header of the real one
   Target target_;
   std::map<std::pair<std::string, Kind>, Mnemonic> known_;

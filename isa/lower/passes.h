@@ -1,16 +1,18 @@
-// The passes, each in a file of its name. lower.cpp has their order.
+// The passes, most in a file of their name. lower.cpp has their order.
 #pragma once
 
 #include "isa/lower/ir.h"
 
 namespace warpsim::ir {
 
-// Control flow, outside SSA form.
+// Control flow, outside SSA form; in tidy.cpp.
 
 // Orders the blocks by place and sets their predecessors. Afterwards none is unreachable and no branch is decided.
 void order_blocks(Routine& routine);
 // Also skips empty blocks, joins straight runs of blocks, and turns a branch to an exit into a guarded exit.
 void tidy(Routine& routine);
+// Afterwards each loop is entered from one block, which leads nowhere else.
+void add_preheaders(Routine& routine);
 
 // Afterwards each register is written once, and a read of one never written is undefined.
 void enter_ssa(Routine& routine);
@@ -21,9 +23,31 @@ void leave_ssa(Routine& routine);
 
 // Fuses each mul that feeds only adds of its own block, if neither names a rounding. This changes result bits.
 void contract(Routine& routine);
+// Afterwards nothing reads a move, a kernel parameter's load, an operation on constants or a repeated operation, and
+// constants added to an address are in its offset.
+void simplify(Routine& routine);
 // Drops each operation, step and phi that nothing needs, and the results of atomics that no one reads.
 void remove_dead_code(Routine& routine);
-// Adds the machine view.
-void select_instructions(Routine& routine);
+// Makes one access of adjacent shared or local words whose alignment is certain.
+void merge_accesses(Routine& routine);
+// Adds the machine view. Without `folds`, no step does the work of two operations.
+void select_instructions(Routine& routine, bool folds);
+// Makes one operation of a multiply or a shift and the add that it feeds. Only the simulator's speed changes.
+void fuse_operations(Routine& routine);
+// Moves what a loop would compute alike on every trip to its preheader.
+void hoist_invariants(Routine& routine);
+// Moves the step of a loop's variable below the last use of its old value, so that the two can share a register.
+void sink_increments(Routine& routine);
+
+// Outside SSA form.
+
+// Unrolls small counted loops.
+void unroll(Routine& routine);
+// Turns short conditional blocks into guarded instructions.
+void if_convert(Routine& routine);
+// Adds the steps that open and close each stretch in which a warp may be divided.
+void mark_convergence(Routine& routine);
+// Zeroes registers two at a time.
+void pair_zeroes(Routine& routine);
 
 }  // namespace warpsim::ir

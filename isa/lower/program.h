@@ -39,6 +39,7 @@ struct Constant {
     parameter,        // the four bytes at offset `index` of the kernel's parameters, zero past their end
     special,          // `plane` of the ptx::Special `index`, a launch constant
     module_variable,  // `plane` of the address of the global or const Module::variables[index], plus value
+    constant_word,    // the four bytes at offset `value` of the const Module::variables[index], which holds them all
   };
   Kind kind = Kind::immediate;
   u8 plane = 0;

@@ -101,6 +101,21 @@ void order_blocks(Routine& routine) {
   routine.blocks = std::move(blocks);
 }
 
+void add_preheaders(Routine& routine) {
+  const Loops loops(routine, Dominators(routine));
+  for (u32 header = 0, count = static_cast<u32>(routine.blocks.size()); header < count; ++header) {
+    if (!loops.is_header(header) || preheader_of(routine, loops, header) != kNone) continue;
+    const u32 added = routine.add_block(header - 0.5);
+    routine.blocks[added].successors = {header};
+    for (const u32 predecessor : routine.blocks[header].predecessors) {
+      if (loops.contains(header, predecessor)) continue;
+      std::ranges::replace(routine.blocks[predecessor].successors, header, added);
+      routine.blocks[added].origin = routine.blocks[predecessor].origin;
+    }
+  }
+  order_blocks(routine);
+}
+
 void tidy(Routine& routine) {
   order_blocks(routine);
   skip_empty_blocks(routine);

@@ -1,0 +1,204 @@
+// Bitwise logic, bit fields, packing, comparisons and selection.
+#include <algorithm>
+
+#include "isa/lower/selector.h"
+
+namespace warpsim::ir {
+namespace {
+
+bool is_logic(Kind kind) {
+  return kind == Kind::bit_and || kind == Kind::bit_or || kind == Kind::bit_xor || kind == Kind::bit_not;
+}
+
+// LOP3 and PLOP3 compute any function of three operands, so they take in the logic that feeds them while it fits.
+Operands gather_leaves(Selector& s, std::string_view step, const std::vector<Value>& inputs) {
+  Operands leaves;
+  for (const Value& input : inputs) leaves.emplace_back(s.twin(input));
+  for (const Value& input : inputs) {
+    const Recipe* inner = s.recipe(input, step);
+    if (inner == nullptr) continue;
+    Operands wider = leaves;
+    std::erase(wider, Operand(s.twin(input)));
+    for (const Operand& leaf : inner->operands) {
+      if (std::ranges::find(wider, leaf) == wider.end()) wider.push_back(leaf);
+    }
+    const auto constants = std::ranges::count_if(wider, [](const Operand& leaf) { return !leaf.low.is_reg(); });
+    if (wider.size() <= 3 && constants <= 1) leaves = std::move(wider);
+  }
+  return leaves;
+}
+
+// A comparison can combine its outcome with one predicate.
+Value combine_predicates(Selector& s) {
+  const std::vector<Value> inputs(s.instruction().inputs);
+  for (const bool only_use : {true, false}) {
+    for (size_t side = inputs.size(); inputs.size() == 2 && side-- > 0;) {
+      const Instruction* compare = s.foldable(inputs[side], Kind::compare, only_use);
+      if (compare == nullptr) continue;
+      for (const std::string_view step : {"ISETP", "FSETP", "DSETP"}) {
+        const Recipe* recipe = s.recipe(inputs[side], step, only_use);
+        if (recipe == nullptr || recipe->operands.size() != 2) continue;
+        return s.test(step, {recipe->operands[0], recipe->operands[1], s.in(1 - side)});
+      }
+    }
+  }
+  return s.test("PLOP3", gather_leaves(s, "PLOP3", inputs));
+}
+
+Value logic_plane(Selector& s, size_t plane, size_t planes) {
+  const Kind kind = s.name().kind;
+  const Value& a = s.input(plane);
+  if (kind == Kind::bit_not) return s.word("LOP3", gather_leaves(s, "LOP3", {a}));
+  const Value& b = s.input(planes + plane);
+  for (const auto& [kept, other] : {std::pair{s.twin(a), s.twin(b)}, std::pair{s.twin(b), s.twin(a)}}) {
+    if (other.is(kind == Kind::bit_and ? ~0U : 0)) return kept;
+    if (other.is(0)) return other;
+  }
+  return s.word("LOP3", gather_leaves(s, "LOP3", {a, b}));
+}
+
+// An or that puts a shifted field beside another is an add, which can do the shift as well.
+bool adds_shifted_field(Selector& s) {
+  const Mnemonic& name = s.name();
+  if (name.bits() != 32 || (name.kind != Kind::bit_or && name.kind != Kind::bit_xor)) return false;
+  const auto is_shift = [&](size_t i) {
+    const Instruction* shift = s.foldable(s.input(i), Kind::shl, true);
+    return shift != nullptr && shift->inputs.back().is_immediate() && s.recipe(s.input(1 - i), "LOP3") == nullptr;
+  };
+  return (is_shift(0) || is_shift(1)) && s.known_bits().are_disjoint(s.input(0), s.input(1));
+}
+
+Value compare_integers(Selector& s) {
+  const Mnemonic& name = s.name();
+  const size_t planes = planes_of(name.type);
+  const Operand combined = s.instruction().op_inputs > 2 * planes ? s.in(2 * planes) : Value{};
+  const bool is_equality = name.has("eq") || name.has("ne");
+  if (planes == 2) {
+    if (s.in(1).is(0) && s.in(3).is(0)) return s.test("ISETP", {s.in(0), s.in(2)});
+    if (s.in(2).is(0) && (is_equality ? s.in(0).is(0) : name.has("lt") || name.has("ge"))) return s.test("ISETP", {s.in(1), s.in(3)});
+    return s.test("ISETP", {s.in(1), s.in(3), s.test("ISETP", {s.in(0), s.in(2)})});
+  }
+  if (name.kind != Kind::compare) return s.test("ISETP", {s.in(0), s.in(1), combined});
+  // LOP3 tells whether its own result is zero.
+  const Recipe* logic = is_equality && s.input(1).is(0) ? s.recipe(s.input(0), "LOP3") : nullptr;
+  return logic != nullptr ? s.test("LOP3", logic->operands) : s.test("ISETP", {s.in(0), s.in(1)});
+}
+
+void select_comparison(Selector& s) {
+  const Mnemonic& name = s.name();
+  const ptx::Type type = name.source;
+  Value holds;
+  if (is_float(type)) {
+    Operands operands{float_operand(s, 0, type), float_operand(s, 1, type)};
+    if (s.instruction().op_inputs > 2 * planes_of(type)) operands.emplace_back(s.in(2 * planes_of(type)));
+    holds = s.test(type == ptx::Type::f64 ? "DSETP" : type == ptx::Type::f32 ? "FSETP" : "HSETP2", operands);
+  } else {
+    holds = name.opcode == "set" ? s.test("ISETP", s.inputs()) : compare_integers(s);
+  }
+  if (name.opcode == "set") return s.define(0, s.word("SEL", {kLiteral, holds}));
+  for (size_t i = 0; i < s.instruction().op_results; ++i) s.define(i, holds);
+}
+
+void select_choice(Selector& s) {
+  const size_t planes = s.instruction().op_results;
+  Value chooser = s.in(2 * planes);
+  if (s.name().opcode == "slct") chooser = s.test("ISETP", {chooser});
+  for (size_t i = 0; i < planes; ++i) {
+    Operand a = s.in(i), b = s.in(planes + i);
+    if (s.name().type == ptx::Type::f32) {
+      a = float_operand(s, 0, ptx::Type::f32);
+      b = float_operand(s, 1, ptx::Type::f32);
+    }
+    s.define(i, a == b ? a.low : s.word(is_float(s.name().type) ? "FSEL" : "SEL", {a, b, chooser}));
+  }
+}
+
+Value extract_field(Selector& s, const Value& word) {
+  const size_t count = s.instruction().op_inputs;
+  const Value position = s.in(count - 2), length = s.in(count - 1);
+  if (!position.is_immediate() || !length.is_immediate()) {
+    const Value both = s.word("PRMT", {position, length});
+    return s.word("SGXT", {s.word("SHF", {word, s.word("PRMT", {both})}), s.word("PRMT", {both})});
+  }
+  if (position.is(0) && word.in_constant_bank()) return word;
+  if (position.index % 8 == 0 && length.index % 8 == 0) return s.word("PRMT", {word, kLiteral});
+  return s.word("SGXT", {position.is(0) ? word : s.word("SHF", {word, position}), length});
+}
+
+Value insert_field(Selector& s, const Value& field, const Value& into) {
+  const size_t count = s.instruction().op_inputs;
+  const Value position = s.in(count - 2), length = s.in(count - 1);
+  if (position.is_immediate() && length.is_immediate()) return s.word("LOP3", {s.word("IMAD.SHL", {field, position}), into, kLiteral});
+  const Value both = s.word("PRMT", {position, length}), start = s.word("PRMT", {both});
+  return s.word("LOP3", {s.word("SHF", {field, start}), s.word("BMSK", {start, s.word("PRMT", {both})}), into});
+}
+
+// popc, clz, bfind and brev.
+void select_bit_count(Selector& s) {
+  const std::string& opcode = s.name().opcode;
+  const std::string_view step = opcode == "popc" ? "POPC" : opcode == "brev" ? "BREV" : "FLO";
+  Value count = s.word(step, {s.in(0)});
+  if (s.instruction().op_inputs == 2) {
+    const Value upper = s.word(step, {s.in(1)});
+    if (opcode == "brev") return s.define({upper, count});
+    count = opcode == "popc" ? s.word("IADD3.2", {count, upper}) : s.word("SEL", {count, upper, s.test("ISETP", {s.in(1)})});
+  }
+  s.define(opcode == "clz" ? s.word("IADD3", {count, kLiteral}) : count);
+}
+
+// A mov to or from parts of words.
+void select_packing(Selector& s) {
+  const size_t inputs = s.instruction().op_inputs, results = s.instruction().op_results;
+  if (inputs < results) {
+    for (size_t i = 0; i < results; ++i) s.define_half(i, s.in(i * inputs / results), i % (results / inputs) != 0);
+  } else if (inputs == 2 * results) {
+    for (size_t i = 0; i < results; ++i) s.define(i, pack_halves(s, 2 * i));
+  } else if (inputs == 4) {
+    s.define(s.word("PRMT", {s.word("PRMT", {s.in(0), s.in(1)}), s.word("PRMT", {s.in(2), s.in(3)})}));
+  } else {
+    s.define(s.test("ISETP", s.inputs()));
+  }
+}
+
+}  // namespace
+
+Value pack_halves(Selector& s, size_t first) {
+  const Value &low = s.input(first), &high = s.input(first + 1);
+  if (s.holder(low) == s.holder(high) && s.twin(low) != s.twin(high)) return s.holder(low);
+  const Recipe *a = s.recipe(low, "F2FP"), *b = s.recipe(high, "F2FP");
+  if (a != nullptr && b != nullptr) return s.word("F2FP", {a->operands[0], b->operands[0]});
+  return s.word("PRMT", {s.holder(low), s.holder(high)});
+}
+
+bool select_logic(Selector& s) {
+  const Mnemonic& name = s.name();
+  const std::string& opcode = name.opcode;
+  const size_t planes = s.instruction().op_results;
+  if (is_logic(name.kind) && name.type == ptx::Type::pred) {
+    s.define(combine_predicates(s));
+  } else if (is_logic(name.kind)) {
+    if (adds_shifted_field(s)) return false;
+    for (size_t plane = 0; plane < planes; ++plane) s.define(plane, logic_plane(s, plane, planes));
+  } else if (opcode == "setp" || opcode == "set") {
+    select_comparison(s);
+  } else if (opcode == "selp" || opcode == "slct") {
+    select_choice(s);
+  } else if (opcode == "bfe") {
+    for (size_t i = 0; i < planes; ++i) s.define(i, extract_field(s, s.in(i)));
+  } else if (opcode == "bfi") {
+    for (size_t i = 0; i < planes; ++i) s.define(i, insert_field(s, s.in(i), s.in(planes + i)));
+  } else if (opcode == "popc" || opcode == "clz" || opcode == "bfind" || opcode == "brev") {
+    select_bit_count(s);
+  } else if (opcode == "mov") {
+    select_packing(s);
+  } else if (opcode == "lop3" && planes == 1) {
+    s.define(s.word("LOP3", {s.in(0), s.in(1), s.in(2)}));
+  } else if (opcode == "prmt" || opcode == "shf") {
+    s.define(s.word(opcode == "prmt" ? "PRMT" : "SHF", s.inputs()));
+  } else {
+    return false;
+  }
+  return true;
+}
+
+}  // namespace warpsim::ir

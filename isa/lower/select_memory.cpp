@@ -1,0 +1,196 @@
+// Loads, stores, atomics, copies and mbarriers.
+#include "isa/lower/selector.h"
+
+namespace warpsim::ir {
+namespace {
+
+using ptx::Space;
+
+bool is_shared(Space space) { return space == Space::shared || space == Space::shared_cluster; }
+
+std::string_view by_space(Space space, std::string_view global, std::string_view shared, std::string_view local,
+                          std::string_view generic) {
+  return space == Space::global ? global : is_shared(space) ? shared : space == Space::local ? local : generic;
+}
+
+// A 32-bit address is the sum of a general register, a uniform one and an offset.
+Operands narrow_address(Selector& s, const Value& address) {
+  if (address.kind == Value::Kind::shared_address) return {s.shared_window()};
+  const Recipe* sum = s.recipe(address, "IADD3.2", false);
+  if (sum != nullptr && sum->operands.size() == 2 &&
+      is_uniform(s.file(sum->operands[0].low)) != is_uniform(s.file(sum->operands[1].low))) {
+    return sum->operands;
+  }
+  return {s.twin(address)};
+}
+
+Operands address_of(Selector& s) {
+  const Space space = s.instruction().op.access.space;
+  if (space == Space::global || space == Space::generic) return {s.in_registers(s.pair(0))};
+  return narrow_address(s, s.input(0));
+}
+
+// Elements narrower than a word travel packed.
+u32 elements_in_a_word(const Access& access) { return access.elements == 1 ? 1 : std::max(32 / bits_of(access.type), 1U); }
+
+Operands with_data(Selector& s, Operands operands) {
+  const Instruction& instruction = s.instruction();
+  const size_t packed = instruction.op.action == Action::store ? elements_in_a_word(instruction.op.access) : 1;
+  for (size_t i = 2; i < instruction.op_inputs; i += packed) {
+    Value word = packed == 1 ? s.in(i) : pack_halves(s, i);
+    if (packed == 4 && i + 2 < instruction.op_inputs) word = s.word("PRMT", {word, pack_halves(s, i + 2)});
+    operands.push_back(s.in_registers(word));
+  }
+  return operands;
+}
+
+void select_load(Selector& s) {
+  const Instruction& instruction = s.instruction();
+  const Access& access = instruction.op.access;
+  const size_t results = instruction.op_results;
+  if (access.in_registers) {
+    for (size_t i = 0; i < results; ++i) s.define(i, s.arrival());
+    return;
+  }
+  if (access.space == Space::constant && s.input(0).kind == Value::Kind::module_variable && !instruction.is_guarded()) {
+    for (size_t i = 0; i < results; ++i) {
+      const s64 offset = s.input(0).offset + instruction.op.offset + static_cast<s64>(i * std::min(bytes_of(access.type), 4U));
+      s.define(i, {.kind = Value::Kind::constant_word, .index = s.input(0).index, .offset = offset});
+    }
+    return;
+  }
+  const bool in_bank = access.space == Space::param || access.space == Space::constant;
+  const size_t planes = planes_of(access.type), packed = elements_in_a_word(access);
+  const std::vector<Value> words =
+      s.own(in_bank ? "LDC" : by_space(access.space, "LDG", "LDS", "LDL", "LD"), address_of(s),
+            ceil_div(access.elements * planes, packed), access.space == Space::param ? OpClass::constant_load : OpClass::memory);
+  for (size_t i = 0; i < results; ++i) {
+    const size_t element = i / access.element_planes, plane = i % access.element_planes;
+    const Value& word = words[element * planes / packed + std::min(plane, planes - 1)];
+    if (plane >= planes) {
+      s.define(i, is_signed(access.type) ? s.word("SHF", {word, kLiteral}) : Value::immediate(0));
+    } else if (packed > 1) {
+      s.define_half(i, word, element % packed != 0);
+    } else {
+      s.define(i, word);
+    }
+  }
+}
+
+void select_store(Selector& s) {
+  const Access& access = s.instruction().op.access;
+  if (!access.in_registers) return s.own(by_space(access.space, "STG", "STS", "STL", "ST"), with_data(s, address_of(s)));
+  for (size_t i = 2; i < s.instruction().op_inputs; ++i) s.own("MOV", {s.in(i)}, 0, OpClass::move);
+}
+
+bool can_aggregate(Selector& s) {
+  const Instruction& instruction = s.instruction();
+  const Access& access = instruction.op.access;
+  const auto operation = static_cast<AtomicOp>(instruction.op.flags);
+  if (instruction.is_guarded() || is_float(access.type) || s.name().has("acq_rel")) return false;
+  if (s.spread(s.input(0)) == Spread::varying || s.spread(s.input(1)) == Spread::varying) return false;
+  if (operation == AtomicOp::add) return bits_of(access.type) == 32 || s.spread(s.input(2)) != Spread::varying;
+  const bool reduces = operation == AtomicOp::min || operation == AtomicOp::max ||
+                       (operation >= AtomicOp::bit_and && operation <= AtomicOp::bit_xor);
+  return reduces && bits_of(access.type) == 32 && instruction.op_results == 0;
+}
+
+// The warp combines its values, one lane does the atomic, and each lane works out what it would have been given.
+void aggregate(Selector& s, std::string_view step) {
+  Instruction& instruction = s.instruction();
+  instruction.op.access.aggregated = true;
+  const Value lanes = s.word("VOTEU", {});
+  const Value is_leader = s.test("ISETP", {s.word("S2R", {}), s.word("UFLO", {lanes})});
+  Value total = s.in(2);
+  if (s.spread(s.input(2)) != Spread::varying) {
+    total = s.word("POPC", {lanes});
+  } else if (instruction.op_results == 0) {
+    total = s.word("MOV", {s.word("REDUX", {total})});
+  } else {
+    for (u32 span = 1; span < kWarpSize; span *= 2) total = s.word("MOV", {s.word("IADD3.2", {total, s.word("SHFL", {total})})});
+  }
+  Operands operands = address_of(s);
+  operands.emplace_back(total);
+  const std::vector<Value> old = s.own(step, operands, instruction.op_results);
+  s.last_step().guard = is_leader;
+  if (old.empty()) return;
+  const Value before = s.word("POPC", {s.word("LOP3", {s.word("S2R", {}), lanes})});
+  for (size_t i = 0; i < old.size(); ++i) s.define(i, s.word("IADD3.2", {s.word("SHFL", {old[i]}), before}));
+}
+
+// Approximation: a compare-and-swap loop's instructions are counted once, and the retries are left to its timing.
+void loop_on_compare_and_swap(Selector& s) {
+  Operands operands = address_of(s);
+  s.effect("BSSY");
+  operands.emplace_back(s.word("FADD", {s.word("LDS", operands), s.in(2)}));
+  const std::vector<Value> old = s.own("ATOMS", operands, std::max<size_t>(s.instruction().op_results, 1));
+  s.effect("BRA", {}, s.test("ISETP", {old[0]}));
+  s.effect("BSYNC");
+  for (size_t i = 0; i < s.instruction().op_results; ++i) s.define(i, old[i]);
+}
+
+void select_atomic(Selector& s) {
+  const Instruction& instruction = s.instruction();
+  const Access& access = instruction.op.access;
+  if (access.space == Space::shared && is_float(access.type)) return loop_on_compare_and_swap(s);
+  const bool acquires = s.name().has("acquire") || s.name().has("acq_rel"), returns = instruction.op_results != 0 || acquires;
+  const std::string_view step = by_space(access.space, returns ? "ATOMG" : "REDG", "ATOMS", "", "ATOM");
+  if (can_aggregate(s)) return aggregate(s, step);
+  const bool is_wide = !s.name().has("cta") && !is_shared(access.space);
+  if (s.name().has("release") || s.name().has("acq_rel")) {
+    s.effect("MEMBAR");
+    s.last_step().work = is_wide ? 1 : 0;
+    for (const std::string_view wait : {"ERRBAR", "CGAERRBAR"}) {
+      if (is_wide) s.effect(wait);
+    }
+  }
+  const std::vector<Value> old = s.own(step, with_data(s, address_of(s)), std::max<size_t>(instruction.op_results, acquires ? 1 : 0));
+  for (size_t i = 0; i < instruction.op_results; ++i) s.define(i, old[i]);
+  if (acquires && is_wide) s.effect("CCTL", {old[0]});
+}
+
+void select_copy(Selector& s) {
+  // A run of copies starts with three loads that are switched off, which keep it behind earlier shared loads.
+  if (s.starts_copies()) {
+    for (u32 i = 0; i < 3; ++i) s.effect("LDS.off");
+  }
+  Operands operands{s.twin(s.input(0)), s.in_registers(s.pair(2))};
+  // Copying all or nothing takes only a predicate.
+  const Value& size = s.input(s.instruction().op_inputs - 1);
+  const Instruction* choice = s.writer(size);
+  operands.emplace_back(s.twin(choice != nullptr && choice->kind() == Kind::select ? choice->inputs.back() : size));
+  s.own("LDGSTS", operands);
+}
+
+// These take all of their operands from uniform registers.
+void select_bulk(Selector& s, std::string_view step) {
+  Operands operands;
+  for (const Operand& operand : s.inputs()) {
+    if (!operand.low.is(0)) operands.push_back(s.in_uniform_registers(operand));
+  }
+  s.own(step, operands);
+}
+
+}  // namespace
+
+bool select_memory(Selector& s) {
+  const Instruction& instruction = s.instruction();
+  const bool is_bulk = s.name().has("bulk");
+  switch (instruction.op.action) {
+    case Action::load: select_load(s); return true;
+    case Action::store: select_store(s); return true;
+    case Action::atomic: select_atomic(s); return true;
+    case Action::copy_async: select_copy(s); return true;
+    case Action::copy_bulk: select_bulk(s, "UBLKCP"); return true;
+    case Action::copy_tensor: select_bulk(s, instruction.op.access.space == Space::global ? "UTMASTG" : "UTMALDG"); return true;
+    case Action::load_matrix: s.own("LDSM", narrow_address(s, s.input(0))); return true;
+    case Action::store_matrix: s.own("STSM", with_data(s, narrow_address(s, s.input(0)))); return true;
+    case Action::mbarrier: s.own("SYNCS", with_data(s, narrow_address(s, s.input(0)))); return true;
+    default: break;
+  }
+  if (s.name().opcode != "cp") return false;
+  s.own(instruction.op_class != OpClass::group_commit ? "DEPBAR" : is_bulk ? "UTMACMDFLUSH" : "LDGDEPBAR", {});
+  return true;
+}
+
+}  // namespace warpsim::ir

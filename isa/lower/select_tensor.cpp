@@ -1,0 +1,74 @@
+// mma, wmma and wgmma.
+#include <algorithm>
+
+#include "isa/lower/selector.h"
+
+namespace warpsim::ir {
+namespace {
+
+// The multiply-adds of HMMA.16816, the largest product that one instruction does.
+constexpr u32 kStepWork = 2048;
+
+bool has_integers(const Mnemonic& name) { return name.has("s32"); }
+
+// A larger product is cut into steps, each with its share of the accumulators.
+void select_product(Selector& s) {
+  Instruction& instruction = s.instruction();
+  const std::string_view step = instruction.op_class == OpClass::tensor_fp64 ? "DMMA" : has_integers(s.name()) ? "IMMA" : "HMMA";
+  const size_t results = instruction.op_results;
+  size_t parts = instruction.op_class == OpClass::tensor ? std::max(instruction.work / kStepWork, 1U) : 1;
+  while (results % parts != 0) --parts;
+  instruction.work /= parts;
+  const size_t share = results / parts, factors = instruction.op_inputs - std::min<size_t>(results, instruction.op_inputs);
+  for (size_t part = 0; part < parts; ++part) {
+    Operands operands;
+    for (size_t i = 0; i < instruction.op_inputs; ++i) {
+      if (i < factors || (i - factors) / share == part) operands.push_back(s.in_registers(s.in(i)));
+    }
+    const std::vector<Value> sums = s.own(step, operands, share);
+    for (size_t i = 0; i < share; ++i) s.define(part * share + i, sums[i]);
+  }
+}
+
+// PTX holds each element of an f16 factor twice, and the card once.
+void load_fragment(Selector& s) {
+  const Mnemonic& name = s.name();
+  const size_t results = s.instruction().op_results;
+  const size_t words = name.has("f16") && !name.has("c") && name.has("m16n16k16") ? results / 2 : results;
+  const std::vector<Value> loaded = s.own(name.has("shared") ? "LDSM" : "LDG", s.inputs(), words);
+  for (size_t i = 0; i < results; ++i) s.define(i, loaded[i % words]);
+}
+
+// The accumulators stay in place, and the descriptors go in four uniform registers that are set up afresh each time.
+void select_warpgroup_product(Selector& s) {
+  const Instruction& instruction = s.instruction();
+  const size_t sums = instruction.op_results, scale = instruction.op_inputs - 1;
+  Operands operands;
+  for (size_t i = 0; i < instruction.op_inputs; ++i) {
+    const bool is_descriptor = i >= sums && i < scale && (scale - sums < 6 || i >= sums + 4);
+    operands.push_back(is_descriptor ? s.in_uniform_registers(s.in(i)) : i < sums ? s.in(i) : s.in_registers(s.in(i)));
+  }
+  s.own(has_integers(s.name()) ? "IGMMA" : s.name().has("e4m3") || s.name().has("e5m2") ? "QGMMA" : "HGMMA", operands);
+}
+
+}  // namespace
+
+bool select_tensor(Selector& s) {
+  const Instruction& instruction = s.instruction();
+  if (instruction.op_class == OpClass::tensor || instruction.op_class == OpClass::tensor_fp64) {
+    select_product(s);
+  } else if (instruction.op.action == Action::load_fragment) {
+    load_fragment(s);
+  } else if (instruction.op.action == Action::store_fragment) {
+    s.own(s.name().has("shared") ? "STS" : "STG", s.inputs());
+  } else if (instruction.op.action == Action::warpgroup_mma) {
+    select_warpgroup_product(s);
+  } else if (s.name().opcode == "wgmma") {
+    s.own("WARPGROUP", {});
+  } else {
+    return false;
+  }
+  return true;
+}
+
+}  // namespace warpsim::ir

@@ -1,0 +1,111 @@
+#include "isa/lower/uniformity.h"
+
+#include <algorithm>
+
+#include "isa/lower/graph.h"
+
+namespace warpsim::ir {
+namespace {
+
+bool runs_on_uniform_datapath(const Instruction& instruction) {
+  const Mnemonic& name = *instruction.mnemonic;
+  if (instruction.is_guarded() || (is_float(name.source) && name.kind != Kind::move)) return false;
+  if (name.kind == Kind::min || name.kind == Kind::max) return false;
+  return name.kind != Kind::other || name.opcode == "bfe" || name.opcode == "prmt" || name.opcode == "createpolicy";
+}
+
+class Analysis {
+ public:
+  explicit Analysis(Routine& routine)
+      : routine_(routine),
+        meeting_points_(find_meeting_points(routine)),
+        spreads_(routine.registers()),
+        divided_(routine.blocks.size()),
+        joins_(routine.blocks.size()),
+        walked_to_(routine.blocks.size(), kNone - 1) {}
+
+  std::vector<Spread> run() {
+    for (Block& block : routine_.blocks) block.divergent = false;
+    const Dominators dominators(routine_);
+    for (changed_ = true; changed_;) {
+      changed_ = false;
+      for (const u32 b : dominators.forward_order()) visit(b);
+    }
+    return std::move(spreads_);
+  }
+
+ private:
+  Spread spread_of(const Value& value) const { return value.is_reg() ? spreads_[value.index] : Spread::scalar; }
+
+  void raise(Reg reg, Spread spread) {
+    changed_ |= spread > spreads_[reg];
+    spreads_[reg] = std::max(spreads_[reg], spread);
+  }
+
+  Spread spread_of(const Instruction& instruction) const {
+    const Op& op = instruction.op;
+    Spread spread = Spread::scalar;
+    for_each_use(instruction, [&](const Value& value) { spread = std::max(spread, spread_of(value)); });
+    if (op.action == Action::read_special) {
+      return is_warp_uniform(static_cast<ptx::Special>(op.flags)) ? Spread::scalar : Spread::varying;
+    }
+    if (instruction.is_pure()) return runs_on_uniform_datapath(instruction) ? spread : std::max(spread, Spread::uniform);
+    const Mnemonic& name = *instruction.mnemonic;
+    const bool broadcasts = name.opcode == "shfl" && name.has("idx") && spread_of(instruction.inputs[1]) != Spread::varying &&
+                            instruction.inputs[2].is(kWarpSize - 1);
+    if (!instruction.is_guarded() && (broadcasts || name.opcode == "vote" || name.opcode == "redux")) return Spread::uniform;
+    const bool reads_memory = op.action == Action::load || (op.action == Action::mbarrier && name.has("try_wait"));
+    return reads_memory && op.access.space != ptx::Space::local ? std::max(spread, Spread::uniform) : Spread::varying;
+  }
+
+  void visit(u32 b) {
+    Block& block = routine_.blocks[b];
+    // Uniform registers belong to the whole warp, so a part of it may not write them.
+    const Spread least = divided_[b] ? Spread::uniform : Spread::scalar;
+    for (const Phi& phi : block.phis) {
+      raise(phi.reg, divided_[b] || joins_[b] ? Spread::varying : Spread::scalar);
+      for (const Value& input : phi.inputs) raise(phi.reg, spread_of(input));
+    }
+    for (const Instruction& instruction : block.code) {
+      if (instruction.results.empty()) continue;
+      const Spread spread = std::max(least, spread_of(instruction));
+      for (const Result& result : instruction.results) raise(result.reg, spread);
+    }
+    if (block.divergent || !block.branches()) return;
+    for_each_use(block.code.back(), [&](const Value& value) { block.divergent |= spread_of(value) == Spread::varying; });
+    if (block.divergent) divide(b);
+  }
+
+  void divide(u32 branch) {
+    changed_ = true;
+    const u32 meeting = meeting_points_[branch];
+    if (meeting != kNone) joins_[meeting] = true;
+    for (std::vector<u32> work = routine_.blocks[branch].successors; !work.empty();) {
+      const u32 b = work.back();
+      work.pop_back();
+      if (b == meeting || walked_to_[b] == meeting) continue;
+      walked_to_[b] = meeting;
+      divided_[b] = true;
+      work.insert(work.end(), routine_.blocks[b].successors.begin(), routine_.blocks[b].successors.end());
+    }
+  }
+
+  Routine& routine_;
+  const std::vector<u32> meeting_points_;
+  std::vector<Spread> spreads_;
+  std::vector<bool> divided_;    // by block: only part of a warp may be running it
+  std::vector<bool> joins_;      // by block: the parts meet there
+  std::vector<u32> walked_to_;  // by block: the meeting point of the last walk through it
+  bool changed_ = false;
+};
+
+}  // namespace
+
+std::vector<Spread> find_uniformity(Routine& routine) {
+  std::vector<Spread> spreads = Analysis(routine).run();
+  // A function may be called by part of a warp.
+  if (!routine.is_kernel) std::ranges::replace(spreads, Spread::scalar, Spread::uniform);
+  return spreads;
+}
+
+}  // namespace warpsim::ir
