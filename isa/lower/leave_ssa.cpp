@@ -5,6 +5,7 @@
 #include <map>
 #include <numeric>
 #include <ranges>
+#include <utility>
 
 #include "isa/lower/graph.h"
 #include "isa/lower/passes.h"
@@ -67,10 +68,18 @@ class Coalescer {
     block.phis.clear();
   }
 
+  // Its first inputs are its accumulators, and it runs fastest if each stays in its row.
+  static void accumulate_in_place(Instruction& product) {
+    for (size_t i = 0; i < product.op_results && !product.is_guarded(); ++i) {
+      product.results[i].prior = std::exchange(product.inputs[i], product.result(i));
+    }
+  }
+
   void copy_priors(Block& block) const {
     std::vector<Instruction> code;
     code.reserve(block.code.size());
     for (Instruction& instruction : block.code) {
+      if (instruction.op.action == Action::warpgroup_mma) accumulate_in_place(instruction);
       for (Result& result : instruction.results) {
         if (!result.prior.is_defined()) continue;
         code.push_back(copy(result.reg, result.prior, instruction.origin));

@@ -1,11 +1,18 @@
 #include "isa/lower/lower.h"
 
+#include <algorithm>
+
 #include "isa/lower/emit.h"
 #include "isa/lower/link.h"
 #include "isa/lower/passes.h"
+#include "isa/lower/register_budget.h"
+#include "isa/lower/uniformity.h"
 
 namespace warpsim {
 namespace {
+
+// Spilled values pass through these.
+constexpr u32 kWordsForSpilling = 2;
 
 void clean_up(ir::Routine& routine) {
   // The second round sees through the phis and the known bits that the first has settled.
@@ -15,16 +22,54 @@ void clean_up(ir::Routine& routine) {
   }
 }
 
-void compile(ir::Routine& routine, const ptx::Module& module, Optimisation optimisation) {
-  const bool optimises = optimisation != Optimisation::none && !module.debug;
+void optimise_operations(ir::Routine& routine, bool keeps_accesses) {
+  clean_up(routine);
+  find_uniformity(routine);
+  leave_ssa(routine);
   tidy(routine);
+  unroll(routine);
+  add_preheaders(routine);
   enter_ssa(routine);
-  if (!module.debug) contract(routine);
-  if (optimises) clean_up(routine);
-  select_instructions(routine, optimises);
+  clean_up(routine);
+  if (!keeps_accesses) merge_accesses(routine);
+}
+
+void optimise_steps(ir::Routine& routine, bool keeps_accesses) {
+  select_instructions(routine, true);
+  fuse_operations(routine);
   remove_dead_code(routine);
+  hoist_invariants(routine);
+  sink_increments(routine);
+  leave_ssa(routine);
+  tidy(routine);
+  pair_zeroes(routine);
+  if_convert(routine);
+  mark_convergence(routine);
+  schedule_for_registers(routine, keeps_accesses);
+}
+
+void translate_plainly(ir::Routine& routine) {
+  select_instructions(routine, false);
   leave_ssa(routine);
   order_blocks(routine);
+}
+
+// Returns the most general registers that are live at once.
+u32 compile(ir::Routine& routine, Program& program, const ir::RegisterBudget& budget, Optimisation optimisation) {
+  tidy(routine);
+  enter_ssa(routine);
+  if (!program.module->debug) contract(routine);
+  if (optimisation == Optimisation::none || program.module->debug) {
+    translate_plainly(routine);
+    return peak_pressure(routine);
+  }
+  const bool keeps_accesses = optimisation == Optimisation::in_order;
+  optimise_operations(routine, keeps_accesses);
+  optimise_steps(routine, keeps_accesses);
+  const u32 needed = peak_pressure(routine);
+  if (needed > budget.limit()) program.spill_bytes += spill(routine, budget.limit() - kWordsForSpilling, program.spill_bytes);
+  schedule_for_latency(routine, keeps_accesses, budget.allowance(needed));
+  return peak_pressure(routine);
 }
 
 }  // namespace
@@ -40,17 +85,19 @@ std::shared_ptr<const Program> lower(const std::shared_ptr<const ptx::Module>& m
   const ir::Layout layout = ir::link(*program, kernel);
   ir::Mnemonics mnemonics(*module, target);
   ir::Emitter emitter(*program);
+  const ir::RegisterBudget budget(*program->kernel, target, options);
+  u32 words = 0;
   for (u32 index = 0; index < program->functions.size(); ++index) {
     LinkedFunction& function = program->functions[index];
     if (module->functions[function.module_index].is_defined) {
       ir::Routine routine = import_function(*program, layout, index, mnemonics, target);
-      compile(routine, *module, options.optimisation);
+      words = std::max(words, compile(routine, *program, budget, options.optimisation));
       emitter.emit(routine, function);
     }
     function.local_bytes = static_cast<u32>(round_up(function.local_bytes, 16));
   }
   emitter.finish();
-  program->registers = options.registers.value_or(32);
+  program->registers = budget.registers(words);
   return program;
 }
 

@@ -50,4 +50,14 @@ void mark_convergence(Routine& routine);
 // Zeroes registers two at a time.
 void pair_zeroes(Routine& routine);
 
+// In schedule.cpp. With `keeps_accesses`, no access passes another.
+void schedule_for_registers(Routine& routine, bool keeps_accesses);
+// Starts slow instructions early, but never so that more than `budget` general registers are live.
+void schedule_for_latency(Routine& routine, bool keeps_accesses, u32 budget);
+
+// In spill.cpp. The most general registers that are live at once.
+u32 peak_pressure(const Routine& routine);
+// Keeps enough registers in local memory, from `first_offset` on, that about `limit` are live. Returns their bytes.
+u32 spill(Routine& routine, u32 limit, u32 first_offset);
+
 }  // namespace warpsim::ir

@@ -1,0 +1,205 @@
+#include "isa/lower/dependences.h"
+
+#include <algorithm>
+#include <ranges>
+#include <tuple>
+#include <unordered_map>
+
+namespace warpsim::ir {
+namespace {
+
+using ptx::Space;
+
+// A load is compared with so many of the latest stores, and stays behind the rest.
+constexpr size_t kStoresCompared = 32;
+
+u32 latency_of(const Instruction& instruction) {
+  if (!instruction.step) return 0;
+  switch (instruction.step->op_class) {
+    case OpClass::memory: {
+      const Space space = instruction.op.access.space;
+      if (space == Space::global || (space == Space::generic && instruction.op.action != Action::load_matrix)) return 400;
+      return 30;
+    }
+    case OpClass::tensor:
+    case OpClass::tensor_fp64:
+    case OpClass::special_read:
+    case OpClass::constant_load:
+    case OpClass::shuffle:
+    case OpClass::warp_reduce: return 25;
+    case OpClass::transcendental: return 18;
+    case OpClass::fp64:
+    case OpClass::uniform: return 8;
+    default: return 5;
+  }
+}
+
+enum class Role : u8 {
+  free,   // only its operands hold it
+  load,   // may pass what it cannot alias
+  store,  // stays in order with stores and fences
+  fence,  // no access passes it
+  wall,   // nothing passes it
+};
+
+Role role_of(const Instruction& instruction, bool keeps_accesses) {
+  const Op& op = instruction.op;
+  const bool is_plain = !op.access.ordered && !keeps_accesses;
+  if (instruction.is_branch() || instruction.leaves() || op.action == Action::call) return Role::wall;
+  if (op.action == Action::read_special && !instruction.is_pure()) return Role::wall;
+  switch (op.action) {
+    case Action::fill:
+    case Action::load_matrix:
+    case Action::load_fragment:
+    case Action::load: return is_plain ? Role::load : Role::fence;
+    case Action::spill:
+    case Action::store: return is_plain ? Role::store : Role::fence;
+    default: break;
+  }
+  if (instruction.op_class == OpClass::tensor || instruction.op_class == OpClass::tensor_fp64) return Role::free;
+  if (!instruction.is_pure()) return Role::fence;
+  if (!instruction.step || !instruction.step->pinned) return Role::free;
+  // ptxas schedules nothing across the branches of its own expansions.
+  return instruction.step->op_class == OpClass::branch || instruction.step->name == "BSYNC" ? Role::wall : Role::fence;
+}
+
+class Builder {
+ public:
+  Builder(Dependences& graph, const Routine& routine, const Block& block) : graph_(graph), routine_(routine), code_(block.code) {}
+
+  void start_with(Reg reg) {
+    if (routine_.files[reg] == File::general) word_of(reg);
+  }
+  void end_with(Reg reg) {
+    if (routine_.files[reg] == File::general) graph_.words[word_of(reg)].lives_on = true;
+  }
+
+  void add(u32 node, Role role) {
+    node_ = node;
+    bases_.push_back(base_of(code_[node]));
+    for_each_read(code_[node], [&](Reg reg) { read(reg); });
+    for (const Result& result : code_[node].results) write(result.reg);
+    follow(wall_);
+    if (role == Role::load) order_load();
+    if (role >= Role::store) order_effect(role);
+    if (role == Role::wall) {
+      for (u32 earlier = wall_ + 1; earlier < node; ++earlier) follow(earlier);
+      wall_ = node;
+    }
+    if (code_[node].mnemonic != nullptr && code_[node].mnemonic->opcode == "wgmma") warpgroup_step_ = node;
+  }
+
+ private:
+  struct Register {
+    u32 writer = kNone;
+    u32 word = kNone;
+    std::vector<u32> readers;
+  };
+  // An address, less its offset; a register counts with the node that wrote it.
+  using Base = std::tuple<Value, Value, u32, u32>;
+
+  void follow(u32 earlier, u32 latency = 0) {
+    if (earlier == kNone || earlier == node_) return;
+    std::vector<Dependences::Edge>& after = graph_.nodes[earlier].after;
+    if (!after.empty() && after.back().node == node_ && after.back().latency >= latency) return;
+    after.push_back({node_, latency});
+    graph_.nodes[node_].before.push_back({earlier, latency});
+  }
+
+  u32 word_of(Reg reg) {
+    u32& word = registers_[reg].word;
+    if (word == kNone) {
+      word = static_cast<u32>(graph_.words.size());
+      graph_.words.emplace_back();
+      ++graph_.live_at_start;
+    }
+    return word;
+  }
+
+  void read(Reg reg) {
+    Register& state = registers_[reg];
+    if (!state.readers.empty() && state.readers.back() == node_) return;
+    state.readers.push_back(node_);
+    const bool is_timed = state.writer != kNone && is_machine(routine_.files[reg]);
+    follow(state.writer, is_timed ? latency_of(code_[state.writer]) : 0);
+    // Accumulators are in flight until a wait, and their product may be in another block.
+    if (routine_.files[reg] == File::general || routine_.files[reg] == File::row) {
+      if (state.writer == kNone || code_[state.writer].op.action == Action::warpgroup_mma) follow(warpgroup_step_);
+    }
+    if (routine_.files[reg] != File::general || state.word == kNone) return;
+    graph_.words[state.word].readers.push_back(node_);
+    graph_.nodes[node_].reads.push_back(state.word);
+  }
+
+  void write(Reg reg) {
+    Register& state = registers_[reg];
+    follow(state.writer);
+    for (const u32 reader : state.readers) follow(reader);
+    state = {.writer = node_};
+    if (routine_.files[reg] != File::general) return;
+    state.word = static_cast<u32>(graph_.words.size());
+    graph_.words.push_back({.writer = node_});
+    graph_.nodes[node_].writes.push_back(state.word);
+  }
+
+  Base base_of(const Instruction& instruction) {
+    if (instruction.op.action != Action::load && instruction.op.action != Action::store) return {};
+    const auto version = [&](const Value& value) { return value.is_reg() ? registers_[value.index].writer : 0; };
+    return {instruction.inputs[0], instruction.inputs[1], version(instruction.inputs[0]), version(instruction.inputs[1])};
+  }
+
+  bool may_alias(u32 load, u32 store) const {
+    const Op &a = code_[load].op, &b = code_[store].op;
+    if (a.action == Action::fill || b.action == Action::spill) return a.action == Action::fill && b.action == Action::spill && a.offset == b.offset;
+    const auto space = [](const Op& op) { return op.access.space == Space::shared_cluster ? Space::shared : op.access.space; };
+    if (a.access.read_only || space(a) == Space::constant || space(a) == Space::param) return false;
+    if (space(a) != space(b)) return space(a) == Space::generic || space(b) == Space::generic;
+    const auto end = [](const Op& op) { return s64{op.offset} + op.access.elements * bytes_of(op.access.type); };
+    return a.action != Action::load || bases_[load] != bases_[store] || (a.offset < end(b) && b.offset < end(a));
+  }
+
+  void order_load() {
+    follow(fence_);
+    size_t compared = 0;
+    for (const u32 store : stores_ | std::views::reverse) {
+      if (++compared <= kStoresCompared && !may_alias(node_, store)) continue;
+      follow(store);
+      break;
+    }
+    loads_.push_back(node_);
+  }
+
+  void order_effect(Role role) {
+    follow(stores_.empty() ? fence_ : stores_.back());
+    const bool compares = role == Role::store && loads_.size() <= 8 * kStoresCompared;
+    std::erase_if(loads_, [&](u32 load) {
+      if (compares && !may_alias(load, node_)) return false;
+      follow(load);
+      return true;
+    });
+    if (role == Role::store) return stores_.push_back(node_);
+    stores_.clear();
+    fence_ = node_;
+  }
+
+  Dependences& graph_;
+  const Routine& routine_;
+  const std::vector<Instruction>& code_;
+  std::unordered_map<Reg, Register> registers_;
+  std::vector<Base> bases_;          // by node
+  std::vector<u32> loads_, stores_;  // since the last fence; of the loads, those that no store follows yet
+  u32 node_ = 0, fence_ = kNone, wall_ = kNone, warpgroup_step_ = kNone;
+};
+
+}  // namespace
+
+Dependences::Dependences(const Routine& routine, const Block& block, const std::vector<Reg>& live_in,
+                         const std::vector<Reg>& live_out, bool keeps_accesses)
+    : nodes(block.code.size()) {
+  Builder builder(*this, routine, block);
+  for (const Reg reg : live_in) builder.start_with(reg);
+  for (u32 node = 0; node < nodes.size(); ++node) builder.add(node, role_of(block.code[node], keeps_accesses));
+  for (const Reg reg : live_out) builder.end_with(reg);
+}
+
+}  // namespace warpsim::ir

@@ -1,0 +1,29 @@
+#include "isa/lower/graph.h"
+#include "isa/lower/passes.h"
+
+namespace warpsim::ir {
+
+void mark_convergence(Routine& routine) {
+  const std::vector<u32> meeting_points = find_meeting_points(routine);
+  const Dominators dominators(routine);
+  const Loops loops(routine, dominators);
+  std::vector<bool> is_marked(routine.blocks.size());
+  for (u32 b = 0; b < routine.blocks.size(); ++b) {
+    const u32 meeting = meeting_points[b];
+    if (!routine.blocks[b].branches() || !routine.blocks[b].divergent || meeting == kNone || is_marked[meeting]) continue;
+    Block& end = routine.blocks[meeting];
+    if (end.successors.empty() && end.code.size() == 1) continue;
+    is_marked[meeting] = true;
+    // The stretch opens outside any loop that the lanes leave in order to meet.
+    u32 opening = dominators.parent(meeting);
+    while (loops.innermost(opening) != kNone && !loops.contains(loops.innermost(opening), meeting)) {
+      opening = dominators.parent(loops.innermost(opening));
+    }
+    Block& start = routine.blocks[opening];
+    const Origin origin = routine.blocks[b].origin;
+    start.code.insert(start.body_end(), make_step({.name = "BSSY", .op_class = OpClass::converge, .pinned = true}, {}, {}, origin));
+    end.code.insert(end.code.begin(), make_step({.name = "BSYNC", .op_class = OpClass::converge, .pinned = true}, {}, {}, origin));
+  }
+}
+
+}  // namespace warpsim::ir

@@ -1,0 +1,55 @@
+#include "isa/lower/register_budget.h"
+
+#include <algorithm>
+
+namespace warpsim::ir {
+namespace {
+
+// The stack pointer, and two that the hardware keeps.
+constexpr u32 kReserved = 3;
+constexpr u32 kFewest = 16;
+constexpr u32 kGranule = 8;
+constexpr u32 kSchedulers = 4;
+
+u32 words_in(u32 registers) { return std::max(registers, kFewest) - kReserved; }
+
+// The most registers with which so many warps fit on each scheduler.
+u32 registers_for(const Target& target, u64 warps) {
+  return static_cast<u32>(target.registers_per_sm / (kSchedulers * kWarpSize * std::max<u64>(warps, 1))) / kGranule * kGranule;
+}
+
+}  // namespace
+
+RegisterBudget::RegisterBudget(const ptx::Function& kernel, const Target& target, const LowerOptions& options)
+    : target_(target), known_(options.registers), cap_(target.max_registers) {
+  if (const std::optional<Dim3> threads = kernel.required_threads ? kernel.required_threads : kernel.max_threads) {
+    const u64 warps = ceil_div(threads->volume(), kWarpSize);
+    // ptxas ignores a number of blocks that cannot be resident.
+    fills_cap_ = kernel.min_blocks && warps * *kernel.min_blocks * kWarpSize <= target.threads_per_sm;
+    cap_ = std::min(cap_, registers_for(target, ceil_div(warps * (fills_cap_ ? *kernel.min_blocks : 1), kSchedulers)));
+  }
+  if (kernel.max_registers) cap_ = std::min(cap_, *kernel.max_registers);
+  cap_ = std::max(cap_, kFewest);
+  trades_ = std::ranges::any_of(kernel.body, [](const ptx::Instruction& written) { return written.opcode == "setmaxnreg"; });
+}
+
+u32 RegisterBudget::limit() const {
+  if (trades_) return words_in(target_.max_registers);
+  // A known count may come from the real ptxas, which may need fewer than this model does.
+  return words_in(known_ ? std::min(cap_, *known_ + *known_ / 4) : cap_);
+}
+
+// ptxas uses whatever costs no further occupancy.
+u32 RegisterBudget::allowance(u32 least) const {
+  if (known_ && !trades_) return words_in(*known_);
+  if (fills_cap_ || trades_) return limit();
+  u32 warps = target_.threads_per_sm / (kSchedulers * kWarpSize);
+  while (warps > 1 && words_in(registers_for(target_, warps)) < least) --warps;
+  return std::min(limit(), words_in(registers_for(target_, warps)));
+}
+
+u32 RegisterBudget::registers(u32 words) const {
+  return known_.value_or(trades_ ? cap_ : std::clamp(words + kReserved, kFewest, cap_));
+}
+
+}  // namespace warpsim::ir

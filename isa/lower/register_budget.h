@@ -1,0 +1,27 @@
+// How many registers ptxas gives a thread.
+#pragma once
+
+#include "isa/lower/lower.h"
+
+namespace warpsim::ir {
+
+// "Words" are the values live at once in general registers; "registers" is the count that ptxas reports.
+class RegisterBudget {
+ public:
+  RegisterBudget(const ptx::Function& kernel, const Target& target, const LowerOptions& options);
+
+  // The words beyond which values are spilled.
+  u32 limit() const;
+  // The words that the scheduler may use, in code that needs `least`.
+  u32 allowance(u32 least) const;
+  u32 registers(u32 words) const;
+
+ private:
+  Target target_;
+  std::optional<u32> known_;
+  u32 cap_;
+  bool fills_cap_ = false;   // the kernel has said what occupancy it wants
+  bool trades_ = false;      // its warps hand registers to one another
+};
+
+}  // namespace warpsim::ir

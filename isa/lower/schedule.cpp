@@ -1,0 +1,241 @@
+// The order within each block: first one that needs few registers, then one that hides latency with what is left.
+#include <algorithm>
+#include <array>
+#include <set>
+
+#include "isa/lower/dependences.h"
+#include "isa/lower/graph.h"
+#include "isa/lower/passes.h"
+
+namespace warpsim::ir {
+namespace {
+
+// Counts the live words as a block's instructions are placed one by one.
+class Placer {
+ public:
+  explicit Placer(const Dependences& graph) : graph_(graph), is_placed_(graph.nodes.size()), live_(static_cast<s32>(graph.live_at_start)) {
+    for (const Dependences::Word& word : graph.words) unread_.push_back(static_cast<u32>(word.readers.size()) + (word.lives_on ? 1 : 0));
+  }
+
+  bool is_placed(u32 node) const { return is_placed_[node]; }
+  s32 live() const { return live_; }
+  const std::vector<u32>& order() const { return order_; }
+
+  // Whether placing one of its readers would free the word.
+  bool is_last_read(u32 word) const {
+    const u32 writer = graph_.words[word].writer;
+    return unread_[word] == 1 && (writer == kNone || is_placed_[writer]);
+  }
+  s32 words_written(u32 node) const {
+    return static_cast<s32>(std::ranges::count_if(graph_.nodes[node].writes, [&](u32 word) { return unread_[word] != 0; }));
+  }
+  s32 growth(u32 node) const {
+    return words_written(node) - static_cast<s32>(std::ranges::count_if(graph_.nodes[node].reads, [&](u32 word) { return is_last_read(word); }));
+  }
+
+  void place(u32 node) {
+    live_ += growth(node);
+    for (const u32 word : graph_.nodes[node].reads) --unread_[word];
+    is_placed_[node] = true;
+    order_.push_back(node);
+  }
+
+  // First places all that it depends on.
+  void pull(u32 node) {
+    for (std::vector<std::pair<u32, size_t>> path{{node, 0}}; !path.empty();) {
+      auto& [last, next] = path.back();
+      if (const auto& before = graph_.nodes[last].before; next == before.size()) {
+        place(last);
+        path.pop_back();
+      } else if (const u32 earlier = before[next++].node; !is_placed_[earlier]) {
+        path.emplace_back(earlier, 0);
+      }
+    }
+  }
+
+ private:
+  const Dependences& graph_;
+  std::vector<u32> unread_;
+  std::vector<bool> is_placed_;
+  std::vector<u32> order_;
+  s32 live_;
+};
+
+// Keeps the order as written, but puts off whatever would take another register until something needs it.
+std::vector<u32> frugal_order(const Block& block, Dependences& graph) {
+  for (Dependences::Node& node : graph.nodes) std::ranges::sort(node.before, {}, &Dependences::Edge::node);
+  Placer placer(graph);
+  for (u32 node = 0; node < graph.nodes.size(); ++node) {
+    const Instruction& instruction = block.code[node];
+    const bool writes_words = !graph.nodes[node].writes.empty();
+    const bool has_effect = !instruction.is_pure() && !writes_words;
+    const bool frees = std::ranges::any_of(graph.nodes[node].reads, [&](u32 word) { return placer.is_last_read(word); });
+    if (has_effect || (frees && placer.growth(node) <= 0)) placer.pull(node);
+  }
+  for (u32 node = 0; node < graph.nodes.size(); ++node) {
+    if (!placer.is_placed(node)) placer.pull(node);
+  }
+  return placer.order();
+}
+
+// Numbers by position, with sums and maxima over ranges in logarithmic time.
+class Profile {
+ public:
+  explicit Profile(size_t size) : leaves_(std::bit_ceil(size + 1)), most_(2 * leaves_), added_(2 * leaves_) {}
+
+  void add(size_t begin, size_t end, s32 amount) { add(1, 0, leaves_, begin, end, amount); }
+  s32 most(size_t begin, size_t end) const { return most(1, 0, leaves_, begin, end); }
+
+ private:
+  static constexpr s32 kNothing = -(1 << 30);
+
+  void add(size_t node, size_t low, size_t high, size_t begin, size_t end, s32 amount) {
+    if (end <= low || high <= begin) return;
+    if (begin <= low && high <= end) {
+      added_[node] += amount;
+      most_[node] += amount;
+      return;
+    }
+    add(2 * node, low, (low + high) / 2, begin, end, amount);
+    add(2 * node + 1, (low + high) / 2, high, begin, end, amount);
+    most_[node] = added_[node] + std::max(most_[2 * node], most_[2 * node + 1]);
+  }
+
+  s32 most(size_t node, size_t low, size_t high, size_t begin, size_t end) const {
+    if (end <= low || high <= begin) return kNothing;
+    if (begin <= low && high <= end) return most_[node];
+    const size_t middle = (low + high) / 2;
+    return added_[node] + std::max(most(2 * node, low, middle, begin, end), most(2 * node + 1, middle, high, begin, end));
+  }
+
+  size_t leaves_;
+  std::vector<s32> most_, added_;
+};
+
+u32 issue_interval(OpClass op_class) {
+  switch (op_class) {
+    case OpClass::fp32:
+    case OpClass::move: return 1;
+    case OpClass::memory:
+    case OpClass::multiply_wide: return 4;
+    case OpClass::tensor:
+    case OpClass::transcendental: return 8;
+    default: return 2;
+  }
+}
+
+// List scheduling. An instruction may go ahead of its place only if the registers suffice all the way back to there.
+class LatencyScheduler {
+ public:
+  LatencyScheduler(const Block& block, const Dependences& graph, u32 budget)
+      : code_(block.code),
+        graph_(graph),
+        budget_(static_cast<s32>(budget)),
+        placer_(graph),
+        profile_(code_.size()),
+        deadlines_(code_.size()),
+        ready_at_(code_.size()),
+        waits_for_(code_.size()) {
+    Placer in_order(graph);
+    s64 clock = 0;
+    for (u32 node = 0; node < code_.size(); ++node) {
+      in_order.place(node);
+      profile_.add(node, node + 1, in_order.live());
+      deadlines_[node] = clock;
+      clock += code_[node].step ? 1 : 0;
+    }
+    for (auto node = static_cast<u32>(code_.size()); node-- > 0;) {
+      for (const auto& [later, latency] : graph.nodes[node].after) deadlines_[node] = std::min(deadlines_[node], deadlines_[later] - latency);
+      waits_for_[node] = static_cast<u32>(graph.nodes[node].before.size());
+      if (waits_for_[node] == 0) candidates_.emplace(deadlines_[node], node);
+    }
+  }
+
+  std::vector<u32> run() {
+    for (; head_ < code_.size(); ++head_) {
+      while (!placer_.is_placed(head_)) place(choose());
+    }
+    return placer_.order();
+  }
+
+ private:
+  static constexpr size_t kCandidatesTried = 24;
+
+  u64 start_of(u32 node) const {
+    const std::optional<Step>& step = code_[node].step;
+    return step ? std::max({clock_, ready_at_[node], pipes_[static_cast<size_t>(step->op_class)]}) : clock_;
+  }
+
+  bool fits(u32 node) const {
+    const s32 growth = placer_.growth(node);
+    return node == head_ || growth <= 0 || std::max(placer_.live(), profile_.most(head_, node)) + growth <= budget_;
+  }
+
+  u32 choose() const {
+    u32 best = kNone;
+    size_t tried = 0;
+    for (const auto& [deadline, node] : candidates_) {
+      if (++tried > kCandidatesTried) break;
+      if ((best != kNone && start_of(node) >= start_of(best)) || !fits(node)) continue;
+      best = node;
+      if (start_of(best) == clock_) break;
+    }
+    return best == kNone || start_of(head_) < start_of(best) ? head_ : best;
+  }
+
+  void place(u32 node) {
+    profile_.add(head_, node, placer_.words_written(node));
+    for (const u32 word : graph_.nodes[node].reads) {
+      if (placer_.is_last_read(word)) profile_.add(head_, graph_.words[word].readers.back(), -1);
+    }
+    placer_.place(node);
+    candidates_.erase({deadlines_[node], node});
+    const u64 start = start_of(node);
+    if (const std::optional<Step>& step = code_[node].step) {
+      clock_ = start + 1;
+      pipes_[static_cast<size_t>(step->op_class)] = start + issue_interval(step->op_class);
+    }
+    for (const auto& [later, latency] : graph_.nodes[node].after) {
+      ready_at_[later] = std::max(ready_at_[later], start + latency);
+      if (--waits_for_[later] == 0) candidates_.emplace(deadlines_[later], later);
+    }
+  }
+
+  const std::vector<Instruction>& code_;
+  const Dependences& graph_;
+  const s32 budget_;
+  Placer placer_;
+  Profile profile_;             // the words live after each instruction, if the rest keep their order
+  std::vector<s64> deadlines_;  // when each must start for nothing to wait, in that order
+  std::vector<u64> ready_at_;
+  std::vector<u32> waits_for_;
+  std::set<std::pair<s64, u32>> candidates_;
+  std::array<u64, kOpClasses> pipes_{};
+  u64 clock_ = 0;
+  u32 head_ = 0;  // the first that is not yet placed
+};
+
+template <class Order>
+void reorder_blocks(Routine& routine, bool keeps_accesses, Order order) {
+  const Liveness liveness(routine);
+  for (u32 b = 0; b < routine.blocks.size(); ++b) {
+    Block& block = routine.blocks[b];
+    Dependences graph(routine, block, liveness.in[b], liveness.out[b], keeps_accesses);
+    std::vector<Instruction> code;
+    code.reserve(block.code.size());
+    for (const u32 node : order(block, graph)) code.push_back(std::move(block.code[node]));
+    block.code = std::move(code);
+  }
+}
+
+}  // namespace
+
+void schedule_for_registers(Routine& routine, bool keeps_accesses) { reorder_blocks(routine, keeps_accesses, frugal_order); }
+
+void schedule_for_latency(Routine& routine, bool keeps_accesses, u32 budget) {
+  reorder_blocks(routine, keeps_accesses, [&](const Block& block, const Dependences& graph) {
+    return LatencyScheduler(block, graph, budget).run();
+  });
+}
+
+}  // namespace warpsim::ir
