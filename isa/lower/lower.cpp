@@ -57,6 +57,7 @@ void translate_plainly(ir::Routine& routine) {
 // Returns the most general registers that are live at once.
 u32 compile(ir::Routine& routine, Program& program, const ir::RegisterBudget& budget, Optimisation optimisation) {
   tidy(routine);
+  add_preheaders(routine);
   enter_ssa(routine);
   if (!program.module->debug) contract(routine);
   if (optimisation == Optimisation::none || program.module->debug) {

@@ -59,8 +59,8 @@ class Unroller {
     for (u32 b = 0; b < routine_.blocks.size(); ++b) {
       if (loops_.is_header(b)) found.erase(loops_.outer(b));
     }
-    std::erase_if(found, [&](auto& entry) { return !has_simple_shape(entry.second, entry.first) || !find_counter(entry.second); });
-    for (const auto& [header, loop] : found) {
+    for (auto& [header, loop] : found) {
+      if (!has_simple_shape(loop, header) || !find_counter(loop)) continue;
       place_ = routine_.blocks[header].place - 0.25;
       if (const std::optional<u64> trips = count_trips(loop)) {
         unroll_known(loop, *trips);
