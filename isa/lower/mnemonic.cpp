@@ -4,8 +4,6 @@
 #include <array>
 #include <utility>
 
-#include "isa/ops/move.h"
-
 namespace warpsim::ir {
 namespace {
 
@@ -45,8 +43,10 @@ Kind kind_of(const Mnemonic& name, const ptx::Function& function, const Decoded&
   if (!is_float && (name.has("cc") || name.has("sat") || name.has("hi") || name.has("relu"))) {
     if (name.opcode != "setp") return Kind::other;
   }
-  if (decoded.op.run == copy_planes) return Kind::move;
-  if (name.opcode == "mov" && name.type == Type::pred && decoded.inputs[0].is_predicate()) return Kind::move;
+  if (name.opcode == "mov" || name.opcode == "cvta") {
+    const bool copies = inputs == results && decoded.inputs[0].is_predicate() == decoded.results[0].is_predicate();
+    return copies ? Kind::move : Kind::other;
+  }
   if (name.opcode == "cvt") {
     const bool is_plain = !is_float && !ptx::is_float(name.source) && name.modifiers.size() == 2;
     const Word& result = decoded.results[0];

@@ -19,6 +19,7 @@ class Placer {
 
   bool is_placed(u32 node) const { return is_placed_[node]; }
   s32 live() const { return live_; }
+  s32 peak() const { return peak_; }
   const std::vector<u32>& order() const { return order_; }
 
   // Whether placing one of its readers would free the word.
@@ -35,6 +36,7 @@ class Placer {
 
   void place(u32 node) {
     live_ += growth(node);
+    peak_ = std::max(peak_, live_);
     for (const u32 word : graph_.nodes[node].reads) --unread_[word];
     is_placed_[node] = true;
     order_.push_back(node);
@@ -59,23 +61,30 @@ class Placer {
   std::vector<bool> is_placed_;
   std::vector<u32> order_;
   s32 live_;
+  s32 peak_ = 0;
 };
 
-// Keeps the order as written, but puts off whatever would take another register until something needs it.
-std::vector<u32> frugal_order(const Block& block, Dependences& graph) {
-  for (Dependences::Node& node : graph.nodes) std::ranges::sort(node.before, {}, &Dependences::Edge::node);
+// Keeps the order as written, but puts off some instructions until something needs them: those that read no word, or
+// with `is_lazy` all that would take another register.
+Placer place_frugally(const Block& block, const Dependences& graph, bool is_lazy) {
   Placer placer(graph);
   for (u32 node = 0; node < graph.nodes.size(); ++node) {
-    const Instruction& instruction = block.code[node];
-    const bool writes_words = !graph.nodes[node].writes.empty();
-    const bool has_effect = !instruction.is_pure() && !writes_words;
-    const bool frees = std::ranges::any_of(graph.nodes[node].reads, [&](u32 word) { return placer.is_last_read(word); });
-    if (has_effect || (frees && placer.growth(node) <= 0)) placer.pull(node);
+    const std::vector<u32>& reads = graph.nodes[node].reads;
+    const bool has_effect = !block.code[node].is_pure() && graph.nodes[node].writes.empty();
+    const bool frees = std::ranges::any_of(reads, [&](u32 word) { return placer.is_last_read(word); });
+    if (has_effect || (is_lazy ? frees && placer.growth(node) <= 0 : !reads.empty())) placer.pull(node);
   }
   for (u32 node = 0; node < graph.nodes.size(); ++node) {
     if (!placer.is_placed(node)) placer.pull(node);
   }
-  return placer.order();
+  return placer;
+}
+
+// Laziness suits code written a step at a time for many elements, and ruins chains that share their operands.
+std::vector<u32> frugal_order(const Block& block, Dependences& graph) {
+  for (Dependences::Node& node : graph.nodes) std::ranges::sort(node.before, {}, &Dependences::Edge::node);
+  const Placer eager = place_frugally(block, graph, false), lazy = place_frugally(block, graph, true);
+  return (lazy.peak() < eager.peak() ? lazy : eager).order();
 }
 
 // Numbers by position, with sums and maxima over ranges in logarithmic time.
@@ -160,6 +169,7 @@ class LatencyScheduler {
 
  private:
   static constexpr size_t kCandidatesTried = 24;
+  static constexpr s64 kFurthestAhead = 16;  // cycles; no register goes to what is needed later than that
 
   u64 start_of(u32 node) const {
     const std::optional<Step>& step = code_[node].step;
@@ -168,7 +178,8 @@ class LatencyScheduler {
 
   bool fits(u32 node) const {
     const s32 growth = placer_.growth(node);
-    return node == head_ || growth <= 0 || std::max(placer_.live(), profile_.most(head_, node)) + growth <= budget_;
+    if (node == head_ || growth <= 0) return true;
+    return deadlines_[node] <= deadlines_[head_] + kFurthestAhead && std::max(placer_.live(), profile_.most(head_, node)) + growth <= budget_;
   }
 
   u32 choose() const {
