@@ -112,8 +112,13 @@ Operand InstructionParser::group(Kind kind, std::string_view close) {
   Operand result{.kind = kind, .where = lexer_.next().where};
   if (kind == Kind::list && lexer_.accept(close)) return result;
   do {
-    if (result.parts.size() == kMostParts) lexer_.fail(result.where, "too many elements");
-    result.parts.push_back(single(false));
+    if (result.parts.size() >= kMostParts) lexer_.fail(result.where, "too many elements");
+    Operand part = single(false);
+    if (kind == Kind::list && part.kind == Kind::vector) {
+      result.parts.insert(result.parts.end(), part.parts.begin(), part.parts.end());
+    } else {
+      result.parts.push_back(std::move(part));
+    }
   } while (lexer_.accept(","));
   lexer_.expect(close);
   return result;

@@ -232,7 +232,7 @@ class Parser {
     std::vector<Operand> list;
     if (!lexer_.accept("(") || lexer_.accept(")")) return list;
     do {
-      list.push_back(variables_.parameter());
+      variables_.parameter(list);
     } while (lexer_.accept(","));
     lexer_.expect(")");
     return list;

@@ -45,18 +45,15 @@ void VariableParser::declaration(Linkage linkage) {
   lexer_.expect(";");
 }
 
-Operand VariableParser::parameter() {
+void VariableParser::parameter(std::vector<Operand>& list) {
   if (!lexer_.at(".param") && !lexer_.at(".reg")) lexer_.fail_expecting("'.param' or '.reg'");
   const Head common = head({});
   const Token name = lexer_.expect(Token::Kind::name, "the parameter's name");
-  if (common.variable.space == Space::param) return declare_variable(name, common);
-  if (name.text == "_") return {.where = name.where};
+  if (common.variable.space == Space::param) return list.push_back(declare_variable(name, common));
   scopes_.declare(name, {.type = common.variable.type, .elements = common.elements});
-  Operand whole{.kind = Kind::vector, .where = name.where};
   for (u32 i = 0; i < common.elements; ++i) {
-    whole.parts.push_back({.kind = Kind::reg, .index = scopes_.find(name.text)->index + i, .where = name.where});
+    list.push_back({.kind = Kind::reg, .index = scopes_.find(name.text)->index + i, .where = name.where});
   }
-  return common.elements == 1 ? whole.parts[0] : whole;
 }
 
 VariableParser::Head VariableParser::head(Linkage linkage) {

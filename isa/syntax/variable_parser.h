@@ -19,7 +19,8 @@ class VariableParser {
   bool at_declaration() const;
   // Up to and with the semicolon.
   void declaration(Linkage linkage);
-  Operand parameter();
+  // A vector register counts as a parameter for each element, as it does in a call.
+  void parameter(std::vector<Operand>& list);
 
  private:
   // What all the names of one declaration have in common.

@@ -122,6 +122,12 @@ TEST_CASE("declarations, aliases and tables resolve to one function") {
   CHECK(kernel.labels.at(kernel.tables.at(1).targets.at(0).index).no_unroll);
 }
 
+TEST_CASE("a vector register is passed as its elements") {
+  const Function function = parse_module(".func f(.reg .v4 .u16 v) { call f, (v); }").functions.at(0);
+  CHECK(function.parameters.size() == 4);
+  CHECK(function.body[0].operands[1].parts.at(3).index == function.parameters.at(3).index);
+}
+
 TEST_CASE("inlined code keeps its chain of call sites") {
   const Module module = parse_module(R"(.entry k() {
       .loc 1 10 3
