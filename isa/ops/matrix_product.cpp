@@ -75,7 +75,8 @@ void multiply_and_convert(const TileProduct& product, const Tiles& tile) {
   std::array<Row, 4> sums;
   for (u32 i = 0; i < sums.size(); ++i) {
     const Row& c = *tile.c[product.half_c ? i / 2 : i];
-    for (u32 lane = 0; lane < kWarpSize; ++lane) sums[i][lane] = sum_bits(false, read_sum(product.half_c, c[lane], i % 2));
+    for (u32 lane = 0; lane < kWarpSize; ++lane)
+      sums[i][lane] = sum_bits(false, read_sum(product.half_c, c[lane], i % 2));
   }
   const auto rows = pointers_to(sums);
   multiply_tiles({.depth = product.depth}, {tile.a, tile.b, rows.data(), rows.data()});

@@ -20,7 +20,7 @@ struct TileProduct {
   ptx::Type b = ptx::Type::f16;
   u8 depth : 3 = 1;  // B's registers. A has twice as many, of which at most 32 bytes a row are not zero
   bool half_c : 1 = false;
-  bool half_d : 1 = false;  // the kernels need these two to be the same
+  bool half_d : 1 = false;     // the kernels need these two to be the same
   bool negate : 1 = false;     // floats: the products
   bool saturate : 1 = false;   // integers
   bool exclusive : 1 = false;  // bits: xor, not and

@@ -302,8 +302,7 @@ void multiply_floats(const TileProduct& product, const Tiles& tiles) {
     Operand b;
     decode_b(product, tile.b, b);
     Four<Row> d;
-    if (!(product.half_d ? sum_floats<true>(product, a, b, tile.c, d)
-                                           : sum_floats<false>(product, a, b, tile.c, d))) {
+    if (!(product.half_d ? sum_floats<true>(product, a, b, tile.c, d) : sum_floats<false>(product, a, b, tile.c, d))) {
       scalar_tile_kernels().multiply_floats(product, tile);
       continue;
     }

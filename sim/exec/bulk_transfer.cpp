@@ -36,12 +36,12 @@ void copy_bytes(BulkTransfer transfer) {
   transfer.begin_record(bytes);
   std::vector<u8> data(bytes);
   if (transfer.flags.direction == BulkDirection::global_to_shared) {
-    transfer.read_global(transfer.address(kBulkSource), data, kBulkAlignment);
+    transfer.read_global(transfer.address(kBulkSource), data);
   } else {
     read_bytes(transfer.executor, transfer.op, transfer.lane, shared, data.data(), bytes);
   }
   if (transfer.flags.direction == BulkDirection::shared_to_global) {
-    return transfer.write_global(transfer.address(kBulkDestination), data, kBulkAlignment, transfer.op.access.type);
+    return transfer.write_global(transfer.address(kBulkDestination), data, transfer.op.access.type);
   }
   transfer.write_cluster(data, kBulkAlignment);
 }
@@ -96,14 +96,15 @@ void BulkTransfer::begin_record(u64 shared_bytes) {
   record.lanes = 1;
 }
 
-void BulkTransfer::read_global(u64 address, std::span<u8> data, u32 alignment) {
-  const Place place = locate(executor, op, lane, Space::global, address, data.size(), alignment, AccessKind::load);
+void BulkTransfer::read_global(u64 address, std::span<u8> data) {
+  const Place place = locate(executor, op, lane, Space::global, address, data.size(), kBulkAlignment, AccessKind::load);
   read_bytes(executor, op, lane, place, data.data(), data.size());
   if (records_) executor.add_range(place.physical(), data.size());
 }
 
-void BulkTransfer::write_global(u64 address, std::span<const u8> data, u32 alignment, ptx::Type type) {
-  const Place place = locate(executor, op, lane, Space::global, address, data.size(), alignment, AccessKind::store);
+void BulkTransfer::write_global(u64 address, std::span<const u8> data, ptx::Type type) {
+  const Place place =
+      locate(executor, op, lane, Space::global, address, data.size(), kBulkAlignment, AccessKind::store);
   put(place, data, type);
   if (records_) executor.add_range(place.physical(), data.size());
 }

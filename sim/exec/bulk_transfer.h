@@ -22,9 +22,9 @@ class BulkTransfer {
   // Starts the record to which the calls below add.
   void begin_record(u64 shared_bytes);
 
-  void read_global(u64 address, std::span<u8> data, u32 alignment);
+  void read_global(u64 address, std::span<u8> data);
   // Stores, or reduces with elements of that type.
-  void write_global(u64 address, std::span<const u8> data, u32 alignment, ptx::Type type);
+  void write_global(u64 address, std::span<const u8> data, ptx::Type type);
 
   struct Run {
     u32 offset, bytes;

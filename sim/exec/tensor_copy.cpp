@@ -47,8 +47,9 @@ class BoxCopy {
   explicit BoxCopy(const BulkTransfer& transfer) : transfer_(transfer) {
     for (u32 i = 0; i < map_.rank; ++i) {
       start_[i] = static_cast<s32>(transfer_.word(kBulkExtent + i));
-      counts_[i] = ceil_div(map_.box[i], map_.element_strides[i]);
-      if (i > 0) rows_ *= counts_[i];
+      // The card ignores the element stride of dimension 0.
+      counts_[i] = i == 0 ? 1 : ceil_div(map_.box[i], map_.element_strides[i]);
+      rows_ *= counts_[i];
       if (!loads_ && start_[i] < 0) transfer_.fault("a copy to a tensor cannot start at a negative coordinate");
     }
     if (start_[0] * element_bytes_ % kMatrixRowBytes != 0) {
@@ -58,7 +59,8 @@ class BoxCopy {
     if (transfer_.flags.reduces && !can_reduce(transfer_.flags.reduction, map_.type)) {
       transfer_.fault(fmt::format("this reduction does not exist for a tensor of .{}", name_of(map_.type)));
     }
-    row_bytes_ = round_up(counts_[0] * element_bytes_, kMatrixRowBytes);
+    row_bytes_ = map_.box[0] * element_bytes_;
+    inside_ = find_inside();
     pitch_ = std::max<u32>(row_bytes_, map_.swizzle_bytes);
     shared_ = transfer_.locate_shared(rows_ * pitch_, kBoxAlignment);
 
@@ -68,34 +70,29 @@ class BoxCopy {
   void run() { loads_ ? load() : store(); }
 
  private:
-  // Calls `visit(offset in the box, address of the tensor's row or nothing)`.
+  // Calls `visit(offset in the box, address)`: that of the row's first element in the tensor, if it has one.
   template <class Visit>
   void for_each_row(Visit visit) const {
     std::array<u32, TensorMap::kMaxRank> place{};
     for (u32 row = 0; row < rows_; ++row) {
-      u64 address = map_.address;
-      bool inside = true;
+      u64 address = map_.address + std::max<s64>(start_[0], 0) * element_bytes_;
+      bool is_inside = !inside_.empty();
       for (u32 i = 1; i < map_.rank; ++i) {
         const auto coordinate = static_cast<u64>(start_[i] + place[i] * map_.element_strides[i]);
-        inside &= coordinate < map_.dims[i];
+        is_inside &= coordinate < map_.dims[i];
         address += coordinate * map_.strides[i - 1];
       }
-      visit(row * pitch_, inside ? std::optional(address) : std::nullopt);
+      visit(row * pitch_, is_inside ? std::optional(address) : std::nullopt);
       for (u32 i = 1; i < map_.rank && ++place[i] == counts_[i]; ++i) place[i] = 0;
     }
   }
 
-  // Calls `visit(address, bytes of row_)` for each stretch of a row that lies in the tensor.
-  template <class Visit>
-  void for_each_stretch(u64 address, Visit visit) {
-    const s64 step = map_.element_strides[0], length = step == 1 ? counts_[0] : 1;
-    for (s64 i = 0; i < counts_[0]; i += length) {
-      const s64 first = start_[0] + i * step;
-      const s64 begin = std::max<s64>(first, 0), end = std::min(first + length, static_cast<s64>(map_.dims[0]));
-      if (begin >= end) continue;
-      visit(address + begin * element_bytes_,
-            std::span(row_).subspan((i + begin - first) * element_bytes_, (end - begin) * element_bytes_));
-    }
+  // The part of row_ that lies in the tensor.
+  std::span<u8> find_inside() {
+    const s64 begin = std::max<s64>(start_[0], 0),
+              end = std::min(start_[0] + map_.box[0], static_cast<s64>(map_.dims[0]));
+    if (begin >= end) return {};
+    return std::span(row_).subspan((begin - start_[0]) * element_bytes_, (end - begin) * element_bytes_);
   }
 
   u32 image_offset(u32 offset) const {
@@ -104,20 +101,16 @@ class BoxCopy {
   }
 
   void load() {
-    const bool has_edge =
-        start_[0] < 0 || start_[0] + map_.box[0] > static_cast<s64>(map_.dims[0]) || map_.element_strides[0] != 1;
     std::vector<u8> image(rows_ * pitch_);
     std::vector<BulkTransfer::Run> runs;
     for_each_row([&](u32 offset, std::optional<u64> address) {
-      if (has_edge || !address) {
+      if (inside_.size() != row_bytes_ || !address) {
         const u16 fill = map_.fill_with_nan ? kNanFill : 0;
         for (u32 at = 0; at < row_bytes_; at += sizeof fill) std::memcpy(&row_[at], &fill, sizeof fill);
       }
       if (address) {
-        for_each_stretch(*address, [&](u64 from, std::span<u8> bytes) {
-          transfer_.read_global(from, bytes, 1);
-          if (map_.type == ptx::Type::tf32) round_to_tf32(bytes);
-        });
+        transfer_.read_global(*address, inside_);
+        if (map_.type == ptx::Type::tf32) round_to_tf32(inside_);
       }
       for (u32 at = 0; at < row_bytes_; at += kMatrixRowBytes) {
         const u32 to = image_offset(offset + at);
@@ -132,16 +125,17 @@ class BoxCopy {
     const bool is_checked = transfer_.executor.block().sanitizer != nullptr || shared_.space != ptx::Space::shared;
     for_each_row([&](u32 offset, std::optional<u64> address) {
       if (!address) return;
-      for (u32 at = 0; at < row_bytes_; at += kMatrixRowBytes) {
+      for (u32 at = 0; at < inside_.size(); at += kMatrixRowBytes) {
         const u32 from = image_offset(offset + at);
-        if (is_checked && start_[0] + at / element_bytes_ < static_cast<s64>(map_.dims[0])) {
-          read_bytes(transfer_.executor, transfer_.op, transfer_.lane,
-                     {shared_.space, shared_.address + from, shared_.host + from}, &row_[at], kMatrixRowBytes);
+        if (is_checked) {
+          const Place piece{shared_.space, shared_.address + from, shared_.host + from};
+          read_bytes(transfer_.executor, transfer_.op, transfer_.lane, piece, &row_[at],
+                     std::min<u64>(kMatrixRowBytes, inside_.size() - at));
         } else {
           std::memcpy(&row_[at], shared_.host + from, kMatrixRowBytes);
         }
       }
-      for_each_stretch(*address, [&](u64 to, std::span<u8> bytes) { transfer_.write_global(to, bytes, 1, map_.type); });
+      transfer_.write_global(*address, inside_, map_.type);
     });
   }
 
@@ -156,6 +150,7 @@ class BoxCopy {
   u32 pitch_ = 0;  // a swizzled row takes the swizzle's whole width
   Place shared_;
   std::array<u8, 256 * sizeof(u64)> row_;
+  std::span<u8> inside_;
 };
 
 void copy_tensor(const Op& op, Frame& frame, LaneMask active) {

@@ -31,8 +31,9 @@ std::array<Row, kCount> random_rows(std::mt19937& random) {
 }
 
 std::string complaint(const std::string& instruction, u32 capability = 90, const std::string& target = "sm_90a") {
-  const ptx::Module module = ptx::parse(
-      {"test.ptx", ".version 8.7 .target " + target + " .entry k() { .reg .b32 r; .reg .b64 d; " + instruction + "; }"});
+  const ptx::Module module =
+      ptx::parse({"test.ptx",
+                  ".version 8.7 .target " + target + " .entry k() { .reg .b32 r; .reg .b64 d; " + instruction + "; }"});
   try {
     decode(module, module.functions[0], module.functions[0].body[0], {.compute_capability = capability});
   } catch (const InputError& error) {
@@ -66,7 +67,8 @@ TEST_CASE("every host computes a tile's bits as the scalar code does") {
         const auto a_rows = pointers_to(a), b_rows = pointers_to(b);
         const auto sum_rows = pointers_to(sums), expected_rows = pointers_to(expected);
         (kernels->*kernel)(product, {a_rows.data(), b_rows.data(), sum_rows.data(), sum_rows.data(), 2});
-        (scalar_tile_kernels().*kernel)(product, {a_rows.data(), b_rows.data(), expected_rows.data(), expected_rows.data(), 2});
+        (scalar_tile_kernels().*kernel)(product,
+                                        {a_rows.data(), b_rows.data(), expected_rows.data(), expected_rows.data(), 2});
         INFO(name_of(product.a) << ", trial " << trial);
         REQUIRE(same_bits(sums, expected));
       }
@@ -106,7 +108,9 @@ TEST_CASE("a malformed tensor-core or copy instruction is refused with its cause
   CHECK(mentions(complaint("mma.sync.aligned.m16n8k16.row.col.f32.f16.bf16.f32" + operands), ".f16 by .bf16"));
   CHECK(mentions(complaint("mma.sync.aligned.m16n8k16.col.col.f32.f16.f16.f32" + operands), ".row.col"));
   CHECK(mentions(complaint("mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32" + operands), "vector of 2"));
-  CHECK(mentions(complaint("mma.sp.sync.aligned.m16n8k32.row.col.f16.f16.f16.f16 {r,r}, {r,r,r,r}, {r,r,r,r}, {r,r}, r, 2"), "below 2"));
+  CHECK(mentions(
+      complaint("mma.sp.sync.aligned.m16n8k32.row.col.f16.f16.f16.f16 {r,r}, {r,r,r,r}, {r,r,r,r}, {r,r}, r, 2"),
+      "below 2"));
   CHECK(mentions(complaint("wmma.load.a.sync.aligned.col.m8n8k32.s4 {r}, [d]"), "A by rows"));
   CHECK(mentions(complaint("wmma.load.c.sync.aligned.row.m64n64k16.f32 {r}, [d]"), "no shape"));
   CHECK(complaint(wgmma + "1, -1, 0, 1").empty());
@@ -115,13 +119,15 @@ TEST_CASE("a malformed tensor-core or copy instruction is refused with its cause
   CHECK(mentions(complaint("cp.async.cg.shared.global [r], [d], 8"), "16 bytes"));
   CHECK(mentions(complaint("cp.async.bulk.commit_group", 80), "capability 9.0"));
   CHECK(mentions(complaint("cp.async.bulk.tensor.3d.global.shared::cta.bulk_group [d, {r, r}], [r]"), "vector of 3"));
-  CHECK(mentions(complaint("cp.async.bulk.tensor.3d.global.shared::cta.im2col_no_offs.bulk_group [d, {r,r,r}], [r]"), "im2col"));
+  CHECK(mentions(complaint("cp.async.bulk.tensor.3d.global.shared::cta.im2col_no_offs.bulk_group [d, {r,r,r}], [r]"),
+                 "im2col"));
   CHECK(mentions(complaint("cp.reduce.async.bulk.global.shared::cta.bulk_group.min.f32 [d], [r], 16"), "this type"));
   CHECK(mentions(complaint("tensormap.replace.tile.global_stride.b1024.b64 [d], 4, d"), "0 to 3"));
 }
 
 TEST_CASE("a tensor map is refused where the driver would refuse it") {
-  const TensorMap good{.address = 256, .strides = {128}, .dims = {64, 64}, .box = {32, 8}, .rank = 2, .type = Type::u16};
+  const TensorMap good{
+      .address = 256, .strides = {128}, .dims = {64, 64}, .box = {32, 8}, .rank = 2, .type = Type::u16};
   const auto problem = [&](auto spoil) {
     TensorMap map = good;
     spoil(map);
