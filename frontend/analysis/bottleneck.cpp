@@ -97,12 +97,14 @@ std::optional<Verdict> find_bottleneck(const Metrics& metrics) {
     if (auto verdict = atomic_traffic(metrics, stalls)) return verdict;
   }
   if (load >= kSaturated) return Verdict{unit.kind, fmt::format("{} at {:.0f}% of peak", unit.name, unit.percent)};
-  if (auto verdict = starved_of_blocks(metrics)) return verdict;
 
-  if (stalls.empty()) return Verdict{Bottleneck::latency, "no unit is near its peak"};
-  const auto& [reason, percent] = stalls.front();
-  return Verdict{reason == "barrier" || reason == "membar" ? Bottleneck::synchronization : Bottleneck::latency,
-                 fmt::format("no unit is near its peak, and {} takes {:.0f}% of warps' time", reason, percent)};
+  Verdict waiting{Bottleneck::latency, "no unit is near its peak"};
+  if (!stalls.empty()) {
+    const auto& [reason, percent] = stalls.front();
+    waiting.evidence += fmt::format(", and {} is {:.0f}% of warps' time", reason, percent);
+    if (reason == "barrier" || reason == "membar") return Verdict{Bottleneck::synchronization, waiting.evidence};
+  }
+  return starved_of_blocks(metrics).value_or(waiting);
 }
 
 }  // namespace warpsim

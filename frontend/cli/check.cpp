@@ -40,7 +40,7 @@ class CheckCommand final : public Command {
     ModuleCache modules(workload_flags_.nvcc_flags);
     for (const std::string& path : paths_) {
       try {
-        if (lower_case(path).ends_with(".yaml") || lower_case(path).ends_with(".yml")) {
+        if (is_yaml_path(path)) {
           const Workload workload = read_workload(read_yaml_file(path), workload_flags_.options(config, {}), modules);
           for (const auto& module : workload.modules) check_module(module, config.target());
         } else {

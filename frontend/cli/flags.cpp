@@ -8,14 +8,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "sim/input/yaml.h"
-
 namespace warpsim {
 namespace {
-
-Yaml value_of(const std::string& names, const std::string& text) {
-  return parse_yaml_argument(yaml_scalar(text), names.substr(names.rfind(',') + 1) + ' ' + text);
-}
 
 class HelpFormatter final : public CLI::Formatter {
  public:
@@ -23,6 +17,11 @@ class HelpFormatter final : public CLI::Formatter {
 
   std::string make_option_opts(const CLI::Option* option) const override {
     return option->get_positional() || option->get_type_name().empty() ? "" : ' ' + option->get_type_name();
+  }
+
+  std::string make_group(std::string group, bool is_positional, std::vector<const CLI::Option*> options) const override {
+    std::string text = CLI::Formatter::make_group(group, is_positional, std::move(options));
+    return is_positional || group == "Options" ? text : text.erase(0, 1);  // CLI11 leaves two blank lines
   }
 
   std::string make_usage(const CLI::App* app, std::string name) const override {
@@ -35,6 +34,10 @@ class HelpFormatter final : public CLI::Formatter {
 };
 
 }  // namespace
+
+Yaml flag_value(const std::string& names, const std::string& text) {
+  return parse_yaml_argument(yaml_scalar(text), names.substr(names.rfind(',') + 1) + ' ' + text);
+}
 
 struct Flags::Parser {
   CLI::App app;
@@ -96,21 +99,21 @@ void Flags::repeated(const std::string& names, std::vector<std::string>& target,
 
 void Flags::whole(const std::string& names, std::optional<u64>& target, const std::string& help, u64 least, u64 most) {
   option(names, "N", help,
-         [=, &target](const std::string& text) { target = value_of(names, text).whole(least, most); });
+         [=, &target](const std::string& text) { target = flag_value(names, text).whole(least, most); });
 }
 
 void Flags::real(const std::string& names, std::optional<double>& target, const std::string& placeholder,
                  const std::string& help) {
   option(names, placeholder, help, [=, &target](const std::string& text) {
-    target = value_of(names, text).number().real;
-    if (std::isnan(*target)) throw value_of(names, text).error("expected a number");
+    target = flag_value(names, text).number().real;
+    if (std::isnan(*target)) throw flag_value(names, text).error("expected a number");
   });
 }
 
 void Flags::choice(const std::string& names, std::string& target, const std::vector<std::string>& choices,
                    const std::string& help) {
   option(names, "NAME", help,
-         [=, &target](const std::string& text) { target = choices[value_of(names, text).choice(choices, "choice")]; });
+         [=, &target](const std::string& text) { target = choices[flag_value(names, text).choice(choices, "choice")]; });
 }
 
 void Flags::positional(const std::string& name, std::string& target, const std::string& help, bool required) {

@@ -8,9 +8,12 @@
 #include <string>
 #include <vector>
 
-#include "isa/types.h"
+#include "sim/input/yaml.h"
 
 namespace warpsim {
+
+// A flag's text as a scalar, whose errors name the flag.
+Yaml flag_value(const std::string& names, const std::string& text);
 
 // `names` is "--jobs" or "-j,--jobs". Targets must outlive the parse.
 class Flags {

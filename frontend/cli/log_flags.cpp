@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include "frontend/cli/console.h"
-#include "sim/input/yaml.h"
 
 namespace warpsim {
 
@@ -22,9 +21,8 @@ void LogFlags::attach(SimOptions& options, std::FILE* stream) {
     if (colon == std::string::npos) {
       throw InputError(fmt::format("--log-warp {}: expected BLOCK:WARP", warp_), "0:0 is the first block's first warp");
     }
-    const auto part = [&](const std::string& text) { return parse_yaml_argument(yaml_scalar(text), "--log-warp " + warp_); };
-    const u64 block = part(warp_.substr(0, colon)).whole();
-    const auto warp = static_cast<u32>(part(warp_.substr(colon + 1)).whole(0, std::numeric_limits<u16>::max()));
+    const u64 block = flag_value("--log-warp", warp_.substr(0, colon)).whole();
+    const auto warp = static_cast<u32>(flag_value("--log-warp", warp_.substr(colon + 1)).whole(0, std::numeric_limits<u16>::max()));
     options.observers.push_back(&warp_log_.emplace(block, warp, [stream](std::string_view text) {
       ProgressLine::clear_progress();
       fmt::print(stream, "{}", text);

@@ -94,8 +94,7 @@ class RunCommand final : public Command {
     const bool is_module = lower_case(path_).ends_with(".ptx") || is_cuda_source(path_);
     const bool has_launch_flags = !(bare_.kernel + bare_.grid + bare_.block + bare_.cluster + bare_.shared).empty() ||
                                   !bare_.arguments.empty();
-    const bool is_yaml = lower_case(path_).ends_with(".yaml") || lower_case(path_).ends_with(".yml");
-    if (has_launch_flags && is_yaml) {
+    if (has_launch_flags && is_yaml_path(path_)) {
       throw InputError("--kernel, --grid, --block, --cluster, --shared and --arg go with a .ptx or .cu file",
                        "to change a workload's launch from the command line, give it params and use --param");
     }

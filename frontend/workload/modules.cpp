@@ -87,6 +87,14 @@ std::shared_ptr<const ptx::Module> ModuleCache::load(const std::string& path, u3
   return module;
 }
 
+std::vector<std::string> ModuleCache::paths() const {
+  std::vector<std::string> paths;
+  for (const auto& [source, module] : modules_) {
+    if (module) paths.push_back(source.first);
+  }
+  return paths;
+}
+
 bool is_cuda_source(const std::string& path) { return lower_case(path).ends_with(".cu"); }
 
 std::string readable_name(const std::string& name) {

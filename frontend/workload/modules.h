@@ -17,6 +17,7 @@ class ModuleCache {
 
   // A .cu file is compiled by nvcc for `compute_capability`.
   std::shared_ptr<const ptx::Module> load(const std::string& path, u32 compute_capability);
+  std::vector<std::string> paths() const;  // of all that it has loaded
 
  private:
   std::vector<std::string> nvcc_flags_;

@@ -82,6 +82,8 @@ struct YamlEntry {
   bool is_extension() const { return name().starts_with("x-"); }
 };
 
+bool is_yaml_path(std::string_view path);  // by its extension
+
 Yaml parse_yaml(SourceText source);
 Yaml read_yaml_file(const std::string& path);
 // A value from the command line. Its errors start with `label`: "--set l2.size=4b".

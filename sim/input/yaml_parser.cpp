@@ -186,6 +186,11 @@ Yaml parse(YamlDocument written) {
 
 }  // namespace
 
+bool is_yaml_path(std::string_view path) {
+  const std::string name = lower_case(path);
+  return name.ends_with(".yaml") || name.ends_with(".yml");
+}
+
 Yaml parse_yaml(SourceText source) {
   expand_indenting_tabs(source);
   return parse({std::move(source)});
