@@ -84,12 +84,14 @@ class DriverDevice final : public SimulatedDevice {
     driver_.submit(stream_numbered(request.stream), std::move(launch));
   }
 
+  void confine_stream(u32 stream, u32 first_sm, u32 sm_count) override { stream_numbered(stream, first_sm, sm_count); }
+
   void synchronize() override { driver_.synchronize(); }
 
  private:
   // Copies use the default stream, which orders them after all else. A workload's stream 0 may overlap its others.
-  u32 stream_numbered(u32 number) {
-    if (!streams_.contains(number)) streams_[number] = driver_.create_stream({.label = number});
+  u32 stream_numbered(u32 number, u32 first_sm = 0, u32 sm_count = 0) {
+    if (!streams_.contains(number)) streams_[number] = driver_.create_stream({true, 0, first_sm, sm_count, number});
     return streams_[number];
   }
 

@@ -14,6 +14,8 @@ class SimulatedDevice : public Device {
  public:
   // Everything that has finished so far, a launch that faulted included.
   virtual const Activity& activity() const = 0;
+  // Keeps the kernels of a stream that has not yet been used to these SMs, as MPS does. A count of 0 means all.
+  virtual void confine_stream(u32 stream, u32 first_sm, u32 sm_count) = 0;
 };
 
 std::unique_ptr<SimulatedDevice> make_simulated_device(const Config& config, const SimOptions& options);

@@ -230,7 +230,7 @@ Report read_report(const Fields& fields) {
   for (const Fields& transfer : fields.objects("transfers")) {
     report.transfers.push_back({transfer.named<Direction>("direction", kDirectionNames), transfer.whole<u64>("bytes"),
                                 transfer.whole("stream"), transfer.number("start_ns"), transfer.number("end_ns"),
-                                transfer.named<Route>("route", kRouteNames)});
+                                transfer.named<TransferRoute>("route", kRouteNames)});
   }
   for (const Fields& check : fields.objects("checks")) {
     report.checks.push_back({check.text("output"), check.text("mismatch")});

@@ -87,15 +87,19 @@ std::vector<u8> WorkloadRun::resolve(const Argument& argument) const {
   return bytes;
 }
 
-void WorkloadRun::launch() {
+void WorkloadRun::for_each_request(const std::function<void(const LaunchRequest&)>& take) const {
   for (const WorkloadLaunch& launch : workload_.launches) {
     launch.where.locating([&] {
       LaunchRequest request = launch.request;
       request.module = modules_[launch.module];
       for (const Argument& argument : launch.arguments) request.arguments.push_back(resolve(argument));
-      for (u64 i = 0; i < launch.repeat; ++i) device_.launch(request);
+      for (u64 i = 0; i < launch.repeat; ++i) take(request);
     });
   }
+}
+
+void WorkloadRun::launch() {
+  for_each_request([this](const LaunchRequest& request) { device_.launch(request); });
   device_.synchronize();
 }
 

@@ -1,6 +1,7 @@
 // A workload on a device, simulated or real.
 #pragma once
 
+#include <functional>
 #include <span>
 #include <string>
 #include <vector>
@@ -18,6 +19,8 @@ class WorkloadRun {
 
   // Launches everything and waits for it. Throws KernelFault.
   void launch();
+  // What launch() would ask of the device, in order.
+  void for_each_request(const std::function<void(const LaunchRequest&)>& take) const;
 
   // Copies a buffer to the host. The bytes last until the next call.
   std::span<const u8> read(u32 buffer);

@@ -126,7 +126,11 @@ void surface_access(Form& form) {
   finish(form, {kKind, static_cast<u8>(bounds), geometry.dimensions});
 }
 
-const Family kTextures{{"tex", tex},   {"tld4", tld4}, {"txq", query}, {"suq", query}, {"suld", surface_access<Kind::load>},
+const Family kTextures{{"tex", tex},
+                       {"tld4", tld4},
+                       {"txq", query},
+                       {"suq", query},
+                       {"suld", surface_access<Kind::load>},
                        {"sust", surface_access<Kind::store>}};
 
 }  // namespace

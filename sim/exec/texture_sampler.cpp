@@ -50,7 +50,12 @@ u32 widen_channel(const Texture& texture, u32 raw, u32 channel) {
 class Sampler {
  public:
   Sampler(const Texture& texture, TextureForm form, const TextureRequest& request, const TexelReader& read)
-      : texture_(texture), form_(form), request_(request), read_(read), dimensions_(form.dimensions), slice_(request.layer) {
+      : texture_(texture),
+        form_(form),
+        request_(request),
+        read_(read),
+        dimensions_(form.dimensions),
+        slice_(request.layer) {
     for (u32 axis = 0; axis < dimensions_; ++axis) {
       const u32 bits = request.coordinates[axis];
       position_[axis] = form.float_coordinates ? double{as_float(bits)} : static_cast<s32>(bits);
@@ -60,12 +65,14 @@ class Sampler {
 
   Texel sample() const {
     const double level = std::clamp(level_of_detail(), 0.0, texture_.level_count - 1.0);
-    if (!texture_.filters_levels || level == std::floor(level)) return sample_level(static_cast<u32>(std::lround(level)));
+    if (!texture_.filters_levels || level == std::floor(level))
+      return sample_level(static_cast<u32>(std::lround(level)));
     const auto lower = static_cast<u32>(level);
     const double weight = std::round((level - lower) * kWholeWeight) / kWholeWeight;
     Texel texel = sample_level(lower);
     const Texel upper = sample_level(lower + 1);
-    for (size_t i = 0; i < texel.size(); ++i) texel[i] = as_bits((1 - weight) * as_float(texel[i]) + weight * as_float(upper[i]));
+    for (size_t i = 0; i < texel.size(); ++i)
+      texel[i] = as_bits((1 - weight) * as_float(texel[i]) + weight * as_float(upper[i]));
     return texel;
   }
 
@@ -139,7 +146,9 @@ class Sampler {
 
   // Anticlockwise from the lower left.
   Texel gather(const TextureLevel& level, const Index& first) const {
-    const auto channel_at = [&](s64 x, s64 y) { return fetch(level, {first[0] + x, first[1] + y, first[2]})[form_.detail]; };
+    const auto channel_at = [&](s64 x, s64 y) {
+      return fetch(level, {first[0] + x, first[1] + y, first[2]})[form_.detail];
+    };
     return {channel_at(0, 1), channel_at(1, 1), channel_at(1, 0), channel_at(0, 0)};
   }
 

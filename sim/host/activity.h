@@ -19,7 +19,7 @@ struct LaunchActivity {
 enum class Direction : u8 { host_to_device, device_to_host, device_to_device, host_to_host, memset };
 
 // How the bytes travelled. A migration moves managed memory.
-enum class Route : u8 { mmio, pinned, pageable, on_device, on_host, migration };
+enum class TransferRoute : u8 { mmio, pinned, pageable, on_device, on_host, migration };
 
 struct TransferActivity {
   Direction direction = Direction::host_to_device;
@@ -27,7 +27,7 @@ struct TransferActivity {
   u32 stream = 0;
   double start_ns = 0;
   double end_ns = 0;
-  Route route = Route::pinned;
+  TransferRoute route = TransferRoute::pinned;
 };
 
 // A step on the way from a call to the GPU, for a timeline.

@@ -86,7 +86,7 @@ double Driver::stage(Command& command) const {
   Copy& copy = std::get<Copy>(command.work);
   const Extent extent = copy.extent;
   if (command.path.direction != Direction::host_to_device || memory_.find(copy.from.address) != nullptr ||
-      (command.path.route != Route::mmio && extent.bytes() > config_.host.staging_chunk.count)) {
+      (command.path.route != TransferRoute::mmio && extent.bytes() > config_.host.staging_chunk.count)) {
     return 0;
   }
   command.staged.resize(extent.bytes());
@@ -100,7 +100,7 @@ double Driver::call_cost(const Command& command) const {
   const HostConfig& host = config_.host;
   if (std::holds_alternative<Marker>(command.work)) return host.event_call_ns;
   // Within the device, the card copies and fills with kernels of the driver's own.
-  const bool launches = std::holds_alternative<Launch>(command.work) || command.path.route == Route::on_device;
+  const bool launches = std::holds_alternative<Launch>(command.work) || command.path.route == TransferRoute::on_device;
   return launches ? host.launch_call_ns : host.copy_call_ns;
 }
 
@@ -134,8 +134,8 @@ Fence Driver::submit(u32 stream, Work work, std::vector<Fence> waits, std::optio
     // Work that is not a call of its own, such as a graph's, reads its source when it runs.
     if (!call_ns) {
       staging = stage(command);
-      needs_cpu = command.staged.empty() && (command.path.route == Route::pageable ||  //
-                                             command.path.route == Route::on_host);
+      needs_cpu = command.staged.empty() && (command.path.route == TransferRoute::pageable ||  //
+                                             command.path.route == TransferRoute::on_host);
     }
   } else if (const auto* fill = std::get_if<Fill>(&command.work)) {
     name = "memset";

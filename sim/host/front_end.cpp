@@ -75,8 +75,9 @@ void FrontEnd::offer(u32 stream) {
   if (ready_ns == kNeverNs) return;
 
   const Work& work = packet.command.work;
-  const Route route = packet.command.path.route;
-  if (std::holds_alternative<Launch>(work) || (is_transfer(work) && route != Route::mmio && route != Route::on_host)) {
+  const TransferRoute route = packet.command.path.route;
+  if (std::holds_alternative<Launch>(work) ||
+      (is_transfer(work) && route != TransferRoute::mmio && route != TransferRoute::on_host)) {
     ready_ns -= config_.host.overlap_ns;
   }
   channel.running = true;
@@ -160,11 +161,11 @@ void FrontEnd::begin_transfer(u32 stream, double now_ns) {
 
   const u64 bytes = target_of(command.work).second.bytes();
   const auto [direction, route] = command.path;
-  if (route == Route::mmio) {
+  if (route == TransferRoute::mmio) {
     end_transfer(stream, now_ns, now_ns + host.semaphore_ns);
-  } else if (route == Route::on_host) {
+  } else if (route == TransferRoute::on_host) {
     end_transfer(stream, now_ns, now_ns + staging_ns(host, bytes, true));
-  } else if (route == Route::on_device) {
+  } else if (route == TransferRoute::on_device) {
     // Approximation: these share DRAM with one another, but not with kernels.
     const double traffic = static_cast<double>(direction == Direction::memset ? bytes : 2 * bytes);
     const double start_ns = std::max(now_ns, dram_copy_free_ns_ - host.copy_start_ns);
@@ -182,7 +183,7 @@ void FrontEnd::begin_prefetch(u32 stream, double now_ns) {
   auto& prefetch = std::get<Prefetch>(command.work);
   note_host_touches();
   prefetch.bytes = managed_.prefetch(prefetch.address, prefetch.bytes, prefetch.to_device ? Side::device : Side::host);
-  command.path = {prefetch.to_device ? Direction::host_to_device : Direction::device_to_host, Route::migration};
+  command.path = {prefetch.to_device ? Direction::host_to_device : Direction::device_to_host, TransferRoute::migration};
   schedule(now_ns + config_.host.copy_start_ns, prefetch.bytes == 0 ? Step::complete : Step::start_dma, stream);
 }
 
@@ -190,7 +191,7 @@ void FrontEnd::start_dma(u32 stream, double now_ns) {
   const Command& command = current(stream).command;
   const u64 bytes = target_of(command.work).second.bytes();
   Dma dma{stream, command.path.direction == Direction::host_to_device, static_cast<double>(bytes)};
-  if (command.path.route == Route::pageable && command.staged.empty()) {
+  if (command.path.route == TransferRoute::pageable && command.staged.empty()) {
     // The CPU and the engine work on different chunks at once, except at the start or the end.
     const double cpu_ns = staging_ns(config_.host, bytes, dma.to_device);
     const double link_ns = dma.bytes / engines_.bytes_per_ns(dma.to_device);
@@ -204,7 +205,7 @@ void FrontEnd::end_transfer(u32 stream, double start_ns, double end_ns) {
   const Command& command = current(stream).command;
   const auto [to, extent] = target_of(command.work);
   const Region* region = memory_.find(to.address);
-  if (region != nullptr && region->kind != RegionKind::pinned && command.path.route != Route::migration) {
+  if (region != nullptr && region->kind != RegionKind::pinned && command.path.route != TransferRoute::migration) {
     gpu_.note_copy_to(to.address, span_of(to, extent));
   }
   activity_.transfers.push_back(
@@ -248,7 +249,7 @@ double FrontEnd::serve_faults(const Migration& migration, bool to_device, u32 la
   const double end_ns = now_ns + batches * config_.host.fault_ns +
                         static_cast<double>(migration.bytes) / engines_.bytes_per_ns(to_device);
   const Direction direction = to_device ? Direction::host_to_device : Direction::device_to_host;
-  activity_.transfers.push_back({direction, migration.bytes, label, now_ns, end_ns, Route::migration});
+  activity_.transfers.push_back({direction, migration.bytes, label, now_ns, end_ns, TransferRoute::migration});
   return end_ns;
 }
 

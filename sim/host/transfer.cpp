@@ -62,18 +62,19 @@ u64 span_of(const Pitched& side, const Extent& extent) {
 Path path_of(const AddressSpace& memory, const HostConfig& host, const Copy& copy) {
   const Region* to = region_of(memory, copy.to, copy.extent);
   const Region* from = region_of(memory, copy.from, copy.extent);
-  if (on_device(to) && on_device(from)) return {Direction::device_to_device, Route::on_device};
-  if (on_device(from)) return {Direction::device_to_host, to != nullptr ? Route::pinned : Route::pageable};
-  if (!on_device(to)) return {Direction::host_to_host, Route::on_host};
-  if (copy.extent.bytes() <= host.mmio_write_limit.count) return {Direction::host_to_device, Route::mmio};
-  return {Direction::host_to_device, from != nullptr ? Route::pinned : Route::pageable};
+  if (on_device(to) && on_device(from)) return {Direction::device_to_device, TransferRoute::on_device};
+  if (on_device(from))
+    return {Direction::device_to_host, to != nullptr ? TransferRoute::pinned : TransferRoute::pageable};
+  if (!on_device(to)) return {Direction::host_to_host, TransferRoute::on_host};
+  if (copy.extent.bytes() <= host.mmio_write_limit.count) return {Direction::host_to_device, TransferRoute::mmio};
+  return {Direction::host_to_device, from != nullptr ? TransferRoute::pinned : TransferRoute::pageable};
 }
 
 Path path_of(const AddressSpace& memory, const HostConfig& host, const Fill& fill) {
   const Region* to = region_of(memory, fill.to, fill.extent);
   if (to == nullptr) refuse(fmt::format("address {:#x} is in no allocation", fill.to.address));
-  if (fill.extent.bytes() <= host.inline_fill_limit.count) return {Direction::memset, Route::mmio};
-  return {Direction::memset, on_device(to) ? Route::on_device : Route::pinned};
+  if (fill.extent.bytes() <= host.inline_fill_limit.count) return {Direction::memset, TransferRoute::mmio};
+  return {Direction::memset, on_device(to) ? TransferRoute::on_device : TransferRoute::pinned};
 }
 
 void perform(const AddressSpace& memory, const Copy& copy) {

@@ -10,7 +10,7 @@ namespace warpsim {
 
 struct Path {
   Direction direction = Direction::host_to_device;
-  Route route = Route::pinned;
+  TransferRoute route = TransferRoute::pinned;
 };
 
 // These throw DriverError if a side runs outside its allocation.

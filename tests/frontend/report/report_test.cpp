@@ -69,7 +69,7 @@ TEST_CASE("a report reads back from its JSON") {
   report.launches[0].cluster = {2, 1, 1};
   report.launches[0].opcodes = {{"FFMA", 34603008}};
   report.launches[0].fault = "a \"quoted\"\nline";
-  report.transfers = {{Direction::device_to_host, 4096, 1, 10, 20.25, Route::pageable}};
+  report.transfers = {{Direction::device_to_host, 4096, 1, 10, 20.25, TransferRoute::pageable}};
   report.checks = {{"c", "1 of 2 elements differ"}};
 
   const std::string text = report_json(report);
