@@ -42,10 +42,11 @@ Unit busiest_unit(const Metrics& metrics) {
 
 std::optional<Verdict> launch_overhead(const Metrics& metrics) {
   const double cycles = metric_or_zero(metrics, metric::kCycles);
-  // The mean is also low when a long launch leaves most SMs idle, so without the maximum it must be short as well.
-  const auto longest = find_metric(metrics, "sm__cycles_active.max");
-  const double active = longest.value_or(metric_or_zero(metrics, "sm__cycles_active.avg"));
-  if (2 * active >= cycles || (!longest && metric_or_zero(metrics, metric::kDuration) > kShortLaunchNs)) return {};
+  const double blocks = metric_or_zero(metrics, "launch__grid_size"), sms = metric_or_zero(metrics, "launch__sm_count");
+  // The mean over the SMs that had a block. It is also low when one block runs long, so the launch must be short too.
+  const double active = metric_or_zero(metrics, "sm__cycles_active.avg") * (blocks > 0 && blocks < sms ? sms / blocks : 1);
+  const bool is_short = (blocks == 1 && sms > 0) || metric_or_zero(metrics, metric::kDuration) <= kShortLaunchNs;
+  if (2 * active >= cycles || !is_short) return {};
   return Verdict{Bottleneck::launch_overhead, "starting and ending the grid takes most of the time"};
 }
 

@@ -5,8 +5,8 @@
 
 #include <cstdlib>
 
+#include "frontend/system/nvcc.h"
 #include "frontend/system/output_file.h"
-#include "frontend/system/process.h"
 #include "isa/syntax/parser.h"
 #include "sim/input/text_file.h"
 #include "sim/input/yaml.h"
@@ -14,38 +14,10 @@
 namespace warpsim {
 namespace {
 
-std::string find_nvcc(const std::string& source) {
-  if (const char* chosen = std::getenv("WARPSIM_NVCC")) return chosen;
-  if (auto on_path = find_program("nvcc")) return *on_path;
-  for (const char* home : {+std::getenv("CUDA_HOME"), +std::getenv("CUDA_PATH")}) {
-    if (auto found = home != nullptr ? find_program(std::string(home) + "/bin/nvcc") : std::nullopt) return *found;
-  }
-  if (auto usual = find_program("/usr/local/cuda/bin/nvcc")) return *usual;
-  throw InputError(fmt::format("compiling '{}' needs nvcc, which is not on PATH", source),
-                   "install the CUDA toolkit (it needs no GPU), name nvcc in WARPSIM_NVCC, or give a .ptx file");
-}
-
-SourceText compile(const std::string& path, u32 compute_capability, const std::vector<std::string>& flags) {
-  constexpr u32 kOldestInCuda13 = 75, kHopper = 90;
-  read_file(path, kMaxTextFileBytes);  // for our own message if it cannot be read
-  // nvcc hands its file's name to a shell inside double quotes.
-  if (path.find_first_of("$`\"\\\n") != std::string::npos) {
-    throw InputError(fmt::format("nvcc cannot safely be given the path '{}'", path),
-                     "rename it without $, `, \" and \\");
-  }
+SourceText compile(const std::string& path, u32 compute_capability, std::vector<std::string> flags) {
   const TemporaryPath ptx = make_scratch_file(".ptx");
-  const auto run_nvcc = [&](u32 target) {
-    std::vector<std::string> command{find_nvcc(path), "-ptx", "-lineinfo", "-o", ptx.path()};
-    command.push_back(fmt::format("-arch=sm_{}{}", target, target == kHopper ? "a" : ""));
-    command.insert(command.end(), flags.begin(), flags.end());
-    command.push_back(path.starts_with('-') ? "./" + path : path);
-    return run_process(command);
-  };
-  ProcessResult result = run_nvcc(compute_capability);
-  if (result.status != 0 && compute_capability < kOldestInCuda13) result = run_nvcc(kOldestInCuda13);
-  if (result.status != 0) {
-    throw InputError(fmt::format("nvcc could not compile '{}':\n{}", path, trimmed(result.out + result.err)));
-  }
+  flags.insert(flags.end(), {"-ptx", "-o", ptx.path()});
+  run_nvcc(path, compute_capability, flags);
   return decode_text(path + ".ptx", read_file(ptx.path(), kMaxTextFileBytes));
 }
 

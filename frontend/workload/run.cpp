@@ -63,7 +63,9 @@ void WorkloadRun::initialise(const Buffer& buffer, u64 address) {
   device_.copy_to_device(address, bytes);
 }
 
-std::span<u8> WorkloadRun::host_side(u64 /*address*/, u64 bytes) {
+// Where it can, a buffer is made and read in place, and its copy only takes simulated time.
+std::span<u8> WorkloadRun::host_side(u64 address, u64 bytes) {
+  if (u8* backing = device_.backing(address)) return {backing, bytes};
   if (bytes > staging_bytes_) {
     staging_ = Pages(bytes);
     staging_bytes_ = staging_.data() != nullptr ? bytes : 0;

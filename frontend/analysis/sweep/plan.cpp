@@ -97,7 +97,7 @@ class Planner {
     for (const fs::path& place : {folder, folder / "warpsim"}) {
       std::error_code absent;
       for (const auto& entry : fs::directory_iterator(place, absent)) {
-        if (entry.path().filename().string().starts_with("libcuda")) libraries.insert(entry.path());
+        if (const std::string name = entry.path().filename(); name.starts_with("libcuda") || name.starts_with("libwarpsim")) libraries.insert(entry.path());
       }
     }
     for (const std::string& library : libraries) parts.push_back(files_.hash(library));

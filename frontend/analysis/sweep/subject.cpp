@@ -117,11 +117,12 @@ class WorkloadSubject final : public Subject {
 
 class ProgramSubject final : public Subject {
  public:
-  ProgramSubject(std::vector<std::string> command, InputFiles& files) : command_(std::move(command)) {
-    const auto program = find_program(command_[0]);
+  ProgramSubject(const SweepRequest& request, InputFiles& files) : command_(request.program), nvcc_flags_(request.nvcc_flags) {
+    const auto program = is_cuda_source(command_[0]) ? command_[0] : find_program(command_[0]);
     if (!program) throw InputError(fmt::format("cannot find the program '{}'", command_[0]));
     std::vector<std::string> parts = command_;
     parts.push_back(files.hash(*program));
+    parts.push_back(fingerprint(nvcc_flags_));
     // A file that an argument names may as well be one that the program writes, so it may change.
     for (const std::string& argument : command_) {
       std::error_code ignored;
@@ -133,13 +134,16 @@ class ProgramSubject final : public Subject {
   std::string path() const override { return command_[0]; }
 
   Job prepare(const Config& /*config*/, const std::vector<std::string>& /*params*/) override {
-    Job job{key_, {"exec", "--"}};
+    Job job{key_, {"exec", "--quiet"}};
+    for (const std::string& flag : nvcc_flags_) job.arguments.push_back("--nvcc-flag=" + flag);
+    job.arguments.emplace_back("--");
     job.arguments.insert(job.arguments.end(), command_.begin(), command_.end());
     return job;
   }
 
  private:
   std::vector<std::string> command_;
+  std::vector<std::string> nvcc_flags_;
   std::string key_;
 };
 
@@ -181,7 +185,7 @@ std::vector<std::unique_ptr<Subject>> make_subjects(const SweepRequest& request,
     throw InputError("a sweep needs either workloads, or a program after --", "see 'warpsim sweep --help'");
   }
   std::vector<std::unique_ptr<Subject>> subjects;
-  if (!request.program.empty()) subjects.push_back(std::make_unique<ProgramSubject>(request.program, files));
+  if (!request.program.empty()) subjects.push_back(std::make_unique<ProgramSubject>(request, files));
   const auto modules = std::make_shared<ModuleCache>(request.nvcc_flags);
   for (const std::string& given : request.workloads) {
     for (std::string& path : workloads_at(given)) {
