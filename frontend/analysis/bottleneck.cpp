@@ -28,14 +28,14 @@ Unit busiest_unit(const Metrics& metrics) {
   };
   const Unit dram = unit(Bottleneck::dram_bandwidth, "DRAM runs", metric::kDramThroughput);
   // On a tie the earlier wins: a unit's own figure is also part of the figure for the SM or the L2 that holds it.
-  const Unit busiest = std::ranges::max(
-      {dram, unit(Bottleneck::atomics, "L2's atomic units run", metric::kAtomicThroughput),
-       unit(Bottleneck::l2_bandwidth, "L2 runs", metric::kL2Throughput),
-       unit(Bottleneck::l1_bandwidth, "L1 and shared memory run", metric::kL1Throughput),
-       unit(Bottleneck::arithmetic, "the tensor cores run", metric::kTensorThroughput),
-       unit(Bottleneck::arithmetic, "the SMs' pipes run", metric::kSmThroughput),
-       unit(Bottleneck::block_dispatch, "the block dispatcher runs", metric::kDispatchThroughput)},
-      {}, &Unit::percent);
+  const Unit busiest =
+      std::ranges::max({dram, unit(Bottleneck::atomics, "L2's atomic units run", metric::kAtomicThroughput),
+                        unit(Bottleneck::l2_bandwidth, "L2 runs", metric::kL2Throughput),
+                        unit(Bottleneck::l1_bandwidth, "L1 and shared memory run", metric::kL1Throughput),
+                        unit(Bottleneck::arithmetic, "the tensor cores run", metric::kTensorThroughput),
+                        unit(Bottleneck::arithmetic, "the SMs' pipes run", metric::kSmThroughput),
+                        unit(Bottleneck::block_dispatch, "the block dispatcher runs", metric::kDispatchThroughput)},
+                       {}, &Unit::percent);
   if (busiest.kind != Bottleneck::l2_bandwidth || dram.percent < busiest.percent - kDramMargin) return busiest;
   return dram;
 }
@@ -44,7 +44,8 @@ std::optional<Verdict> launch_overhead(const Metrics& metrics) {
   const double cycles = metric_or_zero(metrics, metric::kCycles);
   const double blocks = metric_or_zero(metrics, "launch__grid_size"), sms = metric_or_zero(metrics, "launch__sm_count");
   // The mean over the SMs that had a block. It is also low when one block runs long, so the launch must be short too.
-  const double active = metric_or_zero(metrics, "sm__cycles_active.avg") * (blocks > 0 && blocks < sms ? sms / blocks : 1);
+  const double active =
+      metric_or_zero(metrics, "sm__cycles_active.avg") * (blocks > 0 && blocks < sms ? sms / blocks : 1);
   const bool is_short = (blocks == 1 && sms > 0) || metric_or_zero(metrics, metric::kDuration) <= kShortLaunchNs;
   if (2 * active >= cycles || !is_short) return {};
   return Verdict{Bottleneck::launch_overhead, "starting and ending the grid takes most of the time"};
@@ -52,9 +53,12 @@ std::optional<Verdict> launch_overhead(const Metrics& metrics) {
 
 // Atomics on few addresses queue at one slice while the mean over slices stays low.
 std::optional<Verdict> atomic_traffic(const Metrics& metrics, const std::vector<StallShare>& stalls) {
-  const auto sectors = [&](const std::string& kind) { return metric_or_zero(metrics, "lts__t_sectors" + kind + ".sum"); };
+  const auto sectors = [&](const std::string& kind) {
+    return metric_or_zero(metrics, "lts__t_sectors" + kind + ".sum");
+  };
   const double plain = sectors("_srcunit_tex_op_read") + sectors("_srcunit_tex_op_write");
-  const bool is_counted = metrics.contains("lts__t_sectors_op_atom.sum") || metrics.contains("lts__t_sectors_op_red.sum");
+  const bool is_counted =
+      metrics.contains("lts__t_sectors_op_atom.sum") || metrics.contains("lts__t_sectors_op_red.sum");
   if (!metrics.contains("lts__t_sectors_srcunit_ltcfabric.sum")) return {};
   const double atomic =
       is_counted ? sectors("_op_atom") + sectors("_op_red") : sectors("") - sectors("_srcunit_ltcfabric") - plain;

@@ -43,7 +43,10 @@ void print_message(std::string_view message) {
     for (const std::string_view word : {"error:", "warning:", "hint:", "note:"}) {
       const size_t at = line.find(word);
       if (at == std::string::npos || line.starts_with(' ')) continue;
-      line.replace(at, word.size(), word[0] == 'e' ? style.red(word) : word[0] == 'w' ? style.yellow(word) : style.cyan(word));
+      line.replace(at, word.size(),
+                   word[0] == 'e'   ? style.red(word)
+                   : word[0] == 'w' ? style.yellow(word)
+                                    : style.cyan(word));
       break;
     }
     text += line + '\n';
@@ -71,7 +74,8 @@ std::function<void(const Progress&)> ProgressLine::for_launches() {
   return [this, launch_watch = Stopwatch{}, last_instructions = u64{0}](const Progress& progress) mutable {
     if (progress.instructions < last_instructions) launch_watch = {};
     last_instructions = progress.instructions;
-    if (due()) show(readable_name(progress.kernel), progress.blocks_done, progress.blocks, "blocks", launch_watch.seconds());
+    if (due())
+      show(readable_name(progress.kernel), progress.blocks_done, progress.blocks, "blocks", launch_watch.seconds());
   };
 }
 

@@ -19,7 +19,8 @@ class HelpFormatter final : public CLI::Formatter {
     return option->get_positional() || option->get_type_name().empty() ? "" : ' ' + option->get_type_name();
   }
 
-  std::string make_group(std::string group, bool is_positional, std::vector<const CLI::Option*> options) const override {
+  std::string make_group(std::string group, bool is_positional,
+                         std::vector<const CLI::Option*> options) const override {
     std::string text = CLI::Formatter::make_group(group, is_positional, std::move(options));
     return is_positional || group == "Options" ? text : text.erase(0, 1);  // CLI11 leaves two blank lines
   }
@@ -112,8 +113,9 @@ void Flags::real(const std::string& names, std::optional<double>& target, const 
 
 void Flags::choice(const std::string& names, std::string& target, const std::vector<std::string>& choices,
                    const std::string& help) {
-  option(names, "NAME", help,
-         [=, &target](const std::string& text) { target = choices[flag_value(names, text).choice(choices, "choice")]; });
+  option(names, "NAME", help, [=, &target](const std::string& text) {
+    target = choices[flag_value(names, text).choice(choices, "choice")];
+  });
 }
 
 void Flags::positional(const std::string& name, std::string& target, const std::string& help, bool required) {

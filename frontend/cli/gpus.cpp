@@ -34,7 +34,8 @@ class GpusCommand final : public Command {
   int run() override {
     const BuiltinConfig* builtin = find_builtin_config(name_);
     if (sources_ && (builtin == nullptr || !overrides_.empty())) {
-      throw InputError("--sources needs the name of a built-in GPU, and no --set", suggest(name_, builtin_config_names()));
+      throw InputError("--sources needs the name of a built-in GPU, and no --set",
+                       suggest(name_, builtin_config_names()));
     }
     if (name_.empty() && !overrides_.empty()) throw InputError("--set needs the name of a GPU");
     fmt::print("{}", sources_        ? std::string(builtin->text)

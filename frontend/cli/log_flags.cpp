@@ -22,7 +22,8 @@ void LogFlags::attach(SimOptions& options, std::FILE* stream) {
       throw InputError(fmt::format("--log-warp {}: expected BLOCK:WARP", warp_), "0:0 is the first block's first warp");
     }
     const u64 block = flag_value("--log-warp", warp_.substr(0, colon)).whole();
-    const auto warp = static_cast<u32>(flag_value("--log-warp", warp_.substr(colon + 1)).whole(0, std::numeric_limits<u16>::max()));
+    const auto warp =
+        static_cast<u32>(flag_value("--log-warp", warp_.substr(colon + 1)).whole(0, std::numeric_limits<u16>::max()));
     options.observers.push_back(&warp_log_.emplace(block, warp, [stream](std::string_view text) {
       ProgressLine::clear_progress();
       fmt::print(stream, "{}", text);

@@ -94,7 +94,8 @@ int main(int argc, char** argv) {
     print_message(std::string("error: ") + error.what());
     return kBadInput;
   } catch (const std::exception& error) {
-    print_message(std::string("internal error: ") + error.what() + "\nhint: this is a bug in warpsim; please report it");
+    print_message(std::string("internal error: ") + error.what() +
+                  "\nhint: this is a bug in warpsim; please report it");
     return kInternalError;
   }
 }

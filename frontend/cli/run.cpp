@@ -92,8 +92,8 @@ class RunCommand final : public Command {
  private:
   Workload read(const Config& config) const {
     const bool is_module = lower_case(path_).ends_with(".ptx") || is_cuda_source(path_);
-    const bool has_launch_flags = !(bare_.kernel + bare_.grid + bare_.block + bare_.cluster + bare_.shared).empty() ||
-                                  !bare_.arguments.empty();
+    const bool has_launch_flags =
+        !(bare_.kernel + bare_.grid + bare_.block + bare_.cluster + bare_.shared).empty() || !bare_.arguments.empty();
     if (has_launch_flags && is_yaml_path(path_)) {
       throw InputError("--kernel, --grid, --block, --cluster, --shared and --arg go with a .ptx or .cu file",
                        "to change a workload's launch from the command line, give it params and use --param");
@@ -114,8 +114,10 @@ class RunCommand final : public Command {
   }
 
   std::vector<OutputCheck> collect_outputs(const Workload& workload, WorkloadRun& run, const Activity& activity) const {
-    const bool partial = std::ranges::any_of(activity.launches, [](const auto& launch) { return launch.result.partial; });
-    const bool expects = std::ranges::any_of(workload.outputs, [](const Output& output) { return output.expected.has_value(); });
+    const bool partial =
+        std::ranges::any_of(activity.launches, [](const auto& launch) { return launch.result.partial; });
+    const bool expects =
+        std::ranges::any_of(workload.outputs, [](const Output& output) { return output.expected.has_value(); });
     if (partial && (expects || !save_folder_.empty())) {
       warn("--max-instructions cut a launch short, so the outputs are incomplete and are not checked");
     }
@@ -123,7 +125,8 @@ class RunCommand final : public Command {
     for (const Output& output : workload.outputs) {
       const Buffer& buffer = workload.buffers[output.buffer];
       const std::span<const u8> elements = run.read(output.buffer);
-      if (!save_folder_.empty()) write_npy(save_folder_ + '/' + buffer.name + ".npy", buffer.type, buffer.shape, elements);
+      if (!save_folder_.empty())
+        write_npy(save_folder_ + '/' + buffer.name + ".npy", buffer.type, buffer.shape, elements);
       if (output.expected && !partial) checks.push_back({buffer.name, find_mismatch(workload, output, elements)});
     }
     return checks;

@@ -32,7 +32,8 @@ void SimulationFlags::declare(Flags& flags) {
   flags.toggle("--sanitize", sanitize, "Also look for races and reads of uninitialised memory");
   flags.whole("--seed", seed, "Perturb ties in scheduling, to shake out races; default 0");
   flags.whole("--max-cycles", max_cycles, "Stop a launch that runs longer, and show where its warps are", 1, kNever);
-  flags.choice("--stray-reads", stray_reads, {"fault", "warn"}, "What a read just past a buffer does: fault (default) or warn");
+  flags.choice("--stray-reads", stray_reads, {"fault", "warn"},
+               "What a read just past a buffer does: fault (default) or warn");
 }
 
 SimOptions SimulationFlags::options() const {

@@ -55,7 +55,9 @@ int conclude(const SweepResults& results) {
                    results.subjects[index % subjects], results.space.describe(results.space.points[index / subjects]),
                    first->outcome.message));
   if (count < results.runs.size()) return kDone;
-  return first->outcome.status == "fault" ? kKernelFaulted : first->outcome.status == "mismatch" ? kCheckFailed : kBadInput;
+  return first->outcome.status == "fault"      ? kKernelFaulted
+         : first->outcome.status == "mismatch" ? kCheckFailed
+                                               : kBadInput;
 }
 
 class SweepCommand final : public Command {
@@ -71,8 +73,9 @@ class SweepCommand final : public Command {
     declare_running(flags);
     flags.group("Results");
     flags.text("--out", out_, "DIR", "Where results go, and are found again; default 'sweep'");
-    flags.choice("--time", time_, {"kernels", "total"},
-                 "What speed-ups compare: kernels, or total, with transfers;\nby default total if a pcie or host key is varied");
+    flags.choice(
+        "--time", time_, {"kernels", "total"},
+        "What speed-ups compare: kernels, or total, with transfers;\nby default total if a pcie or host key is varied");
     flags.text("--json", json_, "FILE", "Also write results.json here");
     flags.text("--html", html_, "FILE", "Also write results.html here");
     flags.examples(R"(  warpsim sweep gemm.yaml add.yaml --vary l2.size=12.5MiB,25MiB,50MiB --out l2
@@ -95,14 +98,16 @@ class SweepCommand final : public Command {
     if (!dry_run_ && !slurm_options_.detach) store.forget_errors(batch.jobs);
     const size_t wanted = batch.jobs.size();
     batch.jobs = store.missing(batch.jobs);
-    fmt::print(stderr, "{}: {} done before, {} to do\n", plural(wanted, "run"), wanted - batch.jobs.size(), batch.jobs.size());
+    fmt::print(stderr, "{}: {} done before, {} to do\n", plural(wanted, "run"), wanted - batch.jobs.size(),
+               batch.jobs.size());
     if (dry_run_) return kDone;
     for (const std::string& path : {out_ + "/results.csv", json_, html_}) {
       if (!path.empty()) check_writable(path);
     }
     execute(batch);
     if (const size_t left = store.missing(plan.batch.jobs).size(); left != 0) {
-      fmt::print(stderr, "{} still to come; the same command merges the results once they are in\n", plural(left, "run"));
+      fmt::print(stderr, "{} still to come; the same command merges the results once they are in\n",
+                 plural(left, "run"));
       return kDone;
     }
     return publish(collect_results(std::move(plan), time_.empty() ? std::nullopt : std::optional(time_ == "total")));
@@ -115,9 +120,10 @@ class SweepCommand final : public Command {
                  "An axis: a config key, gpu or params.NAME; repeatable. A value\n"
                  "may be a range: 1..8, 0..64:16 or 1MiB..64MiB:x2",
                  [this](const std::string& text) { request_.variations.push_back(parse_variation("--vary", text)); });
-    flags.option("--together", "KEY,KEY", "These axes move in step instead of crossing; repeatable", [this](const std::string& text) {
-      request_.together.push_back(parse_yaml_argument('[' + text + ']', "--together " + text));
-    });
+    flags.option("--together", "KEY,KEY", "These axes move in step instead of crossing; repeatable",
+                 [this](const std::string& text) {
+                   request_.together.push_back(parse_yaml_argument('[' + text + ']', "--together " + text));
+                 });
     flags.whole("--sample", request_.sample, "Run only N points, chosen at random", 1);
     flags.whole("--sample-seed", request_.sample_seed, "The seed of that choice; default 0");
     flags.option("--baseline", "KEY=VALUE", "The value to compare with; default the GPU's own, or the first",
@@ -174,7 +180,9 @@ class SweepCommand final : public Command {
     };
     if (!slurm_) {
       const auto cores = static_cast<u32>(simulation_.jobs.value_or(0));
-      return run_locally(batch, {cores != 0 ? cores : usable_cores(), memory_bytes_.value_or(usable_memory_bytes() / 4 * 3)}, progress);
+      return run_locally(batch,
+                         {cores != 0 ? cores : usable_cores(), memory_bytes_.value_or(usable_memory_bytes() / 4 * 3)},
+                         progress);
     }
     slurm_options_.most_tasks = tasks_.value_or(slurm_options_.most_tasks);
     slurm_options_.on_news = print_message;
@@ -203,7 +211,8 @@ class SweepCommand final : public Command {
       write(path, [](const SweepResults& all, OutputFile& file) { file.write(sweep_page(all)); });
     }
     if (json_ != "-" && html_ != "-") {
-      fmt::print("{}\nWrote results.csv, results.json and results.html in {}\n", render_sweep(results, Style::of(stdout)), printable(out_));
+      fmt::print("{}\nWrote results.csv, results.json and results.html in {}\n",
+                 render_sweep(results, Style::of(stdout)), printable(out_));
     }
     return conclude(results);
   }
@@ -225,7 +234,8 @@ class SweepCommand final : public Command {
   bool dry_run_ = false;
 };
 
-const RegisterCommand<SweepCommand> kSweep("sweep", "Simulate each point of a design space, here or on a Slurm cluster");
+const RegisterCommand<SweepCommand> kSweep("sweep",
+                                           "Simulate each point of a design space, here or on a Slurm cluster");
 
 }  // namespace
 }  // namespace warpsim

@@ -18,8 +18,10 @@ constexpr size_t kLongestTick = 18;
 std::vector<double> tick_places(const RatioChart& chart) {
   const std::vector<double>& at = chart.positions;
   const size_t count = chart.ticks.size();
-  const bool rises = at.size() == count && count > 2 && std::ranges::adjacent_find(at, std::greater_equal{}) == at.end();
-  const bool is_geometric = rises && at[0] > 0 && at.back() >= 8 * at[0] && at[count - 1] - at[count - 2] >= 4 * (at[1] - at[0]);
+  const bool rises =
+      at.size() == count && count > 2 && std::ranges::adjacent_find(at, std::greater_equal{}) == at.end();
+  const bool is_geometric =
+      rises && at[0] > 0 && at.back() >= 8 * at[0] && at[count - 1] - at[count - 2] >= 4 * (at[1] - at[0]);
   std::vector<double> places(count);
   for (size_t i = 0; i < count; ++i) {
     places[i] = is_geometric ? std::log(at[i] / at[0]) / std::log(at.back() / at[0])
@@ -54,7 +56,8 @@ struct Scale {
 };
 
 std::string level(const Scale& scale, double ratio, std::string_view kind) {
-  return fmt::format(R"(<line class="{0}" x1="{1}" x2="{2}" y1="{3:.1f}" y2="{3:.1f}"/>)", kind, kLeft, kWidth - kRight, scale.y(ratio));
+  return fmt::format(R"(<line class="{0}" x1="{1}" x2="{2}" y1="{3:.1f}" y2="{3:.1f}"/>)", kind, kLeft, kWidth - kRight,
+                     scale.y(ratio));
 }
 
 std::string draw(const Series& series, const RatioChart& chart, const std::vector<double>& xs, const Scale& scale) {
@@ -64,11 +67,13 @@ std::string draw(const Series& series, const RatioChart& chart, const std::vecto
     const double y = scale.y(*series.ratios[i]);
     path += fmt::format("{}{:.1f} {:.1f}", chart.is_ordered && !path.empty() ? 'L' : 'M', xs[i], y);
     dots += fmt::format(R"(<circle cx="{:.1f}" cy="{:.1f}" r="{}"><title>{} at {}: {:.3f}x</title></circle>)", xs[i], y,
-                        xs.size() > 40 ? 1.5 : chart.is_ordered ? 3.2 : 5, html_escaped(series.name),
-                        html_escaped(chart.ticks[i]), *series.ratios[i]);
+                        xs.size() > 40     ? 1.5
+                        : chart.is_ordered ? 3.2
+                                           : 5,
+                        html_escaped(series.name), html_escaped(chart.ticks[i]), *series.ratios[i]);
   }
-  return fmt::format(R"(<g fill="{0}"><path d="{1}" fill="none" stroke="{0}" stroke-width="{2}"/>{3}</g>)", series.colour, path,
-                     series.is_emphasised ? 3 : 1.7, dots);
+  return fmt::format(R"(<g fill="{0}"><path d="{1}" fill="none" stroke="{0}" stroke-width="{2}"/>{3}</g>)",
+                     series.colour, path, series.is_emphasised ? 3 : 1.7, dots);
 }
 
 }  // namespace
@@ -98,7 +103,8 @@ std::string line_chart(const RatioChart& chart) {
   for (int i = 0; scale.low + i * scale.step < scale.high + scale.step / 2; ++i) {
     const double ratio = scale.low + i * scale.step;
     svg += level(scale, ratio, "grid");
-    svg += fmt::format(R"(<text x="{}" y="{:.1f}" text-anchor="end">{:.4g}x</text>)", kLeft - 6, scale.y(ratio) + 4, ratio);
+    svg += fmt::format(R"(<text x="{}" y="{:.1f}" text-anchor="end">{:.4g}x</text>)", kLeft - 6, scale.y(ratio) + 4,
+                       ratio);
   }
   svg += level(scale, 1, "one");
 
@@ -110,7 +116,8 @@ std::string line_chart(const RatioChart& chart) {
     const double half = kCharacterWidth * static_cast<double>(label.size()) / 2 + 3;
     if (xs[i] - half < free_from && i != 0) continue;
     free_from = xs[i] + half;
-    svg += fmt::format(R"(<text x="{:.1f}" y="{}" text-anchor="middle">{}</text>)", xs[i], kHeight - 10, html_escaped(label));
+    svg += fmt::format(R"(<text x="{:.1f}" y="{}" text-anchor="middle">{}</text>)", xs[i], kHeight - 10,
+                       html_escaped(label));
   }
   for (const Series& series : chart.series) svg += draw(series, chart, xs, scale);
   return svg + "</svg>";

@@ -86,8 +86,8 @@ void WarpLog::start_launch(const IssueEvent& event) {
       rest.remove_prefix(std::min(lines_.back().size() + 1, rest.size()));
     }
   }
-  sink_(fmt::format("launch {}, {}: block {}, warp {}, on SM {}\n", *launch_, readable_name(event.program->kernel->name),
-                    block_, warp_, event.warp.sm));
+  sink_(fmt::format("launch {}, {}: block {}, warp {}, on SM {}\n", *launch_,
+                    readable_name(event.program->kernel->name), block_, warp_, event.warp.sm));
   sink_(fmt::format("{:>9} {:>6}  {:18}  {:8}  {:16}  {:8} {:>5}  {}\n", "cycle", "waited", "stall", "lanes", "source",
                     "machine", "line", "PTX, and the values written"));
 }
@@ -108,9 +108,9 @@ void WarpLog::on_issue(const IssueEvent& event) {
   const Origin& origin = origin_of(*event.program, event.pc);
   const std::string instruction = instruction_at(origin.where);
   const std::string_view stall = event.stall == Stall::selected ? "" : kStallNames[static_cast<size_t>(event.stall)];
-  sink_(fmt::format("{:9} {:6}  {:18}  {:08x}  {:16}  {:8} {:5}  {}{}\n", event.cycle, event.waited, stall, event.active,
-                    source_line(*module_, origin), event.program->machine[event.pc].name, origin.where.line,
-                    instruction, written_text(event, result_type(instruction))));
+  sink_(fmt::format("{:9} {:6}  {:18}  {:08x}  {:16}  {:8} {:5}  {}{}\n", event.cycle, event.waited, stall,
+                    event.active, source_line(*module_, origin), event.program->machine[event.pc].name,
+                    origin.where.line, instruction, written_text(event, result_type(instruction))));
 }
 
 MemoryLog::MemoryLog(LogSink sink) : sink_(std::move(sink)) {

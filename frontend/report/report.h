@@ -15,8 +15,8 @@ namespace warpsim {
 
 // In the order of their enums.
 constexpr auto kModeNames = std::to_array<std::string_view>({"timing", "functional", "sampled", "estimate"});
-constexpr auto kDirectionNames = std::to_array<std::string_view>(
-    {"host_to_device", "device_to_host", "device_to_device", "host_to_host", "memset"});
+constexpr auto kDirectionNames =
+    std::to_array<std::string_view>({"host_to_device", "device_to_host", "device_to_device", "host_to_host", "memset"});
 constexpr auto kRouteNames =
     std::to_array<std::string_view>({"mmio", "pinned", "pageable", "on_device", "on_host", "migration"});
 

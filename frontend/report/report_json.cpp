@@ -103,7 +103,9 @@ class Fields {
  public:
   explicit Fields(const json::value* value) : object_(value != nullptr ? &value->as_object() : nullptr) {}
 
-  const json::value* find(std::string_view key) const { return object_ != nullptr ? object_->if_contains(key) : nullptr; }
+  const json::value* find(std::string_view key) const {
+    return object_ != nullptr ? object_->if_contains(key) : nullptr;
+  }
   Fields object(std::string_view key) const { return Fields(find(key)); }
   double number(std::string_view key) const { return find(key) != nullptr ? json_number(*find(key)) : 0; }
   bool truth(std::string_view key) const { return find(key) != nullptr && find(key)->as_bool(); }

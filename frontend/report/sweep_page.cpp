@@ -39,7 +39,8 @@ svg{display:block;width:100%}svg text{font-size:12px;fill:var(--soft)}.grid{stro
 )";
 
 std::string card(std::string_view title, std::string_view body) {
-  return fmt::format(R"(<div class="card">{}{}</div>)", title.empty() ? "" : "<h3>" + html_escaped(title) + "</h3>", body);
+  return fmt::format(R"(<div class="card">{}{}</div>)", title.empty() ? "" : "<h3>" + html_escaped(title) + "</h3>",
+                     body);
 }
 
 std::string cards(const std::string& all) { return R"(<div class="cards">)" + all + "</div>"; }
@@ -70,15 +71,21 @@ class Page {
   }
 
   std::string render() const {
-    const std::string title = html_escaped("Sweep of " + (results_.subjects.size() == 1 ? results_.subjects[0] : plural(results_.subjects.size(), "workload")));
-    const std::string_view others = space_.is_sample ? "Each value is the geometric mean of the sampled points that have it."
-                                                     : "The other parameters stay at the baseline.";
-    return fmt::format(R"(<!doctype html><html lang="en"><meta charset="utf-8">)"
-                       R"(<meta name="viewport" content="width=device-width,initial-scale=1">)"
-                       "<title>{0}</title><style>{1}</style>\n<h1>{0}</h1><p>{2}. Speed-ups are in {3} time, over {4}.</p>\n",
-                       title, kStyle, plural(space_.points.size(), space_.is_sample ? "sampled point" : "point"),
-                       results_.times_total ? "total" : "kernel", html_escaped(space_.describe(space_.points[space_.baseline]))) +
-           extremes() + section("Sensitivity", "The best speed-up along each parameter over the worst.", sensitivities()) +
+    const std::string title =
+        html_escaped("Sweep of " + (results_.subjects.size() == 1 ? results_.subjects[0]
+                                                                  : plural(results_.subjects.size(), "workload")));
+    const std::string_view others = space_.is_sample
+                                        ? "Each value is the geometric mean of the sampled points that have it."
+                                        : "The other parameters stay at the baseline.";
+    return fmt::format(
+               R"(<!doctype html><html lang="en"><meta charset="utf-8">)"
+               R"(<meta name="viewport" content="width=device-width,initial-scale=1">)"
+               "<title>{0}</title><style>{1}</style>\n<h1>{0}</h1><p>{2}. Speed-ups are in {3} time, over {4}.</p>\n",
+               title, kStyle, plural(space_.points.size(), space_.is_sample ? "sampled point" : "point"),
+               results_.times_total ? "total" : "kernel",
+               html_escaped(space_.describe(space_.points[space_.baseline]))) +
+           extremes() +
+           section("Sensitivity", "The best speed-up along each parameter over the worst.", sensitivities()) +
            section("Speed-up along each parameter", others, cards(line_charts())) +
            section("Pairs of parameters", "The baseline is outlined.", heat_maps()) +
            section("Where the bottleneck changes", others, bottlenecks()) +
@@ -187,7 +194,8 @@ class Page {
       }
       rows += "</tr>";
     }
-    return card(fmt::format("{}: {} (down) and {} (across)", name_of_view(view), space_.axes[down].name(), space_.axes[across].name()),
+    return card(fmt::format("{}: {} (down) and {} (across)", name_of_view(view), space_.axes[down].name(),
+                            space_.axes[across].name()),
                 R"(<table class="heat">)" + rows + "</table>");
   }
 
@@ -197,7 +205,8 @@ class Page {
     size_t count = 0;
     for (const View view : views_) {
       for (size_t j = 1; j < std::min(axes_.size(), kMostHeatMapAxes); ++j) {
-        for (size_t i = 0; i < j && count++ < kMostHeatMaps; ++i) html += heat_map(axes_[i].second, axes_[j].second, view);
+        for (size_t i = 0; i < j && count++ < kMostHeatMaps; ++i)
+          html += heat_map(axes_[i].second, axes_[j].second, view);
       }
     }
     return html.empty() ? "" : cards(html);
@@ -219,16 +228,19 @@ class Page {
       rows += "</div></td></tr>";
     }
     for (const Bottleneck kind : seen) legend += legend_entry(colour_of(kind), name_of(kind));
-    return card(axis.name(),
-                fmt::format(R"(<table>{}<tr><td></td><td><div class="ends"><span>{}</span><span>{}</span></div></td></tr></table>{})",
-                            rows, html_escaped(axis.label(0)), html_escaped(axis.label(axis.size() - 1)), legend));
+    return card(
+        axis.name(),
+        fmt::format(
+            R"(<table>{}<tr><td></td><td><div class="ends"><span>{}</span><span>{}</span></div></td></tr></table>{})",
+            rows, html_escaped(axis.label(0)), html_escaped(axis.label(axis.size() - 1)), legend));
   }
 
   std::string bottlenecks() const {
     std::string html, rows;
     for (const auto& [ratio, axis] : axes_) html += strips(axis);
     const std::vector<BottleneckChange> changes = bottleneck_changes(results_);
-    for (const auto& [subject, index, step, from, to] : std::span(changes).first(std::min(changes.size(), kMostListed))) {
+    for (const auto& [subject, index, step, from, to] :
+         std::span(changes).first(std::min(changes.size(), kMostListed))) {
       const Axis& axis = space_.axes[index];
       rows += row({results_.subjects[subject], axis.name(), fmt::format("{} at {}", name_of(from), axis.label(step)),
                    fmt::format("{} at {}", name_of(to), axis.label(step + 1))});
@@ -242,8 +254,9 @@ class Page {
       const auto& [status, message] = results_.runs[index].outcome;
       if (status == "ok") continue;
       ++count;
-      rows += row({results_.subjects[index % results_.subjects.size()], space_.describe(space_.points[index / results_.subjects.size()]),
-                   status, message.substr(0, message.find('\n'))});
+      rows += row({results_.subjects[index % results_.subjects.size()],
+                   space_.describe(space_.points[index / results_.subjects.size()]), status,
+                   message.substr(0, message.find('\n'))});
     }
     return rows.empty() ? "" : list(row({"Workload", "Point", "Status", "Message"}, "th") + rows);
   }

@@ -37,7 +37,9 @@ std::optional<double> rounded(std::optional<double> speedup) {
 std::string name_or_nothing(std::optional<Bottleneck> kind) { return kind ? std::string(name_of(*kind)) : ""; }
 
 json::value json_of(std::optional<double> number) { return number ? json::value(*number) : nullptr; }
-json::value json_of(const AxisValue& value) { return value.number ? json::value(*value.number) : json::string(value.text); }
+json::value json_of(const AxisValue& value) {
+  return value.number ? json::value(*value.number) : json::string(value.text);
+}
 
 json::object json_of_run(const SweepResults& results, size_t point, size_t subject) {
   const RunResult& run = results.run(point, subject);
@@ -83,8 +85,9 @@ void write_sweep_csv(const SweepResults& results, OutputFile& file) {
     }
     const std::string& message = run.outcome.message;
     const auto time = [&](double ns) { return ns > 0 ? number_text(ns) : ""; };
-    cells.insert(cells.end(), {csv_text(run.outcome.status), csv_text(printable(message.substr(0, message.find('\n')))),
-                               csv_number(rounded(results.speedup(point, subject))), time(run.kernels_ns), time(run.total_ns)});
+    cells.insert(cells.end(),
+                 {csv_text(run.outcome.status), csv_text(printable(message.substr(0, message.find('\n')))),
+                  csv_number(rounded(results.speedup(point, subject))), time(run.kernels_ns), time(run.total_ns)});
     const std::string start = join(cells, ",");
     if (run.launches.empty()) file.write(start + std::string(headings.size() - cells.size(), ',') + '\n');
     for (const LaunchRow& launch : run.launches) {
@@ -115,7 +118,8 @@ void write_sweep_json(const SweepResults& results, OutputFile& file) {
       values[key] = json_of(value);
     }
     json::array runs;
-    for (size_t subject = 0; subject < results.subjects.size(); ++subject) runs.push_back(json_of_run(results, point, subject));
+    for (size_t subject = 0; subject < results.subjects.size(); ++subject)
+      runs.push_back(json_of_run(results, point, subject));
     std::string text = json_text({{"point", point},
                                   {"values", std::move(values)},
                                   {"geomean_speedup", json_of(rounded(results.speedup(point, std::nullopt)))},

@@ -36,7 +36,8 @@ std::string painted_speedup(std::optional<double> speedup, const Style& style) {
 Row row_of(const SweepResults& results, size_t point, const Style& style) {
   const Space& space = results.space;
   Row row;
-  for (const AxisValue& value : space.values_at(space.points[point])) row.push_back(printable(value.text, kLongestCell));
+  for (const AxisValue& value : space.values_at(space.points[point]))
+    row.push_back(printable(value.text, kLongestCell));
   const auto failure = [&](size_t subject) {
     const std::string& status = results.run(point, subject).outcome.status;
     return status == "ok" ? "" : style.red(printable(status));
@@ -48,7 +49,8 @@ Row row_of(const SweepResults& results, size_t point, const Style& style) {
                            failure(0).empty() && bottleneck ? std::string(name_of(*bottleneck)) : failure(0)});
   } else {
     for (size_t subject = 0; subject < std::min(results.subjects.size(), kMostSubjects); ++subject) {
-      row.push_back(failure(subject).empty() ? painted_speedup(results.speedup(point, subject), style) : failure(subject));
+      row.push_back(failure(subject).empty() ? painted_speedup(results.speedup(point, subject), style)
+                                             : failure(subject));
     }
     row.push_back(painted_speedup(results.speedup(point, std::nullopt), style));
   }
@@ -65,14 +67,16 @@ std::string points_table(const SweepResults& results, const Style& style) {
   } else {
     const size_t shown = std::min(results.subjects.size(), kMostSubjects);
     std::copy_n(results.subjects.begin(), shown, std::back_inserter(headings));
-    headings.push_back(shown < results.subjects.size() ? fmt::format("Geomean of {}", results.subjects.size()) : "Geomean");
+    headings.push_back(shown < results.subjects.size() ? fmt::format("Geomean of {}", results.subjects.size())
+                                                       : "Geomean");
     alignment += std::string(shown + 1, 'r') + 'l';
   }
   for (std::string& heading : headings) heading = style.dim(printable(heading, kLongestCell));
   std::vector<Row> rows{headings};
   for (const size_t point : points_to_show(results)) rows.push_back(row_of(results, point, style));
   const bool is_cut = rows.size() - 1 < results.space.points.size();
-  return table_text(rows, alignment) + (is_cut ? style.dim("  Only the fastest and slowest points are shown.") + '\n' : "");
+  return table_text(rows, alignment) +
+         (is_cut ? style.dim("  Only the fastest and slowest points are shown.") + '\n' : "");
 }
 
 std::string findings(const SweepResults& results, const Style& style) {
@@ -81,17 +85,20 @@ std::string findings(const SweepResults& results, const Style& style) {
   for (size_t axis = 0; axis < axes.size(); ++axis) {
     const auto ratio = sensitivity(results, axis, std::nullopt);
     if (!ratio) continue;
-    rows.push_back({rows.empty() ? style.dim("Sensitivity") : "",
-                    fmt::format("{} from the worst {} to the best", speedup_text(ratio), printable(axes[axis].name()))});
+    rows.push_back(
+        {rows.empty() ? style.dim("Sensitivity") : "",
+         fmt::format("{} from the worst {} to the best", speedup_text(ratio), printable(axes[axis].name()))});
   }
   const std::vector<BottleneckChange> changes = bottleneck_changes(results);
   for (size_t i = 0; i < std::min(changes.size(), kMostChanges); ++i) {
     const auto& [subject, axis, step, from, to] = changes[i];
-    rows.push_back({i == 0 ? style.dim("Bottleneck") : "",
-                    printable(fmt::format("{}: {} at {}={}, {} at {}", results.subjects[subject], name_of(from),
-                                          axes[axis].name(), axes[axis].label(step), name_of(to), axes[axis].label(step + 1)))});
+    rows.push_back(
+        {i == 0 ? style.dim("Bottleneck") : "",
+         printable(fmt::format("{}: {} at {}={}, {} at {}", results.subjects[subject], name_of(from), axes[axis].name(),
+                               axes[axis].label(step), name_of(to), axes[axis].label(step + 1)))});
   }
-  if (changes.size() > kMostChanges) rows.push_back({"", fmt::format("and {} more changes", changes.size() - kMostChanges)});
+  if (changes.size() > kMostChanges)
+    rows.push_back({"", fmt::format("and {} more changes", changes.size() - kMostChanges)});
   return rows.empty() ? "" : '\n' + table_text(rows, "ll");
 }
 
@@ -104,7 +111,8 @@ std::string render_sweep(const SweepResults& results, const Style& style) {
   const std::string subject =
       results.subjects.size() == 1 ? printable(results.subjects[0]) : plural(results.subjects.size(), "workload");
   return fmt::format("{}  {}\n\n{}{}",
-                     style.bold(fmt::format("{} at {}", subject, plural(space.points.size(), space.is_sample ? "sampled point" : "point"))),
+                     style.bold(fmt::format("{} at {}", subject,
+                                            plural(space.points.size(), space.is_sample ? "sampled point" : "point"))),
                      style.dim(fmt::format("speed-up in {} time", results.times_total ? "total" : "kernel")),
                      points_table(results, style), findings(results, style));
 }

@@ -37,7 +37,8 @@ std::vector<KernelTotal> sum_by_kernel(const std::vector<LaunchReport>& launches
     total.ns += duration_of(launch);
     total.instructions += metric_or_zero(launch.metrics, metric::kInstructions);
   }
-  std::ranges::stable_sort(totals, std::greater{}, [](const auto& total) { return std::pair(total.ns, total.instructions); });
+  std::ranges::stable_sort(totals, std::greater{},
+                           [](const auto& total) { return std::pair(total.ns, total.instructions); });
   return totals;
 }
 
@@ -48,16 +49,18 @@ std::string render_kernels(const std::vector<LaunchReport>& launches, const Styl
   Rows rows{{"Kernel", "Launches", "Instructions"}};
   if (all_ns > 0) rows[0].insert(rows[0].end(), {"Time", "Mean", "Share", "Bottleneck"});
   for (std::string& heading : rows[0]) heading = style.dim(heading);
-  for (const auto& [longest, count, ns, instructions] : std::span(totals).first(std::min(totals.size(), kMostKernels))) {
+  for (const auto& [longest, count, ns, instructions] :
+       std::span(totals).first(std::min(totals.size(), kMostKernels))) {
     auto& row = rows.emplace_back();
     row = {printable(readable_name(longest->kernel), kLongestName), count_text(static_cast<double>(count)),
            count_text(instructions)};
     if (all_ns == 0) continue;
-    row.insert(row.end(), {style.time(ns), style.time(ns / static_cast<double>(count)),
-                           fmt::format("{:.0f}%", 100 * ns / all_ns),
-                           longest->verdict ? style.yellow(name_of(longest->verdict->kind)) : ""});
+    row.insert(row.end(),
+               {style.time(ns), style.time(ns / static_cast<double>(count)), fmt::format("{:.0f}%", 100 * ns / all_ns),
+                longest->verdict ? style.yellow(name_of(longest->verdict->kind)) : ""});
   }
-  if (totals.size() > kMostKernels) rows.push_back({style.dim(fmt::format("and {} more", totals.size() - kMostKernels))});
+  if (totals.size() > kMostKernels)
+    rows.push_back({style.dim(fmt::format("and {} more", totals.size() - kMostKernels))});
   std::string text = '\n' + table_text(rows, "lrrrrrl", "");
   if (all_ns == 0) return text;
   return text + '\n' + style.dim("The longest launch of the first kernel (--all-launches shows each):") + '\n' +
@@ -102,7 +105,8 @@ std::string render_total(const Report& report, const Style& style) {
 }  // namespace
 
 std::string render_report(const Report& report, const Style& style, bool every_launch) {
-  std::string setup = fmt::format("{}, {} mode", printable(report.config.name), kModeNames[static_cast<size_t>(report.mode)]);
+  std::string setup =
+      fmt::format("{}, {} mode", printable(report.config.name), kModeNames[static_cast<size_t>(report.mode)]);
   if (report.cold_caches) setup += ", cold caches";
   if (report.simulator.wall_seconds > 0) setup += ", simulated in " + style.time(report.simulator.wall_seconds * 1e9);
   std::string text = style.bold(printable(report.config.device)) + "  " + style.dim(setup) + '\n';

@@ -88,9 +88,11 @@ class LaunchView {
     const double passes = both("l1tex__data_pipe_lsu_wavefronts_mem_shared_op_");
     const double conflicts = both("l1tex__data_bank_conflicts_pipe_lsu_mem_shared_op_");
     std::string note = hit_rate("l1tex__t_sector_hit_rate.pct");
-    if (conflicts > passes / 10) return note + fmt::format(", {:.0f}% of passes are conflicts", 100 * conflicts / passes);
+    if (conflicts > passes / 10)
+      return note + fmt::format(", {:.0f}% of passes are conflicts", 100 * conflicts / passes);
     if (requests == 0) return note;
-    return note + fmt::format(", {:.3g} sectors a request", both("l1tex__t_sectors_pipe_lsu_mem_global_op_") / requests);
+    return note +
+           fmt::format(", {:.3g} sectors a request", both("l1tex__t_sectors_pipe_lsu_mem_global_op_") / requests);
   }
 
   void throughputs() {

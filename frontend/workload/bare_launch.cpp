@@ -62,7 +62,8 @@ Yaml read_flag(const std::string& written, size_t position, Fields& buffers) {
   const size_t mark = text.find_first_of(":=[{/.");
   const bool has_prefix = mark != std::string_view::npos && (text[mark] == ':' || text[mark] == '=');
   if (has_prefix && is_type(text.substr(0, mark))) {
-    return parse_yaml_argument(fmt::format("{{{}: {}}}", text.substr(0, mark), yaml_scalar(text.substr(mark + 1))), label);
+    return parse_yaml_argument(fmt::format("{{{}: {}}}", text.substr(0, mark), yaml_scalar(text.substr(mark + 1))),
+                               label);
   }
   if (has_prefix) {
     name = text.substr(0, mark);

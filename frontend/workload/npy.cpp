@@ -147,9 +147,12 @@ void write_npy(const std::string& path, ptx::Type type, std::span<const u64> sha
   const bool is_ieee = type == ptx::Type::f16 || type == ptx::Type::f32 || type == ptx::Type::f64;
   std::string extents;
   for (const u64 extent : shape) extents += fmt::format("{}{}", extents.empty() ? "" : ", ", extent);
-  std::string header = fmt::format("{{'descr': '{}{}{}', 'fortran_order': False, 'shape': ({}{}), }}",
-                                   bytes_of(type) == 1 ? '|' : '<', is_ieee ? 'f' : is_signed(type) ? 'i' : 'u',
-                                   bytes_of(type), extents, shape.size() == 1 ? "," : "");
+  std::string header =
+      fmt::format("{{'descr': '{}{}{}', 'fortran_order': False, 'shape': ({}{}), }}", bytes_of(type) == 1 ? '|' : '<',
+                  is_ieee           ? 'f'
+                  : is_signed(type) ? 'i'
+                                    : 'u',
+                  bytes_of(type), extents, shape.size() == 1 ? "," : "");
   header.resize(round_up(kPreamble + header.size() + 1, kAlignment) - kPreamble - 1, ' ');
   header += '\n';
   OutputFile file(path);

@@ -75,9 +75,9 @@ class ArgumentReader {
     if (!parameter->is_array && parameter->type == Type::bf16) return typed(node, Type::bf16, value);
     if (is_float(parameter->type) || value.form == Number::Form::real) return sized('f');
     if (value.form == Number::Form::exponent && name_of(parameter->type).starts_with('b')) {
-      throw node.error(fmt::format("the parameter is {}, so '{}' could be a float or an integer", parameter->text(),
-                                   node.text()),
-                       fmt::format("write {{f{0}: {1}}} or {{s{0}: {1}}}", bits, node.text()));
+      throw node.error(
+          fmt::format("the parameter is {}, so '{}' could be a float or an integer", parameter->text(), node.text()),
+          fmt::format("write {{f{0}: {1}}} or {{s{0}: {1}}}", bits, node.text()));
     }
     return sized(is_signed(parameter->type) ? 's' : 'u');
   }
@@ -92,8 +92,8 @@ class ArgumentReader {
     const auto offset = node.find("offset");
     const u64 bytes = offset ? params_.size(*offset) : 0;
     if (bytes <= buffers_[buffer].bytes()) return bytes;
-    throw offset->error(fmt::format("offset {} is past the {} bytes of '{}'", bytes, buffers_[buffer].bytes(),
-                                    buffers_[buffer].name));
+    throw offset->error(
+        fmt::format("offset {} is past the {} bytes of '{}'", bytes, buffers_[buffer].bytes(), buffers_[buffer].name));
   }
 
   Piece address_inside(const Yaml& node) const {
@@ -140,7 +140,8 @@ class ArgumentReader {
     if (map.type == Type::s16) map.type = Type::u16;
     read_extents(node.at("dims"), rank, map.dims);
     read_extents(node.at("box"), rank, map.box);
-    for (size_t i = 0; i + 1 < rank; ++i) map.strides[i] = map.dims[i] * (i == 0 ? bytes_of(map.type) : map.strides[i - 1]);
+    for (size_t i = 0; i + 1 < rank; ++i)
+      map.strides[i] = map.dims[i] * (i == 0 ? bytes_of(map.type) : map.strides[i - 1]);
     if (const auto strides = node.find("strides")) read_extents(*strides, rank - 1, map.strides);
     if (const auto swizzle = node.find("swizzle")) map.swizzle_bytes = static_cast<u8>(params_.whole(*swizzle, 0, 128));
     return {{std::vector<u8>(sizeof(TensorMap)), {{0, buffer, offset_in(node, buffer), map}}}, kTensorMapAlignment};

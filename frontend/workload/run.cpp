@@ -15,7 +15,8 @@ namespace {
 bool within(const Number& actual, const Number& expected, const Tolerance& tolerance) {
   if (!std::isfinite(actual.real) || !std::isfinite(expected.real)) return false;
   const bool integers = actual.form == Number::Form::integer;
-  const double difference = integers ? static_cast<double>(*actual.whole - *expected.whole) : actual.real - expected.real;
+  const double difference =
+      integers ? static_cast<double>(*actual.whole - *expected.whole) : actual.real - expected.real;
   return std::abs(difference) <= tolerance.absolute + tolerance.relative * std::abs(expected.real);
 }
 
@@ -23,7 +24,8 @@ std::string shown(ptx::Type type, const Number& value) {
   if (is_float(type)) {
     return type == ptx::Type::f64 ? fmt::format("{}", value.real) : fmt::format("{}", static_cast<float>(value.real));
   }
-  return is_signed(type) ? std::to_string(static_cast<s64>(*value.whole)) : std::to_string(static_cast<u64>(*value.whole));
+  return is_signed(type) ? std::to_string(static_cast<s64>(*value.whole))
+                         : std::to_string(static_cast<u64>(*value.whole));
 }
 
 // Buffers that start as zeros cost the host nothing until a kernel touches them. The others are real at once.

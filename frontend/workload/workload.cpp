@@ -28,8 +28,8 @@ class WorkloadReader {
     // Symbols may belong to any module, and arguments may name symbols.
     if (const auto ptx = root_.find("ptx")) module_named(*ptx);
     for (const Yaml& launch : launches.items()) {
-      launch.allow_keys({"kernel", "grid", "block", "shared", "args", "ptx", "cluster", "stream", "repeat", "registers"},
-                        "a launch");
+      launch.allow_keys(
+          {"kernel", "grid", "block", "shared", "args", "ptx", "cluster", "stream", "repeat", "registers"}, "a launch");
       module_of(launch);
     }
     for (const YamlEntry& entry : section("buffers")) workload_.buffers.push_back(read_buffer(entry, params_));
@@ -137,7 +137,8 @@ class WorkloadReader {
         throw rule.error("expected 'exact', or a map such as {rtol: 1e-6, atol: 1e-7}");
       }
       rule.allow_keys({"rtol", "atol", "expect"}, "an output");
-      if (rule.find("rtol") || rule.find("atol")) output.tolerance = {read_bound(rule, "rtol"), read_bound(rule, "atol")};
+      if (rule.find("rtol") || rule.find("atol"))
+        output.tolerance = {read_bound(rule, "rtol"), read_bound(rule, "atol")};
       if (const auto expect = rule.find("expect")) {
         output.expected = read_contents(*expect, workload_.buffers[output.buffer], params_);
       }

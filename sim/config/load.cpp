@@ -62,9 +62,9 @@ class Loader {
       if (!origins_.contains(parameter.key)) missing.push_back(parameter.key);
     }
     if (missing.empty()) return;
-    throw file.root.error(missing.size() == 1 ? fmt::format("'{}' is missing", missing[0])
-                                              : fmt::format("'{}' and {} more keys are missing", missing[0],
-                                                            missing.size() - 1),
+    throw file.root.error(missing.size() == 1
+                              ? fmt::format("'{}' is missing", missing[0])
+                              : fmt::format("'{}' and {} more keys are missing", missing[0], missing.size() - 1),
                           "to change only some values, start the file with 'extends: h100'");
   }
 

@@ -78,25 +78,24 @@ std::vector<std::string> sections_of(std::string_view key) {
 
 void assign(const Parameter& parameter, const Yaml& value) {
   if (value.is_null()) throw value.error(parameter.key + " has no value");
-  std::visit(
-      Overloaded{
-          [&](u32* field) { *field = count_of(parameter, value); },
-          [&](double* field) { *field = checked(value, quantity(value, parameter.unit), parameter, false); },
-          [&](bool* field) { *field = value.boolean(); },
-          [&](Bytes* field) {
-            field->count = static_cast<u64>(checked(value, static_cast<double>(value.size()), parameter, true));
-          },
-          [&](std::string* field) {
-            const auto& choices = parameter.choices;
-            *field = choices.empty() ? value.text() : choices[value.choice(choices, parameter.key)];
-          },
-          [&](std::vector<u32>* field) {
-            field->clear();
-            for (const Yaml& item : value.one_or_more()) field->push_back(count_of(parameter, item));
-          },
-          [&](PolicyChoice* field) { assign_policy(parameter, *field, value); },
-      },
-      parameter.field);
+  std::visit(Overloaded{
+                 [&](u32* field) { *field = count_of(parameter, value); },
+                 [&](double* field) { *field = checked(value, quantity(value, parameter.unit), parameter, false); },
+                 [&](bool* field) { *field = value.boolean(); },
+                 [&](Bytes* field) {
+                   field->count = static_cast<u64>(checked(value, static_cast<double>(value.size()), parameter, true));
+                 },
+                 [&](std::string* field) {
+                   const auto& choices = parameter.choices;
+                   *field = choices.empty() ? value.text() : choices[value.choice(choices, parameter.key)];
+                 },
+                 [&](std::vector<u32>* field) {
+                   field->clear();
+                   for (const Yaml& item : value.one_or_more()) field->push_back(count_of(parameter, item));
+                 },
+                 [&](PolicyChoice* field) { assign_policy(parameter, *field, value); },
+             },
+             parameter.field);
 }
 
 void assign_policy_parameter(const Parameter& policy, const std::string& name, const Yaml& key, const Yaml& value) {
@@ -161,7 +160,8 @@ std::string config_text(Config config, bool commented) {
   std::vector<std::string> open;
   for (const auto& [place, parameter] : in_order) {
     const auto sections = sections_of(parameter->key);
-    for (size_t level = std::ranges::mismatch(open, sections).in2 - sections.begin(); level < sections.size(); ++level) {
+    for (size_t level = std::ranges::mismatch(open, sections).in2 - sections.begin(); level < sections.size();
+         ++level) {
       text += std::string(2 * level, ' ') + sections[level] + ":\n";
     }
     open = sections;

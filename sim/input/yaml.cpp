@@ -134,9 +134,7 @@ InputError Yaml::locate(const InputError& error) const {
   return has_place || has_label ? error : this->error(error.cause(), error.hint());
 }
 
-Yaml yaml_list(std::vector<Yaml> items) {
-  return placeless({.kind = Yaml::Kind::list, .items = std::move(items)});
-}
+Yaml yaml_list(std::vector<Yaml> items) { return placeless({.kind = Yaml::Kind::list, .items = std::move(items)}); }
 
 Yaml yaml_map(const std::vector<std::pair<std::string, Yaml>>& fields) {
   Yaml::Node map{.kind = Yaml::Kind::map};

@@ -102,7 +102,9 @@ class Run(CommandTest):
         self.assertIn("null", json.loads((self.folder / "r.json").read_text())["launches"][0]["fault"])
 
     def test_a_refused_launch_is_located_in_its_workload(self) -> None:
-        self.assertRegex(self.refused("run", self.write("w.yaml", ADD), "--param", "block=2048"), r"^w\.yaml:8:5: error")
+        self.assertRegex(
+            self.refused("run", self.write("w.yaml", ADD), "--param", "block=2048"), r"^w\.yaml:8:5: error"
+        )
 
     def test_logs(self) -> None:
         done = self.warpsim("run", self.write("w.yaml", ADD), "-q", "--log-warp", "1:2", "--log-memory", "m.csv")

@@ -89,7 +89,9 @@ class Slurm(CommandTest):
     def test_a_cancelled_task_is_submitted_again(self) -> None:
         sweep = ["sweep", self.write("it's $a.yaml", ADD), "--vary", "params.n=1000001..1000024"]
         out = "100%j 'done'"
-        child = self.start(*sweep, "--out", out, "--slurm", env=self.env, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
+        child = self.start(
+            *sweep, "--out", out, "--slurm", env=self.env, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
+        )
         self.wait_for(lambda: list((self.folder / out).glob("points/*.outcome")))
         self.slurm("scancel", self.slurm("squeue", "--noheader", "--states=running", "--format=%i").split()[-1])
         news = child.communicate(timeout=200)[1].decode()

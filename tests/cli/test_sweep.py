@@ -15,7 +15,9 @@ from pathlib import Path
 from harness import ADD, CYCLES, TRACES, WARPSIM, CommandTest
 
 # Faults when it is told to go past its buffers.
-OVERRUN = ADD.replace("block: 256}", "block: 256, extra: 0}").replace("[$n, a", "[$n + $extra, a").replace("4096", "4000")
+OVERRUN = (
+    ADD.replace("block: 256}", "block: 256, extra: 0}").replace("[$n, a", "[$n + $extra, a").replace("4096", "4000")
+)
 PROGRAM = """__global__ void twice(float* x) { x[blockIdx.x * 256 + threadIdx.x] *= 2; }
 int main(int argc, char**) {
   float* x;
@@ -52,7 +54,9 @@ class Spaces(SweepTest):
 
     def test_each_row_equals_a_single_run(self) -> None:
         rows = self.sweep("add.yaml", "--vary", "l2.size=25MiB,50MiB", "--vary", "params.n=1e3,5000", "--cold-caches")
-        self.assertEqual([(row["l2.size"], row["params.n"]) for row in rows][:2], [("26214400", "1000"), ("26214400", "5000")])
+        self.assertEqual(
+            [(row["l2.size"], row["params.n"]) for row in rows][:2], [("26214400", "1000"), ("26214400", "5000")]
+        )
         for row in rows:
             settings = ["--set", "l2.size=" + row["l2.size"], "--param", "n=" + row["params.n"]]
             (launch,) = self.report("add.yaml", "--cold-caches", *settings)["launches"]
@@ -68,7 +72,9 @@ class Spaces(SweepTest):
             ("{from: 10, to: 30, count: 3}", "10 20 30"),
         ]:
             self.assertEqual(self.column("params.n", "--vary", f"params.n={values}"), expected.split())
-        self.assertEqual(self.column("dram.refresh_share", "--vary", "dram.refresh_share=0.1..0.3:0.1"), ["0.1", "0.2", "0.3"])
+        self.assertEqual(
+            self.column("dram.refresh_share", "--vary", "dram.refresh_share=0.1..0.3:0.1"), ["0.1", "0.2", "0.3"]
+        )
 
     def test_the_baseline_is_the_gpus_own_value_unless_chosen(self) -> None:
         axis = ["--vary", "sm.clock_mhz=990,1980"]
@@ -88,12 +94,16 @@ class Spaces(SweepTest):
         )
         self.assertIn("Geomean", self.warpsim("sweep", "study/s.yaml").stdout)
         seen = [(r["gpu"], r["layout.gpcs"], r["params.block"]) for r in self.rows() if r["workload"] == "big"]
-        self.assertEqual(seen, [(g, *pair) for g in ("h100", "study/slow.yaml") for pair in (("7", "64"), ("8", "128"))])
+        self.assertEqual(
+            seen, [(g, *pair) for g in ("h100", "study/slow.yaml") for pair in (("7", "64"), ("8", "128"))]
+        )
         point = json.loads((self.folder / "sweep/results.json").read_text())["points"][3]
         first, second = point["runs"]
         self.assertAlmostEqual(point["geomean_speedup"], (first["speedup"] * second["speedup"]) ** 0.5, places=4)
         report = json.loads((self.folder / "sweep" / first["report"]).read_text())
-        self.assertEqual((report["gpu"], report["cold_caches"], report["config"]["sm"]["scheduler"]), ("slow", True, "lrr"))
+        self.assertEqual(
+            (report["gpu"], report["cold_caches"], report["config"]["sm"]["scheduler"]), ("slow", True, "lrr")
+        )
 
     def test_a_sample_is_seeded_and_a_larger_one_holds_it(self) -> None:
         space = ["add.yaml", "--vary", "params.n=1..50000", "--vary", "dram.clock_mhz=1000..3000", "--sample"]
@@ -187,7 +197,9 @@ class Resuming(SweepTest):
             self.warpsim(*sweep, "--out", "shards", "--shard", shard)
         for name in ("results.csv", "results.json", "results.html"):
             for folder in ("killed", "shards"):
-                self.assertEqual((self.folder / folder / name).read_bytes(), (self.folder / "whole" / name).read_bytes())
+                self.assertEqual(
+                    (self.folder / folder / name).read_bytes(), (self.folder / "whole" / name).read_bytes()
+                )
 
 
 class Physics(SweepTest):
@@ -203,7 +215,9 @@ class Physics(SweepTest):
         # Three buffers of 1 MiB, twice over; each of L2's two partitions keeps a copy of what its SMs read.
         twice = self.write("w.yaml", ADD.replace("4096", "262144").replace("grid", "repeat: 2, grid"))
         rows = self.sweep(twice, "--vary", "l2.size=640KiB,1280KiB,10MiB,20MiB")
-        small, larger, fits, largest = (float(row["dram__bytes_read.sum"]) / 2**21 for row in rows if row["launch"] == "1")
+        small, larger, fits, largest = (
+            float(row["dram__bytes_read.sum"]) / 2**21 for row in rows if row["launch"] == "1"
+        )
         self.assertGreater(min(small, larger), 0.5)
         self.assertLess(max(fits, largest), 0.05)
 

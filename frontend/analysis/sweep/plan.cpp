@@ -97,7 +97,9 @@ class Planner {
     for (const fs::path& place : {folder, folder / "warpsim"}) {
       std::error_code absent;
       for (const auto& entry : fs::directory_iterator(place, absent)) {
-        if (const std::string name = entry.path().filename(); name.starts_with("libcuda") || name.starts_with("libwarpsim")) libraries.insert(entry.path());
+        if (const std::string name = entry.path().filename();
+            name.starts_with("libcuda") || name.starts_with("libwarpsim"))
+          libraries.insert(entry.path());
       }
     }
     for (const std::string& library : libraries) parts.push_back(files_.hash(library));
@@ -155,7 +157,9 @@ class Planner {
           if (found) steps[i] = step;
         }
       }
-      if (!found) throw wanted.where.error(fmt::format("the baseline must be one of the values that '{}' is swept over", wanted.key));
+      if (!found)
+        throw wanted.where.error(
+            fmt::format("the baseline must be one of the values that '{}' is swept over", wanted.key));
     }
     Point point(axes.size());
     for (size_t i = 0; i < axes.size(); ++i) {

@@ -93,7 +93,8 @@ Section::Section(const SweepResults& results, const std::vector<size_t>& axes, s
     Cell& cell = cells_[steps];
     cell.log_sum += std::log(*speedup);
     ++cell.count;
-    if (subject && results.run(index, *subject).bottleneck) ++cell.bottlenecks[*results.run(index, *subject).bottleneck];
+    if (subject && results.run(index, *subject).bottleneck)
+      ++cell.bottlenecks[*results.run(index, *subject).bottleneck];
   }
 }
 

@@ -39,7 +39,10 @@ Outcome outcome_of(const Job& job, const ProcessResult& result, bool has_report)
 class Pool {
  public:
   Pool(const Batch& batch, const HostBudget& budget)
-      : batch_(batch), budget_(budget), store_(batch.out_folder), workers_(std::min<u64>(budget.cores, batch.jobs.size())) {}
+      : batch_(batch),
+        budget_(budget),
+        store_(batch.out_folder),
+        workers_(std::min<u64>(budget.cores, batch.jobs.size())) {}
 
   void run(const SweepProgress& progress) {
     std::vector<std::jthread> threads;

@@ -31,7 +31,8 @@ u64 array_limit() {
     if (at == std::string::npos || start == std::string::npos) continue;
     const auto value = parse_number(config.substr(start, config.find_first_not_of("0123456789", start) - start));
     // Finished jobs count against MaxJobCount for some minutes, and others use the cluster too.
-    if (value && value->whole) limit = std::min(limit, static_cast<u64>(*value->whole) / (name == "MaxJobCount" ? 4 : 1));
+    if (value && value->whole)
+      limit = std::min(limit, static_cast<u64>(*value->whole) / (name == "MaxJobCount" ? 4 : 1));
   }
   if (limit == 0) throw InputError("this cluster allows no job arrays", "launch 'warpsim sweep --shard I/N' yourself");
   return limit;
@@ -65,15 +66,17 @@ class SlurmSweep {
     }
     for (u32 fruitless = 0; !batch_.jobs.empty();) {
       if (fruitless == kMostFruitlessArrays) {
-        throw InputError(fmt::format("{} Slurm jobs in a row ended with no run done", fruitless),
-                         fmt::format("see the logs in {}; the nodes must share that folder and {}", folder_, batch_.executable));
+        throw InputError(
+            fmt::format("{} Slurm jobs in a row ended with no run done", fruitless),
+            fmt::format("see the logs in {}; the nodes must share that folder and {}", folder_, batch_.executable));
       }
       const size_t before = batch_.jobs.size();
       submit();
       if (options_.detach) return;
       wait();
       fruitless = batch_.jobs.size() == before ? fruitless + 1 : 0;
-      if (!batch_.jobs.empty()) options_.on_news(fmt::format("Slurm job {} lost {}", job_, plural(batch_.jobs.size(), "run")));
+      if (!batch_.jobs.empty())
+        options_.on_news(fmt::format("Slurm job {} lost {}", job_, plural(batch_.jobs.size(), "run")));
     }
   }
 
@@ -89,7 +92,8 @@ class SlurmSweep {
                                          "--jobs \"${{SLURM_CPUS_PER_TASK:-1}}\"\n",
                                          shell_quoted(batch_.executable), shell_quoted(stem + ".json"), tasks));
     // Of two options sbatch takes the later, so users may replace all but the last two.
-    std::vector<std::string> command{"sbatch", "--job-name=warpsim", "--output=" + without_patterns(folder_) + "/%A_%a.log"};
+    std::vector<std::string> command{"sbatch", "--job-name=warpsim",
+                                     "--output=" + without_patterns(folder_) + "/%A_%a.log"};
     command.insert(command.end(), options_.sbatch_options.begin(), options_.sbatch_options.end());
     command.insert(command.end(), {"--parsable", fmt::format("--array=0-{}", tasks - 1), stem + ".sh"});
     const ProcessResult result = run_process(command);
@@ -115,7 +119,8 @@ class SlurmSweep {
       return result.out.find("job ") != std::string::npos;
     }
     if (++failed_queries_ < kMostFailedQueries) return true;
-    throw InputError(fmt::format("squeue does not answer:\n{}", trimmed(result.err)), "run the sweep again to go on waiting");
+    throw InputError(fmt::format("squeue does not answer:\n{}", trimmed(result.err)),
+                     "run the sweep again to go on waiting");
   }
 
   void wait() {

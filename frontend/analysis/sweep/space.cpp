@@ -38,7 +38,8 @@ std::optional<Range> read_range(const Yaml& node) {
   const auto quantity = [&](std::string_view text) {
     const auto parsed = parse_quantity(text);
     if (parsed && std::isfinite(parsed->value)) return *parsed;
-    throw node.error(fmt::format("'{}' in this range is not a number", text), "ranges look like 1..8, 0..64:16 or 1MiB..64MiB:x2");
+    throw node.error(fmt::format("'{}' in this range is not a number", text),
+                     "ranges look like 1..8, 0..64:16 or 1MiB..64MiB:x2");
   };
   if (node.is_map() && (node.find("from") || node.find("to"))) {
     node.allow_keys({"from", "to", "step", "times", "count"}, "a range");
@@ -72,7 +73,8 @@ void expand(const Yaml& node, const Range& range, std::vector<AxisValue>& values
   const double strides = range.factor ? std::log(to / from) / std::log(*range.factor) : (to - from) / step;
   if (!(strides >= 0) || std::isinf(strides) || range.factor == 0) throw node.error("this range never reaches its end");
   if (strides >= kMaxSweepRuns) {
-    throw node.error(fmt::format("this range has more than the limit of {} values", kMaxSweepRuns), "give it a larger step");
+    throw node.error(fmt::format("this range has more than the limit of {} values", kMaxSweepRuns),
+                     "give it a larger step");
   }
   const bool is_size = range.from.is_size || range.to.is_size;
   const bool is_integer = range.from.is_integer && range.to.is_integer && (!range.step || range.step->is_integer);
@@ -93,7 +95,9 @@ AxisValue single_value(const std::string& key, const Yaml& node) {
   if (key == "gpu") {
     const BuiltinConfig* builtin = find_builtin_config(node.text());
     const bool is_path = node.text().find_first_of("./\\") != std::string::npos;
-    return {builtin != nullptr ? std::string(builtin->name) : is_path ? path_beside(node.file(), node.text()) : node.text()};
+    return {builtin != nullptr ? std::string(builtin->name)
+            : is_path          ? path_beside(node.file(), node.text())
+                               : node.text()};
   }
   const auto quantity = node.is_scalar() ? parse_quantity(node.text()) : std::nullopt;
   return {node.flow_text(), quantity && std::isfinite(quantity->value) ? std::optional(quantity->value) : std::nullopt};
@@ -150,7 +154,8 @@ std::vector<Axis> make_axes(std::vector<Variation> variations, const std::vector
   }
   const auto axis_of = [&](const Yaml& key) {
     const std::string& name = keys[key.choice(keys, "varied key")];
-    return std::ranges::find_if(axes, [&](const Axis& axis) { return std::ranges::count(axis.members, name, &Variation::key) != 0; });
+    return std::ranges::find_if(
+        axes, [&](const Axis& axis) { return std::ranges::count(axis.members, name, &Variation::key) != 0; });
   };
   for (const Yaml& group : together) {
     for (const Yaml& key : group.items()) {

@@ -25,8 +25,8 @@ struct Variation {
   Yaml where;
 };
 
-// `values` is a value, a range, or a list of those. A range is A..B, A..B:STEP, A..B:xFACTOR, or a map with `from`, `to`
-// and one of `step`, `times` and `count`.
+// `values` is a value, a range, or a list of those. A range is A..B, A..B:STEP, A..B:xFACTOR, or a map with `from`,
+// `to` and one of `step`, `times` and `count`.
 Variation read_variation(const std::string& key, const Yaml& values);
 // KEY=A,B,C, from the flag of that name.
 Variation parse_variation(const std::string& flag, const std::string& text);

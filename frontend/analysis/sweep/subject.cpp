@@ -18,8 +18,13 @@ namespace fs = std::filesystem;
 
 class WorkloadSubject final : public Subject {
  public:
-  WorkloadSubject(std::string path, const SweepRequest& request, InputFiles& files, std::shared_ptr<ModuleCache> modules)
-      : path_(std::move(path)), root_(read_yaml_file(path_)), request_(request), files_(files), modules_(std::move(modules)) {
+  WorkloadSubject(std::string path, const SweepRequest& request, InputFiles& files,
+                  std::shared_ptr<ModuleCache> modules)
+      : path_(std::move(path)),
+        root_(read_yaml_file(path_)),
+        request_(request),
+        files_(files),
+        modules_(std::move(modules)) {
     files.watch(path_);
   }
 
@@ -40,7 +45,8 @@ class WorkloadSubject final : public Subject {
 
   Job prepare(const Config& config, const std::vector<std::string>& params) override {
     const WorkloadOptions options{own(params), request_.registers, config.compute_capability};
-    if (!last_ || last_options_.params != options.params || last_options_.compute_capability != options.compute_capability) {
+    if (!last_ || last_options_.params != options.params ||
+        last_options_.compute_capability != options.compute_capability) {
       last_ = read_workload(root_, options, *modules_);
       last_options_ = options;
       last_key_ = key_of(*last_);
@@ -60,7 +66,8 @@ class WorkloadSubject final : public Subject {
  private:
   std::vector<std::string> own(std::vector<std::string> params) const {
     const std::vector<std::string> names = param_names();
-    std::erase_if(params, [&](const std::string& param) { return std::ranges::count(names, setting_name(param)) == 0; });
+    std::erase_if(params,
+                  [&](const std::string& param) { return std::ranges::count(names, setting_name(param)) == 0; });
     return params;
   }
 
@@ -89,9 +96,10 @@ class WorkloadSubject final : public Subject {
     const auto& module = last_->modules[planned.module];
     const Target target = config.target();
     auto& program = programs_[fmt::format("{} {} {} {} {} {} {}", module_hashes_.at(module.get()), request.kernel,
-                                          request.registers.value_or(0), target.compute_capability, target.max_registers,
-                                          target.registers_per_sm, target.threads_per_sm)];
-    if (!program) program = lower(module, find_kernel(*module, request.kernel), target, {.registers = request.registers});
+                                          request.registers.value_or(0), target.compute_capability,
+                                          target.max_registers, target.registers_per_sm, target.threads_per_sm)];
+    if (!program)
+      program = lower(module, find_kernel(*module, request.kernel), target, {.registers = request.registers});
     const std::optional<Dim3> cluster = request.cluster ? request.cluster : program->kernel->required_cluster;
     const Launch launch{.program = program,
                         .grid = request.grid,
@@ -117,7 +125,8 @@ class WorkloadSubject final : public Subject {
 
 class ProgramSubject final : public Subject {
  public:
-  ProgramSubject(const SweepRequest& request, InputFiles& files) : command_(request.program), nvcc_flags_(request.nvcc_flags) {
+  ProgramSubject(const SweepRequest& request, InputFiles& files)
+      : command_(request.program), nvcc_flags_(request.nvcc_flags) {
     const auto program = is_cuda_source(command_[0]) ? command_[0] : find_program(command_[0]);
     if (!program) throw InputError(fmt::format("cannot find the program '{}'", command_[0]));
     std::vector<std::string> parts = command_;

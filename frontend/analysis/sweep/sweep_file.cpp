@@ -22,7 +22,8 @@ std::vector<std::string> paths_of(const Yaml& root, std::string_view key) {
 // The later of two settings wins.
 void prepend_settings(const Yaml& root, std::string_view key, std::vector<std::string>& settings) {
   auto at = settings.begin();
-  for (const auto& [name, value] : entries_of(root, key)) at = settings.insert(at, name.text() + '=' + value.flow_text()) + 1;
+  for (const auto& [name, value] : entries_of(root, key))
+    at = settings.insert(at, name.text() + '=' + value.flow_text()) + 1;
 }
 
 void prepend_variations(const Yaml& root, std::string_view key, std::vector<Variation>& variations) {
@@ -41,10 +42,11 @@ bool is_sweep_file(const Yaml& root) {
 
 void add_sweep_file(const Yaml& root, SweepRequest& request) {
   root.check_format();
-  root.allow_keys({"format", "workloads", "program", "inputs", "gpu", "set", "params", "vary", "together", "baseline",
-                   "sample", "sample_seed", "skip_invalid", "mode", "cold_caches", "sanitize", "stray_reads", "seed",
-                   "max_instructions", "max_cycles", "registers"},
-                  "a sweep");
+  root.allow_keys(
+      {"format",      "workloads", "program",          "inputs",      "gpu",          "set",  "params",      "vary",
+       "together",    "baseline",  "sample",           "sample_seed", "skip_invalid", "mode", "cold_caches", "sanitize",
+       "stray_reads", "seed",      "max_instructions", "max_cycles",  "registers"},
+      "a sweep");
   if (request.workloads.empty() && request.program.empty()) {
     request.workloads = paths_of(root, "workloads");
     if (const auto program = root.find("program")) {
@@ -65,7 +67,8 @@ void add_sweep_file(const Yaml& root, SweepRequest& request) {
   prepend_variations(root, "baseline", request.baseline);
   if (const auto groups = root.find("together"); groups && !groups->items().empty()) {
     const bool is_one_group = groups->items()[0].is_scalar();
-    for (const Yaml& group : is_one_group ? std::vector{*groups} : groups->one_or_more()) request.together.push_back(group);
+    for (const Yaml& group : is_one_group ? std::vector{*groups} : groups->one_or_more())
+      request.together.push_back(group);
   }
   if (const auto sample = root.find("sample"); sample && !request.sample) request.sample = sample->whole(1);
   if (const auto seed = root.find("sample_seed"); seed && !request.sample_seed) request.sample_seed = seed->whole();

@@ -39,20 +39,13 @@ Report report_of(const std::vector<std::string>& workloads) {
 
 TEST_CASE("the verdicts on the real H100's metrics are the known ones") {
   const std::pair<const char*, std::string_view> known[] = {
-      {"seed/add_4", "launch_overhead"},
-      {"seed/empty", "launch_overhead"},
-      {"seed/add_16m", "dram_bandwidth"},
-      {"seed/relu", "dram_bandwidth"},
-      {"memory/copy_float4", "dram_bandwidth"},
-      {"seed/gemm", "arithmetic"},
-      {"compute/kepler_fp64", "arithmetic"},
-      {"seed/add_4m_block32", "block_dispatch"},
-      {"hpc/pointer_chase", "latency"},
-      {"compute/nbody", "latency"},
-      {"memory/histogram_global", "atomics"},
-      {"memory/transpose_conflicts", "l1_bandwidth"},
-      {"memory/l2_reuse", "l2_bandwidth"},
-      {"hpc/smith_waterman", "synchronization"},
+      {"seed/add_4", "launch_overhead"},        {"seed/empty", "launch_overhead"},
+      {"seed/add_16m", "dram_bandwidth"},       {"seed/relu", "dram_bandwidth"},
+      {"memory/copy_float4", "dram_bandwidth"}, {"seed/gemm", "arithmetic"},
+      {"compute/kepler_fp64", "arithmetic"},    {"seed/add_4m_block32", "block_dispatch"},
+      {"hpc/pointer_chase", "latency"},         {"compute/nbody", "latency"},
+      {"memory/histogram_global", "atomics"},   {"memory/transpose_conflicts", "l1_bandwidth"},
+      {"memory/l2_reuse", "l2_bandwidth"},      {"hpc/smith_waterman", "synchronization"},
   };
   for (const auto& [workload, verdict] : known) {
     INFO(workload);
@@ -77,7 +70,8 @@ TEST_CASE("a report reads back from its JSON") {
   CHECK(report_json(read) == text);
   CHECK(read.launches[0].metrics == report.launches[0].metrics);
   CHECK(config_text(read.config) == config_text(report.config));
-  CHECK_THAT(text, says(R"("grid": [12, 11, 1])") && says(R"("clock_mhz": 1980,)") && says(R"("bottleneck": "arithmetic")"));
+  CHECK_THAT(text,
+             says(R"("grid": [12, 11, 1])") && says(R"("clock_mhz": 1980,)") && says(R"("bottleneck": "arithmetic")"));
 }
 
 TEST_CASE("what is not a report is refused") {
@@ -90,7 +84,8 @@ TEST_CASE("what is not a report is refused") {
 TEST_CASE("a launch's report fits one screen and names what matters") {
   const std::string text = render_report(report_of({"seed/gemm"}), {});
   CHECK(std::ranges::count(text, '\n') <= 24);
-  CHECK_THAT(text, says("57.9 us, 113,242 cycles") && says("12% of 25% possible; 2 blocks an SM, limited by registers"));
+  CHECK_THAT(text,
+             says("57.9 us, 113,242 cycles") && says("12% of 25% possible; 2 blocks an SM, limited by registers"));
   CHECK_THAT(text, says("arithmetic: the SMs' pipes run at 64% of peak") && says("84% hits") && says("not_selected"));
   CHECK(std::ranges::all_of(text, [](char c) { return c == '\n' || (c >= ' ' && c <= '~'); }));
 }

@@ -77,8 +77,8 @@ double evaluated(const std::string& text) { return evaluate_expression(text, {{"
 
 TEST_CASE("arithmetic follows the usual rules") {
   const std::pair<const char*, double> cases[] = {
-      {"ceil($n / 256)", 4}, {"2 + 3 * $n", 3002}, {"-2 ** 2", -4},   {"(${n} + 255) // 256", 4}, {"-7 % 3", 2},
-      {"1e-3 * $n", 1},      {"8 - 2 - 1", 5},     {"0x1e-1", 29},    {"max(1, min($n, 64))", 64}, {"$n / 16", 62.5}};
+      {"ceil($n / 256)", 4}, {"2 + 3 * $n", 3002}, {"-2 ** 2", -4}, {"(${n} + 255) // 256", 4},  {"-7 % 3", 2},
+      {"1e-3 * $n", 1},      {"8 - 2 - 1", 5},     {"0x1e-1", 29},  {"max(1, min($n, 64))", 64}, {"$n / 16", 62.5}};
   for (const auto& [text, value] : cases) CHECK(evaluated(text) == value);
   CHECK(*evaluate_expression("0xffffffffffffffff - 1", {}).whole == ~u64{1});
   CHECK_THROWS_WITH(evaluated("$m + 1"), says("unknown param 'm'"));
@@ -247,11 +247,13 @@ TEST_CASE_METHOD(Rig, "a struct's members are naturally aligned") {
 }
 
 TEST_CASE_METHOD(Rig, "a tensor map is dense unless it has strides") {
-  const auto map = arguments("tiled", "{tensor_map: {buffer: x, dims: [32, 64], box: [8, 4]}}")[0].patches[0].tensor_map;
+  const auto map =
+      arguments("tiled", "{tensor_map: {buffer: x, dims: [32, 64], box: [8, 4]}}")[0].patches[0].tensor_map;
   CHECK(map->type == Type::f16);
   CHECK(map->strides[0] == 64);
   CHECK(map->box[1] == 4);
-  CHECK_THROWS_WITH(arguments("tiled", "{tensor_map: {buffer: x, dims: [32, 64], box: 8}}"), says("expected 2 numbers"));
+  CHECK_THROWS_WITH(arguments("tiled", "{tensor_map: {buffer: x, dims: [32, 64], box: 8}}"),
+                    says("expected 2 numbers"));
 }
 
 TEST_CASE_METHOD(Rig, "a symbol must be in the module, and fit") {

@@ -17,9 +17,13 @@ Config h100_with(const std::vector<std::string>& overrides) { return load_config
 
 TEST_CASE("text is the same however it was saved") {
   const std::string clean = "a: 1\nb: \xc3\xa9\n";
-  for (const std::string& saved : {"a: 1\r\nb: \xc3\xa9\r\n"s, "a: 1\rb: \xc3\xa9\r"s, "\xef\xbb\xbf" + clean, clean + '\0',
-                                   "a: 1\nb: \xe9\n"s, "\xff\xfe" "a\0:\0 \0" "1\0\r\0\n\0b\0:\0 \0\xe9\0\n\0"s,
-                                   "\0a\0:\0 \0" "1\0\n\0b\0:\0 \0\xe9\0\n"s}) {
+  for (const std::string& saved :
+       {"a: 1\r\nb: \xc3\xa9\r\n"s, "a: 1\rb: \xc3\xa9\r"s, "\xef\xbb\xbf" + clean, clean + '\0', "a: 1\nb: \xe9\n"s,
+        "\xff\xfe"
+        "a\0:\0 \0"
+        "1\0\r\0\n\0b\0:\0 \0\xe9\0\n\0"s,
+        "\0a\0:\0 \0"
+        "1\0\n\0b\0:\0 \0\xe9\0\n"s}) {
     CHECK(decoded(saved) == clean);
   }
   CHECK(decoded("\xff\xfe\x3d\xd8\x00\xde"s) == "\xf0\x9f\x98\x80");
@@ -111,7 +115,8 @@ TEST_CASE("every built-in config loads, and loads the same from its printed form
 }
 
 TEST_CASE("overrides take units, and are checked") {
-  const Config config = h100_with({"l2.size=25 MB", "sm.clock_mhz=1.5GHz", "dram={clock_mhz: 1e3}", "sm.divergence=Stack"});
+  const Config config =
+      h100_with({"l2.size=25 MB", "sm.clock_mhz=1.5GHz", "dram={clock_mhz: 1e3}", "sm.divergence=Stack"});
   CHECK(config.l2.size.count == 25U << 20U);
   CHECK(config.sm.clock_mhz == 1500);
   CHECK(config.dram.clock_mhz == 1000);
@@ -149,6 +154,7 @@ TEST_CASE("a config extends a built-in one or a file beside it") {
   folder.write("b.yaml", "extends: ./a.yaml\n");
   CHECK_THROWS_WITH(load("extends: b.yaml\n"), says("cycle"));
   CHECK_THROWS_WITH(load("sm: {clock_mhz: 1000}\n"), says("keys are missing") && says("extends: h100"));
-  CHECK_THROWS_WITH(load("extends: h100\nl2.size: 25MiB\nl2: {size: 50MiB}\n"), says("a.yaml:3:6: error: duplicate key"));
+  CHECK_THROWS_WITH(load("extends: h100\nl2.size: 25MiB\nl2: {size: 50MiB}\n"),
+                    says("a.yaml:3:6: error: duplicate key"));
   CHECK_THROWS_WITH(load("extends: h100\nl2:\n  wayz: 4\n"), says("a.yaml:3:3") && says("'l2.ways'?"));
 }
