@@ -33,7 +33,9 @@ Access& begin_access(Form& form, Action action) {
   form.decoded.op.action = action;
   form.decoded.op_class = OpClass::memory;
   Access& access = form.decoded.op.access;
-  access.ordered = take_ordering(form);
+  const bool is_volatile = form.take("volatile"), synchronises = take_ordering(form);
+  access.ordered = is_volatile || synchronises;
+  form.decoded.op.flags = synchronises ? kSynchronises : 0;
   access.space = form.take_space();
   if (access.space == Space::reg) form.fail("registers have no address");
   if (access.space == Space::shared_cluster) form.require_capability(90);

@@ -5,6 +5,9 @@
 
 namespace warpsim {
 
+// In the flags of a load or store: it is relaxed, acquire or release, and so no part of a race.
+constexpr u32 kSynchronises = 1;
+
 // Takes the memory-order and scope modifiers, and returns whether other threads may watch the access.
 bool take_ordering(Form& form);
 

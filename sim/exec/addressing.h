@@ -14,6 +14,7 @@ struct Place {
   Block* block = nullptr;                 // shared
 
   u64 physical() const { return region->physical + (address - region->address); }
+  Place advanced(u32 bytes) const { return {space, address + bytes, host != nullptr ? host + bytes : host, region, block}; }
 };
 
 // Checks bounds and alignment (a power of two) for one lane, and names the lane's mistake if there is one. An address

@@ -24,7 +24,7 @@ struct World {
   AddressSpace& memory;
   DeviceHeap heap{memory};
   u64 epoch = 1;
-  u64 period = 1;  // of SpinWatch
+  u64 period = 1;  // see spin_watch.h
 };
 
 // A KernelFault on its way out, with the launch that it ends.
@@ -57,14 +57,12 @@ class Executor : public Frame {
   // Runs a ready warp until it must wait, or has run about `quantum` ops. A timed warp also stops before an op whose
   // moment matters, and leaves a trace. Returns the machine instructions that it ran. Throws LaunchFault.
   u32 run(Warp& warp, Cycle now, u32 quantum);
-  // The machine instruction at which a ready warp will go on.
-  u32 next_machine_pc(Warp& warp) const;
   // Runs one op at a time, and keeps each one's results for an observer.
   u32 run_one(Warp& warp, Cycle now, std::vector<WrittenValue>& written);
 
   // The operation that holds this ticket has landed.
   void complete(u32 ticket, Cycle now);
-  // After the commit.
+  // After each commit, and after the host has had a turn.
   void begin_epoch();
   // Suspended try_waits give up. False if there was none.
   bool time_out_waits();
@@ -100,41 +98,52 @@ class Executor : public Frame {
 
   // Null outside any region.
   const Region* region_at(u64 address) {
-    if (!recent_regions_[0]->holds(address, 0)) return find_region(address);
-    return recent_regions_[0];
+    for (const Region* region : recent_regions_) {
+      if (region != nullptr && region->holds(address, 1)) return region;
+    }
+    return find_region(address);
   }
 
   // Whether the op is to leave AccessRecords.
-  bool records(const Op& op) const;
+  bool records(const Op& op) const { return timed_ && grid_->steps[&op - grid_->ops.data()].recorded; }
   // Appends a record for the op. Lines that are added go to the latest record; a reference lasts until the next of
   // either.
   AccessRecord& record(const Op& op, Route route, AccessKind kind);
   void add_line(LineAccess line);
   // Adds the lines of a physical range, joining it to the last line where it can.
   void add_range(u64 physical, u64 bytes);
-  void record_sleep(u32 nanoseconds);
 
   // The op's results will be written by an effect in the log, and nothing may use them sooner.
   void await_results(const Op& op);
   void note_logged_atomic();
+  // The warp goes no further in this epoch.
+  void await_commit();
   // The completions take effect at once if the warp is not timed; otherwise when the ticket, which belongs in an
   // AccessRecord, is due.
   u32 complete_later(std::vector<Completion> completions);
+  // Some path of a warp, running or not, no longer waits.
   void wake(Warp& warp);
+  bool has_independent_threads() const { return independent_; }
 
  private:
+  struct Ticket {
+    std::shared_ptr<Cluster> cluster;
+    std::vector<Completion> completions;
+  };
+
   template <bool kTimed>
   u32 run_burst(Warp& warp, u32 quantum);
   bool select_path(Warp& warp);
   void begin_warp(Warp& warp);
   void end_warp(Warp& warp);
-  void open_segment(u32 machine_pc, LaneMask lanes);
+  void trace_ops(u32 begin, u32 end, LaneMask lanes);
   bool awaits_commit() const { return warp_->logged_in == world_.epoch && !warp_->awaited.empty(); }
   bool must_wait_for_commit(const Op& op, const Step& step) const;
   u32 run_plain(u32 pc, u32 end, LaneMask lanes);
   bool run_branch(const Op& op, Path& path);
   void run_control(const Op& op, Path& path);
   void refresh_logged_state();
+  bool after_poll(Warp& warp);
   const Region* find_region(u64 address);
 
   World& world_;
@@ -144,10 +153,12 @@ class Executor : public Frame {
   Cycle now_ = 0;
   u32 sm_;
   bool independent_;
+  bool timed_ = false;
   bool interrupted_ = false;  // a plain op has started to await its results
   u32 segment_ = 0;           // where the open segment and the latest record are in the trace
   u32 record_ = 0;
   std::array<const Region*, 4> recent_regions_{};
+  u32 next_recent_ = 0;
   u64 regions_generation_ = 0;
   BankModel banks_;
 
@@ -158,7 +169,7 @@ class Executor : public Frame {
   std::vector<u32> spare_slots_;
   u32 slots_ = 0;
   std::vector<Warp*> awaiting_commit_;
-  std::vector<std::vector<Completion>> tickets_;
+  std::vector<Ticket> tickets_;
   std::vector<u32> spare_tickets_;
 };
 

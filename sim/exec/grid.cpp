@@ -33,6 +33,11 @@ bool reads_asynchronously(const Op& op) {
 Step step_for(const Op& op) {
   switch (op.action) {
     case Action::collective: return {Flow::collective};
+    case Action::load_matrix:
+    case Action::store_matrix:
+    case Action::load_fragment:
+    case Action::store_fragment:
+    case Action::warpgroup_mma: return {.flow = Flow::collective, .aligned = true};
     case Action::branch: return {Flow::branch};
     case Action::indexed_branch:
     case Action::call:
@@ -42,26 +47,35 @@ Step step_for(const Op& op) {
     case Action::barrier:
     case Action::cluster_arrive:
     case Action::cluster_wait: return {Flow::blocking};
-    case Action::mbarrier: return {Flow::blocking, static_cast<MbarrierOp>(op.flags) >= MbarrierOp::test_state};
-    case Action::sleep: return {Flow::on_time, true};
+    case Action::mbarrier: return {.flow = Flow::blocking, .polls = static_cast<MbarrierOp>(op.flags) >= MbarrierOp::test_state};
+    case Action::sleep: return {.flow = Flow::on_time, .polls = true};
     case Action::read_special: {
       const bool is_clock = ptx::is_clock(static_cast<ptx::Special>(op.flags));
-      return {is_clock ? Flow::on_time : Flow::plain, is_clock};
+      return {.flow = is_clock ? Flow::on_time : Flow::plain, .polls = is_clock};
     }
     case Action::load:
     case Action::atomic: {
       const bool polls = op.access.ordered && op.results != 0;
-      return {polls ? Flow::on_time : Flow::plain, polls};
+      return {.flow = polls ? Flow::on_time : Flow::plain, .polls = polls};
     }
     case Action::store: return {op.access.ordered ? Flow::on_time : Flow::plain};
     default: return {};
   }
 }
 
-std::vector<Step> plan_steps(const std::vector<Op>& ops) {
+std::vector<Step> plan_steps(const Program& program) {
+  const std::vector<Op>& ops = program.ops;
   std::vector<Step> steps(ops.size());
   std::ranges::transform(ops, steps.begin(), step_for);
   steps.back().flow = Flow::control;
+  for (size_t pc = 0; pc + 1 < ops.size(); ++pc) {
+    if (ops[pc].machine == ops[pc + 1].machine) continue;
+    const OpClass own = program.machine[ops[pc].machine].op_class;
+    steps[pc].recorded = own == OpClass::memory || own == OpClass::warpgroup_mma || own == OpClass::sleep;
+    if (ops[pc].inputs != 0 && ops[pc].results > 1 && (own == OpClass::tensor || own == OpClass::tensor_fp64)) {
+      steps[pc] = {.flow = Flow::collective, .aligned = true};
+    }
+  }
 
   const bool has_global_atomics = std::ranges::any_of(
       ops, [](const Op& op) { return op.action == Action::atomic && op.access.space != ptx::Space::shared; });
@@ -124,7 +138,7 @@ Grid::Grid(const Config& config, Launch launch_to_run)
       launch(std::move(launch_to_run)),
       program(*launch.program),
       ops(program.ops),
-      steps(plan_steps(ops)),
+      steps(plan_steps(program)),
       threads(static_cast<u32>(launch.block.volume())),
       warps(static_cast<u32>(ceil_div(threads, kWarpSize))),
       shared_end(launch.dynamic_shared_bytes != 0 ? program.dynamic_shared_begin + launch.dynamic_shared_bytes

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "sim/config/config.h"
+#include "sim/exec/fault.h"
 #include "sim/exec/launch.h"
 
 namespace warpsim {
@@ -23,6 +24,8 @@ enum class Flow : u8 {
 
 struct Step {
   Flow flow = Flow::plain;
+  bool recorded = false;  // the timing model expects a record of its accesses
+  bool aligned = false;  // a collective of the whole warp, with no member mask
   bool polls = false;  // a loop around it may be waiting for another thread
   bool after_own_atomics = false;  // asynchronous copies do not see atomics that are still in the log
   // The first op from here that is not plain, or that lanes may meet at; the second is for a converged warp.
@@ -55,6 +58,7 @@ struct Grid {
   std::string printed;
   std::vector<std::string> warnings;
   std::set<u32> warned_origins;
+  std::optional<KernelFault> fault;
 };
 
 // A file of sim/exec supplies the handlers of an Action with one of these at namespace scope.

@@ -10,4 +10,7 @@ Completion locate_mbarrier(Executor& executor, const Op& op, u32 lane, ptx::Spac
 // Tells the mbarrier: at once in the executor's own SM, or else at the commit.
 void deliver(Executor& executor, const Completion& completion);
 
+// Threads suspended in try_wait try again, or with `timed_out` return false.
+void resume_suspended(Block& block, bool timed_out);
+
 }  // namespace warpsim

@@ -42,10 +42,8 @@ class Paths {
   std::span<const Path> all() const { return paths_; }
 
   // Makes a path that can run the current one, merging any that have reached their joins. False if there is none.
-  bool select() {
-    if (!paths_.empty() && current().wait == Wait::none && !at_join(current())) return true;
-    return select_another();
-  }
+  bool select() { return can_go_on() || select_another(); }
+  bool can_go_on() const { return !paths_.empty() && current().wait == Wait::none && !at_join(current()); }
 
   // Sends `lanes` of the current path to `pc` as a new path, which becomes the current one. They and the rest meet at
   // `reconverge`.

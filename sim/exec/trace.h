@@ -13,15 +13,11 @@ namespace warpsim {
 // that no lane made has none.
 struct Segment {
   static constexpr u32 kTag = ~0U;
-  // How the warp came to `begin`.
-  enum class Entry : u32 { in_line, jump, other_lanes };
 
   u32 tag = kTag;  // where an AccessRecord has its pc
   u32 begin = 0;
   u32 end = 0;
   LaneMask active = 0;
-  Entry entry = Entry::in_line;
-  u32 sleep_ns = 0;  // if it holds a sleep
 };
 
 enum class Route : u8 {
@@ -34,6 +30,7 @@ enum class Route : u8 {
   bulk_load,   // global lines to shared memory by the tensor memory accelerator; then `ticket` is due
   bulk_store,  // shared memory to global lines, in the warp's open bulk group
   after_copies,  // `ticket` is due when the warp's earlier copy_async have landed
+  sleep,         // no access: `ticket` is the nanoseconds
 };
 
 constexpr u32 kNoTicket = ~0U;

@@ -14,13 +14,6 @@ namespace warpsim {
 struct Block;
 class SharedSanitizer;
 
-// A warp borrows one of these only from its first instruction to its last, so short warps reuse the same cache lines.
-struct Storage {
-  std::vector<Row> rows;
-  std::vector<LaneMask> predicates;
-  std::vector<Row> local;  // a row for each word, as the card interleaves them
-};
-
 // One activation of a function. Each lane has its own part of the rows, so activations of different lanes can overlap.
 struct CallFrame {
   u32 function = 0;
@@ -30,6 +23,16 @@ struct CallFrame {
   u32 caller = 0;
   u32 call_pc = 0;
   LaneMask lanes = 0;  // none: this entry is free
+};
+
+// A warp borrows one of these only from its first instruction to its last, so short warps reuse the same cache lines.
+struct Storage {
+  std::vector<Row> rows;
+  std::vector<LaneMask> predicates;
+  std::vector<Row> local;  // a row for each word, as the card interleaves them
+
+  void make_room(const CallFrame& frame, const LinkedFunction& function);
+  u8& local_byte(u32 lane, u64 address) { return reinterpret_cast<u8*>(&local[address / 4][lane])[address % 4]; }
 };
 
 enum class WarpState : u8 {
@@ -44,7 +47,6 @@ struct Warp {
   WarpState state = WarpState::done;
   bool polled = false;  // since its last backward branch
   u8 polls = 0;         // backward branches that followed a poll, since it last yielded
-  Segment::Entry entry = Segment::Entry::in_line;
   u32 index = 0;  // in the block
   u32 slot = 0;   // in the SM: %warpid
   Paths paths;
@@ -57,9 +59,11 @@ struct Warp {
   bool logged_atomic = false;
   u64 logged_in = 0;
 
+  u32 cluster_arrivals = 0;
   u32 cluster_phase = 0;  // cluster barriers that it has waited for
-  u64 fingerprint = 0;    // of its registers at its first poll in period `fingerprinted_in`; see SpinWatch
+  u64 fingerprint = 0;    // of its registers at its first poll in period `fingerprinted_in`; see spin_watch.h
   u64 fingerprinted_in = 0;
+  u64 started_in = 0;
   u64 ran_in = 0;
   u32 idle_periods = 0;
 };

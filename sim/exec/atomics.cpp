@@ -1,0 +1,110 @@
+// atom and red: at once in the block's own shared memory, and at the commit everywhere else.
+#include <cstring>
+
+#include "sim/exec/atomic_ops.h"
+#include "sim/exec/coalescer.h"
+#include "sim/exec/lane_values.h"
+#include "sim/exec/sanitizer.h"
+
+namespace warpsim {
+namespace {
+
+using ptx::Space;
+
+// Each lane's operands as they would lie in memory: the value, then for cas the one compared.
+template <u32 kWords>
+using Operands = std::array<std::array<u32, kWords>, kWarpSize>;
+
+template <u32 kWords>
+Operands<kWords> read_operands(const Op& op, const Frame& frame, LaneMask active) {
+  const u32 words = words_in(access_bytes(op.access));
+  const bool compares = static_cast<AtomicOp>(op.flags) == AtomicOp::compare_and_swap;
+  Operands<kWords> operands;
+  LaneWords packed;
+  pack_inputs(op, frame, compares ? 2 + words : 2, packed);
+  for (const u32 lane : Bits{active}) packed.read_lane(lane, words, operands[lane].data());
+  if (compares) {
+    pack_inputs(op, frame, 2, packed);
+    for (const u32 lane : Bits{active}) packed.read_lane(lane, words, operands[lane].data() + words);
+  }
+  return operands;
+}
+
+// Lanes take their turns in order.
+template <u32 kWords>
+void apply(const Op& op, const Frame& frame, const AddressPattern& pattern, const Place& place,
+           const Operands<kWords>& operands) {
+  const u32 element_bytes = ptx::bytes_of(op.access.type), bytes = op.access.elements * element_bytes;
+  const u32 words = words_in(bytes);
+  LaneWords old;
+  for (const u32 lane : Bits{pattern.lanes}) {
+    u8* target = place.host + pattern.offsets[lane];
+    if (op.results != 0) {
+      std::array<u32, kMostAccessWords> before{};
+      std::memcpy(before.data(), target, kWords == 1 ? 4 : bytes);
+      old.write_lane(lane, words, before.data());
+    }
+    const auto* operand = reinterpret_cast<const u8*>(operands[lane].data());
+    for (u32 at = 0; at < bytes; at += element_bytes) {
+      apply_atomic(static_cast<AtomicOp>(op.flags), op.access.type, place.block != nullptr, target + at, operand + at,
+                   operand + 4 * words);
+    }
+    if (place.region != nullptr && place.region->written != nullptr) {
+      std::memset(place.region->written + (target - place.region->host), 1, bytes);
+    }
+  }
+  if (op.results != 0) unpack_results(op, frame, old, pattern.lanes);
+}
+
+void tell_sanitizer(Executor& executor, const Op& op, const AddressPattern& pattern, const Place& place, u32 bytes) {
+  for (const u32 lane : Bits{pattern.lanes}) {
+    const u64 address = place.address + pattern.offsets[lane];
+    if (place.space == Space::shared) {
+      // An exchange may be what gives a word its first value.
+      const bool only_writes = static_cast<AtomicOp>(op.flags) == AtomicOp::exchange;
+      if (only_writes) place.block->sanitizer->mark_written(address - address_map::kSharedBegin, bytes);
+      check_shared(executor, op, lane, static_cast<u32>(address), bytes, AccessKind::atomic);
+    } else if (op.results != 0) {  // it may be a lock that guards shared memory
+      executor.block().sanitizer->acquire(executor.warp().index, address);
+      executor.block().sanitizer->release(executor.warp().index, address);
+    }
+  }
+}
+
+template <u32 kWords>
+void atomic(const Op& op, Frame& frame, LaneMask active) {
+  Executor& executor = Executor::of(frame);
+  const u32 bytes = access_bytes(op.access);
+  const Operands<kWords> operands = read_operands<kWords>(op, frame, active);
+  for_each_group(executor, op, 0, op.offset, op.access.space, bytes, AccessKind::atomic, active,
+                 [&](const AddressPattern& pattern, const Place& place) {
+                   if (place.host == nullptr) {
+                     executor.fault(FaultKind::illegal_address, op, std::countr_zero(pattern.lanes),
+                                    "an atomic needs global or shared memory, and this address is local");
+                   }
+                   if (executor.records(op)) record_access(executor, op, pattern, place, bytes, AccessKind::atomic);
+                   if (executor.block().sanitizer) tell_sanitizer(executor, op, pattern, place, bytes);
+                   if (place.space == Space::shared) return apply<kWords>(op, frame, pattern, place, operands);
+
+                   executor.log.defer([&op, frame, pattern, place, operands] { apply<kWords>(op, frame, pattern, place, operands); });
+                   if (op.results != 0) executor.await_results(op);
+                   if (place.region == nullptr) return;
+                   executor.note_logged_atomic();
+                   executor.polled_host_memory |= place.region->kind == RegionKind::pinned;
+                   u64 last_line = 0;
+                   for (const u32 lane : Bits{pattern.lanes}) {
+                     const u64 address = place.address + pattern.offsets[lane];
+                     if (std::exchange(last_line, address / kLineBytes) != address / kLineBytes) executor.log.mark_unsettled(address);
+                   }
+                 });
+}
+
+Handler choose_atomic(const Op& op) {
+  const bool one_word = access_bytes(op.access) == 4 && static_cast<AtomicOp>(op.flags) != AtomicOp::compare_and_swap;
+  return one_word ? atomic<1> : atomic<kMostAccessWords>;
+}
+
+const Binding kAtomic{Action::atomic, choose_atomic};
+
+}  // namespace
+}  // namespace warpsim

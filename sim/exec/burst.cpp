@@ -1,0 +1,183 @@
+// The loop that runs a warp.
+#include <algorithm>
+
+#include "sim/exec/collectives.h"
+#include "sim/exec/executor.h"
+#include "sim/exec/spin_watch.h"
+
+namespace warpsim {
+namespace {
+
+constexpr u32 kPollsBeforeYield = 16;
+constexpr u32 kLongestTrace = 1024;  // bytes; longer ones would fall out of the host's cache before they are read
+
+}  // namespace
+
+bool Executor::select_path(Warp& warp) {
+  if (warp.state != WarpState::ready) return false;
+  Paths& paths = warp.paths;
+  if (paths.alive() == 0) {
+    end_warp(warp);
+    return false;
+  }
+  const bool whole_warp_waits = !independent_ && paths.current().wait != Wait::none;
+  while (whole_warp_waits || !paths.select()) {
+    // Lanes that wait for lanes of their own warp need them released; those that wait on an mbarrier do not.
+    const auto on_mbarrier = [](const Path& path) { return path.wait == Wait::mbarrier; };
+    if (whole_warp_waits || std::ranges::any_of(paths.all(), on_mbarrier) || !paths.release_waiting()) {
+      warp.state = WarpState::blocked;
+      return false;
+    }
+  }
+  return true;
+}
+
+void Executor::trace_ops(u32 begin, u32 end, LaneMask lanes) {
+  Trace& trace = warp_->trace;
+  const u32 first = grid_->ops[begin].machine, last = grid_->ops[end].machine;
+  if (trace.size() != 0) {
+    auto& open = trace.at<Segment>(segment_);
+    if (open.end == first && open.active == lanes) {
+      open.end = last;
+      return;
+    }
+  }
+  segment_ = trace.append(Segment{.begin = first, .end = last, .active = lanes});
+}
+
+bool Executor::must_wait_for_commit(const Op& op, const Step& step) const {
+  if (step.after_own_atomics && warp_->logged_atomic) return true;
+  const std::vector<Slot>& awaited = warp_->awaited;
+  if (awaited.empty()) return false;
+  const std::span operands(op.operands, op.results + op.inputs);
+  // A call or an exit may move the rows that the commit is to write.
+  return step.flow == Flow::control || std::ranges::find_first_of(operands, awaited) != operands.end();
+}
+
+inline u32 Executor::run_plain(u32 pc, u32 end, LaneMask lanes) {
+  const Op* const ops = grid_->ops.data();
+  const Op* op = ops + pc;
+  interrupted_ = false;
+  do {
+    const LaneMask active = lanes & test(op->guard);
+    if (active != 0) op->run(*op, *this, active);
+  } while (++op != ops + end && !interrupted_);
+  return static_cast<u32>(op - ops);
+}
+
+// Returns whether the warp should let others run.
+inline bool Executor::run_branch(const Op& op, Path& path) {
+  const LaneMask taken = path.lanes & test(op.guard);
+  const u32 next = ++path.pc;
+  if (taken == 0) return false;
+  Paths& paths = warp_->paths;
+  if (taken == path.lanes) {
+    path.pc = op.target;
+  } else if (grid_->ops[op.target].action == Action::exit) {
+    paths.split(taken, op.target, op.reconverge);  // exit first, which leaves the rest converged
+  } else {
+    path.pc = op.target;
+    paths.split(path.lanes & ~taken, next, op.reconverge);
+  }
+  return warp_->polled && op.target < next && after_poll(*warp_);
+}
+
+bool Executor::after_poll(Warp& warp) {
+  warp.polled = false;
+  note_poll(warp, world_.period);
+  if (independent_ && ++warp.polls == kPollsBeforeYield) {
+    warp.polls = 0;
+    warp.paths.yield();
+  }
+  return true;
+}
+
+void Executor::run_control(const Op& op, Path& path) {
+  const LaneMask active = path.lanes & test(op.guard);
+  const u32 pc = path.pc;
+  if (active == 0) {
+    ++path.pc;
+    return;
+  }
+  if (active != path.lanes && op.action != Action::exit) {
+    ++path.pc;
+    warp_->paths.split(active, pc, op.action == Action::ret ? kNoReconvergence : pc + 1);
+  }
+  op.run(op, *this, active);
+}
+
+template <bool kTimed>
+u32 Executor::run_burst(Warp& warp, u32 quantum) {
+  const Op* const ops = grid_->ops.data();
+  const Step* const steps = grid_->steps.data();
+  const bool has_calls = grid_->program.functions.size() > 1;
+  u32 issued = 0, ran = 0;
+  enter_current_frame();
+  for (bool should_yield = false; !should_yield;) {
+    Path& path = warp.paths.current();
+    if (has_calls) enter_current_frame();
+    const u32 pc = path.pc;
+    const Step& step = steps[pc];
+    // The sanitizer must see every collective.
+    u32 end = step.run_end[warp.paths.converged() && !warp.block->sanitizer ? 1 : 0];
+    if (kTimed && issued != 0 && (step.flow == Flow::on_time || step.flow == Flow::blocking)) break;
+    if (warp.logged_in == world_.epoch || quantum == 1) [[unlikely]] {
+      if (warp.logged_in == world_.epoch && must_wait_for_commit(ops[pc], step)) {
+        await_commit();
+        break;
+      }
+      if (quantum == 1 || awaits_commit()) end = std::min(end, pc + 1);
+    }
+
+    if (end != pc || step.flow == Flow::on_time) {
+      warp.polled |= step.polls;
+      end = std::max(end, pc + 1);
+      if (kTimed) trace_ops(pc, end, path.lanes);
+      path.pc = end = run_plain(pc, end, path.lanes);
+      if (kTimed) warp.trace.at<Segment>(segment_).end = ops[end].machine;
+    } else {
+      end = pc + 1;
+      if (kTimed) trace_ops(pc, end, path.lanes);
+      if (step.flow == Flow::branch) {
+        should_yield = run_branch(ops[pc], path);
+      } else if (step.flow == Flow::collective) {
+        arrive_at_collective(*this);
+      } else {
+        warp.polled |= step.polls;
+        run_control(ops[pc], path);
+      }
+    }
+    issued += ops[end].machine - ops[pc].machine;
+    ran += end - pc;
+    const bool goes_on = warp.state == WarpState::ready && warp.paths.can_go_on();
+    if (!goes_on && !select_path(warp)) break;
+    if (ran >= quantum || (kTimed && warp.trace.size() >= kLongestTrace)) break;
+  }
+  return issued;
+}
+
+u32 Executor::run(Warp& warp, Cycle now, u32 quantum) {
+  warp_ = &warp;
+  grid_ = warp.block->grid;
+  timed_ = warp.block->timed;
+  now_ = now;
+  log.set_time(now);
+  warp.ran_in = world_.period;
+  if (warp.storage == nullptr) begin_warp(warp);
+  warp.trace.clear();
+  return timed_ ? run_burst<true>(warp, quantum) : run_burst<false>(warp, quantum);
+}
+
+u32 Executor::run_one(Warp& warp, Cycle now, std::vector<WrittenValue>& written) {
+  const Op& op = warp.block->grid->ops[warp.paths.current().pc];
+  const u32 issued = run(warp, now, 1);
+  written.clear();
+  if (warp.trace.size() == 0 || awaits_commit()) return issued;
+  for (u32 i = 0; i < op.results; ++i) {
+    const bool is_predicate = i < 64 && (op.predicate_operands >> i & 1U) != 0;
+    written.push_back({is_predicate, is_predicate ? Row{{test(op.result(i))}} : in(op.result(i))});
+  }
+  return issued;
+}
+
+}  // namespace warpsim

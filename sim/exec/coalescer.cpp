@@ -1,0 +1,197 @@
+#include "sim/exec/coalescer.h"
+
+#include <algorithm>
+
+namespace warpsim {
+namespace {
+
+using ptx::Space;
+using Lines = std::array<LineAccess, kWarpSize>;
+
+constexpr u32 kSectors = kLineBytes / kSectorBytes;
+
+// Which bytes of a line are touched: a word of bits for each sector.
+using Coverage = std::array<u32, kSectors>;
+
+void set_sectors(LineAccess& line, const Coverage& coverage) {
+  u32 sectors = 0, partial = 0;
+  for (u32 i = 0; i < kSectors; ++i) {
+    sectors |= (coverage[i] != 0 ? 1U : 0U) << i;
+    partial |= (coverage[i] != ~0U ? 1U : 0U) << i;
+  }
+  line.sectors = sectors;
+  line.partial = sectors & partial;
+}
+
+u32 coalesce_range(u64 begin, u64 end, Lines& lines) {
+  u32 count = 0;
+  for (u64 line = begin / kLineBytes; line * kLineBytes < end; ++line) {
+    const u64 base = line * kLineBytes;
+    const auto first = static_cast<u32>(std::max(begin, base) - base);
+    const auto last = static_cast<u32>(std::min(end, base + kLineBytes) - base);
+    const u32 head = 1U << first / kSectorBytes, tail = 1U << (last - 1) / kSectorBytes;
+    lines[count++] = {.line = line,
+                      .sectors = 2 * tail - head,
+                      .partial = (first % kSectorBytes != 0 ? head : 0) | (last % kSectorBytes != 0 ? tail : 0),
+                      .word = first / 4};
+  }
+  return count;
+}
+
+void find_hot_words(const AddressPattern& pattern, u64 lowest_physical, const std::array<u8, kWarpSize>& line_of_lane,
+                    u32 count, Lines& lines) {
+  std::array<std::array<u8, kLineBytes / 4>, kWarpSize> uses;
+  std::fill_n(uses.begin(), count, std::array<u8, kLineBytes / 4>{});
+  for (const u32 lane : Bits{pattern.lanes}) {
+    const u32 word = (lowest_physical + pattern.offsets[lane]) % kLineBytes / 4;
+    LineAccess& line = lines[line_of_lane[lane]];
+    const u32 repeats = ++uses[line_of_lane[lane]][word];
+    if (repeats < line.repeats) continue;
+    line.repeats = repeats;
+    line.word = word;
+  }
+}
+
+// What the access would be if its lanes were adjacent. Warps that share these lines each take different ones.
+u32 idealise(Lines& lines, u32 count, u32 bytes_moved, u64 lowest) {
+  const auto ideal = static_cast<u32>(ceil_div(bytes_moved, kLineBytes));
+  if (count <= ideal + 1) return count;
+  std::rotate(lines.begin(), lines.begin() + lowest % kLineBytes / 4 % count, lines.begin() + count);
+  for (u32 i = 0; i < ideal; ++i) lines[i] = {.line = lines[i].line, .sectors = 0xf};
+  return ideal;
+}
+
+void add_local_lines(Executor& executor, const AddressPattern& pattern, u64 address, u32 bytes) {
+  for (LaneMask rest = pattern.lanes; rest != 0;) {
+    const auto word_of = [&](u32 lane) { return static_cast<u32>(address + pattern.offsets[lane]) / 4; };
+    const u32 word = word_of(std::countr_zero(rest));
+    LaneMask same = rest;
+    if (pattern.span != 0) {
+      for (const u32 lane : Bits{rest}) same &= word_of(lane) == word ? kAllLanes : ~(1U << lane);
+    }
+    rest &= ~same;
+    Coverage coverage;
+    for (u32 i = 0; i < kSectors; ++i) {
+      const u32 lanes = same >> (8 * i) & 0xffU;
+      coverage[i] = lanes == 0xff && bytes >= 4 ? ~0U : lanes;
+    }
+    for (u32 i = 0; i < std::max(bytes / 4, 1U); ++i) {
+      LineAccess line{.line = local_line(executor, word + i)};
+      set_sectors(line, coverage);
+      executor.add_line(line);
+    }
+  }
+}
+
+u32 count_distinct(const AddressPattern& pattern) {
+  if (pattern.span == 0) return 1;
+  u32 distinct = 0;
+  for (LaneMask rest = pattern.lanes; rest != 0; ++distinct) {
+    const u32 offset = pattern.offsets[std::countr_zero(rest)];
+    for (const u32 lane : Bits{rest}) rest &= pattern.offsets[lane] == offset ? ~(1U << lane) : kAllLanes;
+  }
+  return distinct;
+}
+
+Route route_of(const Place& place) {
+  switch (place.space) {
+    case Space::shared: return Route::shared;
+    case Space::shared_cluster: return Route::remote_shared;
+    case Space::local: return Route::local;
+    case Space::constant:
+    case Space::param: return Route::constant;
+    default: return Route::global;
+  }
+}
+
+}  // namespace
+
+u32 coalesce(const AddressPattern& pattern, u64 lowest_physical, u32 bytes, AccessKind kind, Lines& lines) {
+  if (pattern.contiguous || pattern.span == 0) {
+    const u32 count = coalesce_range(lowest_physical, lowest_physical + pattern.span + bytes, lines);
+    if (kind == AccessKind::atomic && !pattern.contiguous) lines[0].repeats = std::popcount(pattern.lanes);
+    return count;
+  }
+  const u32 lead = lowest_physical % kLineBytes, lane_bits = ~0U >> (kSectorBytes - bytes);
+  std::array<u32, kWarpSize> numbers;  // of the lines, from the lowest
+  std::array<Coverage, kWarpSize> coverage;
+  std::array<u8, kWarpSize> line_of_lane;
+  u32 count = 0, place = 0;
+  u64 seen = 0;  // a filter, so that a new line seldom needs a search
+  for (const u32 lane : Bits{pattern.lanes}) {
+    const u64 offset = u64{lead} + pattern.offsets[lane];
+    const auto number = static_cast<u32>(offset / kLineBytes);
+    if (count == 0 || numbers[place] != number) {
+      const u64 bit = u64{1} << (number * 0x9e3779b1 >> 26U);
+      place = (seen & bit) == 0 ? count : static_cast<u32>(std::find(numbers.data(), numbers.data() + count, number) - numbers.data());
+      seen |= bit;
+      if (place == count) {
+        numbers[count] = number;
+        coverage[count++] = {};
+      }
+    }
+    coverage[place][offset / kSectorBytes % kSectors] |= lane_bits << offset % kSectorBytes;
+    line_of_lane[lane] = static_cast<u8>(place);
+  }
+  for (u32 i = 0; i < count; ++i) {
+    lines[i] = {.line = lowest_physical / kLineBytes + numbers[i]};
+    set_sectors(lines[i], coverage[i]);
+  }
+  if (kind == AccessKind::atomic) find_hot_words(pattern, lowest_physical, line_of_lane, count, lines);
+  return count;
+}
+
+u64 local_line(const Executor& executor, u32 word) {
+  const u64 warp = u64{executor.sm()} * executor.grid().config.sm.max_warps + executor.warp().slot;
+  return kLocalPhysical / kLineBytes + (warp * executor.grid().local_words + word) % (kLocalPhysical / kLineBytes);
+}
+
+AccessRecord& record_access(Executor& executor, const Op& op, const AddressPattern& pattern, const Place& place,
+                            u32 bytes, AccessKind kind) {
+  const Idealisation& ideal = executor.world().options.ideal;
+  const Route route = route_of(place);
+  const bool is_atomic = kind == AccessKind::atomic;
+  const bool one_lane_acts = is_atomic && ((op.access.aggregated && pattern.span == 0) || ideal.no_atomic_contention);
+  const auto lanes = static_cast<u32>(std::popcount(pattern.lanes));
+  const auto ideal_passes = static_cast<u32>(ceil_div(lanes * std::max(bytes, 4U), kLineBytes));
+
+  u32 passes = ideal_passes;
+  if (route == Route::constant) {
+    passes = count_distinct(pattern);
+  } else if (route == Route::global ? !ideal.perfect_coalescing : route != Route::local && !ideal.no_bank_conflicts) {
+    passes = executor.banks().passes(pattern, bytes, route != Route::global && kind == AccessKind::load);
+  }
+  const bool in_shared = route == Route::shared || route == Route::remote_shared;
+  if (is_atomic && in_shared && !one_lane_acts && !op.access.aggregated) passes = std::max(passes, count_bank_turns(pattern));
+
+  const u32 place_in_trace = executor.warp().trace.size();
+  AccessRecord& record = executor.record(op, route, kind);
+  record.passes = static_cast<u16>(passes);
+  record.ideal_passes = static_cast<u16>(route == Route::constant ? 1 : std::min(passes, ideal_passes));
+  record.lanes = static_cast<u8>(lanes);
+  record.bytes = static_cast<u8>(bytes);
+  if (is_atomic) {
+    record.float_atomic = ptx::is_float(op.access.type);
+    record.repeats = static_cast<u8>(one_lane_acts ? 1 : count_repeats(pattern));
+  }
+
+  if (route == Route::local) {
+    add_local_lines(executor, pattern, place.address, bytes);
+  } else if (route == Route::constant) {
+    const u64 physical = place.region != nullptr ? place.physical() : kCodePhysical + place.address;
+    executor.add_range(physical, 1);
+  } else if (place.region != nullptr) {
+    Lines lines;
+    u32 count = coalesce(pattern, place.physical(), bytes, kind, lines);
+    if (ideal.perfect_coalescing) count = idealise(lines, count, lanes * bytes, place.address);
+    for (LineAccess line : std::span(lines).first(count)) {
+      if (one_lane_acts) line.repeats = 1;
+      // Without contention, each SM has its own copy of what it updates.
+      if (is_atomic && ideal.no_atomic_contention) line.line = line.line + u64{executor.sm()} * 8191;
+      executor.add_line(line);
+    }
+  }
+  return executor.warp().trace.at<AccessRecord>(place_in_trace);
+}
+
+}  // namespace warpsim

@@ -1,0 +1,236 @@
+// Blocks, warps and their storage; the burst loop is in burst.cpp.
+#include "sim/exec/executor.h"
+
+#include <algorithm>
+
+#include "sim/exec/fault_message.h"
+#include "sim/exec/mbarrier.h"
+#include "sim/exec/sanitizer.h"
+
+namespace warpsim {
+namespace {
+
+template <class Item>
+Item take_last(std::vector<Item>& items) {
+  Item item = std::move(items.back());
+  items.pop_back();
+  return item;
+}
+
+}  // namespace
+
+Block::Block() = default;
+Block::~Block() = default;
+
+Executor::Executor(World& world, u32 sm)
+    : world_(world), sm_(sm), independent_(world.config.sm.divergence == "independent") {}
+
+Executor::~Executor() = default;
+
+Block& Executor::start_block(Grid& grid, u64 index, bool timed) {
+  Block& block = *blocks_.emplace_back(spare_blocks_.empty() ? std::make_unique<Block>() : take_last(spare_blocks_));
+  block.grid = &grid;
+  block.executor = this;
+  block.index = index;
+  block.coordinates = grid.coordinates_of(index);
+  block.rank = 0;
+  block.timed = timed;
+  block.live_warps = grid.warps;
+  block.suspended = 0;
+  block.barriers = {};
+  block.shared.assign(grid.shared_end - address_map::kSharedBegin, 0);
+  if (world_.options.sanitize) block.sanitizer = std::make_unique<SharedSanitizer>(grid.warps, block.shared.size());
+
+  block.warps.resize(grid.warps);
+  for (u32 i = 0; i < grid.warps; ++i) {
+    Warp& warp = block.warps[i];
+    const u32 lanes = std::min(kWarpSize, grid.threads - i * kWarpSize);
+    warp.block = &block;
+    warp.state = WarpState::ready;
+    warp.index = i;
+    warp.slot = spare_slots_.empty() ? slots_++ : take_last(spare_slots_);
+    warp.polled = false;
+    warp.polls = 0;
+    warp.logged_in = warp.fingerprinted_in = 0;
+    warp.started_in = warp.ran_in = world_.period;
+    warp.cluster_arrivals = warp.cluster_phase = warp.idle_periods = 0;
+    warp.paths.start(kAllLanes >> (kWarpSize - lanes));
+  }
+  return block;
+}
+
+void Executor::end_block(Block& block) {
+  for (auto warp = block.warps.rbegin(); warp != block.warps.rend(); ++warp) {
+    end_warp(*warp);
+    spare_slots_.push_back(warp->slot);
+  }
+  const auto is_its = [&](const Warp* warp) { return warp->block == &block; };
+  std::erase_if(woken, is_its);
+  std::erase_if(awaiting_commit_, is_its);
+  if (block.cluster) block.cluster->blocks[block.rank] = nullptr;
+  block.cluster.reset();
+  block.sanitizer.reset();
+  const auto place = std::ranges::find(blocks_, &block, &std::unique_ptr<Block>::get);
+  spare_blocks_.push_back(std::move(*place));
+  blocks_.erase(place);
+}
+
+void Executor::begin_warp(Warp& warp) {
+  warp.storage = spare_storage_.empty() ? storage_.emplace_back(std::make_unique<Storage>()).get() : take_last(spare_storage_);
+  warp.frames.assign(1, CallFrame{.lanes = warp.paths.alive()});
+  warp.storage->make_room(warp.frames[0], grid_->program.functions[0]);
+}
+
+void Executor::end_warp(Warp& warp) {
+  warp.state = WarpState::done;
+  if (warp.storage != nullptr) spare_storage_.push_back(std::exchange(warp.storage, nullptr));
+}
+
+void Storage::make_room(const CallFrame& frame, const LinkedFunction& function) {
+  const auto at_least = [](auto& items, size_t count) {
+    if (items.size() < count) items.resize(count);
+  };
+  at_least(rows, frame.first_row + function.rows);
+  at_least(predicates, frame.first_predicate + function.predicates);
+  at_least(local, (size_t{frame.local_base} + function.local_bytes) / 4);
+}
+
+Frame Executor::frame_of(const Warp& warp, const Path& path) const {
+  const CallFrame& frame = warp.frames[path.frame];
+  LaneMask* predicates = warp.storage->predicates.data() + frame.first_predicate;
+  predicates[0] |= path.lanes;  // other lanes may be using this word for another function's predicate
+  return {warp.storage->rows.data() + frame.first_row, warp.block->grid->constants.data(), predicates};
+}
+
+const Region* Executor::find_region(u64 address) {
+  const Region* region = world_.memory.find(address);
+  if (region != nullptr) recent_regions_[next_recent_++ % recent_regions_.size()] = region;
+  return region;
+}
+
+void Executor::fault(FaultKind kind, const Op& op, u32 lane, std::string_view cause, std::string_view hint,
+                     u32 byte) const {
+  throw LaunchFault{grid_->launch.id, {kind, thread_message({*warp_, op, lane, byte}, "error", cause, hint)}};
+}
+
+void Executor::warn(const Op& op, u32 lane, std::string_view cause) {
+  if (grid_->warned_origins.contains(op.origin)) return;
+  log.defer([&grid = *grid_, origin = op.origin, message = thread_message({*warp_, op, lane}, "warning", cause)] {
+    if (grid.warned_origins.insert(origin).second) grid.warnings.push_back(message);
+  });
+}
+
+AccessRecord& Executor::record(const Op& op, Route route, AccessKind kind) {
+  AccessRecord record{.pc = op.machine, .route = route, .kind = kind, .hint = op.access.hint};
+  record.read_only = op.access.read_only;
+  record.returns = op.results != 0;
+  record_ = warp_->trace.append(record);
+  return warp_->trace.at<AccessRecord>(record_);
+}
+
+void Executor::add_line(LineAccess line) {
+  warp_->trace.append(line);
+  ++warp_->trace.at<AccessRecord>(record_).lines;
+}
+
+void Executor::add_range(u64 physical, u64 bytes) {
+  Trace& trace = warp_->trace;
+  while (bytes != 0) {
+    const auto begin = static_cast<u32>(physical % kLineBytes);
+    const auto end = static_cast<u32>(std::min<u64>(begin + bytes, kLineBytes));
+    const auto sectors_in = [](u64 first, u64 last) { return ((1U << last) - 1) & ~((1U << first) - 1); };
+    const u32 touched = sectors_in(begin / kSectorBytes, ceil_div(end, kSectorBytes));
+    const u32 partial = touched & ~sectors_in(ceil_div(begin, kSectorBytes), end / kSectorBytes);
+
+    const bool has_lines = trace.at<AccessRecord>(record_).lines != 0;
+    LineAccess* last = has_lines ? &trace.at<LineAccess>(trace.size() - sizeof(LineAccess)) : nullptr;
+    if (last != nullptr && last->line == physical / kLineBytes) {
+      // Approximation: two parts of a sector are taken to fill it.
+      last->partial = (last->partial & ~touched) | (partial & ~u32{last->sectors});
+      last->sectors |= touched;
+    } else {
+      add_line({.line = physical / kLineBytes, .sectors = touched, .partial = partial});
+    }
+    physical += end - begin;
+    bytes -= end - begin;
+  }
+}
+
+void Executor::refresh_logged_state() {
+  if (warp_->logged_in == world_.epoch) return;
+  warp_->logged_in = world_.epoch;
+  warp_->logged_atomic = false;
+  warp_->awaited.clear();
+}
+
+void Executor::await_results(const Op& op) {
+  refresh_logged_state();
+  warp_->awaited.insert(warp_->awaited.end(), op.operands, op.operands + op.results);
+  interrupted_ = true;
+}
+
+void Executor::note_logged_atomic() {
+  refresh_logged_state();
+  warp_->logged_atomic = true;
+}
+
+void Executor::await_commit() {
+  warp_->state = WarpState::awaiting_commit;
+  awaiting_commit_.push_back(warp_);
+}
+
+void Executor::begin_epoch() {
+  if (regions_generation_ != world_.memory.generation()) {
+    regions_generation_ = world_.memory.generation();
+    recent_regions_ = {};
+  }
+  for (Warp* warp : awaiting_commit_) {
+    warp->state = WarpState::blocked;
+    wake(*warp);
+  }
+  awaiting_commit_.clear();
+}
+
+void Executor::wake(Warp& warp) {
+  if (warp.state != WarpState::blocked) return;
+  warp.state = WarpState::ready;
+  if (select_path(warp)) woken.push_back(&warp);
+}
+
+u32 Executor::complete_later(std::vector<Completion> completions) {
+  if (const auto& sanitizer = block().sanitizer) {
+    for (const Completion& completion : completions) sanitizer->release(warp_->index, completion.address);
+  }
+  if (!timed_) {
+    for (const Completion& completion : completions) deliver(*this, completion);
+    return kNoTicket;
+  }
+  if (spare_tickets_.empty()) {
+    spare_tickets_.push_back(static_cast<u32>(tickets_.size()));
+    tickets_.emplace_back();
+  }
+  const u32 ticket = take_last(spare_tickets_);
+  tickets_[ticket] = {block().cluster, std::move(completions)};
+  return ticket;
+}
+
+void Executor::complete(u32 ticket, Cycle now) {
+  log.set_time(now);
+  const Ticket due = std::exchange(tickets_[ticket], {});
+  spare_tickets_.push_back(ticket);
+  for (const Completion& completion : due.completions) {
+    // Another block of the cluster may have ended since.
+    if (!due.cluster || std::ranges::count(due.cluster->blocks, completion.block) != 0) deliver(*this, completion);
+  }
+}
+
+bool Executor::time_out_waits() {
+  bool any = false;
+  for (const auto& block : blocks_) {
+    any |= block->suspended != 0;
+    resume_suspended(*block, true);
+  }
+  return any;
+}
+
+}  // namespace warpsim
