@@ -129,6 +129,7 @@ l2:
   far_latency: 200                    # cycles, measured
   read_bytes_per_cycle: 64            # published
   write_bytes_per_cycle: 32           # fitted: 2015 bytes an SM cycle in all
+  partial_write_cycles: 2             # L2 cycles, assumed
   fabric_bytes_per_cycle: 32          # assumed
   atomic_cycles_per_sector: 1.07      # L2 cycles, fitted: 6.3 lanes a cycle on one line
   atomic_same_address_cycles: 1.25    # L2 cycles, fitted: 0.69 lanes a cycle

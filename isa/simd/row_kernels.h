@@ -15,6 +15,19 @@ struct AddressPattern {
   bool contiguous = false;  // a run of lanes, each `bytes` after the one before
 };
 
+constexpr bool is_one_run(LaneMask lanes) { return ((lanes + (lanes & -lanes)) & lanes) == 0; }
+
+// Odd, and unrelated to one another.
+inline constexpr Row kHashFactors = [] {
+  Row factors{};
+  u64 state = 1;
+  for (u32& factor : factors.lanes) {
+    state = state * 6364136223846793005 + 1442695040888963407;
+    factor = static_cast<u32>(state >> 32U) | 1U;
+  }
+  return factors;
+}();
+
 struct RowKernels {
   // Takes the first of `active`, and those that share its high plane. `bias` is added to the low plane, and wraps.
   void (*analyse)(const Row& low, const Row& high, LaneMask active, u32 bias, u32 bytes, AddressPattern& pattern);

@@ -165,6 +165,7 @@ void describe(Schema& s, L2Config& c) {
   s.param("far_latency", &c.far_latency, "cycles", "To another partition and back").range(0, kLongest);
   s.param("read_bytes_per_cycle", &c.read_bytes_per_cycle, "bytes/L2 cycle", "Of a slice").range(1, 4096);
   s.param("write_bytes_per_cycle", &c.write_bytes_per_cycle, "bytes/L2 cycle", "Of a slice").range(1, 4096);
+  s.param("partial_write_cycles", &c.partial_write_cycles, "L2 cycles", "Added to merge part of a sector").range(0, 1000);
   s.param("fabric_bytes_per_cycle", &c.fabric_bytes_per_cycle, "bytes/L2 cycle", "From a slice to another partition")
       .range(1, 4096);
   s.param("atomic_cycles_per_sector", &c.atomic_cycles_per_sector, "L2 cycles", "In a slice's atomic unit")

@@ -122,6 +122,7 @@ struct L2Config {
   u32 far_latency = 0;
   double read_bytes_per_cycle = 0;
   double write_bytes_per_cycle = 0;
+  double partial_write_cycles = 0;
   double fabric_bytes_per_cycle = 0;
   double atomic_cycles_per_sector = 0;
   double atomic_same_address_cycles = 0;

@@ -56,6 +56,7 @@ const Region* AddressSpace::insert(Region region, Pages backing) {
   if (lives_on_device(region.kind)) {
     region.physical = take_physical(extent) + lead;
   } else {
+    if (next_host_physical_ + extent >= kPhysicalEnd) next_host_physical_ = kHostPhysical;
     region.physical = next_host_physical_ + lead;
     next_host_physical_ += extent;
   }
@@ -75,9 +76,10 @@ u64 AddressSpace::take_physical(u64 bytes) {
     return freed_physical_.extract(freed).mapped();
   }
   // As the driver does: small allocations share a page, and large ones start their own.
-  const u64 start = round_up(next_physical_, bytes > kLargePage / 2 ? kLargePage : kAlignment);
+  u64 start = round_up(next_physical_, bytes > kLargePage / 2 ? kLargePage : kAlignment);
+  if (start + bytes > kLocalPhysical) start = 0;
   next_physical_ = start + bytes;
-  return start % kLocalPhysical;
+  return start;
 }
 
 bool AddressSpace::release(u64 address) {

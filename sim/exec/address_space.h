@@ -33,9 +33,11 @@ struct Region {
   u8* host_of(u64 at) const { return host + (at - address); }
 };
 
-constexpr u64 kLocalPhysical = u64{1} << 42U;  // threads' local memory
-constexpr u64 kCodePhysical = u64{1} << 43U;   // instructions and parameters
-constexpr u64 kHostPhysical = u64{1} << 44U;
+// Physical addresses wrap within these ranges, so that a line's number fits 32 bits.
+constexpr u64 kLocalPhysical = u64{4} << 36U;  // threads' local memory
+constexpr u64 kCodePhysical = u64{6} << 36U;   // instructions and parameters
+constexpr u64 kHostPhysical = u64{7} << 36U;
+constexpr u64 kPhysicalEnd = u64{8} << 36U;
 
 // Changed only between calls to Gpu::advance, or at an epoch's end.
 class AddressSpace {

@@ -84,6 +84,7 @@ inline bool Executor::run_branch(const Op& op, Path& path) {
 
 bool Executor::after_poll(Warp& warp) {
   warp.polled = false;
+  ended_on_poll = true;
   note_poll(warp, world_.period);
   if (independent_ && ++warp.polls == kPollsBeforeYield) {
     warp.polls = 0;
@@ -161,6 +162,7 @@ u32 Executor::run(Warp& warp, Cycle now, u32 quantum) {
   grid_ = warp.block->grid;
   timed_ = warp.block->timed;
   now_ = now;
+  ended_on_poll = false;
   log.set_time(now);
   warp.ran_in = world_.period;
   if (warp.storage == nullptr) begin_warp(warp);

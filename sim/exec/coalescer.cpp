@@ -143,7 +143,8 @@ u32 coalesce(const AddressPattern& pattern, u64 lowest_physical, u32 bytes, Acce
 
 u64 local_line(const Executor& executor, u32 word) {
   const u64 warp = u64{executor.sm()} * executor.grid().config.sm.max_warps + executor.warp().slot;
-  return kLocalPhysical / kLineBytes + (warp * executor.grid().local_words + word) % (kLocalPhysical / kLineBytes);
+  constexpr u64 kLines = (kCodePhysical - kLocalPhysical) / kLineBytes;
+  return kLocalPhysical / kLineBytes + (warp * executor.grid().local_words + word) % kLines;
 }
 
 AccessRecord& record_access(Executor& executor, const Op& op, const AddressPattern& pattern, const Place& place,

@@ -71,6 +71,7 @@ class Executor : public Frame {
   std::vector<Warp*> woken;
   StoreLog log;
   bool polled_host_memory = false;
+  bool ended_on_poll = false;  // the last burst did
 
   // The part that handlers use, about the warp that is running.
 

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "sim/cache/request.h"
+#include "sim/wakeable.h"
+
+namespace warpsim {
+
+struct CacheVisit {
+  u32 set = 0;
+  LineNumber line = 0;
+  Cycle time = 0;
+  Requester from;
+  bool streaming = false;  // the program says that it will not need the line again
+};
+
+// One for each L1 and each L2 slice. Empty ways are filled before it is asked.
+class Replacement : public Wakeable {
+ public:
+  static constexpr std::string_view kKind = "replacement";
+  struct Shape {
+    u32 sets;
+    u32 ways;
+  };
+
+  virtual void on_hit(const CacheVisit& visit, u32 way) = 0;
+  virtual void on_fill(const CacheVisit& visit, u32 way) = 0;
+  // One of `candidates`, which has a bit for each way and is not empty.
+  virtual u32 victim(const CacheVisit& visit, u64 candidates) = 0;
+};
+
+}  // namespace warpsim

@@ -1,0 +1,48 @@
+// What travels between an SM and the memory system.
+#pragma once
+
+#include "sim/observer.h"
+
+namespace warpsim {
+
+// A physical address over 128.
+using LineNumber = u32;
+
+// A bit for each of a line's four sectors.
+using SectorMask = u8;
+constexpr SectorMask kAllSectors = 0xf;
+
+constexpr u32 count_sectors(u32 mask) { return 0x4332'3221'3221'2110 >> (4 * mask) & 7U; }
+
+// Who is asking, for policies to see.
+struct Requester {
+  u32 pc = 0;
+  u16 sm = 0;
+  u16 warp = 0;  // its slot in the SM
+};
+
+struct Request {
+  Cycle time = 0;
+  LineNumber line = 0;
+  u32 token = 0;  // comes back in the reply
+  Requester from;
+  AccessKind kind = AccessKind::load;
+  SectorMask sectors = 0;
+  SectorMask partial = 0;  // of a store: the sectors that it does not cover
+  u8 repeats = 1;          // of an atomic: the most lanes on one word, and that word
+  u8 word = 0;
+  bool float_atomic : 1 = false;
+  bool returns : 1 = true;  // whether the reply carries the sectors
+  bool streaming : 1 = false;
+  u8 account = 0;  // the launch's place in the Ledger
+  u8 partition = 0;  // of L2: the one nearest the SM
+};
+
+struct Reply {
+  Cycle time = 0;
+  u32 token = 0;
+  ServedBy served_by = ServedBy::l2;
+  AccessKind kind = AccessKind::load;
+};
+
+}  // namespace warpsim

@@ -1,0 +1,212 @@
+#include "sim/memory/l2_slice.h"
+
+namespace warpsim {
+namespace {
+
+constexpr u32 kLinesTogether = 4;       // consecutive lines that go to one slice
+constexpr u32 kLinesPerHomeGrain = 32;  // and to one partition: 4 KiB
+constexpr size_t kPrefetchDistance = 4;
+
+SectorMask widen(SectorMask sectors, u64 fetch_bytes) {
+  if (fetch_bytes >= kLineBytes) return kAllSectors;
+  return fetch_bytes == kSectorBytes ? sectors : sectors | (sectors & 0b0101U) << 1U | (sectors & 0b1010U) >> 1U;
+}
+
+}  // namespace
+
+u32 l2_slice_of(const L2Config& l2, LineNumber line) {
+  return interleave(line / kLinesTogether, l2.slices_per_partition).unit;
+}
+
+u32 l2_home_of(const L2Config& l2, LineNumber line) { return interleave(line / kLinesPerHomeGrain, l2.partitions).unit; }
+
+L2Slice::L2Slice(const Config& config, u32 index, const std::vector<Cycle>& write_backlogs, PolicyCounters& policy_counters)
+    : config_(config), write_backlogs_(write_backlogs), index_(index) {
+  const L2Config& l2 = config.l2;
+  const auto from_l2_cycles = [&](double cycles) { return Fine::of(cycles * config.sm.clock_mhz / l2.clock_mhz); };
+  tag_time_ = from_l2_cycles(1);
+  read_time_ = from_l2_cycles(kSectorBytes / l2.read_bytes_per_cycle);
+  write_time_ = from_l2_cycles(kSectorBytes / l2.write_bytes_per_cycle);
+  partial_write_time_ = from_l2_cycles(l2.partial_write_cycles);
+  fabric_time_ = from_l2_cycles(kSectorBytes / l2.fabric_bytes_per_cycle);
+  atomic_time_ = from_l2_cycles(l2.atomic_cycles_per_sector);
+  same_address_time_ = from_l2_cycles(l2.atomic_same_address_cycles);
+  same_address_float_time_ = from_l2_cycles(l2.atomic_same_address_float_cycles);
+  const auto sets = static_cast<u32>(l2.size.count / kLineBytes / l2.partitions / l2.slices_per_partition / l2.ways);
+  sides_.reserve(l2.partitions);
+  for (u32 i = 0; i < l2.partitions; ++i) {
+    sides_.push_back({{sets, l2.ways, make_policy<Replacement>(l2.replacement, "l2.replacement", {sets, l2.ways}, policy_counters)}});
+  }
+}
+
+u32 L2Slice::set_of(LineNumber line) const {
+  const u32 round = line / kLinesTogether / config_.l2.slices_per_partition;
+  return sides_[0].cache.set_of(round * kLinesTogether + line % kLinesTogether);
+}
+
+void L2Slice::serve(Ledger::Page& ledger) {
+  for (const DramFill& fill : fills) {
+    misses_.arrive(fill.miss, fill.time, [this](const Waiter& waiter, Cycle ready) { resume(waiter, ready); });
+  }
+  fills.clear();
+  sets_.resize(requests.size());
+  for (size_t i = 0; i < requests.size() + kPrefetchDistance; ++i) {
+    if (i < requests.size()) {
+      sets_[i] = set_of(requests[i].line);
+      for (const Side& side : sides_) side.cache.prefetch(sets_[i]);
+    }
+    if (i < kPrefetchDistance) continue;
+    const Request& request = requests[i - kPrefetchDistance];
+    const CacheVisit visit{sets_[i - kPrefetchDistance], request.line, request.time, request.from, request.streaming};
+    counters_ = &ledger[request.account];
+    held_for_ = 0;
+    if (request.kind == AccessKind::load) {
+      read(request, visit);
+    } else if (request.kind == AccessKind::store) {
+      write(request, visit);
+    } else {
+      update(request, visit);
+    }
+  }
+  requests.clear();
+}
+
+// Approximation: every port on a request's way is reserved as of its arrival, and the latencies are added on the way
+// back. Bandwidth is conserved, and no reservation made far ahead blocks an earlier request.
+Cycle L2Slice::use(Port& port, Cycle time, Fine busy) {
+  busy = std::max(busy, tag_time_);
+  (*counters_)[Count::l2_busy_cycles_x256] += busy.ticks;
+  return port.reserve(time, busy);
+}
+
+SectorCache::Place L2Slice::find_or_insert(Side& side, const CacheVisit& visit, const Request& request) {
+  if (const SectorCache::Place found = side.cache.find(visit); found.line != nullptr) return found;
+  SectorCache::Evicted evicted;
+  const SectorCache::Place place = side.cache.insert(visit, evicted);
+  if (evicted.line.dirty != 0) write_back(evicted, request);
+  return place;
+}
+
+void L2Slice::read(const Request& request, const CacheVisit& visit) {
+  Side& near = sides_[request.partition];
+  const u32 sectors = count_sectors(request.sectors), home = l2_home_of(config_.l2, request.line);
+  (*counters_)[Count::l2_read_sectors] += sectors;
+  const Cycle start = use(near.data, request.time, read_time_ * sectors);
+  const Waiter waiter{request.token, start, AccessKind::load, false, false, ServedBy::l2};
+  if (home == request.partition) return read_at_home(request, visit, request.sectors, waiter);
+
+  const SectorCache::Place copy = find_or_insert(near, visit, request);
+  if (copy.line != nullptr && (request.sectors & ~copy.line->valid) == 0) return resume(waiter, copy.line->readable_at(start));
+  const auto [miss, missing] = misses_.wait_for(near.cache, visit.set, copy, request.sectors, waiter);
+  if (missing == 0) return;
+  const u32 crossing = count_sectors(missing);
+  (*counters_)[Count::l2_fabric_sectors] += crossing;
+  (*counters_)[Count::l2_miss_sectors] += crossing;
+  const Cycle crossed = std::max({start, near.fabric.reserve(request.time, fabric_time_ * crossing),
+                                  use(sides_[home].data, request.time, read_time_ * crossing)});
+  read_at_home(request, visit, missing, {miss, crossed, AccessKind::load, true, true, ServedBy::far_l2});
+}
+
+void L2Slice::read_at_home(const Request& request, const CacheVisit& visit, SectorMask sectors, Waiter waiter) {
+  Side& home = sides_[l2_home_of(config_.l2, request.line)];
+  const SectorCache::Place place = find_or_insert(home, visit, request);
+  const SectorMask absent = place.line != nullptr ? sectors & ~place.line->valid : sectors;
+  if (request.kind == AccessKind::atomic && place.line != nullptr) {
+    place.line->dirty |= sectors;
+    dirty(home, visit, place.way, request);
+  }
+  if (absent == 0) return resume(waiter, place.line->readable_at(waiter.not_before));
+
+  waiter.served_by = ServedBy::dram;
+  const auto [miss, missing] = misses_.wait_for(home.cache, visit.set, place, widen(absent, config_.dram.fetch_size.count), waiter);
+  if (missing == 0) return;
+  (*counters_)[Count::l2_miss_sectors] += count_sectors(missing & sectors);
+  send_to_dram(request, request.line, missing, false, miss);
+}
+
+// Writes and atomics pass through the near partition without stopping.
+Cycle L2Slice::travel_home(const Request& request, Fine cost_at_home) {
+  const u32 home = l2_home_of(config_.l2, request.line), sectors = count_sectors(request.sectors);
+  const Cycle start = use(sides_[home].data, request.time, cost_at_home);
+  if (home == request.partition) return start;
+  (*counters_)[Count::l2_fabric_sectors] += sectors;
+  return std::max({start, use(sides_[request.partition].data, request.time, tag_time_),
+                   sides_[home].fabric.reserve(request.time, fabric_time_ * sectors)});
+}
+
+void L2Slice::write(const Request& request, const CacheVisit& visit) {
+  const u32 home = l2_home_of(config_.l2, request.line), sectors = count_sectors(request.sectors);
+  (*counters_)[Count::l2_write_sectors] += sectors;
+  const Cycle start = travel_home(request, write_time_ * sectors + partial_write_time_ * count_sectors(request.partial));
+  const SectorCache::Place place = find_or_insert(sides_[home], visit, request);
+  if (place.line == nullptr) {
+    write_back({request.line, {.dirty = request.sectors, .partial = request.partial}}, request);
+  } else {
+    CacheLine& line = *place.line;
+    // Approximation: a second partial write completes a sector, as it does when neighbours fill it between them.
+    const SectorMask complete = request.sectors & (~request.partial | line.partial);
+    line.valid |= complete & ~line.pending;
+    line.partial = (line.partial | request.sectors) & ~complete & ~line.valid;
+    line.dirty |= request.sectors;
+    dirty(sides_[home], visit, place.way, request);
+  }
+  resume({request.token, start, AccessKind::store, false, home != request.partition, ServedBy::l2}, start + held_for_);
+}
+
+void L2Slice::update(const Request& request, const CacheVisit& visit) {
+  const u32 home = l2_home_of(config_.l2, request.line), sectors = count_sectors(request.sectors);
+  Side& side = sides_[home];
+  const u64 word = u64{request.line} << 8U | request.word;
+  const u32 turns = request.repeats - (std::exchange(side.last_atomic_word, word) == word ? 0 : 1);
+  const Fine busy = std::max(atomic_time_ * sectors, (request.float_atomic ? same_address_float_time_ : same_address_time_) * turns);
+  const Cycle start = std::max(travel_home(request, write_time_ * sectors), side.atomics.reserve(request.time, busy));
+  (*counters_)[Count::l2_atomic_sectors] += sectors;
+  (*counters_)[Count::l2_atomic_cycles_x256] += busy.ticks;
+  (*counters_)[Count::l2_atomic_wait_cycles] += start - request.time;
+  const Cycle done = start + (busy - atomic_time_).cycle();
+  read_at_home(request, visit, request.sectors, {request.token, done, AccessKind::atomic, false, home != request.partition, ServedBy::l2});
+}
+
+void L2Slice::dirty(Side& home, const CacheVisit& visit, u32 way, const Request& request) {
+  home.cache.mark_dirty(visit.set, way);
+  const u64 ways = home.cache.dirty_ways(visit.set);
+  if (static_cast<u32>(std::popcount(ways)) <= config_.l2.max_dirty_ways) return;
+  write_back(home.cache.clean(visit.set, home.cache.victim_among(visit, ways)), request);
+}
+
+void L2Slice::write_back(const SectorCache::Evicted& evicted, const Request& cause) {
+  if (evicted.line.partial != 0) send_to_dram(cause, evicted.number, evicted.line.partial, false);
+  send_to_dram(cause, evicted.number, evicted.line.dirty, true);
+  held_for_ = std::max(held_for_, write_backlogs_[fetches.back().channel]);
+}
+
+void L2Slice::send_to_dram(const Request& cause, LineNumber line, SectorMask sectors, bool is_write, u32 miss) {
+  const DramAddress address = dram_address_of(config_.dram, line);
+  (*counters_)[is_write ? Count::dram_write_sectors : Count::dram_read_sectors] += count_sectors(sectors);
+  fetches.push_back({{cause.time, line, miss, cause.from, address.row, static_cast<u16>(index_), static_cast<u8>(address.bank),
+                      static_cast<u8>(count_sectors(sectors)), is_write, miss != kNoItem, cause.account},
+                     address.channel});
+}
+
+void L2Slice::resume(const Waiter& waiter, Cycle time) {
+  time = std::max(time, waiter.not_before) + (waiter.is_far ? config_.l2.far_latency : 0);
+  if (!waiter.is_copy) {
+    const ServedBy served_by = waiter.is_far && waiter.served_by == ServedBy::l2 ? ServedBy::far_l2 : waiter.served_by;
+    return replies.push_back({time + config_.l2.latency, waiter.id, served_by, waiter.kind});
+  }
+  misses_.arrive(waiter.id, time, [&](Waiter next, Cycle ready) {
+    next.served_by = waiter.served_by;
+    resume(next, ready);
+  });
+}
+
+void L2Slice::preload(LineNumber line, Cycle now) {
+  SectorCache& cache = sides_[l2_home_of(config_.l2, line)].cache;
+  const CacheVisit visit{set_of(line), line, now};
+  SectorCache::Evicted evicted;
+  SectorCache::Place place = cache.find(visit);
+  if (place.line == nullptr) place = cache.insert(visit, evicted);
+  if (place.line != nullptr) place.line->valid = kAllSectors & ~place.line->pending;
+}
+
+}  // namespace warpsim

@@ -1,0 +1,82 @@
+// The slices, one in each partition, that serve one share of the addresses. A line has its home in one partition, where
+// it is written and fetched; an SM asks the partition beside it, which keeps copies of far lines.
+#pragma once
+
+#include <vector>
+
+#include "sim/cache/port.h"
+#include "sim/cache/sector_cache.h"
+#include "sim/config/config.h"
+#include "sim/memory/dram_channel.h"
+#include "sim/stats/ledger.h"
+
+namespace warpsim {
+
+u32 l2_slice_of(const L2Config& l2, LineNumber line);
+u32 l2_home_of(const L2Config& l2, LineNumber line);
+
+class L2Slice {
+ public:
+  struct Fetch {
+    DramRequest request;
+    u32 channel;
+  };
+
+  // `write_backlogs` has DramChannel::write_backlog for each channel, as of the last epoch.
+  L2Slice(const Config& config, u32 index, const std::vector<Cycle>& write_backlogs, PolicyCounters& policy_counters);
+
+  // Takes `fills` and `requests`.
+  void serve(Ledger::Page& ledger);
+  // As a copy engine leaves it: valid at home, and clean.
+  void preload(LineNumber line, Cycle now);
+
+  std::vector<Request> requests;  // in order of time
+  std::vector<DramFill> fills;
+  // The owner empties these.
+  std::vector<Reply> replies;
+  std::vector<Fetch> fetches;
+
+ private:
+  struct Side {
+    SectorCache cache;
+    Port data;
+    Port fabric;  // into this side
+    Port atomics;
+    u64 last_atomic_word = 0;
+  };
+  // A request, or the miss of a copy in another partition.
+  struct Waiter {
+    u32 id;
+    Cycle not_before;
+    AccessKind kind;
+    bool is_copy;
+    bool is_far;
+    ServedBy served_by;
+  };
+
+  u32 set_of(LineNumber line) const;
+  SectorCache::Place find_or_insert(Side& side, const CacheVisit& visit, const Request& request);
+  void read(const Request& request, const CacheVisit& visit);
+  void read_at_home(const Request& request, const CacheVisit& visit, SectorMask sectors, Waiter waiter);
+  void write(const Request& request, const CacheVisit& visit);
+  void update(const Request& request, const CacheVisit& visit);
+  Cycle travel_home(const Request& request, Fine cost_at_home);
+  void dirty(Side& home, const CacheVisit& visit, u32 way, const Request& request);
+  void write_back(const SectorCache::Evicted& evicted, const Request& cause);
+  void send_to_dram(const Request& cause, LineNumber line, SectorMask sectors, bool is_write, u32 miss = kNoItem);
+  void resume(const Waiter& waiter, Cycle time);
+  Cycle use(Port& port, Cycle time, Fine busy);
+
+  const Config& config_;
+  const std::vector<Cycle>& write_backlogs_;
+  u32 index_;
+  Fine read_time_, write_time_, partial_write_time_, fabric_time_, tag_time_;
+  Fine atomic_time_, same_address_time_, same_address_float_time_;
+  std::vector<Side> sides_;
+  MissTable<Waiter> misses_;
+  Counters* counters_ = nullptr;  // of the request in hand
+  Cycle held_for_ = 0;            // by the write-backs that it caused
+  std::vector<u32> sets_;
+};
+
+}  // namespace warpsim

@@ -1,0 +1,51 @@
+// Everything beyond the SMs: crossbar, L2 and DRAM, and the link to the host's memory.
+#pragma once
+
+#include <deque>
+#include <span>
+#include <vector>
+
+#include "sim/memory/crossbar.h"
+#include "sim/memory/l2_slice.h"
+#include "sim/workers.h"
+
+namespace warpsim {
+
+// No SM can affect another in fewer cycles than this.
+Cycle epoch_length(const Config& config);
+
+class MemorySystem {
+ public:
+  MemorySystem(const Config& config, Workers& workers, Ledger& ledger);
+
+  // The replies that reach each SM in the epoch that starts at `now`, or a little after.
+  void begin_epoch(Cycle now, std::span<std::vector<Reply>> inboxes) { crossbar_.deliver(now, inboxes); }
+  // Takes from each outbox, which is in order of time, the requests that leave in that epoch, and serves what it can.
+  void end_epoch(Cycle now, std::span<std::vector<Request>* const> outboxes);
+
+  bool idle() const { return crossbar_.idle(); }
+  void preload(LineNumber first, u64 lines, Cycle now);
+  // Adds the policies' counters to `sums`, and zeroes them.
+  void take_policy_counters(PolicyCounters& sums);
+
+ private:
+  void route(Request& request);
+  void serve_host_memory(const Request& request);
+  void run_channels(Cycle horizon, bool in_parallel);
+
+  const Config& config_;
+  Workers& workers_;
+  Ledger& ledger_;
+  Cycle epoch_;
+  Crossbar crossbar_;
+  std::deque<PolicyCounters> policy_counters_;  // for each slice and channel
+  std::vector<Cycle> write_backlogs_;
+  std::deque<L2Slice> slices_;
+  std::deque<DramChannel> channels_;
+  Port to_host_, from_host_;
+  std::vector<Request> sorted_;
+  std::vector<L2Slice*> busy_slices_;
+  std::vector<u32> busy_channels_;
+};
+
+}  // namespace warpsim

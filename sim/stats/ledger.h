@@ -1,0 +1,35 @@
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "sim/stats/counters.h"
+
+namespace warpsim {
+
+// The counters of the launches that are running. Each host thread writes a page of its own, and sums do not depend on
+// which thread counted what.
+class Ledger {
+ public:
+  static constexpr u32 kAccounts = 128;
+  using Page = std::array<Counters, kAccounts>;
+
+  explicit Ledger(u32 workers) : pages_(workers) {}
+
+  Page& page(u32 worker) { return pages_[worker]; }
+
+  // Returns the account's sums, and empties it.
+  Counters close(u32 account) {
+    Counters sums;
+    for (Page& page : pages_) {
+      sums += page[account];
+      page[account] = {};
+    }
+    return sums;
+  }
+
+ private:
+  std::vector<Page> pages_;
+};
+
+}  // namespace warpsim

@@ -1,0 +1,45 @@
+#include "sim/workers.h"
+
+#include <tbb/global_control.h>
+#include <tbb/info.h>
+#include <tbb/parallel_for.h>
+#include <tbb/task_arena.h>
+
+#include <algorithm>
+#include <optional>
+
+namespace warpsim {
+namespace {
+
+constexpr u32 kMostJobs = 256;
+
+u32 cores() { return static_cast<u32>(tbb::info::default_concurrency()); }
+
+}  // namespace
+
+struct Workers::Arena {
+  explicit Arena(u32 count) : threads(static_cast<int>(count)) {
+    if (count > cores()) allowance.emplace(tbb::global_control::max_allowed_parallelism, count);
+  }
+  std::optional<tbb::global_control> allowance;
+  tbb::task_arena threads;
+};
+
+Workers::Workers(u32 jobs) : count_(std::min(jobs != 0 ? jobs : cores(), kMostJobs)) {}
+Workers::~Workers() = default;
+
+void Workers::for_each(size_t items, bool worthwhile, const std::function<void(size_t, u32)>& body) {
+  if (count_ == 1 || items < 2 || !worthwhile) {
+    for (size_t item = 0; item < items; ++item) body(item, 0);
+    return;
+  }
+  if (!arena_) arena_ = std::make_unique<Arena>(count_);
+  arena_->threads.execute([&] {
+    tbb::parallel_for(tbb::blocked_range<size_t>(0, items), [&](const tbb::blocked_range<size_t>& range) {
+      const auto worker = static_cast<u32>(tbb::this_task_arena::current_thread_index());
+      for (size_t item = range.begin(); item != range.end(); ++item) body(item, worker);
+    });
+  });
+}
+
+}  // namespace warpsim

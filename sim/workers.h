@@ -1,0 +1,28 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "isa/types.h"
+
+namespace warpsim {
+
+// The host threads of one GPU.
+class Workers {
+ public:
+  explicit Workers(u32 jobs);  // 0: all cores
+  ~Workers();
+
+  u32 count() const { return count_; }
+
+  // Calls `body(item, worker)` for each item below `items`. Waking threads costs microseconds, so unless the caller
+  // says that the work is `worthwhile` it all runs here.
+  void for_each(size_t items, bool worthwhile, const std::function<void(size_t item, u32 worker)>& body);
+
+ private:
+  struct Arena;
+  u32 count_;
+  std::unique_ptr<Arena> arena_;  // made at first need
+};
+
+}  // namespace warpsim
