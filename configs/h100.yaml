@@ -41,6 +41,7 @@ sm:
   divergence_latency: 12              # cycles, fitted: a diverged if/else costs 23 more than its sides
   barrier_cycles_per_warp: 2          # cycles, measured
   cluster_barrier_latency: 180        # cycles, assumed: one remote access
+  constant_cycles_per_address: 2      # cycles, measured
   tensor_fmas_per_cycle: 341          # 1/cycle, measured: an m16n8k16 every 6 cycles
   warpgroup_fmas_per_cycle: 512       # 1/cycle, published
   tensor_fp64_fmas_per_cycle: 32      # 1/cycle, published
@@ -115,6 +116,7 @@ crossbar:
   sm_write_bytes_per_cycle: 32        # measured
   gpc_read_bytes_per_cycle: 546       # measured
   gpc_write_bytes_per_cycle: 394      # measured
+  cycles_per_request: 1               # cycles, assumed
   merge_group: 18                     # SMs, fitted: all SMs reading the same data get 9800 bytes a cycle
 
 l2:

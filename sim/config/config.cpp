@@ -83,6 +83,7 @@ void describe(Schema& s, SmConfig& c) {
       .range(0, 1000);
   s.param("cluster_barrier_latency", &c.cluster_barrier_latency, "cycles", "From a cluster's last arrival to release")
       .range(0, kLongest);
+  s.param("constant_cycles_per_address", &c.constant_cycles_per_address, "cycles", "Of an indexed constant load").range(0.01, 1000);
   s.param("tensor_fmas_per_cycle", &c.tensor_fmas_per_cycle, "1/cycle", "f16 multiply-adds of a tensor core under mma")
       .range(1, 1e6);
   s.param("warpgroup_fmas_per_cycle", &c.warpgroup_fmas_per_cycle, "1/cycle", "The same under wgmma: its peak")
@@ -148,6 +149,7 @@ void describe(Schema& s, CrossbarConfig& c) {
   s.param("sm_write_bytes_per_cycle", &c.sm_write_bytes_per_cycle, "bytes/cycle", "Out of an SM").range(1, 8192);
   s.param("gpc_read_bytes_per_cycle", &c.gpc_read_bytes_per_cycle, "bytes/cycle", "Into a GPC").range(1, 8192);
   s.param("gpc_write_bytes_per_cycle", &c.gpc_write_bytes_per_cycle, "bytes/cycle", "Out of a GPC").range(1, 8192);
+  s.param("cycles_per_request", &c.cycles_per_request, "cycles", "Between two requests out of an SM").range(0.01, 1000);
   s.param("merge_group", &c.merge_group, "SMs", "Neighbours whose reads of one line merge in flight; 0 for none")
       .range(0, 512);
 }

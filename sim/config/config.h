@@ -53,6 +53,7 @@ struct SmConfig {
   u32 divergence_latency = 0;
   u32 barrier_cycles_per_warp = 0;
   u32 cluster_barrier_latency = 0;
+  double constant_cycles_per_address = 0;
   double tensor_fmas_per_cycle = 0;
   double warpgroup_fmas_per_cycle = 0;
   double tensor_fp64_fmas_per_cycle = 0;
@@ -107,6 +108,7 @@ struct CrossbarConfig {
   double sm_write_bytes_per_cycle = 0;
   double gpc_read_bytes_per_cycle = 0;
   double gpc_write_bytes_per_cycle = 0;
+  double cycles_per_request = 0;
   u32 merge_group = 0;
 };
 

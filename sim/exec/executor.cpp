@@ -122,6 +122,7 @@ void Executor::warn(const Op& op, u32 lane, std::string_view cause) {
 
 AccessRecord& Executor::record(const Op& op, Route route, AccessKind kind) {
   AccessRecord record{.pc = op.machine, .route = route, .kind = kind, .hint = op.access.hint};
+  if (op.access.ordered && route == Route::global) record.hint = CacheHint::bypass_l1;
   record.read_only = op.access.read_only;
   record.returns = op.results != 0;
   record_ = warp_->trace.append(record);

@@ -49,6 +49,7 @@ struct Grid {
   std::vector<Step> steps;  // beside ops
   std::vector<Row> constants;
   std::vector<std::array<Row, 3>> thread_ids;  // for each warp of a block
+  u8 account = 0;  // its place in the Ledger
   u32 threads = 0;                             // a block
   u32 warps = 0;
   u32 shared_end = 0;  // the first shared address past the block's memory

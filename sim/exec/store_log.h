@@ -32,7 +32,7 @@ class StoreLog {
   void overlay(u64 address, u8* data, u64 bytes) const;
 
   bool empty() const { return entries_.empty(); }
-  bool has_effects() const { return !effects_.empty(); }
+  bool has_stores() const { return store_count_ != 0; }
 
   // Applies and empties the logs, in order of time, then of their place in `logs`, then of logging.
   static void commit(std::span<StoreLog* const> logs);

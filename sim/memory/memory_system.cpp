@@ -29,9 +29,9 @@ void MemorySystem::serve_host_memory(const Request& request) {
   const bool is_write = request.kind == AccessKind::store;
   const u32 sectors = count_sectors(request.sectors);
   ledger_.page(0)[request.account][is_write ? Count::host_write_sectors : Count::host_read_sectors] += sectors;
-  const double ns = sectors * kSectorBytes / PCIE_BYTES_PER_NS;
+  const double ns = sectors * kSectorBytes / (config_.pcie.peak_bytes_per_ns() * (is_write ? config_.pcie.to_host_efficiency : config_.pcie.to_device_efficiency));
   const Cycle start = (is_write ? to_host_ : from_host_).reserve(request.time, Fine::of(ns * config_.cycles_per_ns()));
-  const Cycle latency = is_write ? config_.l2.latency : Fine::of(PCIE_READ_NS * config_.cycles_per_ns()).cycle();
+  const Cycle latency = is_write ? config_.l2.latency : Fine::of(2 * config_.pcie.latency_ns * config_.cycles_per_ns()).cycle();
   crossbar_.post({start + latency, request.token, ServedBy::host, request.kind});
 }
 

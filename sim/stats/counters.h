@@ -55,6 +55,7 @@ struct InstructionCounters {
 
 // sim/stats/metrics.cpp says what each means.
 enum class Count : u8 {
+  instructions,
   sm_active_cycles,
   warp_cycles,
   global_load_requests,
@@ -68,13 +69,11 @@ enum class Count : u8 {
   local_load_hit_sectors,
   local_store_sectors,
   l1_passes,
-  l1_tag_cycles,
   shared_load_passes,
   shared_store_passes,
   shared_atomic_passes,
   shared_load_conflicts,
   shared_store_conflicts,
-  shared_atomic_cycles,
   remote_shared_cycles,
   tensor_cycles,
   sm_write_port_sectors,

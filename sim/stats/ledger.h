@@ -18,6 +18,12 @@ class Ledger {
 
   Page& page(u32 worker) { return pages_[worker]; }
 
+  u64 sum(u32 account, Count count) const {
+    u64 total = 0;
+    for (const Page& page : pages_) total += page[account][count];
+    return total;
+  }
+
   // Returns the account's sums, and empties it.
   Counters close(u32 account) {
     Counters sums;

@@ -1,0 +1,318 @@
+// An SM's issue loop: pick a warp, issue its instruction, and work out when its next one can go.
+#include <algorithm>
+
+#include "sim/core/sm.h"
+
+namespace warpsim {
+namespace {
+
+// Values are computed this many operations ahead of their timing, so a warp's registers are seldom fetched by the host.
+constexpr u32 kBurst = 512;
+
+using State = TimedWarp::State;
+using Obligation = TimedWarp::Obligation;
+
+size_t index_of(Pipe pipe) { return static_cast<size_t>(pipe); }
+
+const AccessRecord* record_for(const TimedWarp& warp) {
+  const bool is_its = warp.cursor != warp.trace_end && Trace::tag_at(warp.cursor) == warp.op->pc;
+  return is_its ? reinterpret_cast<const AccessRecord*>(warp.cursor) : nullptr;
+}
+
+const AccessRecord* take_record(TimedWarp& warp) {
+  const AccessRecord* record = record_for(warp);
+  if (record != nullptr) warp.cursor += sizeof(AccessRecord) + record->lines * sizeof(LineAccess);
+  return record;
+}
+
+Stall throttle_of(const TimedWarp& warp) {
+  if (warp.op->pipe != Pipe::lsu) return warp.op->op_class == OpClass::warpgroup_mma ? Stall::gmma : Stall::math_pipe_throttle;
+  const AccessRecord* record = warp.segment_end != nullptr ? record_for(warp) : nullptr;
+  return record != nullptr && record->lines != 0 ? Stall::lg_throttle : Stall::mio_throttle;
+}
+
+}  // namespace
+
+void Sm::enqueue(TimedWarp& warp, Cycle ready) {
+  Scheduler& scheduler = schedulers_[warp.scheduler];
+  warp.state = State::queued;
+  warp.ready = ready;
+  scheduler.wanting[index_of(warp.op->pipe)] |= WarpSet{1} << warp.slot;
+  scheduler.queue.add(warp.slot, ready);
+}
+
+bool Sm::meet_obligation(TimedWarp& warp) {
+  if (warp.obligation == Obligation::stores) {
+    if (warp.stores != 0) return false;
+    warp.hold_until(std::max(warp.issued, warp.stores_done) + warp.obligation_work, Stall::membar);
+  } else {
+    const auto kind = static_cast<AsyncGroup>(warp.obligation_work & 3U);
+    const Cycle done = warp.async()[kind].wait(warp.obligation_work >> 3U);
+    if (done == kNever) return false;
+    warp.hold_until(done + config_.timing_of(OpClass::group_wait).latency,
+                    kind == AsyncGroup::warpgroup ? Stall::gmma : Stall::long_scoreboard);
+  }
+  warp.obligation = Obligation::none;
+  return true;
+}
+
+void Sm::arm_slowly(TimedWarp& warp) {
+  const TimedOp& op = *warp.op;
+  const TimedLaunch& launch = *warp.tenant->launch;
+  Availability operands;
+  for (const u16 slot : launch.code.waited_by(op)) operands = std::max(operands, warp.scoreboard[slot]);
+  if (operands.time() == kNever || (warp.obligation != Obligation::none && !meet_obligation(warp))) {
+    warp.state = State::awaiting_memory;
+    return;
+  }
+
+  StallCycles& stalls = warp.tenant->profile[op.pc].stalls;
+  Cycle ready = warp.issued + 1;
+  const auto wait_for = [&](Cycle time, Stall reason) {
+    if (time <= ready) return;
+    stalls[reason] += time - std::exchange(ready, time);
+    warp.last_stall = reason;
+  };
+  wait_for(warp.jumped ? 0 : warp.issued + op.delay, Stall::wait);
+  wait_for(warp.hold.time(), warp.hold.reason());
+  if (op.starts_line || warp.jumped) {
+    const u64 line = u64{launch.grid.launch.id} << 32U | op.pc / launch.code.ops_per_line;
+    wait_for(instruction_cache_.fetch(line, ready), Stall::no_instruction);
+  }
+  wait_for(operands.time(), operands.reason());
+  warp.hold = {};
+  warp.jumped = false;
+  enqueue(warp, ready);
+}
+
+inline void Sm::arm(TimedWarp& warp) {
+  const TimedOp& op = *warp.op;
+  if ((op.waits | static_cast<u8>(op.starts_line) | static_cast<u8>(warp.obligation) | warp.hold.bits) != 0) return arm_slowly(warp);
+  warp.tenant->profile[op.pc].stalls[Stall::wait] += op.delay - 1U;
+  warp.last_stall = Stall::wait;
+  enqueue(warp, warp.issued + op.delay);
+}
+
+void Sm::go_to(TimedWarp& warp, u32 pc, LaneMask lanes) {
+  const bool turns = (lanes & ~warp.lanes) != 0;
+  if (pc != warp.op->pc || turns) {
+    warp.jumped = true;
+    warp.hold_until(warp.issued + config_.sm.taken_branch_latency + (turns ? config_.sm.divergence_latency : 0),
+                    Stall::branch_resolving);
+  }
+  warp.op = &warp.tenant->launch->code.ops[pc];
+  warp.lanes = lanes;
+  warp.lane_count = static_cast<u8>(std::popcount(lanes));
+}
+
+// The next segment with an instruction in it, if the trace has one.
+const Segment* Sm::next_segment(TimedWarp& warp) {
+  while (warp.cursor != warp.trace_end) {
+    if (Trace::tag_at(warp.cursor) != Segment::kTag) {
+      // An operation that ran when its last lanes exited, and so under no instruction of its own.
+      warp.cursor += sizeof(AccessRecord) + reinterpret_cast<const AccessRecord*>(warp.cursor)->lines * sizeof(LineAccess);
+      continue;
+    }
+    const auto* segment = reinterpret_cast<const Segment*>(warp.cursor);
+    warp.cursor += sizeof(Segment);
+    if (segment->begin != segment->end) return segment;
+  }
+  return nullptr;
+}
+
+// The warp has issued the last instruction of a segment.
+void Sm::go_on(TimedWarp& warp) {
+  const Warp& source = *warp.warp;
+  if (const Segment* segment = next_segment(warp)) {
+    go_to(warp, segment->begin, segment->active);
+    warp.segment_end = warp.op + (segment->end - segment->begin);
+  } else if (source.state == WarpState::ready) {
+    const Path& path = source.paths.current();
+    go_to(warp, source.block->grid->ops[path.pc].machine, path.lanes);
+    warp.segment_end = nullptr;
+  } else if (source.state == WarpState::done) {
+    return exit(warp, warp.issued + 1);
+  } else {
+    warp.state = State::parked;
+    return;
+  }
+  arm(warp);
+}
+
+// Returns whether the forecast instruction is indeed the next.
+bool Sm::run_burst(TimedWarp& warp, Cycle now) {
+  Warp& source = *warp.warp;
+  (*warp.tenant->counters)[Count::instructions] +=
+      warp.watched ? executor_.run_one(source, now, written_) : executor_.run(source, now, kBurst);
+  warp.cursor = source.trace.begin();
+  warp.trace_end = source.trace.end();
+  const Segment* segment = next_segment(warp);
+  if (segment != nullptr && segment->begin == warp.op->pc) {
+    warp.segment_end = warp.op + (segment->end - segment->begin);
+    warp.lanes = segment->active;
+    warp.lane_count = static_cast<u8>(std::popcount(warp.lanes));
+    return true;
+  }
+  // The wait so far has been charged, and is not to be served again.
+  warp.issued = now - 1;
+  warp.jumped = true;
+  warp.hold_until(now, Stall::wait);
+  warp.cursor = source.trace.begin();
+  go_on(warp);
+  wake_warps(now);
+  return false;
+}
+
+bool Sm::must_throttle(TimedWarp& warp) {
+  const AccessRecord* record = record_for(warp);
+  if (record == nullptr || record->lines == 0 || record->route == Route::constant) return false;
+  warp.state = State::throttled;
+  throttled_.push_back(&warp);
+  return true;
+}
+
+Cycle Sm::enter_access_queue(Scheduler& scheduler, Cycle now) const {
+  const Cycle arrival = std::max(now, scheduler.access_free);
+  scheduler.access_free = arrival + config_.l1.issue_interval;
+  return arrival;
+}
+
+// The queue has room again when the oldest of the latest accesses has started.
+void Sm::leave_access_queue(Scheduler& scheduler, Cycle start) {
+  scheduler.access_starts[scheduler.oldest_access] = start;
+  if (++scheduler.oldest_access == scheduler.access_starts.size()) scheduler.oldest_access = 0;
+  Cycle& free = scheduler.pipe_free[index_of(Pipe::lsu)];
+  free = std::max(free, scheduler.access_starts[scheduler.oldest_access]);
+}
+
+void Sm::issue_accesses(Scheduler& scheduler, TimedWarp& warp, Cycle now) {
+  const Cycle arrival = enter_access_queue(scheduler, now);
+  Cycle start = arrival;
+  while (const AccessRecord* record = take_record(warp)) start = lsu_.access(warp, *record, arrival);
+  leave_access_queue(scheduler, start);
+  wake_time_ = start + config_.shared.latency;
+}
+
+// It runs behind the warp's back, as fast as the tensor core multiplies or as shared memory can feed it.
+void Sm::issue_warpgroup_mma(Scheduler& scheduler, TimedWarp& warp, Cycle now) {
+  const TimedOp& op = *warp.op;
+  Counters& counters = *warp.tenant->counters;
+  u32 passes = 0;
+  while (const AccessRecord* record = take_record(warp)) passes += record->passes;
+  const Cycle start = std::max(now, scheduler.tensor_free);
+  const Cycle feeding = Fine::of(config_.l1.cycles_per_pass * passes * config_.sm.schedulers).cycle();
+  scheduler.tensor_free = start + std::max<Cycle>(op.work, feeding);
+  scheduler.pipe_free[index_of(op.pipe)] = std::max(scheduler.pipe_free[index_of(op.pipe)], start);
+  warp.async()[AsyncGroup::warpgroup].add_done_at(scheduler.tensor_free + op.latency);
+  counters[Count::tensor_cycles] += op.work;
+  counters[Count::l1_passes] += passes;
+}
+
+void Sm::issue_special(Scheduler& scheduler, TimedWarp& warp, Cycle now) {
+  const TimedOp& op = *warp.op;
+  switch (op.op_class) {
+    case OpClass::memory: return issue_accesses(scheduler, warp, now);
+    case OpClass::warpgroup_mma: return issue_warpgroup_mma(scheduler, warp, now);
+    case OpClass::shuffle:
+      now = lsu_.occupy(enter_access_queue(scheduler, now), 1);
+      leave_access_queue(scheduler, now);
+      ++(*warp.tenant->counters)[Count::l1_passes];
+      break;
+    case OpClass::barrier: {
+      const Cycle each = config_.sm.barrier_cycles_per_warp;
+      const Cycle counted = std::max({now, warp.accesses_left, barrier_unit_.reserve(turn_start_, Fine::at(each))});
+      wake_time_ = counted + each + op.latency;
+      warp.hold_until(wake_time_, Stall::barrier);
+      break;
+    }
+    case OpClass::fence:
+      warp.hold_until(std::max(now, warp.accesses_left) + config_.shared.latency, Stall::membar);
+      if (op.work != 0) warp.obligation = Obligation::stores;
+      warp.obligation_work = op.latency;
+      break;
+    case OpClass::sleep:
+      if (const AccessRecord* record = take_record(warp)) {
+        warp.hold_until(now + op.latency + Fine::of(record->ticket * config_.cycles_per_ns()).cycle(), Stall::sleeping);
+      }
+      break;
+    case OpClass::group_commit: warp.async()[static_cast<AsyncGroup>(op.work)].commit(); break;
+    case OpClass::group_wait:
+      if ((op.work & 4U) != 0) warp.async()[static_cast<AsyncGroup>(op.work & 3U)].commit();
+      warp.obligation = Obligation::group;
+      warp.obligation_work = op.work;
+      break;
+    default: break;
+  }
+  set_results(warp, op, Availability::at(now + op.latency, Stall::short_scoreboard));
+}
+
+void Sm::report_issue(const TimedWarp& warp, Cycle now) {
+  const Grid& grid = warp.tenant->launch->grid;
+  const bool mostly_passed_over = now - warp.ready > warp.ready - warp.issued - 1;
+  const Stall stall = now == warp.issued + 1 ? Stall::selected : mostly_passed_over ? Stall::not_selected : warp.last_stall;
+  const IssueEvent event{{grid.launch.id, warp.warp->block->index, warp.warp->index, executor_.sm()}, now, &grid.program,
+                         warp.op->pc, warp.lanes, now - warp.issued - 1, stall, written_};
+  for (Observer* observer : options_.observers) {
+    if (observer->watches_warps() && observer->watches(event.warp)) observer->on_issue(event);
+  }
+  written_.clear();
+}
+
+void Sm::run(Scheduler& scheduler, Cycle until) {
+  ReadyQueue& queue = scheduler.queue;
+  if (queue.now() < turn_start_) queue.move_to(std::min(queue.next(), turn_start_));
+  scheduler.policy->wake_if_due(queue.now());
+  while (queue.now() < until) {
+    if (queue.ready() == 0) {
+      const Cycle next = queue.next();
+      if (next >= until) return;
+      queue.move_to(next);
+      continue;
+    }
+    const Cycle now = queue.now();
+    const u32 slot = scheduler.policy->pick(queue.ready(), scheduler.last, now);
+    const WarpSet bit = WarpSet{1} << slot;
+    TimedWarp& warp = *scheduler.warps[slot];
+    const TimedOp& op = *warp.op;
+    const size_t pipe = index_of(op.pipe);
+    if (scheduler.pipe_free[pipe] > now) {
+      const WarpSet held = queue.ready() & scheduler.wanting[pipe];
+      queue.take(held);
+      queue.add_all(held, scheduler.pipe_free[pipe]);
+      scheduler.throttled |= held;
+      continue;
+    }
+
+    queue.take(bit);
+    scheduler.wanting[pipe] &= ~bit;
+    InstructionCounters& profile = warp.tenant->profile[op.pc];
+    profile.stalls[(scheduler.throttled & bit) != 0 ? throttle_of(warp) : Stall::not_selected] += now - warp.ready;
+    scheduler.throttled &= ~bit;
+    const bool bursts = warp.segment_end == nullptr;
+    if (bursts && !run_burst(warp, now)) continue;
+    if (!op.is_plain && lsu_.l1.is_full() && must_throttle(warp)) [[unlikely]] {
+      warp.ready = now;
+      wake_warps(now);
+      continue;
+    }
+
+    ++profile.executed;
+    profile.active_lanes += warp.lane_count;
+    scheduler.pipe_free[pipe] = now + op.interval;
+    scheduler.last = slot;
+    if (warp.watched) [[unlikely]] {
+      report_issue(warp, now);
+    }
+    if (!op.is_plain) issue_special(scheduler, warp, now);
+    warp.issued = now;
+    queue.move_to(now + 1);
+    if (++warp.op != warp.segment_end) {
+      arm(warp);
+    } else {
+      go_on(warp);
+    }
+    if (bursts && !executor_.woken.empty()) wake_warps(std::max(wake_time_, now + 1));
+  }
+}
+
+}  // namespace warpsim

@@ -1,0 +1,74 @@
+#include "sim/core/l1_cache.h"
+
+#include "sim/exec/address_space.h"
+
+namespace warpsim {
+
+L1Cache::L1Cache(const Config& config, u32 sm, PolicyCounters& policy_counters)
+    : config_(config),
+      policy_counters_(policy_counters),
+      request_time_(Fine::of(config.crossbar.cycles_per_request)),
+      write_time_(Fine::of(kSectorBytes / config.crossbar.sm_write_bytes_per_cycle)),
+      prefetcher_(make_policy<Prefetcher>(config.l1.prefetcher, "l1.prefetcher", {sm}, policy_counters)) {}
+
+void L1Cache::reset(u64 carve_out) {
+  if (!misses_.empty()) return;
+  const L1Config& l1 = config_.l1;
+  const u64 bytes = l1.size.count - std::min(l1.size.count, l1.reserved.count + carve_out);
+  const u32 sets = std::max(static_cast<u32>(bytes / kLineBytes / l1.ways), 1U);
+  cache_.emplace(sets, l1.ways, make_policy<Replacement>(l1.replacement, "l1.replacement", {sets, l1.ways}, policy_counters_));
+}
+
+Cycle L1Cache::send(const Request& request, Fine busy) {
+  return outbox.emplace_back(request).time = out_.reserve(request.time, busy);
+}
+
+L1Cache::Lookup L1Cache::miss(const Request& request, u32 set, SectorCache::Place place) {
+  const auto [id, missing] = misses_.wait_for(*cache_, set, place, request.sectors, request.token);
+  if (missing != 0) {
+    ++pending_reads_;
+    send(request, request_time_);
+    outbox.back().token = id;
+    outbox.back().sectors = missing;
+  }
+  return {std::nullopt, missing};
+}
+
+L1Cache::Lookup L1Cache::look_up(const Request& request) {
+  const CacheVisit visit{cache_->set_of(request.line), request.line, request.time, request.from, request.streaming};
+  SectorCache::Place place = cache_->find(visit);
+  if (place.line != nullptr && (request.sectors & ~place.line->valid) == 0) return {place.line->readable_at(request.time)};
+  SectorCache::Evicted evicted;
+  if (place.line == nullptr) place = cache_->insert(visit, evicted);
+  return miss(request, visit.set, place);
+}
+
+L1Cache::Lookup L1Cache::read(const Request& request, bool cacheable) {
+  if (!cacheable) return miss(request, 0, {});
+  const Lookup lookup = look_up(request);
+  prefetcher_->wake_if_due(request.time);
+  prefetcher_->on_load(request, lookup.ready.has_value());
+  for (const Prefetcher::Wish& wish : prefetcher_->wishes) {
+    Request prefetch = request;
+    prefetch.line = wish.line;
+    prefetch.sectors = wish.sectors & kAllSectors;
+    prefetch.token = kNoItem;
+    if (!is_full() && prefetch.sectors != 0 && wish.line < kHostPhysical / kLineBytes) look_up(prefetch);
+  }
+  prefetcher_->wishes.clear();
+  return lookup;
+}
+
+Cycle L1Cache::write(const Request& request, bool allocates) {
+  if (allocates) {
+    const CacheVisit visit{cache_->set_of(request.line), request.line, request.time, request.from, request.streaming};
+    SectorCache::Place place = cache_->find(visit);
+    SectorCache::Evicted evicted;
+    if (place.line == nullptr) place = cache_->insert(visit, evicted);
+    if (place.line != nullptr) place.line->valid |= request.sectors & ~place.line->pending;
+  }
+  ++pending_writes_;
+  return send(request, std::max(request_time_, write_time_ * count_sectors(request.sectors)));
+}
+
+}  // namespace warpsim

@@ -1,0 +1,63 @@
+// An SM's sectored, write-through L1, and its port out to the crossbar.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "sim/cache/port.h"
+#include "sim/cache/sector_cache.h"
+#include "sim/config/config.h"
+#include "sim/core/prefetcher.h"
+
+namespace warpsim {
+
+class L1Cache {
+ public:
+  struct Lookup {
+    std::optional<Cycle> ready;  // none: receive() will give back the request's token
+    SectorMask fetched = 0;
+  };
+
+  L1Cache(const Config& config, u32 sm, PolicyCounters& policy_counters);
+
+  // Empties it, and gives it what shared memory leaves. It does nothing while a miss is in flight.
+  void reset(u64 carve_out);
+
+  Lookup read(const Request& request, bool cacheable);
+  // A store or an atomic, whose token receive() will give back. Returns when it has left.
+  Cycle write(const Request& request, bool allocates);
+
+  // Calls `resume(request's token, time)` for each request that the reply completes.
+  template <class Resume>
+  void receive(const Reply& reply, Resume resume) {
+    if (reply.kind != AccessKind::load) {
+      --pending_writes_;
+      return resume(reply.token, reply.time);
+    }
+    --pending_reads_;
+    misses_.arrive(reply.token, reply.time, [&](u32 token, Cycle time) {
+      if (token != kNoItem) resume(token, time);
+    });
+  }
+
+  bool is_full() const { return pending_reads_ >= config_.l1.max_pending_reads || pending_writes_ >= config_.l1.max_pending_writes; }
+
+  std::vector<Request> outbox;  // in order of time
+
+ private:
+  Lookup look_up(const Request& request);
+  Lookup miss(const Request& request, u32 set, SectorCache::Place place);
+  Cycle send(const Request& request, Fine busy);
+
+  const Config& config_;
+  PolicyCounters& policy_counters_;
+  Fine request_time_, write_time_;
+  std::optional<SectorCache> cache_;
+  MissTable<u32> misses_;
+  std::unique_ptr<Prefetcher> prefetcher_;
+  Port out_;
+  u32 pending_reads_ = 0;
+  u32 pending_writes_ = 0;
+};
+
+}  // namespace warpsim

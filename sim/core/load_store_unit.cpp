@@ -1,0 +1,246 @@
+#include "sim/core/load_store_unit.h"
+
+#include <algorithm>
+
+namespace warpsim {
+namespace {
+
+constexpr u32 kPassesPerSwapLoop = 3;  // a load and a compare-and-swap
+
+std::span<const LineAccess> lines_of(const AccessRecord& record) {
+  return {reinterpret_cast<const LineAccess*>(&record + 1), record.lines};
+}
+
+bool is_bulk(Route route) { return route == Route::bulk_load || route == Route::bulk_store; }
+
+}  // namespace
+
+LoadStoreUnit::LoadStoreUnit(const Config& config, const SimOptions& options, u32 sm, PolicyCounters& policy_counters)
+    : l1(config, sm, policy_counters),
+      config_(config),
+      options_(options),
+      sm_(sm),
+      observed_(std::ranges::any_of(options.observers, &Observer::watches_accesses)),
+      pass_time_(Fine::of(config.l1.cycles_per_pass)),
+      tag_time_(Fine::of(1.0 / config.l1.lines_per_cycle)),
+      remote_lane_time_(Fine::of(config.shared.remote_cycles_per_lane)),
+      constant_cache_(config.constant_cache) {}
+
+void LoadStoreUnit::reset(u64 carve_out) {
+  l1.reset(carve_out);
+  constant_cache_.flush();
+}
+
+Cycle LoadStoreUnit::access(TimedWarp& warp, const AccessRecord& record, Cycle arrival) {
+  InstructionCounters& profile = warp.tenant->profile[record.pc];
+  ++profile.requests;
+  profile.passes += record.passes;
+  profile.ideal_passes += record.ideal_passes;
+  profile.atomic_conflicts += record.repeats - 1U;
+  switch (record.route) {
+    case Route::shared: return access_shared(warp, record, arrival);
+    case Route::remote_shared: return access_remote(warp, record, arrival);
+    case Route::constant: return access_constant(warp, record, arrival);
+    case Route::after_copies:
+      if (warp.async().copies != 0) {
+        warp.async().tickets.push_back(record.ticket);
+      } else {
+        schedule_ticket(warp, record.ticket, std::max(arrival, warp.async().copies_done));
+      }
+      return arrival;
+    default: return access_lines(warp, record, arrival);
+  }
+}
+
+Cycle LoadStoreUnit::access_shared(TimedWarp& warp, const AccessRecord& record, Cycle arrival) {
+  const SharedConfig& shared = config_.shared;
+  // The card has no float atomics here, so ptxas loops until each lane's compare-and-swap has won.
+  const bool loops = record.kind == AccessKind::atomic && record.float_atomic;
+  const u32 passes = loops ? kPassesPerSwapLoop * record.passes : record.passes;
+  const Cycle start = occupy(arrival, passes);
+  const Cycle done = start + (loops ? shared.float_atomic_cycles * record.repeats
+                                    : shared.latency + shared.latency_per_pass * (std::max(passes, 1U) - 1));
+  set_results(warp, *warp.op, Availability::at(done, Stall::short_scoreboard));
+  if (loops) warp.hold_until(done, Stall::short_scoreboard);
+  warp.accesses_left = std::max(warp.accesses_left, start + passes);
+  if (record.ticket != kNoTicket) schedule_ticket(warp, record.ticket, done);
+
+  Counters& counters = *warp.tenant->counters;
+  counters[Count::l1_passes] += passes;
+  if (record.kind == AccessKind::atomic) {
+    counters[Count::shared_atomic_passes] += passes;
+  } else {
+    const bool is_load = record.kind == AccessKind::load;
+    counters[is_load ? Count::shared_load_passes : Count::shared_store_passes] += passes;
+    counters[is_load ? Count::shared_load_conflicts : Count::shared_store_conflicts] += passes - record.ideal_passes;
+  }
+  if (observed_) report(event_for(warp, record, arrival), done, ServedBy::shared);
+  return start;
+}
+
+// Approximation: the network between SMs is a port at the sender; the receiver's banks are not held up.
+Cycle LoadStoreUnit::access_remote(TimedWarp& warp, const AccessRecord& record, Cycle arrival) {
+  const bool is_scattered = record.passes > record.ideal_passes || record.kind == AccessKind::atomic;
+  const u32 packets = is_scattered ? record.lanes : record.passes * count_sectors(kAllSectors);
+  const Fine busy = remote_lane_time_ * packets;
+  const Cycle start = std::max(occupy(arrival, 1), remote_.reserve(turn_start_, busy));
+  const Cycle done = start + busy.cycle() + config_.shared.remote_latency;
+  set_results(warp, *warp.op, Availability::at(done, Stall::long_scoreboard));
+  warp.accesses_left = std::max(warp.accesses_left, start + busy.cycle());
+  if (record.ticket != kNoTicket) schedule_ticket(warp, record.ticket, done);
+  (*warp.tenant->counters)[Count::remote_shared_cycles] += busy.cycle();
+  if (observed_) report(event_for(warp, record, arrival), done, ServedBy::remote_shared);
+  return start;
+}
+
+// The constant cache serves one address at a time.
+Cycle LoadStoreUnit::access_constant(TimedWarp& warp, const AccessRecord& record, Cycle arrival) {
+  const OpTiming& timing = config_.timing_of(OpClass::constant_load);
+  const Fine per_address = Fine::of(config_.sm.constant_cycles_per_address);
+  const Cycle start = std::max(arrival, constants_.reserve(turn_start_, per_address * record.passes));
+  const LineAccess line = lines_of(record).front();
+  const u64 address = line.line * kLineBytes + kSectorBytes * std::countr_zero(u32{line.sectors});
+  const Cycle done = constant_cache_.fetch(address / config_.constant_cache.line.count, start) + timing.latency +
+                     (per_address * (record.passes - 1)).cycle();
+  set_results(warp, *warp.op, Availability::at(done, Stall::short_scoreboard));
+  if (observed_) report(event_for(warp, record, arrival), done, ServedBy::constant_cache);
+  return start;
+}
+
+Cycle LoadStoreUnit::access_lines(TimedWarp& warp, const AccessRecord& record, Cycle arrival) {
+  const bool bulk = is_bulk(record.route);
+  const Fine busy = std::max(pass_time_ * record.passes, bulk ? Fine{} : tag_time_ * record.lines);
+  // The copy engine takes its turns at the banks between the warps' accesses.
+  const Cycle start = bulk ? arrival : std::max(arrival, banks_.reserve(turn_start_, busy));
+  const u32 latency = bulk ? config_.l1.bulk_copy_latency
+                           : config_.l1.latency + config_.shared.latency_per_pass * (std::max<u32>(record.passes, 1) - 1);
+  Tenant& tenant = *warp.tenant;
+  (*tenant.counters)[Count::l1_passes] += bulk ? record.passes : std::max<u32>(record.passes, busy.cycle());
+  if (!bulk) warp.accesses_left = std::max(warp.accesses_left, start + busy.cycle());
+
+  const bool is_copy = record.route == Route::copy_async;
+  const bool returns = record.returns || is_copy || record.route == Route::bulk_load;
+  const u32 tag = is_copy ? warp.async()[AsyncGroup::copy].add_pending() : record.ticket;
+  if (is_copy) ++warp.async().copies;
+  ++(returns ? warp.loads : warp.stores);
+  ++tenant.accesses;
+  const u32 id = pending_.add({&warp, warp.op, start + latency, 0, returns ? latency : 0, tag, record.route, returns});
+  send_lines(warp, record, start, id);
+  if (pending_[id].lines == 0) {
+    complete(pending_.take(id));
+  } else if (record.returns) {
+    set_results(warp, *warp.op, Availability::at(kNever, Stall::long_scoreboard));
+  }
+  return start;
+}
+
+void LoadStoreUnit::send_lines(TimedWarp& warp, const AccessRecord& record, Cycle start, u32 id) {
+  const bool is_local = record.route == Route::local;
+  const bool cacheable = is_local || (!is_bulk(record.route) && record.hint != CacheHint::bypass_l1 &&
+                                      (record.read_only || config_.l1.caches_global_loads));
+  Request request{.time = start, .token = id, .from = {record.pc, static_cast<u16>(sm_), static_cast<u16>(warp.warp->slot)},
+                  .kind = record.kind, .float_atomic = record.float_atomic,
+                  .returns = record.kind == AccessKind::load || record.returns,
+                  .streaming = record.hint == CacheHint::streaming, .account = warp.tenant->launch->account};
+  Pending& pending = pending_[id];
+  u32 sectors = 0, fetched = 0;
+  Cycle sent = start;
+  for (const LineAccess line : lines_of(record)) {
+    request.line = static_cast<LineNumber>(line.line);
+    request.sectors = line.sectors;
+    request.partial = line.partial;
+    request.repeats = line.repeats;
+    request.word = line.word;
+    sectors += count_sectors(line.sectors);
+    if (observed_) {
+      AccessEvent event = event_for(warp, record, start);
+      event.physical_address = line.line * kLineBytes;
+      event.sectors = line.sectors;
+      request.token = observed_lines_.add({id, event});
+    }
+    if (record.kind != AccessKind::load) {
+      sent = l1.write(request, is_local);
+      ++pending.lines;
+      continue;
+    }
+    const L1Cache::Lookup lookup = l1.read(request, cacheable);
+    fetched += count_sectors(lookup.fetched);
+    if (!lookup.ready) {
+      ++pending.lines;
+      continue;
+    }
+    pending.done = std::max(pending.done, *lookup.ready + pending.latency);
+    if (observed_) report_line(request.token, *lookup.ready, ServedBy::l1);
+  }
+  // Approximation: a bulk group is done when its shared memory has been read, whichever kind of wait follows.
+  if (record.route == Route::bulk_store) warp.async()[AsyncGroup::bulk].add_done_at(sent + config_.l1.bulk_copy_latency);
+  count_lines(warp, record, sectors, fetched);
+}
+
+void LoadStoreUnit::count_lines(const TimedWarp& warp, const AccessRecord& record, u32 sectors, u32 fetched) const {
+  Counters& counters = *warp.tenant->counters;
+  counters[Count::sm_read_port_sectors] += fetched;
+  if (record.kind != AccessKind::load) counters[Count::sm_write_port_sectors] += sectors;
+  if (is_bulk(record.route)) return;
+  InstructionCounters& profile = warp.tenant->profile[record.pc];
+  profile.sectors += sectors;
+  profile.ideal_sectors += std::min<u64>(sectors, ceil_div(record.lanes * record.bytes, kSectorBytes));
+  const bool is_local = record.route == Route::local;
+  if (record.kind == AccessKind::load) {
+    counters[is_local ? Count::local_load_sectors : Count::global_load_sectors] += sectors;
+    counters[is_local ? Count::local_load_hit_sectors : Count::global_load_hit_sectors] += sectors - fetched;
+    counters[Count::global_load_requests] += is_local ? 0 : 1;
+  } else if (is_local) {
+    counters[Count::local_store_sectors] += sectors;
+  } else {
+    const bool is_store = record.kind == AccessKind::store;
+    counters[is_store ? Count::global_store_sectors : Count::global_atomic_sectors] += sectors;
+    ++counters[is_store ? Count::global_store_requests : Count::global_atomic_requests];
+  }
+}
+
+void LoadStoreUnit::complete(const Pending& pending) {
+  TimedWarp& warp = *pending.warp;
+  --warp.tenant->accesses;
+  warp.tenant->busy_until = std::max(warp.tenant->busy_until, pending.done);
+  --(pending.returns ? warp.loads : warp.stores);
+  if (!pending.returns) warp.stores_done = std::max(warp.stores_done, pending.done);
+  if (pending.route != Route::copy_async) {
+    set_results(warp, *pending.op, Availability::at(pending.done, Stall::long_scoreboard));
+    if (pending.tag != kNoTicket) schedule_ticket(warp, pending.tag, pending.done);
+    return;
+  }
+  AsyncState& async = warp.async();
+  async[AsyncGroup::copy].land(pending.tag, pending.done);
+  async.copies_done = std::max(async.copies_done, pending.done);
+  if (--async.copies != 0) return;
+  for (const u32 ticket : std::exchange(async.tickets, {})) schedule_ticket(warp, ticket, async.copies_done);
+}
+
+void LoadStoreUnit::schedule_ticket(TimedWarp& warp, u32 ticket, Cycle time) {
+  ++warp.loads;
+  ++warp.tenant->accesses;
+  tickets.push({time, ticket, &warp});
+}
+
+AccessEvent LoadStoreUnit::event_for(const TimedWarp& warp, const AccessRecord& record, Cycle issued) const {
+  const Grid& grid = warp.tenant->launch->grid;
+  return {.warp = {grid.launch.id, warp.warp->block->index, warp.warp->index, sm_}, .issued = issued,
+          .program = &grid.program, .pc = record.pc, .kind = record.kind};
+}
+
+void LoadStoreUnit::report(AccessEvent event, Cycle done, ServedBy served_by) const {
+  event.done = done;
+  event.served_by = served_by;
+  for (Observer* observer : options_.observers) {
+    if (observer->watches_accesses()) observer->on_access(event);
+  }
+}
+
+u32 LoadStoreUnit::report_line(u32 token, Cycle time, ServedBy served_by) {
+  const ObservedLine line = observed_lines_.take(token);
+  report(line.event, time + pending_[line.pending].latency, served_by);
+  return line.pending;
+}
+
+}  // namespace warpsim

@@ -1,0 +1,102 @@
+// The path that all of an SM's accesses share: shared memory's banks, L1's tags, the constant cache and the copy engine.
+#pragma once
+
+#include <functional>
+#include <queue>
+#include <span>
+#include <vector>
+
+#include "sim/core/fetch_cache.h"
+#include "sim/core/l1_cache.h"
+#include "sim/core/timed_warp.h"
+
+namespace warpsim {
+
+class LoadStoreUnit {
+ public:
+  LoadStoreUnit(const Config& config, const SimOptions& options, u32 sm, PolicyCounters& policy_counters);
+
+  // Approximation: schedulers run in turn for a few cycles at a time, so accesses come a little out of order. All those
+  // of one turn compete for the banks as if they came at its start.
+  void begin_turn(Cycle start) { turn_start_ = start; }
+
+  // Takes `passes` through the banks for something that is no access. Returns when it starts.
+  Cycle occupy(Cycle arrival, u32 passes) { return std::max(arrival, banks_.reserve(turn_start_, pass_time_ * passes)); }
+
+  // Times the access, which leaves its scheduler's queue at `arrival`, and sets the warp's scoreboard. Returns when it
+  // starts through the banks.
+  Cycle access(TimedWarp& warp, const AccessRecord& record, Cycle arrival);
+
+  // Calls `completed(warp, time)` for each access that the reply completes.
+  template <class Completed>
+  void receive(const Reply& reply, Completed completed) {
+    l1.receive(reply, [&](u32 token, Cycle time) {
+      if (observed_) token = report_line(token, time, reply.served_by);
+      Pending& pending = pending_[token];
+      pending.done = std::max(pending.done, time + pending.latency);
+      if (--pending.lines != 0) return;
+      const Pending whole = pending_.take(token);
+      complete(whole);
+      completed(*whole.warp, whole.done);
+    });
+  }
+
+  void reset(u64 carve_out);
+
+  L1Cache l1;
+  // Tickets for Executor::complete. Each counts as one of its warp's loads until then.
+  struct DueTicket {
+    Cycle time;
+    u32 ticket;
+    TimedWarp* warp;
+    bool operator>(const DueTicket& other) const { return std::pair(time, ticket) > std::pair(other.time, other.ticket); }
+  };
+  std::priority_queue<DueTicket, std::vector<DueTicket>, std::greater<>> tickets;
+
+ private:
+  // An access with lines in flight.
+  struct Pending {
+    TimedWarp* warp;
+    const TimedOp* op;
+    Cycle done;
+    u32 lines;
+    u32 latency;  // from a line's return to its use
+    u32 tag;      // its asynchronous group, or its ticket
+    Route route;
+    bool returns;
+  };
+  struct ObservedLine {
+    u32 pending;
+    AccessEvent event;
+  };
+
+  Cycle access_shared(TimedWarp& warp, const AccessRecord& record, Cycle arrival);
+  Cycle access_remote(TimedWarp& warp, const AccessRecord& record, Cycle arrival);
+  Cycle access_constant(TimedWarp& warp, const AccessRecord& record, Cycle arrival);
+  Cycle access_lines(TimedWarp& warp, const AccessRecord& record, Cycle arrival);
+  void send_lines(TimedWarp& warp, const AccessRecord& record, Cycle start, u32 id);
+  void count_lines(const TimedWarp& warp, const AccessRecord& record, u32 sectors, u32 fetched) const;
+  void complete(const Pending& pending);
+  void schedule_ticket(TimedWarp& warp, u32 ticket, Cycle time);
+  AccessEvent event_for(const TimedWarp& warp, const AccessRecord& record, Cycle issued) const;
+  void report(AccessEvent event, Cycle done, ServedBy served_by) const;
+  u32 report_line(u32 token, Cycle time, ServedBy served_by);
+
+  const Config& config_;
+  const SimOptions& options_;
+  u32 sm_;
+  bool observed_ = false;
+  Fine pass_time_, tag_time_, remote_lane_time_;
+  Cycle turn_start_ = 0;
+  Port banks_, constants_, remote_;
+  FetchCache constant_cache_;
+  Pool<Pending> pending_;
+  Pool<ObservedLine> observed_lines_;
+};
+
+// The instruction's results can be read from then on.
+inline void set_results(TimedWarp& warp, const TimedOp& op, Availability when) {
+  for (const u16 slot : warp.tenant->launch->code.set_by(op)) warp.scoreboard[slot] = when;
+}
+
+}  // namespace warpsim

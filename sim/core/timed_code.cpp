@@ -1,0 +1,144 @@
+#include "sim/core/timed_code.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "sim/time.h"
+
+namespace warpsim {
+namespace {
+
+constexpr u32 kInstructionBytes = 16;
+constexpr u16 kNoSlot = 0xffff;
+constexpr size_t kMostSlotsListed = 255;
+
+bool has_fixed_latency(OpClass op_class) { return op_class < OpClass::transcendental; }
+
+Pipe pipe_named(std::string_view name) { return static_cast<Pipe>(std::ranges::find(kPipeNames, name) - kPipeNames.begin()); }
+
+u16 clamp_cycles(double cycles) { return static_cast<u16>(std::clamp(std::round(cycles), 1.0, 65535.0)); }
+
+TimedOp time_alone(const Config& config, const MachineInstruction& instruction) {
+  const OpClass op_class = instruction.op_class;
+  const OpTiming& timing = config.timing_of(op_class);
+  TimedOp op{.work = instruction.work, .interval = static_cast<u16>(timing.interval), .latency = static_cast<u16>(timing.latency),
+             .op_class = op_class, .pipe = pipe_named(timing.pipe), .is_plain = has_fixed_latency(op_class)};
+  if (op_class == OpClass::tensor || op_class == OpClass::tensor_fp64) {
+    const double rate = op_class == OpClass::tensor ? config.sm.tensor_fmas_per_cycle : config.sm.tensor_fp64_fmas_per_cycle;
+    op.interval = std::max(op.interval, clamp_cycles(op.work / rate));
+    op.latency = clamp_cycles(op.latency + op.work / rate);
+  } else if (op_class == OpClass::warpgroup_mma) {
+    op.work = clamp_cycles(op.work / config.sm.warpgroup_fmas_per_cycle);
+  }
+  return op;
+}
+
+// Walks the code in order, as the compiler does when it writes stall counts. A taken branch costs more than most
+// fixed latencies, so only falling through matters.
+class StallCounter {
+ public:
+  StallCounter(const Config& config, u32 registers)
+      : config_(config), multiplier_(pipe_named(config.timing_of(OpClass::multiply).pipe)), writers_(registers) {}
+
+  void place(TimedOp& op, const MachineInstruction& instruction) {
+    if (op.op_class == OpClass::move && load_of(multiplier_) < load_of(op.pipe)) op.pipe = multiplier_;
+    Cycle& pipe_free = pipe_free_[static_cast<size_t>(op.pipe)];
+    Cycle start = std::max(next_, op.is_plain ? pipe_free : 0);
+    for (const u16 read : instruction.reads) {
+      const Writer& writer = writers_[read];
+      const bool crosses = family_of(writer.pipe) != family_of(op.pipe);
+      start = std::max(start, writer.issued + writer.latency + (crosses ? config_.sm.cross_pipe_latency : 0));
+    }
+    if (instruction.guard) {
+      const Writer& writer = writers_[*instruction.guard];
+      start = std::max(start, writer.issued + std::max<Cycle>(writer.latency, config_.sm.guard_latency));
+    }
+    op.delay = clamp_cycles(static_cast<double>(start - issued_));
+    issued_ = start;
+    next_ = start + (op.op_class == OpClass::branch ? op.latency : 1);
+    pipe_free = start + op.interval;
+    for (const u16 write : instruction.writes) writers_[write] = op.is_plain ? Writer{start, op.latency, op.pipe} : Writer{};
+
+    constexpr double kForgetting = 0.95;
+    for (double& load : loads_) load *= kForgetting;
+    loads_[static_cast<size_t>(op.pipe)] += op.interval;
+  }
+
+ private:
+  struct Writer {
+    Cycle issued = -kNever;
+    Cycle latency = 0;
+    Pipe pipe = Pipe::fma;
+  };
+  static Pipe family_of(Pipe pipe) { return pipe == Pipe::fma_heavy ? Pipe::fma : pipe; }
+  double load_of(Pipe pipe) const {
+    const double floats = pipe == Pipe::fma_heavy ? loads_[static_cast<size_t>(Pipe::fma)] : 0;
+    return loads_[static_cast<size_t>(pipe)] + floats;
+  }
+
+  const Config& config_;
+  Pipe multiplier_;
+  std::vector<Writer> writers_;
+  std::array<Cycle, kPipeNames.size()> pipe_free_{};
+  std::array<double, kPipeNames.size()> loads_{};  // of late
+  Cycle issued_ = -1;
+  Cycle next_ = 0;
+};
+
+// The machine instructions that a warp can reach other than from the one before.
+std::vector<bool> find_targets(const Program& program) {
+  std::vector<bool> is_target(program.machine.size() + 1);
+  const auto mark = [&](u32 op) { is_target[program.ops[op].machine] = true; };
+  for (u32 pc = 0; pc + 1 < program.ops.size(); ++pc) {
+    if (program.ops[pc].action == Action::branch) mark(program.ops[pc].target);
+    if (program.ops[pc].action == Action::call) mark(pc + 1);
+  }
+  for (const std::vector<u32>& table : program.jump_tables) std::ranges::for_each(table, mark);
+  for (const LinkedFunction& function : program.functions) mark(function.entry);
+  return is_target;
+}
+
+}  // namespace
+
+TimedCode::TimedCode(const Config& config, const Program& program)
+    : ops_per_line(static_cast<u32>(config.instruction_cache.line.count / kInstructionBytes)) {
+  std::vector<u16> slot_of(program.machine_registers, kNoSlot);
+  for (const MachineInstruction& instruction : program.machine) {
+    for (const u16 write : instruction.writes) {
+      if (!has_fixed_latency(instruction.op_class) && slot_of[write] == kNoSlot) slot_of[write] = static_cast<u16>(scoreboard_size++);
+    }
+  }
+
+  const std::vector<bool> is_target = find_targets(program);
+  std::vector<u32> settled_in(scoreboard_size);  // the stretch of straight code in which it was last waited for
+  u32 stretch = 1;
+  StallCounter stalls(config, program.machine_registers);
+  for (const MachineInstruction& instruction : program.machine) {
+    TimedOp op = time_alone(config, instruction);
+    op.pc = static_cast<u32>(ops.size());
+    op.slots = static_cast<u32>(slots.size());
+    op.starts_line = op.pc % ops_per_line == 0;
+    stalls.place(op, instruction);
+
+    if (is_target[op.pc]) ++stretch;
+    const auto wait_for = [&](u16 reg) {
+      const u16 slot = slot_of[reg];
+      if (slot == kNoSlot || op.waits == kMostSlotsListed || std::exchange(settled_in[slot], stretch) == stretch) return;
+      slots.push_back(slot);
+      ++op.waits;
+    };
+    std::ranges::for_each(instruction.reads, wait_for);
+    std::ranges::for_each(instruction.writes, wait_for);
+    if (instruction.guard) wait_for(*instruction.guard);
+    for (const u16 write : instruction.writes) {
+      if (op.is_plain || op.sets == kMostSlotsListed) break;
+      slots.push_back(slot_of[write]);
+      settled_in[slot_of[write]] = 0;
+      ++op.sets;
+    }
+    ops.push_back(op);
+  }
+  ops.push_back({.pc = static_cast<u32>(ops.size())});
+}
+
+}  // namespace warpsim

@@ -1,0 +1,160 @@
+// What the timing model keeps about launches, blocks and warps. Values are all in sim/exec.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "sim/core/timed_code.h"
+#include "sim/exec/warp.h"
+
+namespace warpsim {
+
+struct TimedLaunch {
+  TimedLaunch(const Grid& grid, u8 account, u32 carve_out, u32 workers)
+      : grid(grid), code(grid.config, grid.program), account(account), carve_out(carve_out), profiles(workers) {}
+
+  // Each host thread has its own, made at first need.
+  InstructionCounters* profile(u32 worker) {
+    profiles[worker].resize(code.ops.size());
+    return profiles[worker].data();
+  }
+
+  const Grid& grid;
+  TimedCode code;
+  u8 account;
+  u32 carve_out;
+  std::vector<std::vector<InstructionCounters>> profiles;
+};
+
+// A launch, in one SM.
+struct Tenant {
+  TimedLaunch* launch = nullptr;
+  InstructionCounters* profile = nullptr;  // of the host thread that has the SM now
+  Counters* counters = nullptr;            // likewise
+  u32 blocks = 0;
+  u32 accesses = 0;  // in flight
+  Cycle active_since = 0;
+  Cycle active_until = 0;
+  Cycle busy_until = 0;  // with its writes
+};
+
+struct TimedBlock {
+  Block* block = nullptr;
+  u32 running_warps = 0;
+  Cycle end = 0;
+};
+
+// Operations that a warp commits in groups, and later waits for.
+class AsyncGroups {
+ public:
+  // To the open group. Returns the group, for land().
+  u32 add_pending() {
+    ++groups_.back().pending;
+    return first_ + static_cast<u32>(groups_.size()) - 1;
+  }
+  void add_done_at(Cycle time) { groups_.back().done = std::max(groups_.back().done, time); }
+  void land(u32 id, Cycle time) {
+    Group& group = groups_[id - first_];
+    --group.pending;
+    group.done = std::max(group.done, time);
+  }
+  void commit() {
+    // A program may commit for ever and never wait.
+    if (groups_.size() > kMostKept && groups_.front().pending == 0) retire_first();
+    groups_.emplace_back();
+  }
+  // When all but the latest `most_pending` committed groups are done; kNever if that is not yet known.
+  Cycle wait(u32 most_pending) {
+    while (groups_.size() - 1 > most_pending) {
+      if (groups_.front().pending != 0) return kNever;
+      retire_first();
+    }
+    return retired_at_;
+  }
+
+ private:
+  static constexpr size_t kMostKept = 64;
+  struct Group {
+    u32 pending = 0;
+    Cycle done = 0;
+  };
+  void retire_first() {
+    retired_at_ = std::max(retired_at_, groups_.front().done);
+    groups_.erase(groups_.begin());
+    ++first_;
+  }
+
+  std::vector<Group> groups_{1};  // the last is open
+  u32 first_ = 0;
+  Cycle retired_at_ = 0;
+};
+
+struct AsyncState {
+  std::array<AsyncGroups, 3> groups;  // by AsyncGroup
+  u32 copies = 0;                     // in flight
+  Cycle copies_done = 0;
+  std::vector<u32> tickets;  // due when there are none
+
+  AsyncGroups& operator[](AsyncGroup kind) { return groups[static_cast<size_t>(kind)]; }
+};
+
+// When a register can be read, and what a warp that waits for it is charged with.
+struct Availability {
+  s64 bits = 0;  // later ones compare greater
+
+  static constexpr Availability at(Cycle time, Stall reason) { return {time * 16 + static_cast<s64>(reason)}; }
+  constexpr Cycle time() const { return bits >> 4; }
+  constexpr Stall reason() const { return static_cast<Stall>(bits & 15); }
+  auto operator<=>(const Availability&) const = default;
+};
+static_assert(kStallNames.size() <= 16);
+
+struct alignas(64) TimedWarp {
+  enum class State : u8 {
+    queued,
+    awaiting_memory,  // to be looked at again when one of its accesses completes
+    throttled,        // until L1 has room
+    parked,           // until exec wakes it
+    exited,           // but for loads in flight
+    gone,             // but for stores in flight
+  };
+  // What the instruction just issued makes the next one wait for.
+  enum class Obligation : u8 { none, stores, group };
+
+  const TimedOp* op = nullptr;           // the next to issue
+  const TimedOp* segment_end = nullptr;  // null: `op` is a forecast, and exec must first run a burst
+  Tenant* tenant = nullptr;
+  Cycle issued = 0;  // when it last did
+  Cycle ready = 0;
+  Availability hold;  // nothing issues before this
+  LaneMask lanes = 0;
+  u8 lane_count = 0;
+  u8 slot = 0;  // in its scheduler
+  u8 scheduler = 0;
+  State state = State::gone;
+  Obligation obligation = Obligation::none;
+  bool jumped = false;
+  bool watched = false;
+  Stall last_stall = Stall::selected;
+
+  std::vector<Availability> scoreboard;
+  const std::byte* cursor = nullptr;  // in the trace
+  const std::byte* trace_end = nullptr;
+  Warp* warp = nullptr;
+  TimedBlock* block = nullptr;
+  u32 loads = 0;  // in flight
+  u32 stores = 0;
+  u32 obligation_work = 0;
+  Cycle started = 0;
+  Cycle accesses_left = 0;  // when its latest access has gone through the load/store unit
+  Cycle stores_done = 0;
+  std::unique_ptr<AsyncState> async_state;
+
+  AsyncState& async() {
+    if (!async_state) async_state = std::make_unique<AsyncState>();
+    return *async_state;
+  }
+  void hold_until(Cycle time, Stall reason) { hold = std::max(hold, Availability::at(time, reason)); }
+};
+
+}  // namespace warpsim

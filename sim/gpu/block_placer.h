@@ -1,0 +1,23 @@
+#pragma once
+
+#include <span>
+
+#include "sim/config/topology.h"
+#include "sim/wakeable.h"
+
+namespace warpsim {
+
+// One for the GPU.
+class BlockPlacer : public Wakeable {
+ public:
+  static constexpr std::string_view kKind = "block_placer";
+  struct Shape {
+    std::span<const SmSite> sites;  // by %smid
+  };
+
+  // An SM with room. `room` has, for each, how many more blocks of this launch fit; one at least is not 0. A cluster's
+  // other blocks follow its first within the GPC.
+  virtual u32 place(std::span<const u16> room, u64 block, Cycle now) = 0;
+};
+
+}  // namespace warpsim

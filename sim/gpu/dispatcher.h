@@ -1,0 +1,82 @@
+// Hands blocks to SMs, at the card's rate and as their resources allow.
+#pragma once
+
+#include <functional>
+#include <queue>
+#include <span>
+#include <vector>
+
+#include "sim/cache/port.h"
+#include "sim/gpu/block_placer.h"
+#include "sim/gpu/occupancy.h"
+
+namespace warpsim {
+
+// A launch's blocks, as the dispatcher sees them.
+struct BlockQueue {
+  Occupancy occupancy;
+  u64 clusters = 0;  // a block that is in no cluster counts as one
+  u32 cluster_blocks = 1;
+  u64 next = 0;
+  Cycle not_before = 0;
+  s32 priority = 0;
+  bool takes_time = true;  // false: at once, with no rate
+  u32 first_sm = 0;
+  u32 sm_count = 0;  // 0: all
+
+  // The dispatcher's own.
+  std::vector<u16> room;
+  u64 total_room = 0;
+};
+
+class Dispatcher {
+ public:
+  // The cluster, an SM for each of its blocks, and when they start.
+  using Start = std::function<void(BlockQueue& queue, u64 cluster, std::span<const u32> sms, Cycle time)>;
+
+  Dispatcher(const Config& config, PolicyCounters& policy_counters);
+
+  // The queue must last until it is removed.
+  void add(BlockQueue& queue);
+  void remove(const BlockQueue& queue);
+  // A block's resources are free from `time`.
+  void release(u32 sm, const Occupancy& occupancy, Cycle time);
+  // Starts the blocks that go in [now, until).
+  void dispatch(Cycle now, Cycle until, const Start& start);
+
+  // Whether dispatch() may yet start a block with no further release.
+  bool has_work(Cycle now) const;
+
+ private:
+  struct Usage {
+    u32 blocks = 0;
+    u32 warps = 0;
+    u32 registers = 0;
+    u32 shared_bytes = 0;
+  };
+  struct Release {
+    Cycle time;
+    u32 sm;
+    Usage usage;
+    bool operator>(const Release& other) const { return time > other.time; }
+  };
+
+  static Usage usage_of(const Occupancy& occupancy);
+  void change_usage(u32 sm, const Usage& usage, bool takes);
+  void update_room(BlockQueue& queue, u32 sm) const;
+  bool choose_sms(BlockQueue& queue, Cycle now);
+  bool start_next(BlockQueue& queue, Cycle now, const Start& start);
+
+  const Config& config_;
+  std::vector<SmSite> sites_;
+  std::unique_ptr<BlockPlacer> placer_;
+  std::vector<Usage> usage_;
+  std::vector<u32> carve_outs_;     // of each SM, while it has blocks
+  std::vector<BlockQueue*> queues_;  // by priority, then age
+  std::priority_queue<Release, std::vector<Release>, std::greater<>> releases_;
+  Port rate_;
+  bool stalled_ = false;  // at the last attempt nothing fitted
+  std::vector<u32> chosen_;
+};
+
+}  // namespace warpsim

@@ -1,0 +1,204 @@
+#include <algorithm>
+
+#include "sim/exec/fault_message.h"
+#include "sim/gpu/machine.h"
+
+namespace warpsim {
+namespace {
+
+Cycle cycles_in(const Config& config, double ns) { return Fine::of(ns * config.cycles_per_ns()).cycle(); }
+
+void add(InstructionCounters& sum, const InstructionCounters& part) {
+  sum.executed += part.executed;
+  sum.active_lanes += part.active_lanes;
+  sum.requests += part.requests;
+  sum.sectors += part.sectors;
+  sum.ideal_sectors += part.ideal_sectors;
+  sum.passes += part.passes;
+  sum.ideal_passes += part.ideal_passes;
+  sum.atomic_conflicts += part.atomic_conflicts;
+  sum.stalls += part.stalls;
+  sum.stalls[Stall::selected] += part.executed;
+}
+
+void take_counters(PolicyCounters& sums, PolicyCounters& part) {
+  for (auto& [name, count] : part) sums[name] += std::exchange(count, 0);
+}
+
+}  // namespace
+
+RunningLaunch::RunningLaunch(const Config& config, Launch launch, Cycle start_time)
+    : grid(config, std::move(launch)), start(start_time) {
+  const Launch& described = grid.launch;
+  occupancy = occupancy_of(config, described);
+  cluster_blocks = static_cast<u32>(described.cluster.volume());
+  clusters = described.grid.volume() / cluster_blocks;
+  not_before = start + cycles_in(config, config.dispatch.start_ns);
+  priority = described.priority;
+  takes_time = described.mode != Mode::functional;
+  first_sm = described.first_sm;
+  sm_count = described.sm_count;
+}
+
+void Gpu::Machine::submit(Launch launch, Cycle start) {
+  // The fixed cost of starting covers the part of an epoch by which the GPU may be ahead of the front end.
+  RunningLaunch& running = launches_.emplace_back(config_, std::move(launch), std::max(start, now_ - epoch_));
+  running.not_before = std::max(running.not_before, now_);
+}
+
+void Gpu::Machine::note_copy_to(u64 address, u64 bytes) {
+  const Region* region = world_.memory.find(address);
+  if (options_.cold_caches || options_.mode == Mode::functional || region == nullptr || region->kind == RegionKind::pinned) return;
+  const u64 physical = region->physical + (address - region->address);
+  copied_.push_back({static_cast<LineNumber>(physical / kLineBytes), ceil_div(physical % kLineBytes + bytes, kLineBytes)});
+}
+
+void Gpu::Machine::prepare_memory_system() {
+  const bool alone = std::ranges::none_of(launches_, [](const RunningLaunch& other) { return other.timed.has_value(); });
+  if (options_.cold_caches && alone && memory_ && memory_->idle() &&
+      std::ranges::all_of(nodes_, [](const Node& node) { return !node.sm || node.sm->outbox().empty(); })) {
+    memory_.reset();
+  }
+  if (!memory_) memory_ = std::make_unique<MemorySystem>(config_, workers_, ledger_);
+  // Only the latest copies can still be in L2.
+  auto first = copied_.end();
+  for (u64 lines = 0; first != copied_.begin() && lines * kLineBytes < config_.l2.size.count;) lines += (--first)->lines;
+  std::for_each(first, copied_.end(), [this](const Copied& copy) { memory_->preload(copy.first, copy.lines, now_); });
+  copied_.clear();
+}
+
+void Gpu::Machine::admit_launches() {
+  for (RunningLaunch& launch : launches_) {
+    if (launch.account || free_accounts_.empty()) continue;
+    launch.account = launch.grid.account = free_accounts_.back();
+    free_accounts_.pop_back();
+    ledger_.close(*launch.account);  // write-backs of its last holder may have been counted since
+    if (launch.takes_time) {
+      prepare_memory_system();
+      launch.timed.emplace(launch.grid, *launch.account, launch.occupancy.carve_out, workers_.count());
+    }
+    dispatcher_.add(launch);
+  }
+}
+
+RunningLaunch& Gpu::Machine::launch_of(const Block& block) {
+  return *std::ranges::find_if(launches_, [&](const RunningLaunch& launch) { return &launch.grid == block.grid; });
+}
+
+void Gpu::Machine::start_cluster(RunningLaunch& launch, u64 cluster, std::span<const u32> sms, Cycle time) {
+  const auto members = sms.size() > 1 ? std::make_shared<Cluster>() : nullptr;
+  for (u32 rank = 0; rank < sms.size(); ++rank) {
+    Node& node = nodes_[sms[rank]];
+    Block& block = node.executor.start_block(launch.grid, launch.grid.block_of(cluster, rank), launch.takes_time);
+    if (members) {
+      block.rank = rank;
+      block.cluster = members;
+      members->blocks.push_back(&block);
+      members->live_warps += block.live_warps;
+    }
+    if (block.timed) {
+      if (!node.sm) node.sm = std::make_unique<Sm>(world_, node.executor, ledger_);
+      node.sm->start_block(*launch.timed, block, time);
+    } else {
+      ++node.functional_blocks;
+    }
+    for (Observer* observer : options_.observers) observer->on_block_start({launch.grid.launch.id, block.index, sms[rank], time});
+  }
+  launch.resident_blocks += sms.size();
+  changed_in_period_ = true;
+}
+
+void Gpu::Machine::end_block(Node& node, Block& block, Cycle time) {
+  RunningLaunch& launch = launch_of(block);
+  const u32 sm = node.executor.sm();
+  for (Observer* observer : options_.observers) observer->on_block_end({launch.grid.launch.id, block.index, sm, time});
+  dispatcher_.release(sm, launch.occupancy, time + (block.timed ? config_.dispatch.turnaround : 0));
+  if (!block.timed) --node.functional_blocks;
+  --launch.resident_blocks;
+  ++launch.ended_blocks;
+  changed_in_period_ = true;
+  node.executor.end_block(block);
+}
+
+void Gpu::Machine::end_blocks(Node& node) {
+  for (Block* block : node.ended) end_block(node, *block, now_ + epoch_);
+  node.ended.clear();
+  if (!node.sm) return;
+  for (const Sm::Ended& ended : node.sm->ended) end_block(node, *ended.block, ended.time);
+  node.sm->ended.clear();
+}
+
+void Gpu::Machine::stop(RunningLaunch& launch, std::optional<KernelFault> fault) {
+  if (!launch.grid.fault) launch.grid.fault = std::move(fault);
+  launch.stopped = true;
+  dispatcher_.remove(launch);
+  for (Node& node : nodes_) {
+    if (node.sm && launch.timed) node.sm->abort(*launch.timed, now_);
+    for (const auto& block : node.executor.blocks()) {
+      if (block->grid == &launch.grid && !block->timed) node.ended.push_back(block.get());
+    }
+    end_blocks(node);
+  }
+}
+
+void Gpu::Machine::stop_where_it_stands(RunningLaunch& launch, FaultKind kind, std::string_view cause, std::string_view hint) {
+  std::vector<const Block*> blocks;
+  for (const Node& node : nodes_) {
+    for (const auto& block : node.executor.blocks()) {
+      if (block->grid == &launch.grid) blocks.push_back(block.get());
+    }
+  }
+  std::ranges::sort(blocks, {}, &Block::index);
+  stop(launch, KernelFault(kind, whereabouts_message(blocks, cause, hint)));
+}
+
+std::optional<Cycle> Gpu::Machine::settled_at(const RunningLaunch& launch) const {
+  if (launch.has_blocks_left()) return std::nullopt;
+  if (!launch.timed) return now_;
+  Cycle last = launch.not_before;
+  for (const Node& node : nodes_) {
+    const std::optional<Cycle> settled = node.sm ? node.sm->settled_at(*launch.timed) : 0;
+    if (!settled) return std::nullopt;
+    last = std::max(last, *settled);
+  }
+  return last;
+}
+
+LaunchResult Gpu::Machine::result_of(RunningLaunch& launch, Cycle settled) {
+  Grid& grid = launch.grid;
+  LaunchResult result{.launch = grid.launch, .occupancy = launch.occupancy, .start = launch.start,
+                      .end = settled + cycles_in(config_, config_.dispatch.end_ns), .partial = launch.partial,
+                      .fault = std::move(grid.fault), .printed = std::move(grid.printed), .warnings = std::move(grid.warnings),
+                      .counters = ledger_.close(*launch.account)};
+  result.warp_instructions = result.counters[Count::instructions];
+  free_accounts_.push_back(*launch.account);
+  if (!launch.timed) return result;
+
+  if (options_.ideal.no_tail) {
+    const auto mean = static_cast<Cycle>(result.counters[Count::sm_active_cycles] / nodes_.size());
+    result.end -= std::max<Cycle>(settled - launch.not_before - mean, 0);
+  }
+  result.instructions.resize(grid.program.machine.size());
+  for (const std::vector<InstructionCounters>& profile : launch.timed->profiles) {
+    for (size_t pc = 0; pc + 1 < profile.size(); ++pc) add(result.instructions[pc], profile[pc]);
+  }
+  // Policies serve all launches, so where launches overlap their counts go to the first that ends.
+  take_counters(result.policy_counters, policy_counters_);
+  memory_->take_policy_counters(result.policy_counters);
+  for (Node& node : nodes_) {
+    if (!node.sm) continue;
+    take_counters(result.policy_counters, node.sm->policy_counters);
+    node.sm->forget(*launch.timed);
+  }
+  return result;
+}
+
+void Gpu::Machine::collect_ended(std::vector<LaunchResult>& results) {
+  for (auto launch = launches_.begin(); launch != launches_.end();) {
+    const std::optional<Cycle> settled = settled_at(*launch);
+    if (settled) results.push_back(result_of(*launch, *settled));
+    launch = settled ? launches_.erase(launch) : std::next(launch);
+  }
+}
+
+}  // namespace warpsim

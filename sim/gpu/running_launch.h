@@ -1,0 +1,27 @@
+#pragma once
+
+#include <optional>
+
+#include "sim/core/timed_warp.h"
+#include "sim/gpu/dispatcher.h"
+#include "sim/gpu/launch_result.h"
+
+namespace warpsim {
+
+// A launch from its submission to its end.
+struct RunningLaunch : BlockQueue {
+  RunningLaunch(const Config& config, Launch launch, Cycle start);
+
+  Grid grid;
+  std::optional<TimedLaunch> timed;
+  std::optional<u8> account;  // none while it waits for one
+  Cycle start;
+  u64 resident_blocks = 0;
+  u64 ended_blocks = 0;
+  bool stopped = false;  // no more blocks will start
+  bool partial = false;
+
+  bool has_blocks_left() const { return resident_blocks != 0 || (!stopped && next != clusters); }
+};
+
+}  // namespace warpsim
