@@ -183,7 +183,7 @@ host:
   staging_in_gb_per_s: 6.3        # measured
   staging_out_gb_per_s: 12.9      # measured
   migration_granule: 64KiB        # assumed
-  fault_batch: 4                  # faults; assumed
+  fault_batch: 8                  # faults; assumed
   fault_ns: 35000                 # assumed
   context_ns: 238000000           # measured
   module_load_ns: 180000          # measured with kernel_load_ns: a first launch takes 208 us longer

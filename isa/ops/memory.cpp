@@ -61,7 +61,8 @@ void load(Form& form) {
   const auto elements = form.elements(form.operand(0), access.elements);
   // A register wider than the type receives the value extended.
   for (const ptx::Operand& element : elements) {
-    access.element_planes = std::max(access.element_planes, static_cast<u8>(form.register_planes(element, access.type)));
+    access.element_planes =
+        std::max(access.element_planes, static_cast<u8>(form.register_planes(element, access.type)));
   }
   if (access.element_planes > 2 && access.type != Type::b128) form.fail("a 128-bit register needs type .b128");
   const bool widened = access.element_planes > ptx::planes_of(access.type);

@@ -11,11 +11,17 @@ struct AddressPattern {
   u64 lowest = 0;
   u32 span = 0;  // the largest offset
   LaneMask lanes = 0;
-  u32 low_bits = 0;         // the OR of the offsets, for checking alignment
+  bool misaligned = false;  // some offset is not a multiple of `bytes`
   bool contiguous = false;  // a run of lanes, each `bytes` after the one before
 };
 
 constexpr bool is_one_run(LaneMask lanes) { return ((lanes + (lanes & -lanes)) & lanes) == 0; }
+
+inline constexpr Row kLaneNumbers = [] {
+  Row numbers{};
+  for (u32 lane = 0; lane < kWarpSize; ++lane) numbers.lanes[lane] = lane;
+  return numbers;
+}();
 
 // Odd, and unrelated to one another.
 inline constexpr Row kHashFactors = [] {
@@ -45,7 +51,10 @@ struct RowKernels {
   void (*scatter_narrow)(u8* base, const AddressPattern& pattern, u32 bytes, const Row& row);
 };
 
+// The fastest that the host can run.
 const RowKernels& row_kernels();
+// For one of simd::instruction_sets().
+RowKernels row_kernels_for(s64 instruction_set);
 const RowKernels& scalar_row_kernels();
 
 }  // namespace warpsim

@@ -21,7 +21,7 @@ void analyse(const Row& low, const Row& high, LaneMask active, u32 bias, u32 byt
   for (const u32 lane : Bits{pattern.lanes}) {
     const u32 offset = pattern.offsets[lane] = low[lane] + bias - lowest;
     pattern.span = std::max(pattern.span, offset);
-    pattern.low_bits |= offset;
+    pattern.misaligned |= (offset & (bytes - 1)) != 0;
     pattern.contiguous &= offset == (lane - first) * bytes;
   }
 }
@@ -78,7 +78,5 @@ const RowKernels& scalar_row_kernels() {
   static constexpr RowKernels kKernels{analyse, hash, fill, copy, gather, scatter, gather_narrow, scatter_narrow};
   return kKernels;
 }
-
-const RowKernels& row_kernels() { return scalar_row_kernels(); }
 
 }  // namespace warpsim

@@ -34,7 +34,7 @@ struct Request {
   bool float_atomic : 1 = false;
   bool returns : 1 = true;  // whether the reply carries the sectors
   bool streaming : 1 = false;
-  u8 account = 0;  // the launch's place in the Ledger
+  u8 account = 0;    // the launch's place in the Ledger
   u8 partition = 0;  // of L2: the one nearest the SM
 };
 

@@ -38,8 +38,13 @@ class SectorCache {
   };
 
   SectorCache(u32 sets, u32 ways, std::unique_ptr<Replacement> replacement)
-      : sets_(sets), ways_(ways), stride_(static_cast<u32>(round_up(ways, kTagsAtOnce))), tags_(size_t{sets} * stride_),
-        lines_(size_t{sets} * ways), states_(sets), replacement_(std::move(replacement)) {}
+      : sets_(sets),
+        ways_(ways),
+        stride_(static_cast<u32>(round_up(ways, kTagsAtOnce))),
+        tags_(size_t{sets} * stride_),
+        lines_(size_t{sets} * ways),
+        states_(sets),
+        replacement_(std::move(replacement)) {}
 
   u32 set_of(u32 index) const { return interleave(index, sets_).unit; }
   void prefetch(u32 set) const {
@@ -128,7 +133,10 @@ class MissTable {
   Opened wait_for(SectorCache& cache, u32 set, SectorCache::Place place, SectorMask sectors, const Waiter& waiter) {
     CacheLine* line = place.line;
     const bool is_open = line != nullptr && line->pending != 0;
-    const u32 id = is_open ? line->stamp : misses_.add({.cache = line != nullptr ? &cache : nullptr, .set = set, .way = place.way, .first = waiter});
+    const u32 id =
+        is_open
+            ? line->stamp
+            : misses_.add({.cache = line != nullptr ? &cache : nullptr, .set = set, .way = place.way, .first = waiter});
     Miss& miss = misses_[id];
     if (is_open) miss.more = links_.add({waiter, miss.more});
     if (line != nullptr) {

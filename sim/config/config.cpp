@@ -83,7 +83,8 @@ void describe(Schema& s, SmConfig& c) {
       .range(0, 1000);
   s.param("cluster_barrier_latency", &c.cluster_barrier_latency, "cycles", "From a cluster's last arrival to release")
       .range(0, kLongest);
-  s.param("constant_cycles_per_address", &c.constant_cycles_per_address, "cycles", "Of an indexed constant load").range(0.01, 1000);
+  s.param("constant_cycles_per_address", &c.constant_cycles_per_address, "cycles", "Of an indexed constant load")
+      .range(0.01, 1000);
   s.param("tensor_fmas_per_cycle", &c.tensor_fmas_per_cycle, "1/cycle", "f16 multiply-adds of a tensor core under mma")
       .range(1, 1e6);
   s.param("warpgroup_fmas_per_cycle", &c.warpgroup_fmas_per_cycle, "1/cycle", "The same under wgmma: its peak")
@@ -132,7 +133,8 @@ void describe(Schema& s, L1Config& c) {
   s.param("queue_depth", &c.queue_depth, "", "Accesses that a scheduler can have waiting").range(1, 64);
   s.param("max_pending_reads", &c.max_pending_reads, "lines", "Misses in flight").range(1, 65536);
   s.param("max_pending_writes", &c.max_pending_writes, "lines", "Writes and atomics in flight").range(1, 65536);
-  s.param("bulk_copy_latency", &c.bulk_copy_latency, "cycles", "The tensor memory accelerator's own").range(0, kLongest);
+  s.param("bulk_copy_latency", &c.bulk_copy_latency, "cycles", "The tensor memory accelerator's own")
+      .range(0, kLongest);
 }
 
 void describe(Schema& s, const std::string& section, FetchCacheConfig& c) {
@@ -167,7 +169,8 @@ void describe(Schema& s, L2Config& c) {
   s.param("far_latency", &c.far_latency, "cycles", "To another partition and back").range(0, kLongest);
   s.param("read_bytes_per_cycle", &c.read_bytes_per_cycle, "bytes/L2 cycle", "Of a slice").range(1, 4096);
   s.param("write_bytes_per_cycle", &c.write_bytes_per_cycle, "bytes/L2 cycle", "Of a slice").range(1, 4096);
-  s.param("partial_write_cycles", &c.partial_write_cycles, "L2 cycles", "Added to merge part of a sector").range(0, 1000);
+  s.param("partial_write_cycles", &c.partial_write_cycles, "L2 cycles", "Added to merge part of a sector")
+      .range(0, 1000);
   s.param("fabric_bytes_per_cycle", &c.fabric_bytes_per_cycle, "bytes/L2 cycle", "From a slice to another partition")
       .range(1, 4096);
   s.param("atomic_cycles_per_sector", &c.atomic_cycles_per_sector, "L2 cycles", "In a slice's atomic unit")
@@ -196,7 +199,8 @@ void describe(Schema& s, DramConfig& c) {
   s.param("activate_ns", &c.activate_ns, "ns", "Opening a row (tRCD)").range(0, kLongest);
   s.param("precharge_ns", &c.precharge_ns, "ns", "Closing a row (tRP)").range(0, kLongest);
   s.param("row_cycle_ns", &c.row_cycle_ns, "ns", "Between two activations of a bank (tRC)").range(0, kLongest);
-  s.param("activate_gap_ns", &c.activate_gap_ns, "ns", "Between two activations in a channel (tRRD)").range(0, kLongest);
+  s.param("activate_gap_ns", &c.activate_gap_ns, "ns", "Between two activations in a channel (tRRD)")
+      .range(0, kLongest);
   s.param("turnaround_ns", &c.turnaround_ns, "ns", "The bus idles between reads and writes").range(0, kLongest);
   s.param("refresh_share", &c.refresh_share, "", "The share of bus time lost to refresh").range(0, 0.9);
 }

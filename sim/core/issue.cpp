@@ -26,7 +26,8 @@ const AccessRecord* take_record(TimedWarp& warp) {
 }
 
 Stall throttle_of(const TimedWarp& warp) {
-  if (warp.op->pipe != Pipe::lsu) return warp.op->op_class == OpClass::warpgroup_mma ? Stall::gmma : Stall::math_pipe_throttle;
+  if (warp.op->pipe != Pipe::lsu)
+    return warp.op->op_class == OpClass::warpgroup_mma ? Stall::gmma : Stall::math_pipe_throttle;
   const AccessRecord* record = warp.segment_end != nullptr ? record_for(warp) : nullptr;
   return record != nullptr && record->lines != 0 ? Stall::lg_throttle : Stall::mio_throttle;
 }
@@ -87,7 +88,8 @@ void Sm::arm_slowly(TimedWarp& warp) {
 
 inline void Sm::arm(TimedWarp& warp) {
   const TimedOp& op = *warp.op;
-  if ((op.waits | static_cast<u8>(op.starts_line) | static_cast<u8>(warp.obligation) | warp.hold.bits) != 0) return arm_slowly(warp);
+  if ((op.waits | static_cast<u8>(op.starts_line) | static_cast<u8>(warp.obligation) | warp.hold.bits) != 0)
+    return arm_slowly(warp);
   warp.tenant->profile[op.pc].stalls[Stall::wait] += op.delay - 1U;
   warp.last_stall = Stall::wait;
   enqueue(warp, warp.issued + op.delay);
@@ -110,7 +112,8 @@ const Segment* Sm::next_segment(TimedWarp& warp) {
   while (warp.cursor != warp.trace_end) {
     if (Trace::tag_at(warp.cursor) != Segment::kTag) {
       // An operation that ran when its last lanes exited, and so under no instruction of its own.
-      warp.cursor += sizeof(AccessRecord) + reinterpret_cast<const AccessRecord*>(warp.cursor)->lines * sizeof(LineAccess);
+      warp.cursor +=
+          sizeof(AccessRecord) + reinterpret_cast<const AccessRecord*>(warp.cursor)->lines * sizeof(LineAccess);
       continue;
     }
     const auto* segment = reinterpret_cast<const Segment*>(warp.cursor);
@@ -249,9 +252,17 @@ void Sm::issue_special(Scheduler& scheduler, TimedWarp& warp, Cycle now) {
 void Sm::report_issue(const TimedWarp& warp, Cycle now) {
   const Grid& grid = warp.tenant->launch->grid;
   const bool mostly_passed_over = now - warp.ready > warp.ready - warp.issued - 1;
-  const Stall stall = now == warp.issued + 1 ? Stall::selected : mostly_passed_over ? Stall::not_selected : warp.last_stall;
-  const IssueEvent event{{grid.launch.id, warp.warp->block->index, warp.warp->index, executor_.sm()}, now, &grid.program,
-                         warp.op->pc, warp.lanes, now - warp.issued - 1, stall, written_};
+  const Stall stall = now == warp.issued + 1 ? Stall::selected
+                      : mostly_passed_over   ? Stall::not_selected
+                                             : warp.last_stall;
+  const IssueEvent event{{grid.launch.id, warp.warp->block->index, warp.warp->index, executor_.sm()},
+                         now,
+                         &grid.program,
+                         warp.op->pc,
+                         warp.lanes,
+                         now - warp.issued - 1,
+                         stall,
+                         written_};
   for (Observer* observer : options_.observers) {
     if (observer->watches_warps() && observer->watches(event.warp)) observer->on_issue(event);
   }

@@ -16,7 +16,8 @@ void L1Cache::reset(u64 carve_out) {
   const L1Config& l1 = config_.l1;
   const u64 bytes = l1.size.count - std::min(l1.size.count, l1.reserved.count + carve_out);
   const u32 sets = std::max(static_cast<u32>(bytes / kLineBytes / l1.ways), 1U);
-  cache_.emplace(sets, l1.ways, make_policy<Replacement>(l1.replacement, "l1.replacement", {sets, l1.ways}, policy_counters_));
+  cache_.emplace(sets, l1.ways,
+                 make_policy<Replacement>(l1.replacement, "l1.replacement", {sets, l1.ways}, policy_counters_));
 }
 
 Cycle L1Cache::send(const Request& request, Fine busy) {
@@ -37,7 +38,8 @@ L1Cache::Lookup L1Cache::miss(const Request& request, u32 set, SectorCache::Plac
 L1Cache::Lookup L1Cache::look_up(const Request& request) {
   const CacheVisit visit{cache_->set_of(request.line), request.line, request.time, request.from, request.streaming};
   SectorCache::Place place = cache_->find(visit);
-  if (place.line != nullptr && (request.sectors & ~place.line->valid) == 0) return {place.line->readable_at(request.time)};
+  if (place.line != nullptr && (request.sectors & ~place.line->valid) == 0)
+    return {place.line->readable_at(request.time)};
   SectorCache::Evicted evicted;
   if (place.line == nullptr) place = cache_->insert(visit, evicted);
   return miss(request, visit.set, place);

@@ -40,7 +40,9 @@ class L1Cache {
     });
   }
 
-  bool is_full() const { return pending_reads_ >= config_.l1.max_pending_reads || pending_writes_ >= config_.l1.max_pending_writes; }
+  bool is_full() const {
+    return pending_reads_ >= config_.l1.max_pending_reads || pending_writes_ >= config_.l1.max_pending_writes;
+  }
 
   std::vector<Request> outbox;  // in order of time
 

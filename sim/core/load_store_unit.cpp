@@ -99,7 +99,7 @@ Cycle LoadStoreUnit::access_constant(TimedWarp& warp, const AccessRecord& record
   const Fine per_address = Fine::of(config_.sm.constant_cycles_per_address);
   const Cycle start = std::max(arrival, constants_.reserve(turn_start_, per_address * record.passes));
   const LineAccess line = lines_of(record).front();
-  const u64 address = line.line * kLineBytes + kSectorBytes * std::countr_zero(u32{line.sectors});
+  const u64 address = line.line * kLineBytes + kSectorBytes * std::countr_zero(static_cast<u32>(line.sectors));
   const Cycle done = constant_cache_.fetch(address / config_.constant_cache.line.count, start) + timing.latency +
                      (per_address * (record.passes - 1)).cycle();
   set_results(warp, *warp.op, Availability::at(done, Stall::short_scoreboard));
@@ -112,8 +112,9 @@ Cycle LoadStoreUnit::access_lines(TimedWarp& warp, const AccessRecord& record, C
   const Fine busy = std::max(pass_time_ * record.passes, bulk ? Fine{} : tag_time_ * record.lines);
   // The copy engine takes its turns at the banks between the warps' accesses.
   const Cycle start = bulk ? arrival : std::max(arrival, banks_.reserve(turn_start_, busy));
-  const u32 latency = bulk ? config_.l1.bulk_copy_latency
-                           : config_.l1.latency + config_.shared.latency_per_pass * (std::max<u32>(record.passes, 1) - 1);
+  const u32 latency =
+      bulk ? config_.l1.bulk_copy_latency
+           : config_.l1.latency + config_.shared.latency_per_pass * (std::max<u32>(record.passes, 1) - 1);
   Tenant& tenant = *warp.tenant;
   (*tenant.counters)[Count::l1_passes] += bulk ? record.passes : std::max<u32>(record.passes, busy.cycle());
   if (!bulk) warp.accesses_left = std::max(warp.accesses_left, start + busy.cycle());
@@ -138,10 +139,14 @@ void LoadStoreUnit::send_lines(TimedWarp& warp, const AccessRecord& record, Cycl
   const bool is_local = record.route == Route::local;
   const bool cacheable = is_local || (!is_bulk(record.route) && record.hint != CacheHint::bypass_l1 &&
                                       (record.read_only || config_.l1.caches_global_loads));
-  Request request{.time = start, .token = id, .from = {record.pc, static_cast<u16>(sm_), static_cast<u16>(warp.warp->slot)},
-                  .kind = record.kind, .float_atomic = record.float_atomic,
+  Request request{.time = start,
+                  .token = id,
+                  .from = {record.pc, static_cast<u16>(sm_), static_cast<u16>(warp.warp->slot)},
+                  .kind = record.kind,
+                  .float_atomic = record.float_atomic,
                   .returns = record.kind == AccessKind::load || record.returns,
-                  .streaming = record.hint == CacheHint::streaming, .account = warp.tenant->launch->account};
+                  .streaming = record.hint == CacheHint::streaming,
+                  .account = warp.tenant->launch->account};
   Pending& pending = pending_[id];
   u32 sectors = 0, fetched = 0;
   Cycle sent = start;
@@ -173,7 +178,8 @@ void LoadStoreUnit::send_lines(TimedWarp& warp, const AccessRecord& record, Cycl
     if (observed_) report_line(request.token, *lookup.ready, ServedBy::l1);
   }
   // Approximation: a bulk group is done when its shared memory has been read, whichever kind of wait follows.
-  if (record.route == Route::bulk_store) warp.async()[AsyncGroup::bulk].add_done_at(sent + config_.l1.bulk_copy_latency);
+  if (record.route == Route::bulk_store)
+    warp.async()[AsyncGroup::bulk].add_done_at(sent + config_.l1.bulk_copy_latency);
   count_lines(warp, record, sectors, fetched);
 }
 
@@ -225,8 +231,11 @@ void LoadStoreUnit::schedule_ticket(TimedWarp& warp, u32 ticket, Cycle time) {
 
 AccessEvent LoadStoreUnit::event_for(const TimedWarp& warp, const AccessRecord& record, Cycle issued) const {
   const Grid& grid = warp.tenant->launch->grid;
-  return {.warp = {grid.launch.id, warp.warp->block->index, warp.warp->index, sm_}, .issued = issued,
-          .program = &grid.program, .pc = record.pc, .kind = record.kind};
+  return {.warp = {grid.launch.id, warp.warp->block->index, warp.warp->index, sm_},
+          .issued = issued,
+          .program = &grid.program,
+          .pc = record.pc,
+          .kind = record.kind};
 }
 
 void LoadStoreUnit::report(AccessEvent event, Cycle done, ServedBy served_by) const {

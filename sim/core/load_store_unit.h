@@ -1,4 +1,5 @@
-// The path that all of an SM's accesses share: shared memory's banks, L1's tags, the constant cache and the copy engine.
+// The path that all of an SM's accesses share: shared memory's banks, L1's tags, the constant cache and the copy
+// engine.
 #pragma once
 
 #include <functional>
@@ -21,7 +22,9 @@ class LoadStoreUnit {
   void begin_turn(Cycle start) { turn_start_ = start; }
 
   // Takes `passes` through the banks for something that is no access. Returns when it starts.
-  Cycle occupy(Cycle arrival, u32 passes) { return std::max(arrival, banks_.reserve(turn_start_, pass_time_ * passes)); }
+  Cycle occupy(Cycle arrival, u32 passes) {
+    return std::max(arrival, banks_.reserve(turn_start_, pass_time_ * passes));
+  }
 
   // Times the access, which leaves its scheduler's queue at `arrival`, and sets the warp's scoreboard. Returns when it
   // starts through the banks.
@@ -49,7 +52,9 @@ class LoadStoreUnit {
     Cycle time;
     u32 ticket;
     TimedWarp* warp;
-    bool operator>(const DueTicket& other) const { return std::pair(time, ticket) > std::pair(other.time, other.ticket); }
+    bool operator>(const DueTicket& other) const {
+      return std::pair(time, ticket) > std::pair(other.time, other.ticket);
+    }
   };
   std::priority_queue<DueTicket, std::vector<DueTicket>, std::greater<>> tickets;
 

@@ -31,7 +31,8 @@ Sm::Sm(World& world, Executor& executor, Ledger& ledger)
       schedulers_(config_.sm.schedulers),
       random_(options_.seed * 0x9e3779b97f4a7c15 + executor.sm()) {
   for (Scheduler& scheduler : schedulers_) {
-    scheduler.policy = make_policy<WarpScheduler>(config_.sm.scheduler, "sm.scheduler", {executor.sm(), scheduler}, policy_counters);
+    scheduler.policy =
+        make_policy<WarpScheduler>(config_.sm.scheduler, "sm.scheduler", {executor.sm(), scheduler}, policy_counters);
     scheduler.access_starts.resize(config_.l1.queue_depth);
   }
 }
@@ -82,13 +83,20 @@ void Sm::start_warp(Warp& source, TimedBlock& block, Tenant& tenant, u32 index, 
   const auto slot = static_cast<u8>(std::countr_one(scheduler.resident));
   TimedWarp& warp = reuse(warps_, spare_warps_);
   const TimedCode& code = tenant.launch->code;
-  warp = {.op = code.ops.data(), .tenant = &tenant, .issued = time - 1, .lanes = source.paths.alive(), .slot = slot,
-          .scheduler = static_cast<u8>(index), .scoreboard = std::move(warp.scoreboard), .warp = &source, .block = &block,
+  warp = {.op = code.ops.data(),
+          .tenant = &tenant,
+          .issued = time - 1,
+          .lanes = source.paths.alive(),
+          .slot = slot,
+          .scheduler = static_cast<u8>(index),
+          .scoreboard = std::move(warp.scoreboard),
+          .warp = &source,
+          .block = &block,
           .started = time};
   warp.scoreboard.assign(code.scoreboard_size, {});
   for (const Observer* observer : options_.observers) {
-    warp.watched |= observer->watches_warps() &&
-                    observer->watches({tenant.launch->grid.launch.id, source.block->index, source.index, executor_.sm()});
+    warp.watched |= observer->watches_warps() && observer->watches({tenant.launch->grid.launch.id, source.block->index,
+                                                                    source.index, executor_.sm()});
   }
   if (by_slot_.size() <= source.slot) by_slot_.resize(source.slot + 1);
   by_slot_[source.slot] = scheduler.warps[slot] = &warp;
@@ -117,7 +125,8 @@ void Sm::leave_scheduler(TimedWarp& warp, Cycle time) {
   spare_blocks_.push_back(&block);
   tenant.active_until = std::max(tenant.active_until, block.end);
   tenant.busy_until = std::max(tenant.busy_until, block.end);
-  if (--tenant.blocks == 0) (*tenant.counters)[Count::sm_active_cycles] += std::max<Cycle>(tenant.active_until - tenant.active_since, 0);
+  if (--tenant.blocks == 0)
+    (*tenant.counters)[Count::sm_active_cycles] += std::max<Cycle>(tenant.active_until - tenant.active_since, 0);
 }
 
 void Sm::on_completed(TimedWarp& warp, Cycle time) {
@@ -125,7 +134,8 @@ void Sm::on_completed(TimedWarp& warp, Cycle time) {
   if (warp.state == State::exited) {
     warp.accesses_left = std::max(warp.accesses_left, time);
     if (warp.loads != 0) return;
-    warp.tenant->profile[warp.op->pc - 1].stalls[Stall::drain] += std::max<Cycle>(warp.accesses_left - warp.issued - 1, 0);
+    warp.tenant->profile[warp.op->pc - 1].stalls[Stall::drain] +=
+        std::max<Cycle>(warp.accesses_left - warp.issued - 1, 0);
     leave_scheduler(warp, warp.accesses_left);
   }
   if (warp.state == State::gone && warp.loads + warp.stores == 0) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "sim/time.h"
 
@@ -14,17 +15,24 @@ constexpr size_t kMostSlotsListed = 255;
 
 bool has_fixed_latency(OpClass op_class) { return op_class < OpClass::transcendental; }
 
-Pipe pipe_named(std::string_view name) { return static_cast<Pipe>(std::ranges::find(kPipeNames, name) - kPipeNames.begin()); }
+Pipe pipe_named(std::string_view name) {
+  return static_cast<Pipe>(std::ranges::find(kPipeNames, name) - kPipeNames.begin());
+}
 
 u16 clamp_cycles(double cycles) { return static_cast<u16>(std::clamp(std::round(cycles), 1.0, 65535.0)); }
 
 TimedOp time_alone(const Config& config, const MachineInstruction& instruction) {
   const OpClass op_class = instruction.op_class;
   const OpTiming& timing = config.timing_of(op_class);
-  TimedOp op{.work = instruction.work, .interval = static_cast<u16>(timing.interval), .latency = static_cast<u16>(timing.latency),
-             .op_class = op_class, .pipe = pipe_named(timing.pipe), .is_plain = has_fixed_latency(op_class)};
+  TimedOp op{.work = instruction.work,
+             .interval = static_cast<u16>(timing.interval),
+             .latency = static_cast<u16>(timing.latency),
+             .op_class = op_class,
+             .pipe = pipe_named(timing.pipe),
+             .is_plain = has_fixed_latency(op_class)};
   if (op_class == OpClass::tensor || op_class == OpClass::tensor_fp64) {
-    const double rate = op_class == OpClass::tensor ? config.sm.tensor_fmas_per_cycle : config.sm.tensor_fp64_fmas_per_cycle;
+    const double rate =
+        op_class == OpClass::tensor ? config.sm.tensor_fmas_per_cycle : config.sm.tensor_fp64_fmas_per_cycle;
     op.interval = std::max(op.interval, clamp_cycles(op.work / rate));
     op.latency = clamp_cycles(op.latency + op.work / rate);
   } else if (op_class == OpClass::warpgroup_mma) {
@@ -57,7 +65,8 @@ class StallCounter {
     issued_ = start;
     next_ = start + (op.op_class == OpClass::branch ? op.latency : 1);
     pipe_free = start + op.interval;
-    for (const u16 write : instruction.writes) writers_[write] = op.is_plain ? Writer{start, op.latency, op.pipe} : Writer{};
+    for (const u16 write : instruction.writes)
+      writers_[write] = op.is_plain ? Writer{start, op.latency, op.pipe} : Writer{};
 
     constexpr double kForgetting = 0.95;
     for (double& load : loads_) load *= kForgetting;
@@ -105,7 +114,8 @@ TimedCode::TimedCode(const Config& config, const Program& program)
   std::vector<u16> slot_of(program.machine_registers, kNoSlot);
   for (const MachineInstruction& instruction : program.machine) {
     for (const u16 write : instruction.writes) {
-      if (!has_fixed_latency(instruction.op_class) && slot_of[write] == kNoSlot) slot_of[write] = static_cast<u16>(scoreboard_size++);
+      if (!has_fixed_latency(instruction.op_class) && slot_of[write] == kNoSlot)
+        slot_of[write] = static_cast<u16>(scoreboard_size++);
     }
   }
 
@@ -123,7 +133,8 @@ TimedCode::TimedCode(const Config& config, const Program& program)
     if (is_target[op.pc]) ++stretch;
     const auto wait_for = [&](u16 reg) {
       const u16 slot = slot_of[reg];
-      if (slot == kNoSlot || op.waits == kMostSlotsListed || std::exchange(settled_in[slot], stretch) == stretch) return;
+      if (slot == kNoSlot || op.waits == kMostSlotsListed || std::exchange(settled_in[slot], stretch) == stretch)
+        return;
       slots.push_back(slot);
       ++op.waits;
     };

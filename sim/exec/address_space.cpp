@@ -87,7 +87,8 @@ bool AddressSpace::release(u64 address) {
   if (found == regions_.end()) return false;
   const Region& region = found->second.region;
   const u64 lead = region.address % kAlignment;
-  if (lives_on_device(region.kind)) freed_physical_.emplace(physical_bytes(lead + region.bytes), region.physical - lead);
+  if (lives_on_device(region.kind))
+    freed_physical_.emplace(physical_bytes(lead + region.bytes), region.physical - lead);
   if (counts_as_used(region.kind)) used_ -= physical_bytes(region.bytes);
   regions_.erase(found);
   ++generation_;

@@ -63,7 +63,8 @@ struct Miss {
 };
 
 Miss beside(u64 address, u64 begin, u64 end, const std::string& what) {
-  if (address < begin) return {fmt::format("{} bytes before the start of {}", begin - address, what), {}, begin - address};
+  if (address < begin)
+    return {fmt::format("{} bytes before the start of {}", begin - address, what), {}, begin - address};
   if (address < end) return {"running past the end of " + what, {}, 0, static_cast<u32>(end - address)};
   return {fmt::format("{} bytes past the end of {}", address - end, what), {}, address - end};
 }
@@ -72,7 +73,8 @@ Miss explain_global(const Executor& executor, u64 address, u64 bytes) {
   const Region* region = executor.world().memory.nearest(address);
   if (address < kNullPage) return {"through a null pointer"};
   if (region != nullptr && region->holds(address, bytes)) return {"in " + describe(*region) + ", which is constant"};
-  Miss miss = region != nullptr ? beside(address, region->address, region->address + region->bytes, describe(*region)) : Miss{};
+  Miss miss =
+      region != nullptr ? beside(address, region->address, region->address + region->bytes, describe(*region)) : Miss{};
   if (miss.distance <= u64{1} << 36U) return miss;
   return {"far from every buffer", "is this a host pointer, a freed one, or one that was never set?"};
 }
@@ -81,7 +83,8 @@ Miss explain(Executor& executor, Space space, u64 address, u64 bytes) {
   const Grid& grid = executor.grid();
   if (space == Space::global || space == Space::constant) return explain_global(executor, address, bytes);
   if (space == Space::local) {
-    return beside(address, 0, local_end(executor), fmt::format("the thread's local memory ({} bytes)", local_end(executor)));
+    return beside(address, 0, local_end(executor),
+                  fmt::format("the thread's local memory ({} bytes)", local_end(executor)));
   }
   if (space == Space::param) return {"which is not among the kernel's parameters, or would change one"};
   if (block_at(executor, address) == nullptr && executor.block().cluster) {
@@ -91,7 +94,8 @@ Miss explain(Executor& executor, Space space, u64 address, u64 bytes) {
   const u32 size = grid.shared_end - address_map::kSharedBegin;
   Miss miss = beside(block_at(executor, address) != nullptr ? address & kRankMask : address, address_map::kSharedBegin,
                      grid.shared_end, fmt::format("the block's shared memory ({} bytes)", size));
-  if (grid.launch.dynamic_shared_bytes != 0 || size == 0) miss.hint = "does the launch ask for enough dynamic shared memory?";
+  if (grid.launch.dynamic_shared_bytes != 0 || size == 0)
+    miss.hint = "does the launch ask for enough dynamic shared memory?";
   return miss;
 }
 
@@ -113,11 +117,13 @@ void check_shared_value(Executor& executor, const Op& op, u32 lane, u32 address,
                    fmt::format("{} of uninitialised shared memory: {} bytes at offset {}", verb(kind), bytes, offset));
   }
   const Grid& grid = executor.grid();
-  executor.fault(FaultKind::race, op, lane,
-                 fmt::format("race on shared memory at offset {}: nothing orders this {} after the {} by {} at {}", offset,
-                             verb(kind), verb(finding->rival->kind), describe_thread(grid, finding->rival->thread),
-                             describe_origin(grid.program, finding->rival->origin)),
-                 finding->rival->thread / kWarpSize == warp ? "put __syncwarp() between them" : "put __syncthreads() between them");
+  executor.fault(
+      FaultKind::race, op, lane,
+      fmt::format("race on shared memory at offset {}: nothing orders this {} after the {} by {} at {}", offset,
+                  verb(kind), verb(finding->rival->kind), describe_thread(grid, finding->rival->thread),
+                  describe_origin(grid.program, finding->rival->origin)),
+      finding->rival->thread / kWarpSize == warp ? "put __syncwarp() between them"
+                                                 : "put __syncthreads() between them");
 }
 
 void check_initialised(Executor& executor, const Op& op, u32 lane, const Place& place, u64 bytes) {
@@ -151,7 +157,8 @@ bool try_locate(Executor& executor, Space space, u64 address, u64 bytes, AccessK
   }
   Block* block = block_at(executor, address);
   address &= kRankMask;
-  if (block == nullptr || address < address_map::kSharedBegin || address + bytes > executor.grid().shared_end) return false;
+  if (block == nullptr || address < address_map::kSharedBegin || address + bytes > executor.grid().shared_end)
+    return false;
   place = {block == &executor.block() ? Space::shared : Space::shared_cluster, address,
            block->shared.data() + (address - address_map::kSharedBegin), nullptr, block};
   return true;
@@ -163,14 +170,19 @@ Place locate(Executor& executor, const Op& op, u32 lane, Space space, u64 addres
   const bool located = try_locate(executor, space, address, bytes, kind, place);
   if (located && (address & (alignment - 1)) == 0) return place;
   resolve(space, address);
-  const std::string access = fmt::format("{} of {} bytes at {} address {:#x}", verb(kind), bytes, ptx::name_of(space), address);
+  const std::string access =
+      fmt::format("{} of {} bytes at {} address {:#x}", verb(kind), bytes, ptx::name_of(space), address);
   if (located) {
-    const std::string within = place.region == nullptr ? "" : fmt::format(", offset {} of {},", address - place.region->address, describe(*place.region));
+    const std::string within =
+        place.region == nullptr
+            ? ""
+            : fmt::format(", offset {} of {},", address - place.region->address, describe(*place.region));
     executor.fault(FaultKind::misaligned_address, op, lane,
                    fmt::format("misaligned address: {}{} is not a multiple of {}", access, within, alignment));
   }
   Miss miss = explain(executor, space, address, bytes);
-  const std::string cause = fmt::format("{}: {}, {}", miss.distance != ~u64{0} ? "out of bounds" : "illegal address", access, miss.where);
+  const std::string cause =
+      fmt::format("{}: {}, {}", miss.distance != ~u64{0} ? "out of bounds" : "illegal address", access, miss.where);
   if (op.action == Action::load && miss.distance < kStrayDistance && space != Space::param) {
     if (executor.world().options.allow_stray_reads) {
       executor.warn(op, lane, cause + "; it reads as zero");
@@ -181,7 +193,8 @@ Place locate(Executor& executor, const Op& op, u32 lane, Space space, u64 addres
   executor.fault(FaultKind::illegal_address, op, lane, cause, miss.hint, miss.first_bad_byte);
 }
 
-LaneMask lanes_beside_first(Executor& executor, Space space, const AddressPattern& pattern, u32 bytes, AccessKind kind) {
+LaneMask lanes_beside_first(Executor& executor, Space space, const AddressPattern& pattern, u32 bytes,
+                            AccessKind kind) {
   const auto try_lane = [&](u32 lane, Place& place) {
     const u64 address = pattern.lowest + pattern.offsets[lane];
     return (address & (bytes - 1)) == 0 && try_locate(executor, space, address, bytes, kind, place);
@@ -191,7 +204,8 @@ LaneMask lanes_beside_first(Executor& executor, Space space, const AddressPatter
   if (!try_lane(std::countr_zero(lanes), first)) return lanes;
   for (const u32 lane : Bits{pattern.lanes & ~lanes}) {
     const u64 apart = u64{pattern.offsets[lane]} - pattern.offsets[std::countr_zero(pattern.lanes)];
-    if (try_lane(lane, other) && other.region == first.region && other.address - first.address == apart) lanes |= 1U << lane;
+    if (try_lane(lane, other) && other.region == first.region && other.address - first.address == apart)
+      lanes |= 1U << lane;
   }
   return lanes;
 }
@@ -214,7 +228,8 @@ void read_bytes(Executor& executor, const Op& op, u32 lane, const Place& place, 
     return;
   }
   std::memcpy(to, place.host, bytes);
-  if (place.space == Space::shared) check_shared(executor, op, lane, static_cast<u32>(place.address), bytes, AccessKind::load);
+  if (place.space == Space::shared)
+    check_shared(executor, op, lane, static_cast<u32>(place.address), bytes, AccessKind::load);
   if (place.region == nullptr) return;
   if (place.region->written != nullptr) check_initialised(executor, op, lane, place, bytes);
   executor.log.overlay(place.address, target, bytes);
@@ -228,7 +243,8 @@ void write_bytes(Executor& executor, const Op& op, u32 lane, const Place& place,
   } else if (place.space == Space::shared_cluster) {
     executor.log.defer([place, data = std::vector<u8>(source, source + bytes)] {
       std::ranges::copy(data, place.host);
-      if (place.block->sanitizer) place.block->sanitizer->mark_written(place.address - address_map::kSharedBegin, data.size());
+      if (place.block->sanitizer)
+        place.block->sanitizer->mark_written(place.address - address_map::kSharedBegin, data.size());
     });
   } else {
     if (place.block->sanitizer) {

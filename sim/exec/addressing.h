@@ -14,7 +14,9 @@ struct Place {
   Block* block = nullptr;                 // shared
 
   u64 physical() const { return region->physical + (address - region->address); }
-  Place advanced(u32 bytes) const { return {space, address + bytes, host != nullptr ? host + bytes : host, region, block}; }
+  Place advanced(u32 bytes) const {
+    return {space, address + bytes, host != nullptr ? host + bytes : host, region, block};
+  }
 };
 
 // Checks bounds and alignment (a power of two) for one lane, and names the lane's mistake if there is one. An address
@@ -34,7 +36,8 @@ void write_bytes(Executor& executor, const Op& op, u32 lane, const Place& place,
 void check_shared(Executor& executor, const Op& op, u32 lane, u32 address, u64 bytes, AccessKind kind);
 
 // The first lane of the pattern, with those of the rest that are valid and lie in the same region or space.
-LaneMask lanes_beside_first(Executor& executor, ptx::Space space, const AddressPattern& pattern, u32 bytes, AccessKind kind);
+LaneMask lanes_beside_first(Executor& executor, ptx::Space space, const AddressPattern& pattern, u32 bytes,
+                            AccessKind kind);
 
 // Calls `visit(pattern, place)` for groups of lanes that lie in one region or space, until all `active` are done. The
 // address is the op's inputs `input` and `input + 1`, plus `offset`, and must be aligned to `bytes`. The place is
@@ -50,7 +53,7 @@ void for_each_group(Executor& executor, const Op& op, size_t input, s32 offset, 
                                wraps ? static_cast<u32>(offset) : 0, bytes, pattern);
     if (!wraps) pattern.lowest += static_cast<u64>(s64{offset});
     Place place;
-    const bool aligned = ((pattern.lowest | pattern.low_bits) & (bytes - 1)) == 0;
+    const bool aligned = (pattern.lowest & (bytes - 1)) == 0 && !pattern.misaligned;
     if (!aligned || !try_locate(executor, space, pattern.lowest, u64{pattern.span} + bytes, kind, place)) [[unlikely]] {
       if (!std::has_single_bit(pattern.lanes)) {
         tried = lanes_beside_first(executor, space, pattern, bytes, kind);

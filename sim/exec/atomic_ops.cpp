@@ -32,7 +32,8 @@ void update_integer(AtomicOp operation, u8* target, const u8* operand) {
     case AtomicOp::min: return write(target, std::min(old, value));
     case AtomicOp::max: return write(target, std::max(old, value));
     case AtomicOp::inc: return write<Unsigned>(target, old >= value ? 0 : static_cast<Unsigned>(old) + 1);
-    case AtomicOp::dec: return write<Unsigned>(target, old == 0 || old > value ? value : static_cast<Unsigned>(old) - 1);
+    case AtomicOp::dec:
+      return write<Unsigned>(target, old == 0 || old > value ? value : static_cast<Unsigned>(old) - 1);
     case AtomicOp::bit_and: return write<Integer>(target, old & value);
     case AtomicOp::bit_or: return write<Integer>(target, old | value);
     default: return write<Integer>(target, old ^ value);
@@ -69,7 +70,8 @@ void update_half(AtomicOp operation, FloatFormat format, u8* target, const u8* o
 void apply_atomic(AtomicOp operation, Type type, bool in_shared, u8* target, const u8* operand, const u8* compared) {
   if (operation == AtomicOp::exchange || operation == AtomicOp::compare_and_swap) {
     const u32 bytes = ptx::bytes_of(type);
-    if (operation == AtomicOp::exchange || std::memcmp(target, compared, bytes) == 0) std::memcpy(target, operand, bytes);
+    if (operation == AtomicOp::exchange || std::memcmp(target, compared, bytes) == 0)
+      std::memcpy(target, operand, bytes);
     return;
   }
   switch (type) {

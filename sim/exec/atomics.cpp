@@ -86,7 +86,8 @@ void atomic(const Op& op, Frame& frame, LaneMask active) {
                    if (executor.block().sanitizer) tell_sanitizer(executor, op, pattern, place, bytes);
                    if (place.space == Space::shared) return apply<kWords>(op, frame, pattern, place, operands);
 
-                   executor.log.defer([&op, frame, pattern, place, operands] { apply<kWords>(op, frame, pattern, place, operands); });
+                   executor.log.defer(
+                       [&op, frame, pattern, place, operands] { apply<kWords>(op, frame, pattern, place, operands); });
                    if (op.results != 0) executor.await_results(op);
                    if (place.region == nullptr) return;
                    executor.note_logged_atomic();
@@ -94,7 +95,8 @@ void atomic(const Op& op, Frame& frame, LaneMask active) {
                    u64 last_line = 0;
                    for (const u32 lane : Bits{pattern.lanes}) {
                      const u64 address = place.address + pattern.offsets[lane];
-                     if (std::exchange(last_line, address / kLineBytes) != address / kLineBytes) executor.log.mark_unsettled(address);
+                     if (std::exchange(last_line, address / kLineBytes) != address / kLineBytes)
+                       executor.log.mark_unsettled(address);
                    }
                  });
 }

@@ -89,7 +89,8 @@ void arrive_if_gathered(Executor& executor) {
   if (last.wait != Wait::barrier) return;
   if (executor.has_independent_threads()) {
     LaneMask gathered = 0;
-    for (const Path& path : paths.all()) gathered |= path.wait == Wait::barrier && path.barrier == last.barrier ? path.lanes : 0;
+    for (const Path& path : paths.all())
+      gathered |= path.wait == Wait::barrier && path.barrier == last.barrier ? path.lanes : 0;
     if (gathered != paths.alive()) return;
   }
   warp_arrives(executor, executor.grid().ops[last.pc], last.barrier);
@@ -107,8 +108,9 @@ void barrier(const Op& op, Frame& frame, LaneMask active) {
   const u32 lane = std::countr_zero(active), id = frame.in(op.input(0))[lane], threads = frame.in(op.input(1))[lane];
   Block& block = executor.block();
   if (id >= block.barriers.size() || threads % kWarpSize != 0) {
-    executor.fault(FaultKind::illegal_instruction, op, lane,
-                   fmt::format("barrier {} for {} threads: a block has barriers 0 to 15, for multiples of 32", id, threads));
+    executor.fault(
+        FaultKind::illegal_instruction, op, lane,
+        fmt::format("barrier {} for {} threads: a block has barriers 0 to 15, for multiples of 32", id, threads));
   }
   Barrier& state = block.barriers[id];
   state.expected = threads / kWarpSize;
@@ -119,7 +121,9 @@ void barrier(const Op& op, Frame& frame, LaneMask active) {
   wait_at(executor, static_cast<u8>(id));
 }
 
-void cluster_arrive(const Op& /*op*/, Frame& frame, LaneMask /*active*/) { wait_at(Executor::of(frame), kClusterArrival); }
+void cluster_arrive(const Op& /*op*/, Frame& frame, LaneMask /*active*/) {
+  wait_at(Executor::of(frame), kClusterArrival);
+}
 
 void cluster_wait(const Op& /*op*/, Frame& frame, LaneMask /*active*/) {
   Executor& executor = Executor::of(frame);

@@ -18,7 +18,11 @@ constexpr size_t kMostPrinted = size_t{256} << 20U;  // by one launch
 class Caller {
  public:
   Caller(Executor& executor, const Op& op, const CallSite& site, u32 lane)
-      : executor_(executor), warp_(executor.warp()), op_(op), site_(site), lane_(lane),
+      : executor_(executor),
+        warp_(executor.warp()),
+        op_(op),
+        site_(site),
+        lane_(lane),
         base_(warp_.frames[warp_.paths.current().frame].local_base) {}
 
   u64 argument(size_t i) const {
@@ -67,7 +71,8 @@ class Caller {
     executor_.log.defer([&grid = executor_.grid(), text = format_printf(read_string(argument(0)), arguments)] {
       if (grid.printed.size() >= kMostPrinted) return;
       grid.printed += text;
-      if (grid.printed.size() >= kMostPrinted) grid.warnings.emplace_back("warning: printf output past 256 MiB is dropped");
+      if (grid.printed.size() >= kMostPrinted)
+        grid.warnings.emplace_back("warning: printf output past 256 MiB is dropped");
     });
     give_back(count);
   }

@@ -123,7 +123,9 @@ u32 coalesce(const AddressPattern& pattern, u64 lowest_physical, u32 bytes, Acce
     const auto number = static_cast<u32>(offset / kLineBytes);
     if (count == 0 || numbers[place] != number) {
       const u64 bit = u64{1} << (number * 0x9e3779b1 >> 26U);
-      place = (seen & bit) == 0 ? count : static_cast<u32>(std::find(numbers.data(), numbers.data() + count, number) - numbers.data());
+      place = (seen & bit) == 0
+                  ? count
+                  : static_cast<u32>(std::find(numbers.data(), numbers.data() + count, number) - numbers.data());
       seen |= bit;
       if (place == count) {
         numbers[count] = number;
@@ -163,7 +165,8 @@ AccessRecord& record_access(Executor& executor, const Op& op, const AddressPatte
     passes = executor.banks().passes(pattern, bytes, route != Route::global && kind == AccessKind::load);
   }
   const bool in_shared = route == Route::shared || route == Route::remote_shared;
-  if (is_atomic && in_shared && !one_lane_acts && !op.access.aggregated) passes = std::max(passes, count_bank_turns(pattern));
+  if (is_atomic && in_shared && !one_lane_acts && !op.access.aggregated)
+    passes = std::max(passes, count_bank_turns(pattern));
 
   const u32 place_in_trace = executor.warp().trace.size();
   AccessRecord& record = executor.record(op, route, kind);

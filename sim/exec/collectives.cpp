@@ -46,11 +46,13 @@ void run_across_places(Executor& executor, std::span<const Party> parties, LaneM
     executor.kernels().copy(to.out(target), from.in(source), lanes);
   };
   for (const Party& party : parties) {
-    for (u32 i = merged.results; i < count; ++i) move(i, common, slots[i], party.frame, party.op->operands[i], party.active);
+    for (u32 i = merged.results; i < count; ++i)
+      move(i, common, slots[i], party.frame, party.op->operands[i], party.active);
   }
   merged.run(merged, common, active);
   for (const Party& party : parties) {
-    for (u32 i = 0; i < merged.results; ++i) move(i, party.frame, party.op->operands[i], common, slots[i], party.active);
+    for (u32 i = 0; i < merged.results; ++i)
+      move(i, party.frame, party.op->operands[i], common, slots[i], party.active);
   }
 }
 

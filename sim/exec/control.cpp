@@ -106,10 +106,16 @@ void call(const Op& op, Frame& frame, LaneMask active) {
   const u32 caller_index = warp.paths.current().frame;
   const CallFrame caller = warp.frames[caller_index];
   const LinkedFunction& running = program.functions[caller.function];
-  const CallFrame entered{function, caller.first_row + running.rows, caller.first_predicate + running.predicates,
-                          caller.local_base + running.local_bytes, caller_index, pc, active};
+  const CallFrame entered{function,
+                          caller.first_row + running.rows,
+                          caller.first_predicate + running.predicates,
+                          caller.local_base + running.local_bytes,
+                          caller_index,
+                          pc,
+                          active};
   check_stack(executor, op, entered, callee);
-  auto place = std::find_if(warp.frames.begin() + 1, warp.frames.end(), [](const CallFrame& f) { return f.lanes == 0; });
+  auto place =
+      std::find_if(warp.frames.begin() + 1, warp.frames.end(), [](const CallFrame& f) { return f.lanes == 0; });
   if (place == warp.frames.end()) place = warp.frames.emplace(place);
   *place = entered;
   warp.storage->make_room(entered, callee);

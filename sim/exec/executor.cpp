@@ -76,7 +76,8 @@ void Executor::end_block(Block& block) {
 }
 
 void Executor::begin_warp(Warp& warp) {
-  warp.storage = spare_storage_.empty() ? storage_.emplace_back(std::make_unique<Storage>()).get() : take_last(spare_storage_);
+  warp.storage =
+      spare_storage_.empty() ? storage_.emplace_back(std::make_unique<Storage>()).get() : take_last(spare_storage_);
   warp.frames.assign(1, CallFrame{.lanes = warp.paths.alive()});
   warp.storage->make_room(warp.frames[0], grid_->program.functions[0]);
 }
@@ -147,7 +148,7 @@ void Executor::add_range(u64 physical, u64 bytes) {
     LineAccess* last = has_lines ? &trace.at<LineAccess>(trace.size() - sizeof(LineAccess)) : nullptr;
     if (last != nullptr && last->line == physical / kLineBytes) {
       // Approximation: two parts of a sector are taken to fill it.
-      last->partial = (last->partial & ~touched) | (partial & ~u32{last->sectors});
+      last->partial = (last->partial & ~touched) | (partial & ~static_cast<u32>(last->sectors));
       last->sectors |= touched;
     } else {
       add_line({.line = physical / kLineBytes, .sectors = touched, .partial = partial});

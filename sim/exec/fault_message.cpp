@@ -17,7 +17,8 @@ std::string describe_source(const ptx::Module& module, std::optional<u32> positi
   for (size_t depth = 0; position && depth < module.positions.size(); ++depth) {
     const ptx::SourcePosition& place = module.positions[*position];
     const auto file = std::ranges::find(module.files, place.file, &ptx::SourceFile::number);
-    text += fmt::format("{}{}:{}", text.empty() ? "" : ", inlined at ", file != module.files.end() ? file->path : "?", place.line);
+    text += fmt::format("{}{}:{}", text.empty() ? "" : ", inlined at ", file != module.files.end() ? file->path : "?",
+                        place.line);
     position = place.inlined_at;
   }
   return text;
@@ -49,7 +50,8 @@ std::string describe_wait(const Warp& warp, const Path& path) {
 std::string describe_origin(const Program& program, u32 origin) {
   const Origin& from = program.origins[origin];
   const std::string source = describe_source(*program.module, from.position);
-  return fmt::format("{}:{}{}", program.module->source.name, from.where.line, source.empty() ? "" : " (" + source + ')');
+  return fmt::format("{}:{}{}", program.module->source.name, from.where.line,
+                     source.empty() ? "" : " (" + source + ')');
 }
 
 std::string describe_thread(const Grid& grid, u32 thread) {
@@ -99,8 +101,8 @@ std::string whereabouts_message(std::span<const Block* const> blocks, std::strin
       message += fmt::format("\n  and at {} more places", crowds.size() - kMostPlacesShown);
       break;
     }
-    message += fmt::format("\n  block {} warp {} (lanes {:#010x}){}: {}, at {}", describe(crowd.first->block->coordinates),
-                           crowd.first->index, crowd.lanes,
+    message += fmt::format("\n  block {} warp {} (lanes {:#010x}){}: {}, at {}",
+                           describe(crowd.first->block->coordinates), crowd.first->index, crowd.lanes,
                            crowd.warps > 1 ? fmt::format(" and {} more", crowd.warps - 1) : "", place.second,
                            describe_origin(program, place.first));
   }

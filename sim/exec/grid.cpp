@@ -47,7 +47,8 @@ Step step_for(const Op& op) {
     case Action::barrier:
     case Action::cluster_arrive:
     case Action::cluster_wait: return {Flow::blocking};
-    case Action::mbarrier: return {.flow = Flow::blocking, .polls = static_cast<MbarrierOp>(op.flags) >= MbarrierOp::test_state};
+    case Action::mbarrier:
+      return {.flow = Flow::blocking, .polls = static_cast<MbarrierOp>(op.flags) >= MbarrierOp::test_state};
     case Action::sleep: return {.flow = Flow::on_time, .polls = true};
     case Action::read_special: {
       const bool is_clock = ptx::is_clock(static_cast<ptx::Special>(op.flags));
@@ -95,13 +96,15 @@ std::vector<Step> plan_steps(const Program& program) {
     Step& step = steps[pc];
     for (const u32 converged : {0U, 1U}) {
       const bool plain = step.flow == Flow::plain || (converged != 0 && step.flow == Flow::collective);
-      step.run_end[converged] = !plain ? pc : is_join[pc + 1] && converged == 0 ? pc + 1 : steps[pc + 1].run_end[converged];
+      step.run_end[converged] = !plain                              ? pc
+                                : is_join[pc + 1] && converged == 0 ? pc + 1
+                                                                    : steps[pc + 1].run_end[converged];
     }
   }
   return steps;
 }
 
-u32 constant_word(const Grid& grid, const Constant& constant) {
+u32 constant_word(const Grid& grid, const AddressSpace& memory, const Constant& constant) {
   const Launch& launch = grid.launch;
   auto value = static_cast<u64>(constant.value);
   switch (constant.kind) {
@@ -112,6 +115,14 @@ u32 constant_word(const Grid& grid, const Constant& constant) {
         std::memcpy(&word, &launch.parameters[constant.index],
                     std::min(sizeof word, launch.parameters.size() - constant.index));
       }
+      return word;
+    }
+    case Constant::Kind::constant_word: {
+      u32 word = 0;
+      const u64 address = launch.variable_addresses.at(constant.index) + value;
+      const Region* region = memory.find(address);
+      if (region != nullptr && region->holds(address, sizeof word))
+        std::memcpy(&word, region->host_of(address), sizeof word);
       return word;
     }
     case Constant::Kind::special: value = grid.special(static_cast<ptx::Special>(constant.index)); break;
@@ -133,7 +144,7 @@ u32 axis_of(Dim3 dims, u32 axis) { return axis == 0 ? dims.x : axis == 1 ? dims.
 Binding::Binding(Action action, Handler (*choose)(const Op& op)) { bindings()[action] = {choose, nullptr}; }
 Binding::Binding(Action action, Handler handler) { bindings()[action] = {nullptr, handler}; }
 
-Grid::Grid(const Config& config, Launch launch_to_run)
+Grid::Grid(const Config& config, const AddressSpace& memory, Launch launch_to_run)
     : config(config),
       launch(std::move(launch_to_run)),
       program(*launch.program),
@@ -155,7 +166,7 @@ Grid::Grid(const Config& config, Launch launch_to_run)
   }
   constants.resize(program.constants.size());
   for (size_t i = 0; i < constants.size(); ++i) {
-    std::ranges::fill(constants[i].lanes, constant_word(*this, program.constants[i]));
+    std::ranges::fill(constants[i].lanes, constant_word(*this, memory, program.constants[i]));
   }
   thread_ids.resize(warps);
   for (u32 thread = 0; thread < threads; ++thread) {
@@ -171,7 +182,8 @@ u64 Grid::block_of(u64 cluster, u32 rank) const {
   if (shape.volume() == 1) return cluster;
   const Dim3 outer = unflatten(cluster, {grid.x / shape.x, grid.y / shape.y, grid.z / shape.z});
   const Dim3 inner = unflatten(rank, shape);
-  return outer.x * shape.x + inner.x + u64{grid.x} * (outer.y * shape.y + inner.y + u64{grid.y} * (outer.z * shape.z + inner.z));
+  return outer.x * shape.x + inner.x +
+         u64{grid.x} * (outer.y * shape.y + inner.y + u64{grid.y} * (outer.z * shape.z + inner.z));
 }
 
 u64 Grid::special(ptx::Special name, u64 block) const {

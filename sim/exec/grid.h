@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "sim/config/config.h"
+#include "sim/exec/address_space.h"
 #include "sim/exec/fault.h"
 #include "sim/exec/launch.h"
 
@@ -18,15 +19,15 @@ enum class Flow : u8 {
   collective,  // plain while the warp is converged
   on_time,     // plain, but other warps can tell when it ran, so in a timed launch it starts a burst
   branch,
-  control,  // its handler moves the path on
+  control,   // its handler moves the path on
   blocking,  // both on_time and control
 };
 
 struct Step {
   Flow flow = Flow::plain;
-  bool recorded = false;  // the timing model expects a record of its accesses
-  bool aligned = false;  // a collective of the whole warp, with no member mask
-  bool polls = false;  // a loop around it may be waiting for another thread
+  bool recorded = false;           // the timing model expects a record of its accesses
+  bool aligned = false;            // a collective of the whole warp, with no member mask
+  bool polls = false;              // a loop around it may be waiting for another thread
   bool after_own_atomics = false;  // asynchronous copies do not see atomics that are still in the log
   // The first op from here that is not plain, or that lanes may meet at; the second is for a converged warp.
   std::array<u32, 2> run_end{};
@@ -34,7 +35,7 @@ struct Step {
 
 // Only read while SMs run in parallel.
 struct Grid {
-  Grid(const Config& config, Launch launch);
+  Grid(const Config& config, const AddressSpace& memory, Launch launch);
 
   // A special register's value, given the block's index; not for those of a thread, a warp or a clock.
   u64 special(ptx::Special name, u64 block = 0) const;
@@ -49,10 +50,10 @@ struct Grid {
   std::vector<Step> steps;  // beside ops
   std::vector<Row> constants;
   std::vector<std::array<Row, 3>> thread_ids;  // for each warp of a block
-  u8 account = 0;  // its place in the Ledger
+  u8 account = 0;                              // its place in the Ledger
   u32 threads = 0;                             // a block
   u32 warps = 0;
-  u32 shared_end = 0;  // the first shared address past the block's memory
+  u32 shared_end = 0;   // the first shared address past the block's memory
   u32 local_words = 0;  // the room that a thread has in the physical layout, spills included
 
   // Written only at commits.

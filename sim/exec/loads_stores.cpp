@@ -45,13 +45,15 @@ Source source_of(Executor& executor, const Op& op, const AddressPattern& pattern
   if (place.space == Space::shared_cluster) return Source::commit;
   if (place.region == nullptr) return place.host != nullptr ? Source::memory : Source::each_lane;
   if (op.access.ordered) {
-    executor.polled_host_memory |= place.region->kind == RegionKind::pinned || place.region->kind == RegionKind::managed;
+    executor.polled_host_memory |=
+        place.region->kind == RegionKind::pinned || place.region->kind == RegionKind::managed;
     return Source::commit;
   }
   const StoreLog& log = executor.log;
   if (log.may_hold(place.address, pattern.span + bytes) &&
       any_line(pattern, place.address, [&](u64 at) { return log.holds_line_of(at); })) {
-    return any_line(pattern, place.address, [&](u64 at) { return log.is_unsettled(at); }) ? Source::commit : Source::each_lane;
+    return any_line(pattern, place.address, [&](u64 at) { return log.is_unsettled(at); }) ? Source::commit
+                                                                                          : Source::each_lane;
   }
   return place.region->written != nullptr ? Source::each_lane : Source::memory;
 }
@@ -102,7 +104,8 @@ void load(const Op& op, Frame& frame, LaneMask active) {
 
                    LaneWords words;
                    RowPointers rows;
-                   for (u32 i = 0; i < words_in(bytes); ++i) rows[i] = kDirect ? &frame.out(op.result(i)) : &words.rows[i];
+                   for (u32 i = 0; i < words_in(bytes); ++i)
+                     rows[i] = kDirect ? &frame.out(op.result(i)) : &words.rows[i];
                    if (source == Source::memory) {
                      if (place.region != nullptr && pattern.contiguous) prefetch_next(place.host, kWarpSize * bytes);
                      gather(executor.kernels(), place.host, pattern, bytes, rows.data());
@@ -166,8 +169,10 @@ void spill(const Op& op, Frame& frame, LaneMask active) {
   record_access(executor, op, {.offsets = {}, .lanes = active}, place, 4, kKind).returns = kKind == AccessKind::load;
 }
 
-const Binding kLoad{Action::load, [](const Op& op) -> Handler { return planes_are_words(op.access) ? load<true> : load<false>; }};
-const Binding kStore{Action::store, [](const Op& op) -> Handler { return planes_are_words(op.access) ? store<true> : store<false>; }};
+const Binding kLoad{Action::load,
+                    [](const Op& op) -> Handler { return planes_are_words(op.access) ? load<true> : load<false>; }};
+const Binding kStore{Action::store,
+                     [](const Op& op) -> Handler { return planes_are_words(op.access) ? store<true> : store<false>; }};
 const Binding kSpill{Action::spill, spill<AccessKind::store>};
 const Binding kFill{Action::fill, spill<AccessKind::load>};
 

@@ -126,7 +126,8 @@ void mbarrier(const Op& op, Frame& frame, LaneMask active) {
     ++executor.warp().paths.current().pc;
   }
   if (!executor.records(op)) return;
-  AccessRecord& record = executor.record(op, ticket != kNoTicket ? Route::after_copies : Route::shared, AccessKind::atomic);
+  AccessRecord& record =
+      executor.record(op, ticket != kNoTicket ? Route::after_copies : Route::shared, AccessKind::atomic);
   record.passes = record.ideal_passes = 1;
   record.ticket = ticket;
 }
@@ -137,7 +138,8 @@ const Binding kMbarrier{Action::mbarrier, mbarrier};
 
 Completion locate_mbarrier(Executor& executor, const Op& op, u32 lane, ptx::Space space, u64 address) {
   const Place place = locate(executor, op, lane, space, address, 8, 8, AccessKind::atomic);
-  if (place.block == nullptr) executor.fault(FaultKind::illegal_address, op, lane, "an mbarrier must be in shared memory");
+  if (place.block == nullptr)
+    executor.fault(FaultKind::illegal_address, op, lane, "an mbarrier must be in shared memory");
   return {place.block, static_cast<u32>(place.address)};
 }
 

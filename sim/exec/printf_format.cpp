@@ -22,7 +22,8 @@ std::optional<s64> take_count(std::string_view& text, const PrintfArguments& arg
     return std::clamp<s64>(static_cast<s32>(arguments.next(4)), -kWidestField, kWidestField);
   }
   std::optional<s64> count;
-  for (const char digit : take_while(text, "0123456789")) count = std::min(count.value_or(0) * 10 + (digit - '0'), kWidestField);
+  for (const char digit : take_while(text, "0123456789"))
+    count = std::min(count.value_or(0) * 10 + (digit - '0'), kWidestField);
   return count;
 }
 

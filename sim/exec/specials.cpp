@@ -19,7 +19,7 @@ constexpr Row row_of(PerLane value) {
 
 // In the order of Special, from laneid.
 constexpr std::array kLaneRows{
-    row_of([](u32 lane) { return lane; }),
+    kLaneNumbers,
     row_of([](u32 lane) { return 1U << lane; }),
     row_of([](u32 lane) { return (2U << lane) - 1; }),
     row_of([](u32 lane) { return (1U << lane) - 1; }),
@@ -30,7 +30,9 @@ constexpr std::array kLaneRows{
 u64 uniform_value(const Executor& executor, Special name) {
   const Warp& warp = executor.warp();
   const auto cycles = static_cast<u64>(executor.now());
-  const auto nanoseconds = [&] { return static_cast<u64>(static_cast<double>(cycles) / executor.grid().config.cycles_per_ns()); };
+  const auto nanoseconds = [&] {
+    return static_cast<u64>(static_cast<double>(cycles) / executor.grid().config.cycles_per_ns());
+  };
   switch (name) {
     case Special::ctaid_x: return warp.block->coordinates.x;
     case Special::ctaid_y: return warp.block->coordinates.y;

@@ -25,10 +25,10 @@ enum class Route : u8 {
   remote_shared,  // `lanes` go to other SMs
   global,
   local,
-  constant,    // `passes` distinct addresses; lines are those of the constant cache's misses
-  copy_async,  // global lines to shared memory, in the warp's open copy group
-  bulk_load,   // global lines to shared memory by the tensor memory accelerator; then `ticket` is due
-  bulk_store,  // shared memory to global lines, in the warp's open bulk group
+  constant,      // `passes` distinct addresses; lines are those of the constant cache's misses
+  copy_async,    // global lines to shared memory, in the warp's open copy group
+  bulk_load,     // global lines to shared memory by the tensor memory accelerator; then `ticket` is due
+  bulk_store,    // shared memory to global lines, in the warp's open bulk group
   after_copies,  // `ticket` is due when the warp's earlier copy_async have landed
   sleep,         // no access: `ticket` is the nanoseconds
 };

@@ -47,8 +47,8 @@ struct Warp {
   WarpState state = WarpState::done;
   bool polled = false;  // since its last backward branch
   u8 polls = 0;         // backward branches that followed a poll, since it last yielded
-  u32 index = 0;  // in the block
-  u32 slot = 0;   // in the SM: %warpid
+  u32 index = 0;        // in the block
+  u32 slot = 0;         // in the SM: %warpid
   Paths paths;
   Storage* storage = nullptr;
   Trace trace;

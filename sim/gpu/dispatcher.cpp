@@ -56,12 +56,13 @@ void Dispatcher::add(BlockQueue& queue) {
 
 void Dispatcher::remove(const BlockQueue& queue) { std::erase(queues_, &queue); }
 
-void Dispatcher::release(u32 sm, const Occupancy& occupancy, Cycle time) { releases_.push({time, sm, usage_of(occupancy)}); }
+void Dispatcher::release(u32 sm, const Occupancy& occupancy, Cycle time) {
+  releases_.push({time, sm, usage_of(occupancy)});
+}
 
 bool Dispatcher::has_work(Cycle now) const {
-  return std::ranges::any_of(queues_, [&](const BlockQueue* queue) {
-    return !stalled_ || !releases_.empty() || queue->not_before >= now;
-  });
+  return std::ranges::any_of(
+      queues_, [&](const BlockQueue* queue) { return !stalled_ || !releases_.empty() || queue->not_before >= now; });
 }
 
 // A cluster lies within one GPC, on the SMs that have most room.

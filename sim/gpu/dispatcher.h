@@ -71,7 +71,7 @@ class Dispatcher {
   std::vector<SmSite> sites_;
   std::unique_ptr<BlockPlacer> placer_;
   std::vector<Usage> usage_;
-  std::vector<u32> carve_outs_;     // of each SM, while it has blocks
+  std::vector<u32> carve_outs_;      // of each SM, while it has blocks
   std::vector<BlockQueue*> queues_;  // by priority, then age
   std::priority_queue<Release, std::vector<Release>, std::greater<>> releases_;
   Port rate_;

@@ -27,8 +27,8 @@ void take_counters(PolicyCounters& sums, PolicyCounters& part) {
 
 }  // namespace
 
-RunningLaunch::RunningLaunch(const Config& config, Launch launch, Cycle start_time)
-    : grid(config, std::move(launch)), start(start_time) {
+RunningLaunch::RunningLaunch(const Config& config, const AddressSpace& memory, Launch launch, Cycle start_time)
+    : grid(config, memory, std::move(launch)), start(start_time) {
   const Launch& described = grid.launch;
   occupancy = occupancy_of(config, described);
   cluster_blocks = static_cast<u32>(described.cluster.volume());
@@ -42,19 +42,24 @@ RunningLaunch::RunningLaunch(const Config& config, Launch launch, Cycle start_ti
 
 void Gpu::Machine::submit(Launch launch, Cycle start) {
   // The fixed cost of starting covers the part of an epoch by which the GPU may be ahead of the front end.
-  RunningLaunch& running = launches_.emplace_back(config_, std::move(launch), std::max(start, now_ - epoch_));
+  RunningLaunch& running =
+      launches_.emplace_back(config_, world_.memory, std::move(launch), std::max(start, now_ - epoch_));
   running.not_before = std::max(running.not_before, now_);
 }
 
 void Gpu::Machine::note_copy_to(u64 address, u64 bytes) {
   const Region* region = world_.memory.find(address);
-  if (options_.cold_caches || options_.mode == Mode::functional || region == nullptr || region->kind == RegionKind::pinned) return;
+  if (options_.cold_caches || options_.mode == Mode::functional || region == nullptr ||
+      region->kind == RegionKind::pinned)
+    return;
   const u64 physical = region->physical + (address - region->address);
-  copied_.push_back({static_cast<LineNumber>(physical / kLineBytes), ceil_div(physical % kLineBytes + bytes, kLineBytes)});
+  copied_.push_back(
+      {static_cast<LineNumber>(physical / kLineBytes), ceil_div(physical % kLineBytes + bytes, kLineBytes)});
 }
 
 void Gpu::Machine::prepare_memory_system() {
-  const bool alone = std::ranges::none_of(launches_, [](const RunningLaunch& other) { return other.timed.has_value(); });
+  const bool alone =
+      std::ranges::none_of(launches_, [](const RunningLaunch& other) { return other.timed.has_value(); });
   if (options_.cold_caches && alone && memory_ && memory_->idle() &&
       std::ranges::all_of(nodes_, [](const Node& node) { return !node.sm || node.sm->outbox().empty(); })) {
     memory_.reset();
@@ -62,7 +67,8 @@ void Gpu::Machine::prepare_memory_system() {
   if (!memory_) memory_ = std::make_unique<MemorySystem>(config_, workers_, ledger_);
   // Only the latest copies can still be in L2.
   auto first = copied_.end();
-  for (u64 lines = 0; first != copied_.begin() && lines * kLineBytes < config_.l2.size.count;) lines += (--first)->lines;
+  for (u64 lines = 0; first != copied_.begin() && lines * kLineBytes < config_.l2.size.count;)
+    lines += (--first)->lines;
   std::for_each(first, copied_.end(), [this](const Copied& copy) { memory_->preload(copy.first, copy.lines, now_); });
   copied_.clear();
 }
@@ -102,7 +108,8 @@ void Gpu::Machine::start_cluster(RunningLaunch& launch, u64 cluster, std::span<c
     } else {
       ++node.functional_blocks;
     }
-    for (Observer* observer : options_.observers) observer->on_block_start({launch.grid.launch.id, block.index, sms[rank], time});
+    for (Observer* observer : options_.observers)
+      observer->on_block_start({launch.grid.launch.id, block.index, sms[rank], time});
   }
   launch.resident_blocks += sms.size();
   changed_in_period_ = true;
@@ -141,7 +148,8 @@ void Gpu::Machine::stop(RunningLaunch& launch, std::optional<KernelFault> fault)
   }
 }
 
-void Gpu::Machine::stop_where_it_stands(RunningLaunch& launch, FaultKind kind, std::string_view cause, std::string_view hint) {
+void Gpu::Machine::stop_where_it_stands(RunningLaunch& launch, FaultKind kind, std::string_view cause,
+                                        std::string_view hint) {
   std::vector<const Block*> blocks;
   for (const Node& node : nodes_) {
     for (const auto& block : node.executor.blocks()) {
@@ -166,9 +174,14 @@ std::optional<Cycle> Gpu::Machine::settled_at(const RunningLaunch& launch) const
 
 LaunchResult Gpu::Machine::result_of(RunningLaunch& launch, Cycle settled) {
   Grid& grid = launch.grid;
-  LaunchResult result{.launch = grid.launch, .occupancy = launch.occupancy, .start = launch.start,
-                      .end = settled + cycles_in(config_, config_.dispatch.end_ns), .partial = launch.partial,
-                      .fault = std::move(grid.fault), .printed = std::move(grid.printed), .warnings = std::move(grid.warnings),
+  LaunchResult result{.launch = grid.launch,
+                      .occupancy = launch.occupancy,
+                      .start = launch.start,
+                      .end = settled + cycles_in(config_, config_.dispatch.end_ns),
+                      .partial = launch.partial,
+                      .fault = std::move(grid.fault),
+                      .printed = std::move(grid.printed),
+                      .warnings = std::move(grid.warnings),
                       .counters = ledger_.close(*launch.account)};
   result.warp_instructions = result.counters[Count::instructions];
   free_accounts_.push_back(*launch.account);

@@ -112,7 +112,8 @@ void Gpu::Machine::commit() {
   for (Node* node : awake_) end_blocks(*node);
   for (Node* node : awake_) {
     if (!node->fault) continue;
-    const auto launch = std::ranges::find_if(launches_, [&](const auto& l) { return l.grid.launch.id == node->fault->launch; });
+    const auto launch =
+        std::ranges::find_if(launches_, [&](const auto& l) { return l.grid.launch.id == node->fault->launch; });
     stop(*launch, node->fault->fault);
     node->fault.reset();
   }
@@ -131,9 +132,10 @@ void Gpu::Machine::enforce_limits() {
       launch.partial = true;
       stop(launch, std::nullopt);
     } else if (options_.max_cycles && now_ - launch.start > *options_.max_cycles && launch.resident_blocks != 0) {
-      stop_where_it_stands(launch, FaultKind::cycle_limit,
-                           fmt::format("cycle limit: the launch is still running after {} cycles", *options_.max_cycles),
-                           "if it is only slow, raise --max-cycles");
+      stop_where_it_stands(
+          launch, FaultKind::cycle_limit,
+          fmt::format("cycle limit: the launch is still running after {} cycles", *options_.max_cycles),
+          "if it is only slow, raise --max-cycles");
     }
   }
   last_work_ = instructions - std::min(instructions, instructions_);
@@ -145,14 +147,16 @@ bool Gpu::Machine::is_quiet() const {
   if (last_work_ != 0 || dispatcher_.has_work(now_) || (memory_ && !memory_->idle())) return false;
   return std::ranges::all_of(nodes_, [](const Node& node) {
     const auto can_run = [](const auto& block) { return !block->timed && has_ready_warp(*block); };
-    return (!node.sm || (node.sm->is_idle() && node.sm->outbox().empty())) && std::ranges::none_of(node.executor.blocks(), can_run);
+    return (!node.sm || (node.sm->is_idle() && node.sm->outbox().empty())) &&
+           std::ranges::none_of(node.executor.blocks(), can_run);
   });
 }
 
 bool Gpu::Machine::all_warps_stuck() const {
   for (const Node& node : nodes_) {
     for (const auto& block : node.executor.blocks()) {
-      if (!std::ranges::all_of(block->warps, [&](const Warp& warp) { return is_stuck(warp, world_.period); })) return false;
+      if (!std::ranges::all_of(block->warps, [&](const Warp& warp) { return is_stuck(warp, world_.period); }))
+        return false;
     }
   }
   return true;
@@ -166,19 +170,23 @@ void Gpu::Machine::watch_for_deadlock(bool host_may_act) {
   if (world_.epoch % kEpochsPerPeriod == 0) {
     // The host, or work that it has yet to submit, may be what the warps are polling for.
     for (Node& node : nodes_) host_may_act |= std::exchange(node.executor.polled_host_memory, false);
-    stuck |= !std::exchange(changed_in_period_, false) && !host_may_act && !dispatcher_.has_work(now_) && all_warps_stuck();
+    stuck |=
+        !std::exchange(changed_in_period_, false) && !host_may_act && !dispatcher_.has_work(now_) && all_warps_stuck();
     ++world_.period;
   }
   for (RunningLaunch& launch : launches_) {
     if (!stuck || launch.stopped) continue;
     if (launch.resident_blocks != 0) {
       const bool on_stack = config_.sm.divergence == "stack";
-      stop_where_it_stands(launch, FaultKind::deadlock, "deadlock: no warp can ever go on",
-                           on_stack ? "this GPU runs one side of a branch to its end, so lanes of a warp cannot wait for each other" : "");
+      stop_where_it_stands(
+          launch, FaultKind::deadlock, "deadlock: no warp can ever go on",
+          on_stack ? "this GPU runs one side of a branch to its end, so lanes of a warp cannot wait for each other"
+                   : "");
       return;
     }
     if (launches_.size() == 1 && launch.has_blocks_left()) {
-      stop(launch, KernelFault(FaultKind::deadlock, "error: deadlock: no GPC among this launch's SMs can hold one of its clusters"));
+      stop(launch, KernelFault(FaultKind::deadlock,
+                               "error: deadlock: no GPC among this launch's SMs can hold one of its clusters"));
     }
   }
 }
@@ -186,7 +194,8 @@ void Gpu::Machine::watch_for_deadlock(bool host_may_act) {
 void Gpu::Machine::report_progress() const {
   if (!options_.on_progress || launches_.empty()) return;
   const RunningLaunch& oldest = launches_.front();
-  options_.on_progress({oldest.grid.program.kernel->name, oldest.ended_blocks, oldest.grid.launch.grid.volume(), instructions_});
+  options_.on_progress(
+      {oldest.grid.program.kernel->name, oldest.ended_blocks, oldest.grid.launch.grid.volume(), instructions_});
 }
 
 }  // namespace warpsim

@@ -45,7 +45,8 @@ std::optional<std::string> find_shape_problem(const Config& config, const Launch
     return "a grid or block cannot have a dimension of 0";
   }
   if (launch.block.volume() > config.sm.max_threads_per_block) {
-    return fmt::format("a block of {} threads is too large: the most is {}", launch.block.volume(), config.sm.max_threads_per_block);
+    return fmt::format("a block of {} threads is too large: the most is {}", launch.block.volume(),
+                       config.sm.max_threads_per_block);
   }
   if (exceeds(launch.block, kLargestBlock)) {
     return fmt::format("a block of {} is too large: the most is {}", describe(launch.block), describe(kLargestBlock));
@@ -54,10 +55,12 @@ std::optional<std::string> find_shape_problem(const Config& config, const Launch
     return fmt::format("a grid of {} is too large: the most is {}", describe(launch.grid), describe(kLargestGrid));
   }
   if (kernel.required_threads && *kernel.required_threads != launch.block) {
-    return fmt::format("{} requires a block of {} (.reqntid), not {}", kernel.name, describe(*kernel.required_threads), describe(launch.block));
+    return fmt::format("{} requires a block of {} (.reqntid), not {}", kernel.name, describe(*kernel.required_threads),
+                       describe(launch.block));
   }
   if (kernel.max_threads && launch.block.volume() > kernel.max_threads->volume()) {
-    return fmt::format("{} allows at most {} threads a block (.maxntid), not {}", kernel.name, kernel.max_threads->volume(), launch.block.volume());
+    return fmt::format("{} allows at most {} threads a block (.maxntid), not {}", kernel.name,
+                       kernel.max_threads->volume(), launch.block.volume());
   }
   return std::nullopt;
 }
@@ -66,10 +69,12 @@ std::optional<std::string> find_cluster_problem(const Config& config, const Laun
   const Dim3 &cluster = launch.cluster, &grid = launch.grid;
   const ptx::Function& kernel = *launch.program->kernel;
   if (kernel.required_cluster && *kernel.required_cluster != cluster) {
-    return fmt::format("{} requires clusters of {}, not {}", kernel.name, describe(*kernel.required_cluster), describe(cluster));
+    return fmt::format("{} requires clusters of {}, not {}", kernel.name, describe(*kernel.required_cluster),
+                       describe(cluster));
   }
   if (cluster == Dim3{}) return std::nullopt;
-  if (std::min({cluster.x, cluster.y, cluster.z}) == 0 || grid.x % cluster.x + grid.y % cluster.y + grid.z % cluster.z != 0) {
+  if (std::min({cluster.x, cluster.y, cluster.z}) == 0 ||
+      grid.x % cluster.x + grid.y % cluster.y + grid.z % cluster.z != 0) {
     return fmt::format("a grid of {} is not a whole number of clusters of {}", describe(grid), describe(cluster));
   }
   u32 most_tpcs = 0;
@@ -92,8 +97,10 @@ Occupancy occupancy_of(const Config& config, const Launch& launch) {
   const SmConfig& sm = config.sm;
   Occupancy o;
   o.warps = static_cast<u32>(std::clamp<u64>(ceil_div(launch.block.volume(), kWarpSize), 1, 1U << 20U));
-  o.registers_per_warp = static_cast<u32>(round_up(std::max(launch.program->registers, 1U) * kWarpSize, sm.register_granule));
-  const u64 shared = round_up(own_shared_bytes(launch) + config.shared.reserved_per_block.count, config.shared.granule.count);
+  o.registers_per_warp =
+      static_cast<u32>(round_up(std::max(launch.program->registers, 1U) * kWarpSize, sm.register_granule));
+  const u64 shared =
+      round_up(own_shared_bytes(launch) + config.shared.reserved_per_block.count, config.shared.granule.count);
   o.shared_bytes = static_cast<u32>(std::min<u64>(shared, ~0U));
 
   o.limit_blocks = sm.max_blocks;
@@ -101,9 +108,10 @@ Occupancy occupancy_of(const Config& config, const Launch& launch) {
   // Each scheduler has its own part of the register file.
   o.limit_registers = sm.registers / sm.schedulers / o.registers_per_warp * sm.schedulers / o.warps;
   const u32 others_allow = std::min({o.limit_blocks, o.limit_warps, o.limit_registers});
-  const u64 wanted = launch.shared_carve_out_percent
-                         ? std::max(shared, config.shared.carve_outs.back() * kKiB * *launch.shared_carve_out_percent / 100)
-                         : wanted_carve_out(shared * others_allow);
+  const u64 wanted =
+      launch.shared_carve_out_percent
+          ? std::max(shared, config.shared.carve_outs.back() * kKiB * *launch.shared_carve_out_percent / 100)
+          : wanted_carve_out(shared * others_allow);
   o.carve_out = static_cast<u32>(carve_out_for(config, wanted));
   o.limit_shared = shared != 0 ? static_cast<u32>(o.carve_out / shared) : sm.max_blocks;
   o.blocks = std::min(others_allow, o.limit_shared);
@@ -117,22 +125,26 @@ std::optional<LaunchProblem> find_launch_problem(const Config& config, const Lau
   const Program& program = *launch.program;
   if (own_shared_bytes(launch) > config.shared.max_per_block.count || occupancy.limit_shared == 0) {
     const u64 fits = occupancy.carve_out - std::min<u64>(occupancy.carve_out, config.shared.reserved_per_block.count);
-    return LaunchProblem{Kind::shared_memory, fmt::format("a block needs {} bytes of shared memory: the most is {}",
-                                                          own_shared_bytes(launch), std::min(config.shared.max_per_block.count, fits))};
+    return LaunchProblem{Kind::shared_memory,
+                         fmt::format("a block needs {} bytes of shared memory: the most is {}",
+                                     own_shared_bytes(launch), std::min(config.shared.max_per_block.count, fits))};
   }
   if (occupancy.blocks == 0) {
-    return LaunchProblem{Kind::resources, fmt::format("a block of {} threads with {} registers each does not fit an SM: too few {}",
-                                                      launch.block.volume(), program.registers, occupancy.limiter())};
+    return LaunchProblem{Kind::resources,
+                         fmt::format("a block of {} threads with {} registers each does not fit an SM: too few {}",
+                                     launch.block.volume(), program.registers, occupancy.limiter())};
   }
   if (program.functions[0].local_bytes > kMostLocalBytes) {
     return LaunchProblem{Kind::resources, fmt::format("a thread needs {} bytes of local memory: the most is {}",
                                                       program.functions[0].local_bytes, kMostLocalBytes)};
   }
-  if (const auto cause = find_cluster_problem(config, launch, occupancy.blocks)) return LaunchProblem{Kind::cluster, *cause};
+  if (const auto cause = find_cluster_problem(config, launch, occupancy.blocks))
+    return LaunchProblem{Kind::cluster, *cause};
   const u64 resident = u64{occupancy.blocks} * (launch.sm_count != 0 ? launch.sm_count : config.layout.sm_count());
   if (launch.cooperative && launch.grid.volume() > resident) {
-    return LaunchProblem{Kind::cooperative, fmt::format("a cooperative launch of {} blocks does not fit at once: the most is {}",
-                                                        launch.grid.volume(), resident)};
+    return LaunchProblem{Kind::cooperative,
+                         fmt::format("a cooperative launch of {} blocks does not fit at once: the most is {}",
+                                     launch.grid.volume(), resident)};
   }
   return std::nullopt;
 }

@@ -10,7 +10,7 @@ namespace warpsim {
 
 // A launch from its submission to its end.
 struct RunningLaunch : BlockQueue {
-  RunningLaunch(const Config& config, Launch launch, Cycle start);
+  RunningLaunch(const Config& config, const AddressSpace& memory, Launch launch, Cycle start);
 
   Grid grid;
   std::optional<TimedLaunch> timed;

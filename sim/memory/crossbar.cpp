@@ -1,6 +1,7 @@
 #include "sim/memory/crossbar.h"
 
 #include <map>
+#include <utility>
 
 #include "sim/memory/sort_by_time.h"
 
@@ -74,11 +75,15 @@ void Crossbar::deliver(Cycle now, std::span<std::vector<Reply>> inboxes) {
 
   for (const Reply& reply : due_) {
     Flight flight = flights_.take(reply.token);
-    if (flight.can_merge && merge_entry(flight.sm, flight.line) == reply.token) merge_entry(flight.sm, flight.line) = kNoItem;
+    if (flight.can_merge && merge_entry(flight.sm, flight.line) == reply.token)
+      merge_entry(flight.sm, flight.line) = kNoItem;
     Cycle time = reply.time;
-    if (flight.sectors != 0) time = gpcs_[sites_[flight.sm].gpc].in.reserve(time, gpc_read_time_ * count_sectors(flight.sectors));
+    if (flight.sectors != 0)
+      time = gpcs_[sites_[flight.sm].gpc].in.reserve(time, gpc_read_time_ * count_sectors(flight.sectors));
     for (;; flight = flights_.take(flight.merged)) {
-      const Cycle arrival = flight.sectors != 0 ? sites_[flight.sm].in.reserve(time, sm_read_time_ * count_sectors(flight.sectors)) : time;
+      const Cycle arrival = flight.sectors != 0
+                                ? sites_[flight.sm].in.reserve(time, sm_read_time_ * count_sectors(flight.sectors))
+                                : time;
       inboxes[flight.sm].push_back({arrival, flight.token, reply.served_by, reply.kind});
       if (flight.merged == kNoItem) break;
     }

@@ -6,8 +6,8 @@
 
 #include "sim/cache/pool.h"
 #include "sim/cache/port.h"
-#include "sim/config/topology.h"
 #include "sim/cache/request.h"
+#include "sim/config/topology.h"
 #include "sim/stats/ledger.h"
 
 namespace warpsim {

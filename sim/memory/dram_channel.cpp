@@ -5,8 +5,8 @@
 namespace warpsim {
 namespace {
 
-constexpr u32 kLinesTogether = 4;     // consecutive lines that go to one channel
-constexpr u32 kBufferedBatches = 4;   // of writes, before L2 must wait
+constexpr u32 kLinesTogether = 4;    // consecutive lines that go to one channel
+constexpr u32 kBufferedBatches = 4;  // of writes, before L2 must wait
 
 }  // namespace
 
@@ -20,7 +20,8 @@ DramAddress dram_address_of(const DramConfig& dram, LineNumber line) {
 DramChannel::DramChannel(const Config& config, PolicyCounters& policy_counters)
     : window_(config.dram.window),
       write_batch_(config.dram.write_batch),
-      scheduler_(make_policy<DramScheduler>(config.dram.scheduler, "dram.scheduler", {config.dram.banks}, policy_counters)),
+      scheduler_(
+          make_policy<DramScheduler>(config.dram.scheduler, "dram.scheduler", {config.dram.banks}, policy_counters)),
       banks_(config.dram.banks) {
   const DramConfig& dram = config.dram;
   const auto from_ns = [&](double ns) { return Fine::of(ns * config.cycles_per_ns()); };
@@ -47,7 +48,8 @@ DramChannel::Queue* DramChannel::choose_queue(Cycle horizon) {
   if (writes_.size() == 0) return has_reads ? &reads_ : nullptr;
   if (writing_ && served_in_turn_ < write_batch_) return &writes_;
   if (has_reads) {
-    const bool reads_had_turn = served_in_turn_ >= write_batch_ || bus_free_at_.cycle() < reads_.items[reads_.first].arrival;
+    const bool reads_had_turn =
+        served_in_turn_ >= write_batch_ || bus_free_at_.cycle() < reads_.items[reads_.first].arrival;
     return !writing_ && has_batch && reads_had_turn ? &writes_ : &reads_;
   }
   return has_batch || writes_.items[writes_.first].arrival + write_patience_ < horizon ? &writes_ : nullptr;

@@ -33,7 +33,8 @@ class DramChannel {
     Queue& queue = request.is_write ? writes_ : reads_;
     size_t place = queue.items.size();
     queue.items.push_back(request);
-    for (; place > queue.first && queue.items[place - 1].arrival > request.arrival; --place) queue.items[place] = queue.items[place - 1];
+    for (; place > queue.first && queue.items[place - 1].arrival > request.arrival; --place)
+      queue.items[place] = queue.items[place - 1];
     queue.items[place] = request;
   }
   // Serves what can start before `horizon`, by which time every request has been added.
@@ -68,7 +69,8 @@ class DramChannel {
 
   Fine activation_at(const DramRequest& request) const {
     const Bank& bank = banks_[request.bank];
-    const Fine closed = std::max(Fine::at(request.arrival), bank.used_until) + (bank.row != kClosed ? precharge_ : Fine{});
+    const Fine closed =
+        std::max(Fine::at(request.arrival), bank.used_until) + (bank.row != kClosed ? precharge_ : Fine{});
     return std::max({closed, bank.opened_at + row_cycle_, next_activation_});
   }
   Queue* choose_queue(Cycle horizon);

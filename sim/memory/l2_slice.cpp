@@ -18,9 +18,12 @@ u32 l2_slice_of(const L2Config& l2, LineNumber line) {
   return interleave(line / kLinesTogether, l2.slices_per_partition).unit;
 }
 
-u32 l2_home_of(const L2Config& l2, LineNumber line) { return interleave(line / kLinesPerHomeGrain, l2.partitions).unit; }
+u32 l2_home_of(const L2Config& l2, LineNumber line) {
+  return interleave(line / kLinesPerHomeGrain, l2.partitions).unit;
+}
 
-L2Slice::L2Slice(const Config& config, u32 index, const std::vector<Cycle>& write_backlogs, PolicyCounters& policy_counters)
+L2Slice::L2Slice(const Config& config, u32 index, const std::vector<Cycle>& write_backlogs,
+                 PolicyCounters& policy_counters)
     : config_(config), write_backlogs_(write_backlogs), index_(index) {
   const L2Config& l2 = config.l2;
   const auto from_l2_cycles = [&](double cycles) { return Fine::of(cycles * config.sm.clock_mhz / l2.clock_mhz); };
@@ -35,7 +38,8 @@ L2Slice::L2Slice(const Config& config, u32 index, const std::vector<Cycle>& writ
   const auto sets = static_cast<u32>(l2.size.count / kLineBytes / l2.partitions / l2.slices_per_partition / l2.ways);
   sides_.reserve(l2.partitions);
   for (u32 i = 0; i < l2.partitions; ++i) {
-    sides_.push_back({{sets, l2.ways, make_policy<Replacement>(l2.replacement, "l2.replacement", {sets, l2.ways}, policy_counters)}});
+    sides_.push_back({{sets, l2.ways,
+                       make_policy<Replacement>(l2.replacement, "l2.replacement", {sets, l2.ways}, policy_counters)}});
   }
 }
 
@@ -96,7 +100,8 @@ void L2Slice::read(const Request& request, const CacheVisit& visit) {
   if (home == request.partition) return read_at_home(request, visit, request.sectors, waiter);
 
   const SectorCache::Place copy = find_or_insert(near, visit, request);
-  if (copy.line != nullptr && (request.sectors & ~copy.line->valid) == 0) return resume(waiter, copy.line->readable_at(start));
+  if (copy.line != nullptr && (request.sectors & ~copy.line->valid) == 0)
+    return resume(waiter, copy.line->readable_at(start));
   const auto [miss, missing] = misses_.wait_for(near.cache, visit.set, copy, request.sectors, waiter);
   if (missing == 0) return;
   const u32 crossing = count_sectors(missing);
@@ -118,7 +123,8 @@ void L2Slice::read_at_home(const Request& request, const CacheVisit& visit, Sect
   if (absent == 0) return resume(waiter, place.line->readable_at(waiter.not_before));
 
   waiter.served_by = ServedBy::dram;
-  const auto [miss, missing] = misses_.wait_for(home.cache, visit.set, place, widen(absent, config_.dram.fetch_size.count), waiter);
+  const auto [miss, missing] =
+      misses_.wait_for(home.cache, visit.set, place, widen(absent, config_.dram.fetch_size.count), waiter);
   if (missing == 0) return;
   (*counters_)[Count::l2_miss_sectors] += count_sectors(missing & sectors);
   send_to_dram(request, request.line, missing, false, miss);
@@ -137,7 +143,8 @@ Cycle L2Slice::travel_home(const Request& request, Fine cost_at_home) {
 void L2Slice::write(const Request& request, const CacheVisit& visit) {
   const u32 home = l2_home_of(config_.l2, request.line), sectors = count_sectors(request.sectors);
   (*counters_)[Count::l2_write_sectors] += sectors;
-  const Cycle start = travel_home(request, write_time_ * sectors + partial_write_time_ * count_sectors(request.partial));
+  const Cycle start =
+      travel_home(request, write_time_ * sectors + partial_write_time_ * count_sectors(request.partial));
   const SectorCache::Place place = find_or_insert(sides_[home], visit, request);
   if (place.line == nullptr) {
     write_back({request.line, {.dirty = request.sectors, .partial = request.partial}}, request);
@@ -158,13 +165,15 @@ void L2Slice::update(const Request& request, const CacheVisit& visit) {
   Side& side = sides_[home];
   const u64 word = u64{request.line} << 8U | request.word;
   const u32 turns = request.repeats - (std::exchange(side.last_atomic_word, word) == word ? 0 : 1);
-  const Fine busy = std::max(atomic_time_ * sectors, (request.float_atomic ? same_address_float_time_ : same_address_time_) * turns);
+  const Fine busy =
+      std::max(atomic_time_ * sectors, (request.float_atomic ? same_address_float_time_ : same_address_time_) * turns);
   const Cycle start = std::max(travel_home(request, write_time_ * sectors), side.atomics.reserve(request.time, busy));
   (*counters_)[Count::l2_atomic_sectors] += sectors;
   (*counters_)[Count::l2_atomic_cycles_x256] += busy.ticks;
   (*counters_)[Count::l2_atomic_wait_cycles] += start - request.time;
   const Cycle done = start + (busy - atomic_time_).cycle();
-  read_at_home(request, visit, request.sectors, {request.token, done, AccessKind::atomic, false, home != request.partition, ServedBy::l2});
+  read_at_home(request, visit, request.sectors,
+               {request.token, done, AccessKind::atomic, false, home != request.partition, ServedBy::l2});
 }
 
 void L2Slice::dirty(Side& home, const CacheVisit& visit, u32 way, const Request& request) {
@@ -183,9 +192,10 @@ void L2Slice::write_back(const SectorCache::Evicted& evicted, const Request& cau
 void L2Slice::send_to_dram(const Request& cause, LineNumber line, SectorMask sectors, bool is_write, u32 miss) {
   const DramAddress address = dram_address_of(config_.dram, line);
   (*counters_)[is_write ? Count::dram_write_sectors : Count::dram_read_sectors] += count_sectors(sectors);
-  fetches.push_back({{cause.time, line, miss, cause.from, address.row, static_cast<u16>(index_), static_cast<u8>(address.bank),
-                      static_cast<u8>(count_sectors(sectors)), is_write, miss != kNoItem, cause.account},
-                     address.channel});
+  fetches.push_back(
+      {{cause.time, line, miss, cause.from, address.row, static_cast<u16>(index_), static_cast<u8>(address.bank),
+        static_cast<u8>(count_sectors(sectors)), is_write, miss != kNoItem, cause.account},
+       address.channel});
 }
 
 void L2Slice::resume(const Waiter& waiter, Cycle time) {

@@ -16,7 +16,11 @@ Cycle epoch_length(const Config& config) {
 }
 
 MemorySystem::MemorySystem(const Config& config, Workers& workers, Ledger& ledger)
-    : config_(config), workers_(workers), ledger_(ledger), epoch_(epoch_length(config)), crossbar_(config, epoch_),
+    : config_(config),
+      workers_(workers),
+      ledger_(ledger),
+      epoch_(epoch_length(config)),
+      crossbar_(config, epoch_),
       write_backlogs_(config.dram.channels) {
   for (u32 i = 0; i < config.l2.slices_per_partition; ++i) {
     slices_.emplace_back(config, i, write_backlogs_, policy_counters_.emplace_back());
@@ -29,9 +33,12 @@ void MemorySystem::serve_host_memory(const Request& request) {
   const bool is_write = request.kind == AccessKind::store;
   const u32 sectors = count_sectors(request.sectors);
   ledger_.page(0)[request.account][is_write ? Count::host_write_sectors : Count::host_read_sectors] += sectors;
-  const double ns = sectors * kSectorBytes / (config_.pcie.peak_bytes_per_ns() * (is_write ? config_.pcie.to_host_efficiency : config_.pcie.to_device_efficiency));
+  const double ns = sectors * kSectorBytes /
+                    (config_.pcie.peak_bytes_per_ns() *
+                     (is_write ? config_.pcie.to_host_efficiency : config_.pcie.to_device_efficiency));
   const Cycle start = (is_write ? to_host_ : from_host_).reserve(request.time, Fine::of(ns * config_.cycles_per_ns()));
-  const Cycle latency = is_write ? config_.l2.latency : Fine::of(2 * config_.pcie.latency_ns * config_.cycles_per_ns()).cycle();
+  const Cycle latency =
+      is_write ? config_.l2.latency : Fine::of(2 * config_.pcie.latency_ns * config_.cycles_per_ns()).cycle();
   crossbar_.post({start + latency, request.token, ServedBy::host, request.kind});
 }
 
@@ -64,7 +71,8 @@ void MemorySystem::end_epoch(Cycle now, std::span<std::vector<Request>* const> o
   sorted_.clear();
   if (!outboxes.empty()) {
     sort_by_time(now, sorted_, [&](auto visit) {
-      for (const std::vector<Request>* outbox : outboxes) std::for_each(outbox->begin(), std::ranges::find_if(*outbox, stays), visit);
+      for (const std::vector<Request>* outbox : outboxes)
+        std::for_each(outbox->begin(), std::ranges::find_if(*outbox, stays), visit);
     });
   }
   for (std::vector<Request>* outbox : outboxes) outbox->erase(outbox->begin(), std::ranges::find_if(*outbox, stays));
@@ -72,7 +80,8 @@ void MemorySystem::end_epoch(Cycle now, std::span<std::vector<Request>* const> o
 
   const bool in_parallel = sorted_.size() >= kRequestsWorthThreads;
   const auto run_slices = [&] {
-    workers_.for_each(busy_slices_.size(), in_parallel, [this](size_t i, u32 worker) { busy_slices_[i]->serve(ledger_.page(worker)); });
+    workers_.for_each(busy_slices_.size(), in_parallel,
+                      [this](size_t i, u32 worker) { busy_slices_[i]->serve(ledger_.page(worker)); });
     for (L2Slice* slice : busy_slices_) {
       for (const L2Slice::Fetch& fetch : slice->fetches) {
         DramChannel& channel = channels_[fetch.channel];
@@ -92,7 +101,8 @@ void MemorySystem::end_epoch(Cycle now, std::span<std::vector<Request>* const> o
 
 void MemorySystem::preload(LineNumber first, u64 lines, Cycle now) {
   const u64 kept = std::min(lines, config_.l2.size.count / kLineBytes);
-  for (auto line = static_cast<LineNumber>(first + lines - kept); line != static_cast<LineNumber>(first + lines); ++line) {
+  for (auto line = static_cast<LineNumber>(first + lines - kept); line != static_cast<LineNumber>(first + lines);
+       ++line) {
     slices_[l2_slice_of(config_.l2, line)].preload(line, now);
   }
 }

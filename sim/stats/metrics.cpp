@@ -14,8 +14,11 @@ constexpr double kPercent = 100;
 class Deriver {
  public:
   Deriver(const Config& config, const LaunchResult& result)
-      : config_(config), result_(result), sms_(config.layout.sm_count()),
-        cycles_(static_cast<double>(result.end - result.start)), seconds_(cycles_ / config.sm.clock_mhz / 1e6) {}
+      : config_(config),
+        result_(result),
+        sms_(config.layout.sm_count()),
+        cycles_(static_cast<double>(result.end - result.start)),
+        seconds_(cycles_ / config.sm.clock_mhz / 1e6) {}
 
   Metrics derive() {
     launch_shape();
@@ -62,9 +65,11 @@ class Deriver {
     set("gpu__time_duration.sum", std::round(seconds_ * 1e9));
     set("lts__cycles_elapsed.avg.per_second", config_.l2.clock_mhz * 1e6);
     set("sm__cycles_active.avg", n(Count::sm_active_cycles) / sms_);
-    percent("sm__warps_active.avg.pct_of_peak_sustained_active", n(Count::warp_cycles), n(Count::sm_active_cycles) * config_.sm.max_warps);
+    percent("sm__warps_active.avg.pct_of_peak_sustained_active", n(Count::warp_cycles),
+            n(Count::sm_active_cycles) * config_.sm.max_warps);
     const auto blocks = static_cast<double>(result_.launch.grid.volume());
-    if (!result_.partial) percent("warpsim__dispatch_throughput.pct", blocks * config_.dispatch.cycles_per_block, cycles_);
+    if (!result_.partial)
+      percent("warpsim__dispatch_throughput.pct", blocks * config_.dispatch.cycles_per_block, cycles_);
   }
 
   void issue() {
@@ -86,12 +91,14 @@ class Deriver {
     }
     const double slots = cycles_ * sms_ * config_.sm.schedulers;
     ratio("smsp__thread_inst_executed_per_inst_executed.ratio", lanes, issued);
-    percent("smsp__issue_active.avg.pct_of_peak_sustained_active", issued, n(Count::sm_active_cycles) * config_.sm.schedulers);
+    percent("smsp__issue_active.avg.pct_of_peak_sustained_active", issued,
+            n(Count::sm_active_cycles) * config_.sm.schedulers);
     percent("sm__pipe_tensor_cycles_active.avg.pct_of_peak_sustained_elapsed", tensor, slots);
     double busiest = std::max(issued, tensor);
     for (size_t pipe = 0; pipe < kPipeNames.size(); ++pipe) {
       const std::string name(kPipeNames[pipe]);
-      if (static_cast<Pipe>(pipe) != Pipe::fma_heavy) set("sm__inst_executed_pipe_" + name + ".sum", static_cast<double>(executed.values[pipe]));
+      if (static_cast<Pipe>(pipe) != Pipe::fma_heavy)
+        set("sm__inst_executed_pipe_" + name + ".sum", static_cast<double>(executed.values[pipe]));
       percent("warpsim__pipe_" + name + "_busy.pct", static_cast<double>(busy.values[pipe]), slots);
       if (static_cast<Pipe>(pipe) != Pipe::tensor) busiest = std::max(busiest, static_cast<double>(busy.values[pipe]));
     }
@@ -104,7 +111,8 @@ class Deriver {
   }
 
   void l1() {
-    const std::string requests = "l1tex__t_requests_pipe_lsu_mem_global_op_", sectors = "l1tex__t_sectors_pipe_lsu_mem_";
+    const std::string requests = "l1tex__t_requests_pipe_lsu_mem_global_op_",
+                      sectors = "l1tex__t_sectors_pipe_lsu_mem_";
     set(requests + "ld.sum", n(Count::global_load_requests));
     set(requests + "st.sum", n(Count::global_store_requests));
     set(sectors + "global_op_ld.sum", n(Count::global_load_sectors));
@@ -122,9 +130,10 @@ class Deriver {
     set("l1tex__data_bank_conflicts_pipe_lsu_mem_shared_op_ld.sum", n(Count::shared_load_conflicts));
     set("l1tex__data_bank_conflicts_pipe_lsu_mem_shared_op_st.sum", n(Count::shared_store_conflicts));
     const CrossbarConfig& crossbar = config_.crossbar;
-    const double busiest = std::max({n(Count::l1_passes) * config_.l1.cycles_per_pass, n(Count::remote_shared_cycles),
-                                     n(Count::sm_read_port_sectors) * kSectorBytes / crossbar.sm_read_bytes_per_cycle,
-                                     n(Count::sm_write_port_sectors) * kSectorBytes / crossbar.sm_write_bytes_per_cycle});
+    const double busiest =
+        std::max({n(Count::l1_passes) * config_.l1.cycles_per_pass, n(Count::remote_shared_cycles),
+                  n(Count::sm_read_port_sectors) * kSectorBytes / crossbar.sm_read_bytes_per_cycle,
+                  n(Count::sm_write_port_sectors) * kSectorBytes / crossbar.sm_write_bytes_per_cycle});
     percent("l1tex__throughput.avg.pct_of_peak_sustained_elapsed", busiest, cycles_ * sms_);
   }
 
@@ -139,20 +148,26 @@ class Deriver {
     percent("lts__t_sector_hit_rate.pct", sectors - n(Count::l2_miss_sectors), sectors);
     const double slice_ticks = cycles_ * 256 * config_.l2.partitions * config_.l2.slices_per_partition;
     const double gpc_read_cycles = n(Count::l2_read_sectors) * kSectorBytes / config_.crossbar.gpc_read_bytes_per_cycle;
-    const double busiest = std::max({n(Count::l2_busy_cycles_x256) / slice_ticks, n(Count::l2_atomic_cycles_x256) / slice_ticks,
-                                     gpc_read_cycles / config_.layout.gpcs / cycles_});
+    const double busiest =
+        std::max({n(Count::l2_busy_cycles_x256) / slice_ticks, n(Count::l2_atomic_cycles_x256) / slice_ticks,
+                  gpc_read_cycles / config_.layout.gpcs / cycles_});
     set("lts__throughput.avg.pct_of_peak_sustained_elapsed", kPercent * busiest);
-    percent("lts__d_atomic_input_cycles_active.avg.pct_of_peak_sustained_elapsed", n(Count::l2_atomic_cycles_x256), slice_ticks);
-    ratio("warpsim__atomic_queue_cycles_per_sector.ratio", n(Count::l2_atomic_wait_cycles), n(Count::l2_atomic_sectors));
+    percent("lts__d_atomic_input_cycles_active.avg.pct_of_peak_sustained_elapsed", n(Count::l2_atomic_cycles_x256),
+            slice_ticks);
+    ratio("warpsim__atomic_queue_cycles_per_sector.ratio", n(Count::l2_atomic_wait_cycles),
+          n(Count::l2_atomic_sectors));
     set("warpsim__merged_read_sectors.sum", n(Count::merged_read_sectors));
   }
 
   void dram() {
-    const double read = n(Count::dram_read_sectors) * kSectorBytes, written = n(Count::dram_write_sectors) * kSectorBytes;
+    const double read = n(Count::dram_read_sectors) * kSectorBytes,
+                 written = n(Count::dram_write_sectors) * kSectorBytes;
     set("dram__bytes_read.sum", read);
     set("dram__bytes_write.sum", written);
-    percent("gpu__dram_throughput.avg.pct_of_peak_sustained_elapsed", read + written, config_.dram.peak_bytes_per_second() * seconds_);
-    percent("warpsim__dram_row_hit_rate.pct", n(Count::dram_row_hits), n(Count::dram_row_hits) + n(Count::dram_row_misses));
+    percent("gpu__dram_throughput.avg.pct_of_peak_sustained_elapsed", read + written,
+            config_.dram.peak_bytes_per_second() * seconds_);
+    percent("warpsim__dram_row_hit_rate.pct", n(Count::dram_row_hits),
+            n(Count::dram_row_hits) + n(Count::dram_row_misses));
     if (n(Count::host_read_sectors) + n(Count::host_write_sectors) == 0) return;
     set("pcie__read_bytes.sum", n(Count::host_read_sectors) * kSectorBytes);
     set("pcie__write_bytes.sum", n(Count::host_write_sectors) * kSectorBytes);

@@ -31,7 +31,8 @@ class Lru final : public Replacement {
   u32 victim(const CacheVisit& visit, u64 candidates) override {
     const s8* ranks = &ranks_[visit.set * stride_];
     for (u32 rank = ways_ - 1;; --rank) {
-      const auto way = static_cast<u32>(static_cast<const s8*>(std::memchr(ranks, static_cast<int>(rank), ways_)) - ranks);
+      const auto way =
+          static_cast<u32>(static_cast<const s8*>(std::memchr(ranks, static_cast<int>(rank), ways_)) - ranks);
       if ((candidates >> way & 1U) != 0) return way;
     }
   }

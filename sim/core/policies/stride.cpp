@@ -42,10 +42,10 @@ class Stride final : public Prefetcher {
   u64& wished_;
 };
 
-const RegisterPolicy<Stride> kStride{{"stride",
-                                      "Follow each warp's loads along a constant stride",
-                                      {{"degree", 2, 1, 64, "Strides to fetch ahead"},
-                                       {"entries", 512, 1, 65536, "Loads that it can follow at once"}}}};
+const RegisterPolicy<Stride> kStride{
+    {"stride",
+     "Follow each warp's loads along a constant stride",
+     {{"degree", 2, 1, 64, "Strides to fetch ahead"}, {"entries", 512, 1, 65536, "Loads that it can follow at once"}}}};
 
 }  // namespace
 }  // namespace warpsim
