@@ -45,7 +45,7 @@ void analyse(const Row& low, const Row& high, LaneMask active, u32 bias, u32 byt
   pattern.lowest = u64{top} << 32U | lowest;
   pattern.lanes = lanes;
   pattern.contiguous = (lanes & ~in_step) == 0 && is_one_run(lanes);
-  pattern.misaligned = !AllTrue(kWords, (any & splat_bits(bytes - 1)) == Zero(kWords));
+  pattern.low_bits = AllTrue(kWords, (any & splat_bits(bytes - 1)) == Zero(kWords)) ? 0 : 1;
   pattern.span =
       pattern.contiguous ? (31 - std::countl_zero(lanes) - first) * bytes : GetLane(MaxOfLanes(kWords, most));
 }

@@ -21,7 +21,7 @@ void analyse(const Row& low, const Row& high, LaneMask active, u32 bias, u32 byt
   for (const u32 lane : Bits{pattern.lanes}) {
     const u32 offset = pattern.offsets[lane] = low[lane] + bias - lowest;
     pattern.span = std::max(pattern.span, offset);
-    pattern.misaligned |= (offset & (bytes - 1)) != 0;
+    pattern.low_bits |= (offset & (bytes - 1)) != 0 ? 1 : 0;
     pattern.contiguous &= offset == (lane - first) * bytes;
   }
 }

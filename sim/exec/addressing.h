@@ -53,7 +53,7 @@ void for_each_group(Executor& executor, const Op& op, size_t input, s32 offset, 
                                wraps ? static_cast<u32>(offset) : 0, bytes, pattern);
     if (!wraps) pattern.lowest += static_cast<u64>(s64{offset});
     Place place;
-    const bool aligned = (pattern.lowest & (bytes - 1)) == 0 && !pattern.misaligned;
+    const bool aligned = (pattern.lowest & (bytes - 1)) == 0 && pattern.low_bits == 0;
     if (!aligned || !try_locate(executor, space, pattern.lowest, u64{pattern.span} + bytes, kind, place)) [[unlikely]] {
       if (!std::has_single_bit(pattern.lanes)) {
         tried = lanes_beside_first(executor, space, pattern, bytes, kind);
