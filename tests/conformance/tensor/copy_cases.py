@@ -116,7 +116,7 @@ def built_load(
     body += """bar.warp.sync -1;
         tensormap.cp_fenceproxy.global.shared::cta.tensormap::generic.release.gpu.sync.aligned [%y], [map], 128;
         fence.proxy.tensormap::generic.acquire.gpu [%y], 128; BUILT: bar.sync 0;"""
-    body += load(start, prod(-(-extent // step) for extent, step in zip(box, steps, strict=True)) * bits_of(kind) // 8)
+    body += load(start, box[0] * -(-box[1] // steps[1]) * bits_of(kind) // 8)
     return Case(
         name_of("built", tag),
         body,
@@ -152,6 +152,7 @@ def tensor_copies() -> Iterator[Case]:
         yield tensor_store(f"{reduction}_{kind}", kind, [40, 30], [16, 9], [32, 3], reduction="." + reduction)
     yield built_load("swizzle64", "u16", [32, 16], [16, 8], swizzle=64)
     yield built_load("row_stride", "u32", [8, 11], [4, 12], steps=(1, 3))
+    yield built_load("ignored_inner_stride", "u32", [16, 4], [28, 1], steps=(2, 1))
     yield built_load("tf32", "tf32", [40, 20], [0, 0])
     yield from (built_load(f"nan_fill_{kind}", kind, [16, 4], [32, 18], fill=1) for kind in ("f16", "f32", "f64"))
 

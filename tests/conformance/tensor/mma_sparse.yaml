@@ -14,27 +14,27 @@ buffers:
   masks_u4: {type: u32, count: 16, init: {values: [4294967295, 0, 4095, 2147479552, 4095, 2147483648, 0, 4294967295, 4294967295, 0, 4095, 2147479552, 4095, 2147483648, 0, 4294967295]}}
   masks_e4m3: {type: u32, count: 16, init: {values: [3217014719, 0, 3217014719, 0, 4294967295, 0, 2408550287, 0, 2155905152, 0, 0, 1061109567, 4177066232, 0, 2273806215, 1886417008]}}
   masks_e5m2: {type: u32, count: 16, init: {values: [2678038431, 538976288, 3217014719, 0, 4294967295, 0, 2273806215, 0, 2155905152, 0, 0, 1061109567, 4244438268, 0, 2206434179, 2021161080]}}
-  mma_sp_m16n8k16_row_col_f32_f16_f16_f32: {type: u32, count: 256}
-  mma_sp_m16n8k32_row_col_f16_f16_f16_f16: {type: u32, count: 128}
-  mma_sp_m16n8k32_row_col_f32_bf16_bf16_f32: {type: u32, count: 256}
-  mma_sp_m16n8k8_row_col_f32_tf32_tf32_f32: {type: u32, count: 256}
-  mma_sp_m16n8k16_row_col_f32_tf32_tf32_f32: {type: u32, count: 256}
+  mma_sp_m16n8k16_row_col_f32_f16_f16_f32: {type: u32, count: 65536}
+  mma_sp_m16n8k32_row_col_f16_f16_f16_f16: {type: u32, count: 32768}
+  mma_sp_m16n8k32_row_col_f32_bf16_bf16_f32: {type: u32, count: 65536}
+  mma_sp_m16n8k8_row_col_f32_tf32_tf32_f32: {type: u32, count: 65536}
+  mma_sp_m16n8k16_row_col_f32_tf32_tf32_f32: {type: u32, count: 65536}
   mma_sp_m16n8k32_row_col_s32_s8_u8_s32: {type: u32, count: 256}
   mma_sp_m16n8k64_row_col_s32_u8_s8_s32: {type: u32, count: 256}
   mma_sp_m16n8k64_row_col_s32_s4_s4_s32: {type: u32, count: 256}
   mma_sp_m16n8k128_row_col_s32_u4_s4_s32: {type: u32, count: 256}
-  mma_sp_m16n8k64_row_col_f32_e4m3_e5m2_f32: {type: u32, count: 256}
+  mma_sp_m16n8k64_row_col_f32_e4m3_e5m2_f32: {type: u32, count: 65536}
 launches:
-  - {kernel: mma_sp_m16n8k16_row_col_f32_f16_f16_f32, grid: 2, block: 32, args: [mma_sp_m16n8k16_row_col_f32_f16_f16_f32, noise, masks_f16, masks_f16, masks_f32]}
-  - {kernel: mma_sp_m16n8k32_row_col_f16_f16_f16_f16, grid: 2, block: 32, args: [mma_sp_m16n8k32_row_col_f16_f16_f16_f16, noise, masks_f16, masks_f16, masks_f16]}
-  - {kernel: mma_sp_m16n8k32_row_col_f32_bf16_bf16_f32, grid: 2, block: 32, args: [mma_sp_m16n8k32_row_col_f32_bf16_bf16_f32, noise, masks_bf16, masks_bf16, masks_f32]}
-  - {kernel: mma_sp_m16n8k8_row_col_f32_tf32_tf32_f32, grid: 2, block: 32, args: [mma_sp_m16n8k8_row_col_f32_tf32_tf32_f32, noise, masks_tf32, masks_tf32, masks_f32]}
-  - {kernel: mma_sp_m16n8k16_row_col_f32_tf32_tf32_f32, grid: 2, block: 32, args: [mma_sp_m16n8k16_row_col_f32_tf32_tf32_f32, noise, masks_tf32, masks_tf32, masks_f32]}
+  - {kernel: mma_sp_m16n8k16_row_col_f32_f16_f16_f32, grid: 512, block: 32, args: [mma_sp_m16n8k16_row_col_f32_f16_f16_f32, noise, masks_f16, masks_f16, masks_f32]}
+  - {kernel: mma_sp_m16n8k32_row_col_f16_f16_f16_f16, grid: 512, block: 32, args: [mma_sp_m16n8k32_row_col_f16_f16_f16_f16, noise, masks_f16, masks_f16, masks_f16]}
+  - {kernel: mma_sp_m16n8k32_row_col_f32_bf16_bf16_f32, grid: 512, block: 32, args: [mma_sp_m16n8k32_row_col_f32_bf16_bf16_f32, noise, masks_bf16, masks_bf16, masks_f32]}
+  - {kernel: mma_sp_m16n8k8_row_col_f32_tf32_tf32_f32, grid: 512, block: 32, args: [mma_sp_m16n8k8_row_col_f32_tf32_tf32_f32, noise, masks_tf32, masks_tf32, masks_f32]}
+  - {kernel: mma_sp_m16n8k16_row_col_f32_tf32_tf32_f32, grid: 512, block: 32, args: [mma_sp_m16n8k16_row_col_f32_tf32_tf32_f32, noise, masks_tf32, masks_tf32, masks_f32]}
   - {kernel: mma_sp_m16n8k32_row_col_s32_s8_u8_s32, grid: 2, block: 32, args: [mma_sp_m16n8k32_row_col_s32_s8_u8_s32, noise, masks_s8, masks_u8, masks_s32]}
   - {kernel: mma_sp_m16n8k64_row_col_s32_u8_s8_s32, grid: 2, block: 32, args: [mma_sp_m16n8k64_row_col_s32_u8_s8_s32, noise, masks_u8, masks_s8, masks_s32]}
   - {kernel: mma_sp_m16n8k64_row_col_s32_s4_s4_s32, grid: 2, block: 32, args: [mma_sp_m16n8k64_row_col_s32_s4_s4_s32, noise, masks_s4, masks_s4, masks_s32]}
   - {kernel: mma_sp_m16n8k128_row_col_s32_u4_s4_s32, grid: 2, block: 32, args: [mma_sp_m16n8k128_row_col_s32_u4_s4_s32, noise, masks_u4, masks_s4, masks_s32]}
-  - {kernel: mma_sp_m16n8k64_row_col_f32_e4m3_e5m2_f32, grid: 2, block: 32, args: [mma_sp_m16n8k64_row_col_f32_e4m3_e5m2_f32, noise, masks_e4m3, masks_e5m2, masks_f32]}
+  - {kernel: mma_sp_m16n8k64_row_col_f32_e4m3_e5m2_f32, grid: 512, block: 32, args: [mma_sp_m16n8k64_row_col_f32_e4m3_e5m2_f32, noise, masks_e4m3, masks_e5m2, masks_f32]}
 outputs:
   mma_sp_m16n8k16_row_col_f32_f16_f16_f32: exact
   mma_sp_m16n8k32_row_col_f16_f16_f16_f16: exact

@@ -130,16 +130,16 @@ def mma_bits() -> Iterator[Case]:
 
 def mma_sparse() -> Iterator[Case]:
     """mma.sp in each shape."""
-    yield mma("m16n8k16", "f32.f16.f16.f32", selector=3, blocks=2)
-    yield mma("m16n8k32", "f16.f16.f16.f16", selector=1, blocks=2)
-    yield mma("m16n8k32", "f32.bf16.bf16.f32", selector=0, blocks=2)
-    yield mma("m16n8k8", "f32.tf32.tf32.f32", selector=2, blocks=2)
-    yield mma("m16n8k16", "f32.tf32.tf32.f32", selector=1, blocks=2)
+    yield mma("m16n8k16", "f32.f16.f16.f32", selector=3)
+    yield mma("m16n8k32", "f16.f16.f16.f16", selector=1)
+    yield mma("m16n8k32", "f32.bf16.bf16.f32", selector=0)
+    yield mma("m16n8k8", "f32.tf32.tf32.f32", selector=2)
+    yield mma("m16n8k16", "f32.tf32.tf32.f32", selector=1)
     yield mma("m16n8k32", "s32.s8.u8.s32", selector=1, blocks=2)
     yield mma("m16n8k64", "s32.u8.s8.s32", selector=0, blocks=2)
     yield mma("m16n8k64", "s32.s4.s4.s32", selector=1, blocks=2)
     yield mma("m16n8k128", "s32.u4.s4.s32", selector=0, blocks=2)
-    yield mma("m16n8k64", "f32.e4m3.e5m2.f32", selector=0, blocks=2)
+    yield mma("m16n8k64", "f32.e4m3.e5m2.f32", selector=0)
 
 
 def wmma_load(part: str, layout: str, shape: str, kind: str) -> Case:
@@ -225,6 +225,8 @@ def wgmma_bits() -> Iterator[Case]:
     yield wgmma("m64n8k8", "f32.tf32.tf32", "1, 1, -1", blocks=EVERY_MIX)
     yield wgmma("m64n8k32", "f32.e4m3.e5m2", "1, 1, 1", blocks=EVERY_MIX)
     yield wgmma("m64n8k32", "f16.e4m3.e4m3", "1, -1, -1", blocks=EVERY_MIX)
+    yield wgmma("m64n8k32", "f32.f16.f16", "1, 1, 1, 0, 0", selector=0, blocks=EVERY_MIX)
+    yield wgmma("m64n8k64", "f32.e5m2.e4m3", "1, -1, 1", selector=0, blocks=EVERY_MIX)
     yield wgmma("m64n8k32", "satfinite.s32.s8.u8", "1", blocks=EVERY_MIX)
 
 

@@ -32,6 +32,7 @@ buffers:
   reduce_max_f16: {type: f16, count: 4096, init: {uniform: [-4, 4]}}
   built_swizzle64: {type: u32, count: 1024}
   built_row_stride: {type: u32, count: 1024}
+  built_ignored_inner_stride: {type: u32, count: 1024}
   built_tf32: {type: u32, count: 1024}
   built_nan_fill_f16: {type: u32, count: 1024}
   built_nan_fill_f32: {type: u32, count: 1024}
@@ -61,6 +62,7 @@ launches:
   - {kernel: reduce_max_f16, grid: 1, block: 256, args: [reduce_max_f16, noise, {tensor_map: {buffer: reduce_max_f16, dims: [40, 30], strides: [80], box: [16, 9], swizzle: 0}}]}
   - {kernel: built_swizzle64, grid: 1, block: 256, args: [built_swizzle64, noise, built_map]}
   - {kernel: built_row_stride, grid: 1, block: 256, args: [built_row_stride, noise, built_map]}
+  - {kernel: built_ignored_inner_stride, grid: 1, block: 256, args: [built_ignored_inner_stride, noise, built_map]}
   - {kernel: built_tf32, grid: 1, block: 256, args: [built_tf32, noise, built_map]}
   - {kernel: built_nan_fill_f16, grid: 1, block: 256, args: [built_nan_fill_f16, noise, built_map]}
   - {kernel: built_nan_fill_f32, grid: 1, block: 256, args: [built_nan_fill_f32, noise, built_map]}
@@ -90,6 +92,7 @@ outputs:
   reduce_max_f16: exact
   built_swizzle64: exact
   built_row_stride: exact
+  built_ignored_inner_stride: exact
   built_tf32: exact
   built_nan_fill_f16: exact
   built_nan_fill_f32: exact

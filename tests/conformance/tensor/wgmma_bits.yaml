@@ -18,6 +18,8 @@ buffers:
   wgmma_m64n8k8_f32_tf32_tf32_swizzle0: {type: u32, count: 262144}
   wgmma_m64n8k32_f32_e4m3_e5m2_swizzle0: {type: u32, count: 262144}
   wgmma_m64n8k32_f16_e4m3_e4m3_swizzle0: {type: u32, count: 131072}
+  wgmma_sp_m64n8k32_f32_f16_f16_swizzle0: {type: u32, count: 262144}
+  wgmma_sp_m64n8k64_f32_e5m2_e4m3_swizzle0: {type: u32, count: 262144}
   wgmma_m64n8k32_satfinite_s32_s8_u8_swizzle0: {type: u32, count: 262144}
 launches:
   - {kernel: wgmma_m64n8k16_f32_f16_f16_swizzle0, grid: 512, block: 128, args: [wgmma_m64n8k16_f32_f16_f16_swizzle0, noise, masks_f16, masks_f16, masks_f32]}
@@ -26,6 +28,8 @@ launches:
   - {kernel: wgmma_m64n8k8_f32_tf32_tf32_swizzle0, grid: 512, block: 128, args: [wgmma_m64n8k8_f32_tf32_tf32_swizzle0, noise, masks_tf32, masks_tf32, masks_f32]}
   - {kernel: wgmma_m64n8k32_f32_e4m3_e5m2_swizzle0, grid: 512, block: 128, args: [wgmma_m64n8k32_f32_e4m3_e5m2_swizzle0, noise, masks_e4m3, masks_e5m2, masks_f32]}
   - {kernel: wgmma_m64n8k32_f16_e4m3_e4m3_swizzle0, grid: 512, block: 128, args: [wgmma_m64n8k32_f16_e4m3_e4m3_swizzle0, noise, masks_e4m3, masks_e4m3, masks_f16]}
+  - {kernel: wgmma_sp_m64n8k32_f32_f16_f16_swizzle0, grid: 512, block: 128, args: [wgmma_sp_m64n8k32_f32_f16_f16_swizzle0, noise, masks_f16, masks_f16, masks_f32]}
+  - {kernel: wgmma_sp_m64n8k64_f32_e5m2_e4m3_swizzle0, grid: 512, block: 128, args: [wgmma_sp_m64n8k64_f32_e5m2_e4m3_swizzle0, noise, masks_e5m2, masks_e4m3, masks_f32]}
   - {kernel: wgmma_m64n8k32_satfinite_s32_s8_u8_swizzle0, grid: 512, block: 128, args: [wgmma_m64n8k32_satfinite_s32_s8_u8_swizzle0, noise, masks_s8, masks_u8, masks_s32]}
 outputs:
   wgmma_m64n8k16_f32_f16_f16_swizzle0: exact
@@ -34,4 +38,6 @@ outputs:
   wgmma_m64n8k8_f32_tf32_tf32_swizzle0: exact
   wgmma_m64n8k32_f32_e4m3_e5m2_swizzle0: exact
   wgmma_m64n8k32_f16_e4m3_e4m3_swizzle0: exact
+  wgmma_sp_m64n8k32_f32_f16_f16_swizzle0: exact
+  wgmma_sp_m64n8k64_f32_e5m2_e4m3_swizzle0: exact
   wgmma_m64n8k32_satfinite_s32_s8_u8_swizzle0: exact
