@@ -29,8 +29,8 @@ u32 sum_bits(bool half, float value) {
   return half ? float_to_f16(value) : std::isnan(value) ? kF32.nan() : std::bit_cast<u32>(value);
 }
 
-// Two 8-bit floats from the low or high half of each lane.
-Row widened_to_f16(const Row& bytes, Type type, u32 half) {
+// The low or high half of each word of 8-bit floats; of a sparse product, the even or odd words.
+Row widened_to_f16(const Row& bytes, Type type, u32 step, bool sparse) {
   static const auto kFromE4m3 = [] {
     std::array<u16, 256> table{};
     for (u32 bits = 0; bits < table.size(); ++bits) table[bits] = float_to_f16(e4m3_to_float(bits));
@@ -38,25 +38,27 @@ Row widened_to_f16(const Row& bytes, Type type, u32 half) {
   }();
   Row pairs;
   for (u32 lane = 0; lane < kWarpSize; ++lane) {
-    const u32 low = bytes[lane] >> 16 * half & 0xffU, high = bytes[lane] >> (16 * half + 8) & 0xffU;
+    const u32 pair = sparse ? bytes[(lane & ~1U) + step] >> lane % 2 * 16 : bytes[lane] >> step * 16;
+    const u32 low = pair & 0xffU, high = pair >> 8U & 0xffU;
     pairs[lane] = type == Type::e5m2 ? low << 8U | high << 24U : kFromE4m3[low] | u32{kFromE4m3[high]} << 16U;
   }
   return pairs;
 }
 
-// As ptxas does it for an H100: products of f16 from zero, first of the registers' low halves, and then C is added.
+// As ptxas does it for an H100: two products of f16 summed from zero, and then C.
 void multiply_byte_floats(const TileProduct& product, const Tiles& tile) {
-  const TileProduct step{.depth = std::min<u8>(product.depth, 2), .half_c = product.half_d, .half_d = product.half_d};
+  const TileProduct of_halves{.depth = product.depth, .half_c = product.half_d, .half_d = product.half_d};
+  const bool sparse = tile.present != nullptr;
   std::array<Row, 4> sums{};
-  std::array<Row, 6> factors;
+  std::array<Row, 2 * kMaxTileDepth> a, b, present;
   const auto sum_rows = pointers_to(sums);
-  const auto factor_rows = pointers_to(factors);
-  for (u32 half = 0; half < 2; ++half) {
-    for (u32 first = 0; first < product.depth; first += step.depth) {
-      for (u32 i = 0; i < 2U * step.depth; ++i) factors[i] = widened_to_f16(*tile.a[2 * first + i], product.a, half);
-      for (u32 i = 0; i < step.depth; ++i) factors[4 + i] = widened_to_f16(*tile.b[first + i], product.b, half);
-      multiply_tiles(step, {factor_rows.data(), &factor_rows[4], sum_rows.data(), sum_rows.data()});
+  for (u32 step = 0; step < 2; ++step) {
+    for (u32 i = 0; i < 2U * product.depth; ++i) {
+      a[i] = widened_to_f16(*tile.a[i], product.a, step, sparse);
+      if (i < product.depth) b[i] = widened_to_f16(*tile.b[i], product.b, step, sparse);
+      if (sparse) present[i] = widened_to_f16(*tile.present[i], Type::e5m2, step, sparse);
     }
+    multiply_tiles(of_halves, {pointers_to(a).data(), pointers_to(b).data(), sum_rows.data(), sum_rows.data(), 1, sparse ? pointers_to(present).data() : nullptr});
   }
   const bool half = product.half_d;
   for (u32 i = 0; i < product.d_registers(); ++i) {
@@ -195,7 +197,7 @@ void multiply_sparse_tile(const Op& op, Frame& frame, LaneMask active) {
   const DenseOperand a(flags, inputs.data(), *inputs[op.inputs - 1]);
   std::array<Row, 4> results;
   const u32 depth = flags.product.depth;
-  multiply_for_warp(flags.product, {a.registers(), &inputs[depth], &inputs[2 * depth], pointers_to(results).data()});
+  multiply_for_warp(flags.product, a.times(&inputs[depth], &inputs[2 * depth], pointers_to(results).data(), 1));
   write_results(op, frame, results.data(), active);
 }
 
@@ -241,14 +243,18 @@ DenseOperand::DenseOperand(const MatrixFlags& flags, const Row* const* sparse, c
       const u32 quad = lane & ~3U, t = lane % 4;
       const u32 places = bits == 16 ? metadata[quad + first_holder + r] >> (16 * h + 4 * t)
                                     : metadata[quad + first_holder + i] >> 8 * t;
-      u64 dense = 0;
-      for (u32 piece = 0; piece < pieces; ++piece) {
-        const u64 value = (*sparse[i])[lane] >> piece * bits & ((1U << bits) - 1);
-        dense |= value << (piece / 2 * 4 + (places >> 2 * piece & 3U)) * bits;
-      }
-      Row& to = rows_[2 * (2 * r + t / 2) + h];
-      to[quad + t % 2 * 2] = static_cast<u32>(dense);
-      to[quad + t % 2 * 2 + 1] = static_cast<u32>(dense >> 32U);
+      const auto spread = [&](u32 word, Row& to) {
+        u64 dense = 0;
+        for (u32 piece = 0; piece < pieces; ++piece) {
+          const u64 value = word >> piece * bits & ((1U << bits) - 1);
+          dense |= value << (piece / 2 * 4 + (places >> 2 * piece & 3U)) * bits;
+        }
+        to[quad + t % 2 * 2] = static_cast<u32>(dense);
+        to[quad + t % 2 * 2 + 1] = static_cast<u32>(dense >> 32U);
+      };
+      const u32 index = 2 * (2 * r + t / 2) + h;
+      spread((*sparse[i])[lane], rows_[index]);
+      spread(~0U, rows_[kRegisters + index]);
     }
   }
   std::ranges::copy(pointers_to(rows_), registers_.begin());

@@ -41,11 +41,17 @@ class DenseOperand {
  public:
   DenseOperand(const MatrixFlags& flags, const Row* const* sparse, const Row& metadata);
   DenseOperand(const DenseOperand&) = delete;
-  const Row* const* registers() const { return registers_.data(); }
+
+  Tiles times(const Row* const* b, const Row* const* c, Row* const* d, u32 count) const {
+    return {registers_.data(), b, c, d, count, &registers_[kRegisters]};
+  }
 
  private:
-  std::array<Row, 2 * kMaxTileDepth> rows_{};
-  std::array<const Row*, 2 * kMaxTileDepth> registers_{};
+  static constexpr u32 kRegisters = 2 * kMaxTileDepth;
+
+  // The values, and then which of them are present.
+  std::array<Row, 2 * kRegisters> rows_{};
+  std::array<const Row*, 2 * kRegisters> registers_{};
 };
 
 // Writes the active lanes of all the op's results.

@@ -41,9 +41,11 @@ struct Tiles {
   const Row* const* c;
   Row* const* d;
   u32 count = 1;
+  // Like A, and zero where a sparse A has no element: those multiply nothing, not even an infinity.
+  const Row* const* present = nullptr;
 
   Tiles only(const TileProduct& product, u32 tile) const {
-    return {a, b + tile * product.depth, c + tile * product.c_registers(), d + tile * product.d_registers()};
+    return {a, b + tile * product.depth, c + tile * product.c_registers(), d + tile * product.d_registers(), 1, present};
   }
 };
 

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstring>
 #include <limits>
+#include <optional>
 
 #include "isa/ops/float_formats.h"
 #include "isa/simd/tile_kernels.h"
@@ -97,6 +98,8 @@ u32 fused_sum(const TileProduct& product, const Term* terms, u32 count) {
 void multiply_floats(const TileProduct& product, const Tiles& tiles) {
   const u32 bits = ptx::bits_of(product.a);
   const Lines<Term, kRows> a(tiles.a, product.depth, bits, term_decoder(product.a));
+  std::optional<Lines<bool, kRows>> present;
+  if (tiles.present != nullptr) present.emplace(tiles.present, product.depth, bits, [](u32 field) { return field != 0; });
   for (u32 i = 0; i < tiles.count; ++i) {
     const Tiles tile = tiles.only(product, i);
     const Lines<Term, kColumns> b(tile.b, product.depth, bits, term_decoder(product.b));
@@ -105,6 +108,7 @@ void multiply_floats(const TileProduct& product, const Tiles& tiles) {
       for (u32 k = 0; k < a.length; ++k) {
         const Term &x = a.values[row][k], &y = b.values[column][k];
         terms[k] = {(product.negate ? -x.value : x.value) * y.value, x.exponent + y.exponent};
+        if (present && !present->values[row][k]) terms[k].value = 0;
       }
       terms[a.length] = term_of(product.half_c ? kF16 : kF32, c);
       return fused_sum(product, terms.data(), a.length + 1);

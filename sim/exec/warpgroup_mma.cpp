@@ -67,7 +67,7 @@ class WarpProduct {
 
     std::optional<DenseOperand> dense;
     if (flags_.sparse) dense.emplace(flags_, a_registers_.data(), executor_.in(op_.input(next_input_++)));
-    accumulate(dense ? dense->registers() : a_registers_.data(), b_registers.data(), tiles);
+    accumulate(dense, b_registers.data(), tiles);
 
     if (executor_.records(op_)) {
       const u32 passes = (flags_.a_in_registers ? 0 : a_.size()) + ceil_div(tiles * product.depth, kWarpsInGroup);
@@ -104,7 +104,7 @@ class WarpProduct {
     tile_kernels().gather(executor_.block().shared.data(), rows.data(), matrices, operand.transposed(), registers);
   }
 
-  void accumulate(const Row* const* a, const Row* const* b, u32 tiles) {
+  void accumulate(const std::optional<DenseOperand>& dense, const Row* const* b, u32 tiles) {
     const bool keeps_sums = (executor_.test(op_.input(next_input_)) >> lane_ & 1U) != 0;
     const bool in_place = active_ == kAllLanes && (!keeps_sums || std::equal(op_.operands, op_.operands + op_.results,
                                                                              op_.operands + op_.results));
@@ -115,7 +115,7 @@ class WarpProduct {
       c[i] = keeps_sums ? &executor_.in(op_.input(i)) : &kZeroRow;
       d[i] = in_place ? &executor_.out(op_.result(i)) : &results[i];
     }
-    multiply_tiles(flags_.product, {a, b, c.data(), d.data(), tiles});
+    multiply_tiles(flags_.product, dense ? dense->times(b, c.data(), d.data(), tiles) : Tiles{a_registers_.data(), b, c.data(), d.data(), tiles});
     if (!in_place) write_results(op_, executor_, results.data(), active_);
   }
 
