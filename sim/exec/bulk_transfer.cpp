@@ -7,6 +7,7 @@
 
 #include "sim/exec/atomic_ops.h"
 #include "sim/exec/mbarrier.h"
+#include "sim/exec/sanitizer.h"
 
 namespace warpsim {
 namespace {
@@ -133,6 +134,9 @@ void BulkTransfer::write_cluster(std::span<const u8> image, u32 alignment, std::
     write_block(op.access.space, address(kBulkDestination), address(kBulkMbarrier));
   }
 
+  if (const auto& sanitizer = executor.block().sanitizer) {
+    for (const Completion& completion : completions) sanitizer->release(executor.warp().index, completion.address);
+  }
   if (flags.direction == BulkDirection::registers_to_cluster) return deliver(executor, completions[0]);
   const u32 ticket = executor.complete_later(std::move(completions));
   if (records_) executor.warp().trace.at<AccessRecord>(record_).ticket = ticket;
@@ -149,6 +153,9 @@ void BulkTransfer::put(const Place& place, std::span<const u8> data, ptx::Type t
       reduce_elements(flags.reduction, type, place, data);
     } else {
       std::ranges::copy(data, place.host);
+    }
+    if (const auto& sanitizer = place.block->sanitizer) {
+      sanitizer->mark_written(place.address - address_map::kSharedBegin, data.size());
     }
     return;
   }
