@@ -30,12 +30,9 @@ std::string nearest_opcode(std::string_view written) {
     std::string_view opcode;
     u32 capability;
   };
-  // clang-format off
   static constexpr Known kKnown[] = {
-      {"tex", 0}, {"tld4", 0}, {"txq", 0}, {"istypep", 0}, {"suld", 0}, {"sust", 0}, {"sured", 0}, {"suq", 0},
-      {"alloca", 52}, {"stacksave", 52}, {"stackrestore", 52}, {"multimem", 90}, {"tcgen05", 100},
-      {"clusterlaunchcontrol", 100}};
-  // clang-format on
+      {"istypep", 0},       {"sured", 0},     {"alloca", 52},   {"stacksave", 52},
+      {"stackrestore", 52}, {"multimem", 90}, {"tcgen05", 100}, {"clusterlaunchcontrol", 100}};
   const ptx::Instruction& instruction = form.instruction();
   const Known* known = std::ranges::find(kKnown, instruction.opcode, &Known::opcode);
   if (known == std::end(kKnown)) {
