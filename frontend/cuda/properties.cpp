@@ -110,7 +110,7 @@ std::vector<Attribute> attributes_of(const Config& c) {
       {cudaDevAttrStreamPrioritiesSupported, 1},
       {cudaDevAttrGlobalL1CacheSupported, 1},
       {cudaDevAttrLocalL1CacheSupported, 1},
-      {cudaDevAttrMaxSharedMemoryPerMultiprocessor, std::ranges::max(c.shared.carve_outs), Field::size},
+      {cudaDevAttrMaxSharedMemoryPerMultiprocessor, u64{std::ranges::max(c.shared.carve_outs)} * 1024, Field::size},
       {cudaDevAttrMaxRegistersPerMultiprocessor, c.sm.registers},
       {cudaDevAttrManagedMemory, 1},
       {cudaDevAttrIsMultiGpuBoard, 0},
