@@ -71,10 +71,12 @@ Operand twin_pair(Selector& s, const Instruction& instruction, size_t i) {
 }
 
 std::optional<Operand> add_to_product(Selector& s, size_t term, size_t other) {
-  const Instruction* writer = s.foldable_pair(s.input(term), s.input(term + 1), false);
+  // One IMAD.WIDE beats two adds, even if the product does not change in the loop.
+  const Instruction* writer = s.writer_of_pair(s.input(term), s.input(term + 1));
   if (writer == nullptr) return {};
   const std::vector<Value>& inputs = writer->inputs;
   if (writer->kind() == Kind::mul_wide) return s.wide("IMAD.WIDE", {s.twin(inputs[0]), s.twin(inputs[1]), s.pair(other)});
+  if (s.foldable(s.input(term), false) == nullptr) return {};
   const bool is_only_use = s.foldable(s.input(term), true) != nullptr;
   if (writer->kind() == Kind::shl && inputs[2].is_immediate() && inputs[2].index < 32 &&
       (is_only_use || s.spread(inputs[0]) == Spread::scalar)) {
@@ -92,7 +94,7 @@ Operand add_pairs(Selector& s) {
   if (s.input(2).is(0) && s.name().kind == Kind::add) return {s.in(0), s.word("IADD3.2", {s.in(1), s.in(3)})};
   for (const size_t term : {0, 2}) {
     const Recipe* inner = s.recipe(s.input(term + 1), "IADD3.2");
-    const Instruction* add = s.foldable_pair(s.input(term), s.input(term + 1), true);
+    const Instruction* add = s.writer_of_pair(s.input(term), s.input(term + 1));
     if (inner == nullptr || inner->operands.size() != 3 || add == nullptr || add->kind() != Kind::add) continue;
     if (!add->inputs[2].is_reg() && !s.input(2 - term).is_reg()) continue;
     return carry_chain(s, "IADD3", {s.twin(add->inputs[0]), s.twin(add->inputs[2]), s.in(2 - term)},

@@ -79,6 +79,9 @@ Value compare_integers(Selector& s) {
     return s.test("ISETP", {s.in(1), s.in(3), s.test("ISETP", {s.in(0), s.in(2)})});
   }
   if (name.kind != Kind::compare) return s.test("ISETP", {s.in(0), s.in(1), combined});
+  // ISETP can read only one uniform register, so two are compared on their own side and the outcome brought over.
+  const auto is_in_uniform_register = [&](size_t i) { return s.in(i).is_reg() && is_uniform(s.file(s.in(i))); };
+  if (is_in_uniform_register(0) && is_in_uniform_register(1)) return s.test("PLOP3", {s.test("UISETP", {s.in(0), s.in(1)})});
   // LOP3 tells whether its own result is zero.
   const Recipe* logic = is_equality && s.input(1).is(0) ? s.recipe(s.input(0), "LOP3") : nullptr;
   return logic != nullptr ? s.test("LOP3", logic->operands) : s.test("ISETP", {s.in(0), s.in(1)});
@@ -164,7 +167,8 @@ void select_packing(Selector& s) {
 
 Value pack_halves(Selector& s, size_t first) {
   const Value &low = s.input(first), &high = s.input(first + 1);
-  if (s.holder(low) == s.holder(high) && s.twin(low) != s.twin(high)) return s.holder(low);
+  // Half-precision steps can swap or repeat the halves of a word.
+  if (s.holder(low) == s.holder(high)) return s.holder(low);
   const Recipe *a = s.recipe(low, "F2FP"), *b = s.recipe(high, "F2FP");
   if (a != nullptr && b != nullptr) return s.word("F2FP", {a->operands[0], b->operands[0]});
   return s.word("PRMT", {s.holder(low), s.holder(high)});

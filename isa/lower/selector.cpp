@@ -38,7 +38,8 @@ constexpr auto kStepKinds = std::to_array<StepKind>({
     {"BRA", OpClass::branch}, {"CALL", OpClass::branch}, {"RET", OpClass::branch},
     {"BSSY", OpClass::converge}, {"BSYNC", OpClass::converge}, {"ERRBAR", OpClass::converge},
     {"CGAERRBAR", OpClass::converge}, {"CCTL", OpClass::converge}, {"MEMBAR", OpClass::fence},
-    {"VOTEU", OpClass::uniform}, {"UFLO", OpClass::uniform}, {"UMOV", OpClass::uniform}, {"ULDC", OpClass::uniform},
+    {"VOTEU", OpClass::uniform}, {"UFLO", OpClass::uniform}, {"UISETP", OpClass::uniform},
+    {"UMOV", OpClass::uniform}, {"ULDC", OpClass::uniform},
     {"LDC", OpClass::constant_load},
     // Shared loads that stand for no access: one that is as slow as the real thing, and one that is switched off.
     {"LDS", OpClass::shuffle}, {"LDS.off", OpClass::converge},
@@ -116,10 +117,6 @@ const Instruction* Selector::foldable(const Value& value, bool only_use) const {
 const Instruction* Selector::foldable(const Value& value, Kind kind, bool only_use) const {
   const Instruction* writer = foldable(value, only_use);
   return writer != nullptr && writer->kind() == kind ? writer : nullptr;
-}
-
-const Instruction* Selector::foldable_pair(const Value& low, const Value& high, bool only_use) const {
-  return definitions_.of_pair(low, high) != nullptr ? foldable(low, only_use) : nullptr;
 }
 
 const Recipe* Selector::recipe(const Value& value, std::string_view step, bool only_use) const {

@@ -57,11 +57,11 @@ class Selector {
   // else reads the value.
   const Instruction* foldable(const Value& value, bool only_use) const;
   const Instruction* foldable(const Value& value, Kind kind, bool only_use) const;
-  const Instruction* foldable_pair(const Value& low, const Value& high, bool only_use) const;
   // Null unless the value is foldable and a step of that name made it.
   const Recipe* recipe(const Value& value, std::string_view step, bool only_use = true) const;
-  const Instruction* writer(const Value& value) const { return definitions_.of(value); }
-  bool is_read(size_t result) const { return definitions_.uses(current_.result(result)) != 0; }
+  // Likewise, wherever it is and whatever else reads it.
+  const Instruction* writer(const Value& value) const { return folds_ ? definitions_.of(value) : nullptr; }
+  const Instruction* writer_of_pair(const Value& low, const Value& high) const { return folds_ ? definitions_.of_pair(low, high) : nullptr; }
   Spread spread(const Value& value) const { return value.is_reg() ? spreads_[value.index] : Spread::scalar; }
   File file(const Value& twin) const { return twin.is_reg() ? routine_.files[twin.index] : File::uniform; }
   const KnownBits& known_bits() const { return known_; }

@@ -53,7 +53,7 @@ class Analysis {
     const Mnemonic& name = *instruction.mnemonic;
     const bool broadcasts = name.opcode == "shfl" && name.has("idx") && spread_of(instruction.inputs[1]) != Spread::varying &&
                             instruction.inputs[2].is(kWarpSize - 1);
-    if (!instruction.is_guarded() && (broadcasts || name.opcode == "vote" || name.opcode == "redux")) return Spread::uniform;
+    if (!instruction.is_guarded() && (broadcasts || name.opcode == "vote" || name.opcode == "redux")) return name.type == ptx::Type::pred ? Spread::uniform : Spread::scalar;
     const bool reads_memory = op.action == Action::load || (op.action == Action::mbarrier && name.has("try_wait"));
     return reads_memory && op.access.space != ptx::Space::local ? std::max(spread, Spread::uniform) : Spread::varying;
   }

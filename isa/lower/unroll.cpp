@@ -35,7 +35,9 @@ u32 size_of(const Instruction& instruction) {
   const Mnemonic& name = *instruction.mnemonic;
   const bool is_expanded = name.opcode == "div" || name.opcode == "rem" || name.opcode == "sqrt" || name.opcode == "rcp";
   if (is_expanded) return name.has("approx") || name.has("full") ? 4 : 20;
-  return name.kind == Kind::move || name.kind == Kind::float_neg || name.kind == Kind::mul_wide ? 0 : 1;
+  if (name.opcode == "wmma") return 4;
+  if (name.kind == Kind::move || name.kind == Kind::float_neg) return 0;
+  return name.kind != Kind::other && name.bits() == 64 && !is_float(name.type) ? 2 : 1;
 }
 
 bool read_test(CountedLoop& loop, const Mnemonic& compare, bool is_swapped, bool is_negated) {
@@ -62,7 +64,7 @@ class Unroller {
     for (auto& [header, loop] : found) {
       if (!has_simple_shape(loop, header) || !find_counter(loop)) continue;
       place_ = routine_.blocks[header].place - 0.25;
-      if (const std::optional<u64> trips = count_trips(loop)) {
+      if (const std::optional<u64> trips = count_trips(loop); trips && (loop.blocks.size() == 1 || loop.size <= kLargestWithLoads)) {
         unroll_known(loop, *trips);
       } else if (loop.size <= (loop.has_loads ? kLargestWithLoads : kLargestWithoutLoads)) {
         unroll_unknown(loop);
@@ -85,6 +87,7 @@ class Unroller {
       const Block& block = routine_.blocks[b];
       const auto stays = [&](u32 next) { return next > b && loops_.innermost(next) == header; };
       if (block.no_unroll || (b != latch && !std::ranges::all_of(block.successors, stays))) return false;
+      if (b != header) ++loop.size;
       for (const Instruction& instruction : block.code) {
         const Op& op = instruction.op;
         if (op.action == Action::call || op.action == Action::warpgroup_mma || instruction.leaves()) return false;
