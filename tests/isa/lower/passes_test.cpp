@@ -1,0 +1,280 @@
+// Each pass, seen in the program that comes out with it and without it.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "isa/address_map.h"
+#include "isa/lower/listing.h"
+#include "isa/lower/lower.h"
+#include "isa/syntax/parser.h"
+#include "tests/support/catch.h"
+
+namespace warpsim {
+namespace {
+
+// The body finds %r0 = %tid.x, %r1 = a parameter, %rd0 = a pointer, and %rd1 = %rd0 + 4 * %r0.
+struct Source {
+  std::string body;
+  std::string directives = {};
+  std::string globals = {};
+  std::string target = "sm_90a";
+};
+
+std::shared_ptr<const ptx::Module> parse(const Source& source) {
+  const std::string text = fmt::format(
+      ".version 8.7\n.target {}\n.address_size 64\n{}\n.entry k(.param .u64 data, .param .u32 n) {} {{\n"
+      ".reg .b32 %r<99>; .reg .f32 %f<99>; .reg .b64 %rd<9>; .reg .pred %p<9>;\n"
+      "ld.param.u64 %rd0, [data]; ld.param.u32 %r1, [n]; cvta.to.global.u64 %rd0, %rd0; mov.u32 %r0, %tid.x;\n"
+      "mul.wide.u32 %rd1, %r0, 4; add.s64 %rd1, %rd0, %rd1;\n{}\nret;\n}}\n",
+      source.target, source.globals, source.directives, source.body);
+  return std::make_shared<const ptx::Module>(ptx::parse({"k.ptx", text}));
+}
+
+u32 kernel_of(const ptx::Module& module) {
+  return static_cast<u32>(std::ranges::find(module.functions, "k", &ptx::Function::name) - module.functions.begin());
+}
+
+class Lowered {
+ public:
+  explicit Lowered(const Source& source, const LowerOptions& options = {}) {
+    const auto module = parse(source);
+    program_ = lower(module, kernel_of(*module), {}, options);
+  }
+  Lowered(const Source& source, Optimisation optimisation) : Lowered(source, LowerOptions{optimisation}) {}
+
+  const Program* operator->() const { return program_.get(); }
+  const Program& operator*() const { return *program_; }
+
+  size_t count(std::string_view name) const { return std::ranges::count(program_->machine, name, &MachineInstruction::name); }
+  size_t count(Action action) const { return std::count_if(program_->ops.begin(), program_->ops.end() - 1, [&](const Op& op) { return op.action == action; }); }
+  const Op& first(Action action) const {
+    REQUIRE(count(action) != 0);
+    return *std::ranges::find(program_->ops, action, &Op::action);
+  }
+  // The instructions with these names, in order.
+  std::string order_of(std::initializer_list<std::string_view> names) const {
+    std::string order;
+    for (const MachineInstruction& instruction : program_->machine) {
+      if (std::ranges::find(names, instruction.name) != names.end()) order.append(order.empty() ? "" : " ").append(instruction.name);
+    }
+    return order;
+  }
+  // Whether the op runs nothing but steps before the first op of that action.
+  bool leads_to(u32 op, Action action) const {
+    while (program_->ops.at(op).action == Action::nothing || program_->ops[op].action == Action::compute) ++op;
+    return program_->ops[op].action == action;
+  }
+
+ private:
+  std::shared_ptr<const Program> program_;
+};
+
+// `pattern` for each index, which is {0}; {1} is four times that.
+std::string repeated(u32 count, const std::string& pattern, u32 first = 0) {
+  std::string text;
+  for (u32 i = first; i < first + count; ++i) text += fmt::format(fmt::runtime(pattern), i, 4 * i) + "\n";
+  return text;
+}
+
+std::string counted_loop(const std::string& body, const std::string& limit = "%r1") {
+  return "mov.u32 %r2, 0; mov.f32 %f0, 0f00000000;\nLOOP: " + body + "\nadd.s32 %r2, %r2, 1; setp.lt.s32 %p0, %r2, " + limit +
+         "; @%p0 bra LOOP; st.global.f32 [%rd1], %f0;";
+}
+
+const std::string kSumNext = "ld.global.f32 %f1, [%rd1]; add.s64 %rd1, %rd1, 512; add.f32 %f0, %f0, %f1;";
+const std::string kLoadThree = repeated(3, "ld.global.f32 %f{0}, [%rd1+{1}];", 1);
+
+}  // namespace
+
+TEST_CASE("a multiply is contracted only if all its uses are adds that name no rounding") {
+  const auto fmas = [](const std::string& body, const std::string& target = "sm_90") {
+    return Lowered({.body = kLoadThree + body + "st.global.f32 [%rd1], %f5;", .target = target}, Optimisation::none).count("FFMA");
+  };
+  CHECK(fmas("mul.f32 %f4, %f1, %f2; sub.f32 %f5, %f3, %f4;") == 1);
+  CHECK(fmas("mul.f32 %f4, %f1, %f2; neg.f32 %f4, %f4; add.f32 %f5, %f4, %f3; add.f32 %f5, %f5, %f4;") == 2);
+  CHECK(fmas("mul.rn.f32 %f4, %f1, %f2; add.f32 %f5, %f3, %f4;") == 0);
+  CHECK(fmas("mul.ftz.f32 %f4, %f1, %f2; add.f32 %f5, %f3, %f4;") == 0);
+  CHECK(fmas("mul.f32 %f4, %f1, %f2; add.f32 %f5, %f3, %f4; st.global.f32 [%rd0], %f4;") == 0);
+  CHECK(fmas("mul.f32 %f4, %f1, %f2; add.f32 %f5, %f3, %f4;", "sm_90, debug") == 0);
+}
+
+TEST_CASE("parameters, casts, moves and constants fold away") {
+  const Source source{"mov.u32 %r2, 6; mul.lo.s32 %r3, %r2, 7; add.s64 %rd2, %rd1, 64; st.global.u32 [%rd2+4], %r3;"};
+  CHECK(Lowered(source, Optimisation::none).count(Action::load) == 2);
+  const Lowered folded(source);
+  CHECK(folded.count(Action::load) == 0);
+  CHECK(folded.count(Action::compute) == 1);
+  CHECK(folded.first(Action::store).offset == 68);
+  CHECK(std::ranges::count(folded->constants, Constant{.value = 42}) == 1);
+}
+
+TEST_CASE("what nothing reads is dropped, but for its effects") {
+  const Source source{"ld.global.u32 %r2, [%rd1]; ld.volatile.global.u32 %r3, [%rd1]; atom.global.add.u32 %r4, [%rd1], 1;"};
+  CHECK(Lowered(source, Optimisation::none).order_of({"LDG", "ATOMG", "REDG"}) == "LDG LDG ATOMG");
+  const Lowered swept(source);
+  CHECK(swept.order_of({"LDG", "ATOMG", "REDG"}) == "LDG REDG");
+  CHECK(swept.first(Action::atomic).results == 0);
+}
+
+TEST_CASE("one machine instruction does the work of several operations") {
+  const auto steps = [](const std::string& body, Optimisation optimisation) {
+    const Source source{repeated(3, "ld.global.u32 %r{0}, [%rd1+{1}];", 2) + body + "st.global.u32 [%rd1], %r9;"};
+    return Lowered(source, optimisation).order_of({"IADD3", "LEA", "LOP3", "ISETP", "PLOP3", "FADD", "FMUL"});
+  };
+  const auto [body, before, after] = GENERATE(table<std::string, std::string, std::string>({
+      {"add.s32 %r5, %r2, %r3; sub.s32 %r9, %r5, %r4;", "IADD3 IADD3", "IADD3"},
+      {"shl.b32 %r5, %r2, 3; add.s32 %r9, %r5, %r4;", "IADD3", "LEA"},
+      {"and.b32 %r5, %r2, %r3; xor.b32 %r9, %r5, %r4;", "LOP3 LOP3", "LOP3"},
+      {"neg.f32 %r5, %r2; abs.f32 %r6, %r3; mul.f32 %r9, %r5, %r6;", "FADD FADD FMUL", "FMUL"},
+      {"setp.lt.s32 %p1, %r2, 5; setp.lt.s32 %p2, %r3, 7; or.pred %p3, %p1, %p2; selp.b32 %r9, %r2, %r4, %p3;",
+       "ISETP ISETP PLOP3", "ISETP ISETP"},
+  }));
+  CHECK(steps(body, Optimisation::none) == "IADD3 IADD3 " + before);  // after those of the address
+  CHECK(steps(body, Optimisation::full) == after);
+}
+
+TEST_CASE("what is the same for a whole block runs on the uniform datapath") {
+  const Source source{"mov.u32 %r2, %ctaid.x; mul.lo.s32 %r3, %r2, %r1; st.global.u32 [%rd1], %r3;"};
+  CHECK(Lowered(source, Optimisation::none).order_of({"S2UR", "UIMAD"}).empty());
+  CHECK(Lowered(source).order_of({"S2UR", "UIMAD"}) == "S2UR UIMAD");
+}
+
+TEST_CASE("divisions by one divisor share its reciprocal, which leaves the loop") {
+  const Lowered lowered({counted_loop("div.u32 %r3, %r2, %r0; rem.u32 %r4, %r1, %r0; add.s32 %r3, %r3, %r4; st.global.u32 [%rd1], %r3;")});
+  CHECK(lowered.order_of({"MUFU", "STG"}) == "MUFU STG STG");
+  const auto reciprocal = std::ranges::find(lowered->machine, "MUFU", &MachineInstruction::name) - lowered->machine.begin();
+  CHECK(reciprocal < lowered->ops[lowered.first(Action::branch).target].machine);
+}
+
+TEST_CASE("adjacent shared accesses merge where their alignment is certain") {
+  const auto source = [](u32 shift) {
+    return Source{fmt::format("mov.u32 %r2, tile; shl.b32 %r3, %r0, {}; add.s32 %r2, %r2, %r3;\n", shift) +
+                      repeated(4, "ld.shared.f32 %f{0}, [%r2+{1}];") + "bar.sync 0;\n" + repeated(4, "st.shared.f32 [%r2+{1}], %f{0};"),
+                  "", ".shared .align 4 .b8 tile[4096];"};
+  };
+  const Lowered merged(source(4));
+  CHECK(merged.order_of({"LDS", "STS"}) == "LDS STS");
+  const Op& load = merged.first(Action::load);
+  CHECK(load.access.elements == 4);
+  REQUIRE(merged->origins[load.origin].parts == 4);
+  CHECK(merged->origins[load.origin + 3].where.line == merged->origins[load.origin].where.line + 3);
+  CHECK(Lowered(source(3)).count("LDS") == 2);
+  CHECK(Lowered(source(2)).count("LDS") == 4);
+  CHECK(Lowered(source(4), Optimisation::in_order).count("LDS") == 4);
+}
+
+TEST_CASE("a short conditional block is guarded, and a long one is branched over") {
+  const auto source = [](u32 length) {
+    return Source{kLoadThree + "setp.eq.s32 %p0, %r0, 3; @%p0 bra SKIP;\n" + repeated(length, "fma.rn.f32 %f1, %f1, %f2, %f3;") +
+                  "SKIP: st.global.f32 [%rd1], %f1;"};
+  };
+  CHECK(Lowered(source(7), Optimisation::none).count(Action::branch) == 1);
+  CHECK(Lowered(source(7)).order_of({"BSSY", "BRA", "BSYNC"}).empty());
+  CHECK(Lowered(source(8)).order_of({"BSSY", "BRA", "BSYNC"}) == "BSSY BRA BSYNC");
+}
+
+TEST_CASE("a counted loop is unrolled unless it asks not to be") {
+  CHECK(Lowered({counted_loop(kSumNext)}, Optimisation::none).count("LDG") == 1);
+  CHECK(Lowered({counted_loop(kSumNext)}).count("LDG") == 4 + 2 + 1);
+  CHECK(Lowered({counted_loop(".pragma \"nounroll\"; " + kSumNext)}).count("LDG") == 1);
+  const Lowered whole({counted_loop(kSumNext, "12")});
+  CHECK(whole.count("LDG") == 12);
+  CHECK(whole.count(Action::branch) == 0);
+}
+
+TEST_CASE("loads go first unless something may write what they read") {
+  const auto order = [](const std::string& load, const std::string& between, Optimisation optimisation = Optimisation::full) {
+    const std::string body = "ld.global.f32 %f1, [%rd1]; add.f32 %f1, %f1, %f1;" + between + load +
+                             " %f2, [%rd0]; add.f32 %f2, %f2, %f1; st.global.f32 [%rd0+4], %f2;";
+    return Lowered({body}, optimisation).order_of({"LDG", "FADD", "CS2R"});
+  };
+  const std::string store = "st.global.f32 [%rd1], %f1;", hoisted = "LDG LDG FADD FADD", kept = "LDG FADD LDG FADD";
+  CHECK(order("ld.global.f32", "", Optimisation::none) == kept);
+  CHECK(order("ld.global.f32", "") == hoisted);
+  CHECK(order("ld.global.f32", store) == kept);
+  CHECK(order("ld.global.f32", "st.shared.f32 [%r0], %f1;") == hoisted);
+  CHECK(order("ld.global.nc.f32", store) == hoisted);
+  CHECK(order("ld.global.nc.f32", store, Optimisation::in_order) == kept);
+  CHECK(order("ld.volatile.global.f32", store) == kept);
+  CHECK(order("ld.global.nc.f32", "mov.u32 %r2, %clock;") == "LDG FADD CS2R LDG FADD");
+}
+
+TEST_CASE("hoisting loads costs no occupancy") {
+  const Lowered lowered({"mov.f32 %f0, 0f00000000;" + repeated(64, "ld.global.f32 %f{0}, [%rd1+{1}]; add.f32 %f0, %f0, %f{0};", 1) +
+                         "st.global.f32 [%rd1], %f0;"});
+  CHECK(lowered->registers == 32);
+  CHECK(lowered.order_of({"LDG", "FADD"}).find("FADD") > 20 * std::string("LDG ").size());
+  CHECK(lowered->functions[0].rows <= 32);
+}
+
+TEST_CASE("registers spill under a cap") {
+  const std::string body = repeated(60, "ld.global.f32 %f{0}, [%rd1+{1}];") + "bar.sync 0;" + repeated(60, "st.global.f32 [%rd1+{1}], %f{0};");
+  const Lowered free({body});
+  CHECK(free->registers > 60);
+  CHECK(free->spill_bytes == 0);
+  const Lowered capped({body, GENERATE(".maxnreg 32", ".maxntid 1024 .minnctapersm 2")});
+  CHECK(capped->registers == 32);
+  CHECK(capped->spill_bytes >= 4 * (60 - 32));
+  CHECK(capped.count(Action::spill) == capped->spill_bytes / 4);
+  CHECK(capped.count(Action::fill) >= capped.count(Action::spill));
+  CHECK(Lowered({body}, LowerOptions{.registers = 72})->registers == 72);
+}
+
+TEST_CASE("an integer atomic on one address is aggregated across the warp") {
+  const auto is_aggregated = [](const std::string& atomic) { return Lowered({atomic}).first(Action::atomic).access.aggregated; };
+  CHECK(is_aggregated("atom.global.add.u32 %r2, [%rd0], 1; st.global.u32 [%rd1], %r2;"));
+  CHECK(is_aggregated("red.global.max.s32 [%rd0], %r0;"));
+  CHECK_FALSE(is_aggregated("red.global.add.u32 [%rd1], 1;"));
+  CHECK_FALSE(is_aggregated("red.global.add.f32 [%rd0], 0f3F800000;"));
+}
+
+TEST_CASE("an early return does not keep the other lanes from meeting") {
+  const Source source{
+      "setp.lt.u32 %p0, %r0, 8; setp.eq.u32 %p1, %r0, 9; @%p0 bra JOIN; @%p1 bra EARLY; red.global.add.u32 [%rd1], 1;\n"
+      "JOIN: bar.sync 0; bra END;\nEARLY: st.global.u32 [%rd1], 7;\nEND:"};
+  const Lowered lowered(source, GENERATE(Optimisation::none, Optimisation::full));
+  CHECK(lowered.leads_to(lowered.first(Action::branch).reconverge, Action::barrier));
+}
+
+TEST_CASE("lanes meet after an irreducible loop") {
+  const Lowered lowered({"setp.lt.u32 %p0, %r0, 8; @%p0 bra B;\nA: atom.global.add.u32 %r2, [%rd1], 1;\n"
+                         "B: atom.global.add.u32 %r2, [%rd1], 2; setp.lt.u32 %p1, %r2, 50; @%p1 bra A; bar.sync 0;"});
+  const auto last = std::ranges::find(lowered->ops.rbegin(), lowered->ops.rend(), Action::branch, &Op::action);
+  CHECK(lowered.leads_to(last->reconverge, Action::barrier));
+}
+
+TEST_CASE("only the shared variables that a kernel names take room") {
+  const Lowered lowered({"st.shared.u32 [used], 1; st.shared.u32 [rest], 2;", "",
+                         ".shared .b8 unused[4096]; .shared .align 4 .b8 used[20]; .extern .shared .align 16 .b8 rest[];"});
+  CHECK(lowered->static_shared_bytes == 32);
+  CHECK(lowered->dynamic_shared_begin == address_map::kSharedBegin + 32);
+  CHECK(lowered->parameter_bytes == 12);
+}
+
+TEST_CASE("an indirect call links every function whose address is taken") {
+  const Lowered lowered({"ld.global.u64 %rd2, [table]; shape: .callprototype _ (.reg .b32 _); call %rd2, (%r0), shape;", "",
+                         ".func taken(.reg .b32 x) { ret; } .func other() { ret; } .global .u64 table = taken;"});
+  REQUIRE(lowered->functions.size() == 2);
+  CHECK(lowered->functions[1].name == "taken");
+  CHECK(lowered->functions[1].parameters.at(0).bytes == 4);
+  CHECK(lowered.first(Action::store).access.in_registers);
+  CHECK_FALSE(lowered->call_sites.at(0).callee);
+}
+
+TEST_CASE("what cannot run is refused where it stands, and only if the kernel can reach it") {
+  const auto module = parse({"call missing;\ncall broken;", "", ".extern .func missing(); .func broken() { frobnicate; ret; }"});
+  CHECK_THROWS_WITH(lower(module, kernel_of(*module), {}), says("k.ptx:9:6: error: 'missing' is declared but not defined"));
+  CHECK(find_unsupported(*module, kernel_of(*module), {}).size() == 2);
+  CHECK_NOTHROW(Lowered({"", "", ".func broken() { frobnicate; ret; }"}));
+  CHECK_THROWS_WITH(Lowered({"call one;", "", ".func one(.reg .b32 x) { ret; }"}), says("takes 1 arguments"));
+  CHECK_THROWS_WITH(Lowered({".local .b8 huge[4000000000];"}), says("'huge' does not fit"));
+}
+
+TEST_CASE("a listing shows each machine instruction beside its PTX") {
+  const std::string text = listing(*Lowered({"st.global.u32 [%rd1], %r0;"}));
+  CHECK_THAT(text, says("k: 16 registers"));
+  const size_t store = text.find("STG");
+  CHECK_THAT(text.substr(store, text.find('\n', store) - store), says("9  st.global.u32 [%rd1], %r0;"));
+}
+
+}  // namespace warpsim
