@@ -70,7 +70,6 @@ u32 compile(ir::Routine& routine, Program& program, const ir::RegisterBudget& bu
   const u32 needed = peak_pressure(routine);
   if (needed > budget.limit()) program.spill_bytes += spill(routine, budget.limit() - kWordsForSpilling, program.spill_bytes);
   schedule_for_latency(routine, keeps_accesses, budget.allowance(needed));
-  if (getenv("DBG") && routine.is_kernel) printf("D %u %u %u\n", needed, budget.allowance(needed), peak_pressure(routine));
   return peak_pressure(routine);
 }
 

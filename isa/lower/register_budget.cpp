@@ -24,6 +24,7 @@ RegisterBudget::RegisterBudget(const ptx::Function& kernel, const Target& target
     : target_(target), known_(options.registers), cap_(target.max_registers) {
   if (const std::optional<Dim3> threads = kernel.required_threads ? kernel.required_threads : kernel.max_threads) {
     const u64 warps = ceil_div(threads->volume(), kWarpSize);
+    block_warps_ = static_cast<u32>(std::min<u64>(warps, target.threads_per_sm));
     // ptxas ignores a number of blocks that cannot be resident.
     fills_cap_ = kernel.min_blocks && warps * *kernel.min_blocks * kWarpSize <= target.threads_per_sm;
     cap_ = std::min(cap_, registers_for(target, ceil_div(warps * (fills_cap_ ? *kernel.min_blocks : 1), kSchedulers)));
@@ -45,6 +46,8 @@ u32 RegisterBudget::allowance(u32 least) const {
   if (fills_cap_ || trades_) return limit();
   u32 warps = target_.threads_per_sm / (kSchedulers * kWarpSize);
   while (warps > 1 && words_in(registers_for(target_, warps)) < least) --warps;
+  // Room for part of a block is of no use.
+  if (block_warps_ != 0) warps = static_cast<u32>(ceil_div(warps * kSchedulers / block_warps_ * block_warps_, kSchedulers));
   return std::min(limit(), words_in(registers_for(target_, warps)));
 }
 

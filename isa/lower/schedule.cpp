@@ -15,9 +15,11 @@ class Placer {
  public:
   explicit Placer(const Dependences& graph) : graph_(graph), is_placed_(graph.nodes.size()), live_(static_cast<s32>(graph.live_at_start)) {
     for (const Dependences::Word& word : graph.words) unread_.push_back(static_cast<u32>(word.readers.size()) + (word.lives_on ? 1 : 0));
+    for (const Dependences::Node& node : graph.nodes) waits_for_.push_back(static_cast<u32>(node.before.size()));
   }
 
   bool is_placed(u32 node) const { return is_placed_[node]; }
+  bool is_ready(u32 node) const { return waits_for_[node] == 0; }
   s32 live() const { return live_; }
   s32 peak() const { return peak_; }
   const std::vector<u32>& order() const { return order_; }
@@ -38,16 +40,31 @@ class Placer {
     live_ += growth(node);
     peak_ = std::max(peak_, live_);
     for (const u32 word : graph_.nodes[node].reads) --unread_[word];
+    for (const auto& [later, latency] : graph_.nodes[node].after) --waits_for_[later];
     is_placed_[node] = true;
     order_.push_back(node);
   }
 
+  // Places what was waiting only for this node, if that frees registers, and so on.
+  void release(u32 node) {
+    for (std::vector<u32> work{node}; !work.empty();) {
+      const u32 last = work.back();
+      work.pop_back();
+      for (const auto& [later, latency] : graph_.nodes[last].after) {
+        if (is_placed_[later] || waits_for_[later] != 0 || growth(later) >= 0) continue;
+        place(later);
+        work.push_back(later);
+      }
+    }
+  }
+
   // First places all that it depends on.
-  void pull(u32 node) {
+  void pull(u32 node, bool releases) {
     for (std::vector<std::pair<u32, size_t>> path{{node, 0}}; !path.empty();) {
       auto& [last, next] = path.back();
       if (const auto& before = graph_.nodes[last].before; next == before.size()) {
-        place(last);
+        if (!is_placed_[last]) place(last);
+        if (releases) release(last);
         path.pop_back();
       } else if (const u32 earlier = before[next++].node; !is_placed_[earlier]) {
         path.emplace_back(earlier, 0);
@@ -57,7 +74,8 @@ class Placer {
 
  private:
   const Dependences& graph_;
-  std::vector<u32> unread_;
+  std::vector<u32> unread_;     // by word
+  std::vector<u32> waits_for_;  // by node
   std::vector<bool> is_placed_;
   std::vector<u32> order_;
   s32 live_;
@@ -72,10 +90,10 @@ Placer place_frugally(const Block& block, const Dependences& graph, bool is_lazy
     const std::vector<u32>& reads = graph.nodes[node].reads;
     const bool has_effect = !block.code[node].is_pure() && graph.nodes[node].writes.empty();
     const bool frees = std::ranges::any_of(reads, [&](u32 word) { return placer.is_last_read(word); });
-    if (has_effect || (is_lazy ? frees && placer.growth(node) <= 0 : !reads.empty())) placer.pull(node);
+    if (has_effect || (is_lazy ? frees && placer.growth(node) <= 0 : !reads.empty())) placer.pull(node, is_lazy);
   }
   for (u32 node = 0; node < graph.nodes.size(); ++node) {
-    if (!placer.is_placed(node)) placer.pull(node);
+    placer.pull(node, is_lazy);
   }
   return placer;
 }
@@ -143,8 +161,7 @@ class LatencyScheduler {
         placer_(graph),
         profile_(code_.size()),
         deadlines_(code_.size()),
-        ready_at_(code_.size()),
-        waits_for_(code_.size()) {
+        ready_at_(code_.size()) {
     Placer in_order(graph);
     s64 clock = 0;
     for (u32 node = 0; node < code_.size(); ++node) {
@@ -155,8 +172,7 @@ class LatencyScheduler {
     }
     for (auto node = static_cast<u32>(code_.size()); node-- > 0;) {
       for (const auto& [later, latency] : graph.nodes[node].after) deadlines_[node] = std::min(deadlines_[node], deadlines_[later] - latency);
-      waits_for_[node] = static_cast<u32>(graph.nodes[node].before.size());
-      if (waits_for_[node] == 0) candidates_.emplace(deadlines_[node], node);
+      if (placer_.is_ready(node)) candidates_.emplace(deadlines_[node], node);
     }
   }
 
@@ -208,7 +224,7 @@ class LatencyScheduler {
     }
     for (const auto& [later, latency] : graph_.nodes[node].after) {
       ready_at_[later] = std::max(ready_at_[later], start + latency);
-      if (--waits_for_[later] == 0) candidates_.emplace(deadlines_[later], later);
+      if (placer_.is_ready(later)) candidates_.emplace(deadlines_[later], later);
     }
   }
 
@@ -219,7 +235,6 @@ class LatencyScheduler {
   Profile profile_;             // the words live after each instruction, if the rest keep their order
   std::vector<s64> deadlines_;  // when each must start for nothing to wait, in that order
   std::vector<u64> ready_at_;
-  std::vector<u32> waits_for_;
   std::set<std::pair<s64, u32>> candidates_;
   std::array<u64, kOpClasses> pipes_{};
   u64 clock_ = 0;

@@ -303,7 +303,7 @@ class Simplifier {
       if (at < 0 || at + bytes > routine_.parameter_bytes) return {};
       return Value{.kind = Value::Kind::parameter, .index = static_cast<u32>(at)};
     }
-    if (!kConstantWords || access.space != ptx::Space::constant || address.kind != Value::Kind::module_variable) return {};
+    if (access.space != ptx::Space::constant || address.kind != Value::Kind::module_variable) return {};
     const ptx::Variable& variable = routine_.mnemonics->module().variables[address.index];
     const s64 at = address.offset + load.op.offset;
     if (variable.space != access.space || at < 0 || at % bytes != 0) return {};
@@ -329,8 +329,6 @@ class Simplifier {
     }
     forward(load, words);
   }
-
-  static constexpr bool kConstantWords = false;
 
   Routine& routine_;
   const Dominators dominators_;
