@@ -13,38 +13,38 @@
 namespace warpsim {
 namespace {
 
-void append(std::string& text, const json::value& value, size_t depth);
+void append(std::string& text, const json::value& value, size_t depth, JsonDigits digits);
 
-void append_items(std::string& text, const json::array& items, size_t depth) {
+void append_items(std::string& text, const json::array& items, size_t depth, JsonDigits digits) {
   const bool one_line = std::ranges::all_of(items, [](const json::value& item) { return item.is_primitive(); });
   text += '[';
   for (const json::value& item : items) {
     if (&item != items.begin()) text += one_line ? ", " : ",";
     if (!one_line) text.append("\n").append(depth + 1, ' ');
-    append(text, item, depth + 1);
+    append(text, item, depth + 1, digits);
   }
   if (!one_line) text.append("\n").append(depth, ' ');
   text += ']';
 }
 
-void append_fields(std::string& text, const json::object& fields, size_t depth) {
+void append_fields(std::string& text, const json::object& fields, size_t depth, JsonDigits digits) {
   text += '{';
   for (const auto& field : fields) {
     text.append(&field != fields.begin() ? ",\n" : "\n").append(depth + 1, ' ');
     text.append(json::serialize(field.key())).append(": ");
-    append(text, field.value(), depth + 1);
+    append(text, field.value(), depth + 1, digits);
   }
   if (!fields.empty()) text.append("\n").append(depth, ' ');
   text += '}';
 }
 
-void append(std::string& text, const json::value& value, size_t depth) {
-  if (value.is_array()) return append_items(text, value.get_array(), depth);
-  if (value.is_object()) return append_fields(text, value.get_object(), depth);
+void append(std::string& text, const json::value& value, size_t depth, JsonDigits digits) {
+  if (value.is_array()) return append_items(text, value.get_array(), depth, digits);
+  if (value.is_object()) return append_fields(text, value.get_object(), depth, digits);
   if (!value.is_double()) {
     text += json::serialize(value);
   } else if (const double number = value.get_double(); std::isfinite(number)) {
-    text += number_text(number);
+    text += digits == JsonDigits::all ? fmt::format("{}", number) : number_text(number);
   } else {
     text += std::isnan(number) ? R"("nan")" : number > 0 ? R"("inf")" : R"("-inf")";
   }
@@ -52,9 +52,9 @@ void append(std::string& text, const json::value& value, size_t depth) {
 
 }  // namespace
 
-std::string json_text(const json::value& value) {
+std::string json_text(const json::value& value, JsonDigits digits) {
   std::string text;
-  append(text, value, 0);
+  append(text, value, 0, digits);
   return text + '\n';
 }
 

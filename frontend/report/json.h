@@ -10,8 +10,11 @@ namespace warpsim {
 
 namespace json = boost::json;
 
-// Indented, with lists of scalars on one line. Fractions have at most 15 digits, and infinities and NaN are strings.
-std::string json_text(const json::value& value);
+// Of a fraction: at most 15, or all that it takes to tell it from its neighbours.
+enum class JsonDigits : u8 { fifteen, all };
+
+// Indented, with lists of scalars on one line. Infinities and NaN are strings.
+std::string json_text(const json::value& value, JsonDigits digits = JsonDigits::fifteen);
 
 // Throws InputError at the place of a syntax error.
 json::value parse_json(const SourceText& source);
