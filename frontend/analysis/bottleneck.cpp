@@ -3,18 +3,22 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "frontend/analysis/launch_metrics.h"
 
 namespace warpsim {
 namespace {
 
-// Percent of peak. Peaks count the fixed cost of a launch, so few units pass 85.
+// Percent of peak, over the whole launch or while its SMs are active. Few units ever pass 85 of the first.
 constexpr double kSaturated = 50;
+constexpr double kSaturatedWhileActive = 60;
 // Traffic to DRAM also crosses L2, so DRAM is the cause when it is this close behind.
 constexpr double kDramMargin = 10;
 // About twice an empty kernel.
 constexpr double kShortLaunchNs = 4500;
+
+constexpr const char* kActiveCycles = "sm__cycles_active.avg";
 
 struct Unit {
   Bottleneck kind;
@@ -40,12 +44,20 @@ Unit busiest_unit(const Metrics& metrics) {
   return dram;
 }
 
+bool is_saturated(const Metrics& metrics, const Unit& unit) {
+  const bool behind_l2 = unit.kind == Bottleneck::dram_bandwidth;
+  const double load = std::max(unit.percent, behind_l2 ? metric_or_zero(metrics, metric::kL2Throughput) : 0);
+  const double active = find_metric(metrics, kActiveCycles).value_or(HUGE_VAL) / metric_or_zero(metrics, metric::kCycles);
+  // Below a half, the idle SMs are the greater part of the story.
+  return load >= kSaturated || (active >= 0.5 && load / active >= kSaturatedWhileActive);
+}
+
 std::optional<Verdict> launch_overhead(const Metrics& metrics) {
   const double cycles = metric_or_zero(metrics, metric::kCycles);
   const double blocks = metric_or_zero(metrics, "launch__grid_size"), sms = metric_or_zero(metrics, "launch__sm_count");
   // The mean over the SMs that had a block. It is also low when one block runs long, so the launch must be short too.
   const double active =
-      metric_or_zero(metrics, "sm__cycles_active.avg") * (blocks > 0 && blocks < sms ? sms / blocks : 1);
+      metric_or_zero(metrics, kActiveCycles) * (blocks > 0 && blocks < sms ? sms / blocks : 1);
   const bool is_short = (blocks == 1 && sms > 0) || metric_or_zero(metrics, metric::kDuration) <= kShortLaunchNs;
   if (2 * active >= cycles || !is_short) return {};
   return Verdict{Bottleneck::launch_overhead, "starting and ending the grid takes most of the time"};
@@ -96,12 +108,11 @@ std::optional<Verdict> find_bottleneck(const Metrics& metrics) {
 
   const std::vector<StallShare> stalls = stall_shares(metrics);
   const Unit unit = busiest_unit(metrics);
-  const bool behind_l2 = unit.kind == Bottleneck::dram_bandwidth;
-  const double load = std::max(unit.percent, behind_l2 ? metric_or_zero(metrics, metric::kL2Throughput) : 0);
-  if (load < kSaturated || unit.kind == Bottleneck::l2_bandwidth) {
+  const bool saturated = is_saturated(metrics, unit);
+  if (!saturated || unit.kind == Bottleneck::l2_bandwidth) {
     if (auto verdict = atomic_traffic(metrics, stalls)) return verdict;
   }
-  if (load >= kSaturated) return Verdict{unit.kind, fmt::format("{} at {:.0f}% of peak", unit.name, unit.percent)};
+  if (saturated) return Verdict{unit.kind, fmt::format("{} at {:.0f}% of peak", unit.name, unit.percent)};
 
   Verdict waiting{Bottleneck::latency, "no unit is near its peak"};
   if (!stalls.empty()) {

@@ -48,7 +48,7 @@ class RunCommand final : public Command {
     flags.examples(R"(  warpsim run gemm.yaml --cold-caches --json report.json
   warpsim run gemm.yaml --set l2.size=25MiB --set sm.scheduler=lrr
   warpsim run add.ptx --grid 4096 --block 256 --arg 1048576 \
-      --arg 'f32[1048576]=1' --arg 'f32[1048576]=iota' --arg 'sum=f32[1048576]' --save out)");
+      --arg 'f32[1048576]=iota' --arg 'sum=f32[1048576]=1' --save out)");
   }
 
   int run() override {

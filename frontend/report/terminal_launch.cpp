@@ -92,7 +92,7 @@ class LaunchView {
       return note + fmt::format(", {:.0f}% of passes are conflicts", 100 * conflicts / passes);
     if (requests == 0) return note;
     return note +
-           fmt::format(", {:.3g} sectors a request", both("l1tex__t_sectors_pipe_lsu_mem_global_op_") / requests);
+           fmt::format(", {:.1f} sectors a request", both("l1tex__t_sectors_pipe_lsu_mem_global_op_") / requests);
   }
 
   void throughputs() {

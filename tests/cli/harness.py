@@ -14,15 +14,15 @@ WARPSIM = os.environ.get("WARPSIM", str(ROOT / "build/bin/warpsim"))
 TRACES = ROOT / "traces"
 CYCLES = "gpc__cycles_elapsed.max"
 
-# c = a + b, of any size.
+# c += a, of any size.
 ADD = f"""ptx: {json.dumps(str(TRACES / "seed/seed.ptx"))}
 params: {{n: 4096, block: 256}}
 buffers:
   a: {{type: f32, count: $n, init: {{iota: [0, 1]}}}}
-  b: {{type: f32, count: $n, init: {{fill: 2}}}}
-  c: {{type: f32, count: $n}}
+  c: {{type: f32, count: $n, init: {{fill: 2}}}}
+  spare: {{type: u8, count: 1e5}}
 launches:
-  - {{kernel: add, grid: ceil($n / $block), block: $block, args: [$n, a, b, c]}}
+  - {{kernel: add, grid: ceil($n / $block), block: $block, args: [$n, a, c]}}
 outputs:
   c: {{expect: {{iota: [2, 1]}}}}
 """

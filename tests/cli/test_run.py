@@ -66,7 +66,7 @@ class Run(CommandTest):
 
     def test_a_bare_ptx_file_runs_from_flags(self) -> None:
         launch = ["run", SEED, "--grid", 1, "--block", 32]
-        arguments = ["--arg", 3, "--arg", "f32[3]=iota", "--arg", "f32[3]=-1.5", "--arg", "sum=f32[3]"]
+        arguments = ["--arg", 3, "--arg", "f32[3]=iota", "--arg", "sum=f32[3]=-1.5"]
         self.warpsim(*launch, "--kernel", "add", *arguments, "--save", "out")
         self.assertEqual(floats(self.folder / "out/sum.npy"), [-1.5, -0.5, 0.5])
         self.assertIn("--kernel", self.refused(*launch, *arguments))
@@ -89,9 +89,10 @@ class Run(CommandTest):
 
     def test_repeats_and_streams(self) -> None:
         launch = ADD[ADD.index("  - {") : ADD.index("outputs")]
-        both = launch.replace("grid", "repeat: 3, grid") + launch.replace("grid", "stream: 5, grid")
-        report = self.report(self.write("w.yaml", ADD.replace(launch, both)), "--param", "n=100")
-        self.assertEqual([(k["stream"], k["grid"][0]) for k in report["launches"]], [(0, 1)] * 3 + [(5, 1)])
+        other = launch.replace("grid", "stream: 5, grid").replace("[$n,", "[0,")
+        both = launch.replace("grid", "repeat: 4, grid") + other
+        report = self.report(self.write("w.yaml", ADD.replace(launch, both).replace("[2, 1]", "[2, 4]")), "--param", "n=100")
+        self.assertEqual([(k["stream"], k["grid"][0]) for k in report["launches"]], [(0, 1)] * 4 + [(5, 1)])
 
     def test_an_instruction_limit_is_no_fault(self) -> None:
         report = self.report(TRACES / "seed/gemm.yaml", "--max-instructions", "1e5")
@@ -140,14 +141,14 @@ class Run(CommandTest):
     def test_a_long_run_shows_progress_and_ctrl_c_leaves_nothing(self) -> None:
         reader, terminal = pty.openpty()
         child = self.start(
-            *["run", FAULTS / "endless_wait.yaml", "--json", "r.json", "--log-memory", "m.csv"],
+            *["run", SEED, "--kernel", "empty", "--grid", "2e9", "--block", 32, "--json", "r.json", "--log-memory", "m.csv"],
             stdout=subprocess.DEVNULL,
             stderr=terminal,
             preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
         )
         os.close(terminal)
         self.addCleanup(os.close, reader)
-        self.assertIn(b"0/1 blocks", os.read(reader, 1000))
+        self.assertIn(b"/2000000000 blocks", os.read(reader, 1000))
         child.send_signal(signal.SIGINT)
         self.assertEqual(child.wait(), -signal.SIGINT)
         self.assertEqual(os.listdir(self.folder), [])
@@ -164,7 +165,7 @@ class Run(CommandTest):
 
 class OtherCommands(CommandTest):
     def test_check_lists_kernels_and_every_problem(self) -> None:
-        self.assertRegex(self.warpsim("check", SEED).stdout, r"add\(u32, u64, u64, u64\)\n +\d+ registers")
+        self.assertRegex(self.warpsim("check", SEED).stdout, r"add\(u32, u64, u64\)\n +\d+ registers")
         broken = SEED.read_text().replace("add.f32", "dad.f32").replace("max.f32", "mxa.f32")
         message = self.refused("check", self.write("k.ptx", broken), "absent.ptx")
         for word in ("dad", "mxa", "absent.ptx"):

@@ -128,7 +128,7 @@ TEST_CASE("overrides take units, and are checked") {
   CHECK_THROWS_WITH(h100_with({"l2.size="}), says("has no value"));
   CHECK_THROWS_WITH(h100_with({"sm.schedulers=0"}), says("sm.schedulers must be a whole number from 1"));
   CHECK_THROWS_WITH(h100_with({"sm.clock_mhz=nan"}), says("must be from"));
-  CHECK_THROWS_WITH(h100_with({"l1.size=16KiB"}), says("l1.size"));  // less than its shared memory
+  CHECK_THROWS_WITH(h100_with({"l2.size=1MiB", "l2.slices_per_partition=256", "l2.ways=32"}), says("too small"));
 }
 
 TEST_CASE("a policy is a name or a map, and its parameters may come in any order") {
