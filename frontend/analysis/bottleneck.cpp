@@ -47,7 +47,8 @@ Unit busiest_unit(const Metrics& metrics) {
 bool is_saturated(const Metrics& metrics, const Unit& unit) {
   const bool behind_l2 = unit.kind == Bottleneck::dram_bandwidth;
   const double load = std::max(unit.percent, behind_l2 ? metric_or_zero(metrics, metric::kL2Throughput) : 0);
-  const double active = find_metric(metrics, kActiveCycles).value_or(HUGE_VAL) / metric_or_zero(metrics, metric::kCycles);
+  const double active =
+      find_metric(metrics, kActiveCycles).value_or(HUGE_VAL) / metric_or_zero(metrics, metric::kCycles);
   // Below a half, the idle SMs are the greater part of the story.
   return load >= kSaturated || (active >= 0.5 && load / active >= kSaturatedWhileActive);
 }
@@ -56,8 +57,7 @@ std::optional<Verdict> launch_overhead(const Metrics& metrics) {
   const double cycles = metric_or_zero(metrics, metric::kCycles);
   const double blocks = metric_or_zero(metrics, "launch__grid_size"), sms = metric_or_zero(metrics, "launch__sm_count");
   // The mean over the SMs that had a block. It is also low when one block runs long, so the launch must be short too.
-  const double active =
-      metric_or_zero(metrics, kActiveCycles) * (blocks > 0 && blocks < sms ? sms / blocks : 1);
+  const double active = metric_or_zero(metrics, kActiveCycles) * (blocks > 0 && blocks < sms ? sms / blocks : 1);
   const bool is_short = (blocks == 1 && sms > 0) || metric_or_zero(metrics, metric::kDuration) <= kShortLaunchNs;
   if (2 * active >= cycles || !is_short) return {};
   return Verdict{Bottleneck::launch_overhead, "starting and ending the grid takes most of the time"};

@@ -28,7 +28,7 @@ Commands:
 {}
 Examples:
   warpsim run workload.yaml --set l2.size=25MiB
-  warpsim run add.cu --grid 4 --block 256 --arg 1024 --arg 'f32[1024]=1'
+  warpsim run add.cu --grid 4 --block 256 --arg 1024 --arg 'f32[1024]=1' --arg 'f32[1024]'
 
 'warpsim COMMAND --help' lists a command's options; 'warpsim --version' shows the version.
 Exit status: 0 done, 1 a check failed, 2 bad input, 3 a kernel faulted.

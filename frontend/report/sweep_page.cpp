@@ -85,7 +85,8 @@ class Page {
                results_.times_total ? "total" : "kernel",
                html_escaped(space_.describe(space_.points[space_.baseline]))) +
            extremes() +
-           section("Sensitivity", "The best speed-up along each parameter over the worst.", sensitivities()) +
+           section("Sensitivity", "The best speed-up along each parameter over the worst, averaged over the others.",
+                   sensitivities()) +
            section("Speed-up along each parameter", others, cards(line_charts())) +
            section("Pairs of parameters", "The baseline is outlined.", heat_maps()) +
            section("Where the bottleneck changes", others, bottlenecks()) +

@@ -148,6 +148,21 @@ class TreeBuilder final : public YAML::EventHandler {
   u32 empty_documents_ = 0;
 };
 
+// Text copied from a web page brings code fences, and no-break spaces where YAML needs plain ones.
+void undo_pasting(std::string& text) {
+  constexpr std::string_view kNoBreakSpace = "\xc2\xa0";
+  std::string clean;
+  for (std::string_view rest = text; !rest.empty();) {
+    const char before = clean.empty() ? '\n' : clean.back();
+    if (before == '\n' && rest.starts_with("```")) clean += '#';
+    const bool separates =
+        rest.starts_with(kNoBreakSpace) && std::string_view("\n :,-").find(before) != std::string::npos;
+    clean += separates ? ' ' : rest[0];
+    rest.remove_prefix(separates ? kNoBreakSpace.size() : 1);
+  }
+  text = std::move(clean);
+}
+
 // YAML forbids indenting with tabs, but their meaning is plain unless other lines start with spaces.
 void expand_indenting_tabs(SourceText& source) {
   if (source.text.find('\t') == std::string::npos) return;
@@ -192,6 +207,7 @@ bool is_yaml_path(std::string_view path) {
 }
 
 Yaml parse_yaml(SourceText source) {
+  undo_pasting(source.text);
   expand_indenting_tabs(source);
   return parse({std::move(source)});
 }

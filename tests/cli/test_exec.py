@@ -51,7 +51,9 @@ class Exec(CommandTest):
         self.assertEqual(self.scene("managed", "-j", 1)[0], self.scene("managed", "-j", 2)[0])
 
     def test_managed_pages_move_once_each_way(self) -> None:
-        moves = [(t["direction"], t["bytes"]) for t in self.scene("managed")[0]["transfers"] if t["route"] == "migration"]
+        moves = [
+            (t["direction"], t["bytes"]) for t in self.scene("managed")[0]["transfers"] if t["route"] == "migration"
+        ]
         self.assertEqual(moves, [("host_to_device", 262144), ("device_to_host", 65536)])
 
     def test_the_status_is_the_programs_and_queued_work_still_runs(self) -> None:

@@ -91,7 +91,9 @@ class Run(CommandTest):
         launch = ADD[ADD.index("  - {") : ADD.index("outputs")]
         other = launch.replace("grid", "stream: 5, grid").replace("[$n,", "[0,")
         both = launch.replace("grid", "repeat: 4, grid") + other
-        report = self.report(self.write("w.yaml", ADD.replace(launch, both).replace("[2, 1]", "[2, 4]")), "--param", "n=100")
+        report = self.report(
+            self.write("w.yaml", ADD.replace(launch, both).replace("[2, 1]", "[2, 4]")), "--param", "n=100"
+        )
         self.assertEqual([(k["stream"], k["grid"][0]) for k in report["launches"]], [(0, 1)] * 4 + [(5, 1)])
 
     def test_an_instruction_limit_is_no_fault(self) -> None:
@@ -141,7 +143,20 @@ class Run(CommandTest):
     def test_a_long_run_shows_progress_and_ctrl_c_leaves_nothing(self) -> None:
         reader, terminal = pty.openpty()
         child = self.start(
-            *["run", SEED, "--kernel", "empty", "--grid", "2e9", "--block", 32, "--json", "r.json", "--log-memory", "m.csv"],
+            *[
+                "run",
+                SEED,
+                "--kernel",
+                "empty",
+                "--grid",
+                "2e9",
+                "--block",
+                32,
+                "--json",
+                "r.json",
+                "--log-memory",
+                "m.csv",
+            ],
             stdout=subprocess.DEVNULL,
             stderr=terminal,
             preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),

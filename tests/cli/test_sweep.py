@@ -213,7 +213,9 @@ class Physics(SweepTest):
 
     def test_l2_size_has_a_knee_at_the_working_set(self) -> None:
         # Two buffers of 1 MiB, twice over; each of L2's two partitions keeps a copy of what its SMs read.
-        twice = self.write("w.yaml", ADD.replace("4096", "262144").replace("grid", "repeat: 2, grid").replace("[2, 1]", "[2, 2]"))
+        twice = self.write(
+            "w.yaml", ADD.replace("4096", "262144").replace("grid", "repeat: 2, grid").replace("[2, 1]", "[2, 2]")
+        )
         rows = self.sweep(twice, "--vary", "l2.size=640KiB,1280KiB,10MiB,20MiB")
         small, larger, fits, largest = (
             float(row["dram__bytes_read.sum"]) / 2**21 for row in rows if row["launch"] == "1"

@@ -83,13 +83,14 @@ SweepResults collect_results(SweepPlan plan, std::optional<bool> times_total) {
   return results;
 }
 
-Section::Section(const SweepResults& results, const std::vector<size_t>& axes, std::optional<size_t> subject) {
+Section::Section(const SweepResults& results, const std::vector<size_t>& axes, std::optional<size_t> subject,
+                 bool averaged) {
   const Space& space = results.space;
   for (size_t index = 0; index < space.points.size(); ++index) {
     Point steps, others = space.points[index];
     for (const size_t axis : axes) steps.push_back(std::exchange(others[axis], space.points[space.baseline][axis]));
     const auto speedup = results.speedup(index, subject);
-    if (!speedup || (!space.is_sample && others != space.points[space.baseline])) continue;
+    if (!speedup || (!averaged && !space.is_sample && others != space.points[space.baseline])) continue;
     Cell& cell = cells_[steps];
     cell.log_sum += std::log(*speedup);
     ++cell.count;
@@ -109,7 +110,7 @@ std::optional<Bottleneck> Section::bottleneck(const Point& steps) const {
 }
 
 std::optional<double> sensitivity(const SweepResults& results, size_t axis, std::optional<size_t> subject) {
-  const Section section(results, {axis}, subject);
+  const Section section(results, {axis}, subject, true);
   std::vector<double> speedups;
   for (u32 step = 0; step < results.space.axes[axis].size(); ++step) {
     if (const auto speedup = section.speedup({step})) speedups.push_back(*speedup);

@@ -46,11 +46,12 @@ struct SweepResults {
 // Every job must have an outcome. Unless told, it times the total if a key of the host's side is varied.
 SweepResults collect_results(SweepPlan plan, std::optional<bool> times_total);
 
-// Where one or two axes have the given steps, and the others the baseline's. In a sample, which has few such points, it
-// is the geometric mean over all the points that have those steps.
+// Where one or two axes have the given steps, and the others the baseline's. If `averaged`, and in a sample, which has
+// few such points, it is the geometric mean over all the points that have those steps.
 class Section {
  public:
-  Section(const SweepResults& results, const std::vector<size_t>& axes, std::optional<size_t> subject);
+  Section(const SweepResults& results, const std::vector<size_t>& axes, std::optional<size_t> subject,
+          bool averaged = false);
 
   std::optional<double> speedup(const Point& steps) const;
   std::optional<Bottleneck> bottleneck(const Point& steps) const;  // the commonest; nothing without a subject
@@ -64,7 +65,7 @@ class Section {
   std::map<Point, Cell> cells_;
 };
 
-// The best speed-up along an axis over the worst: 1 means that it does not matter.
+// The best speed-up along an axis over the worst, averaged over the other axes: 1 means that it does not matter.
 std::optional<double> sensitivity(const SweepResults& results, size_t axis, std::optional<size_t> subject);
 
 // Between a step of an axis and the next.

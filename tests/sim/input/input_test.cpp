@@ -84,6 +84,10 @@ TEST_CASE("tabs may indent unless spaces do too") {
   CHECK_THROWS_WITH(yaml("a:\n\tb: 1\n    c: 2\n"), says("line 2 is indented with a tab and line 3 with spaces"));
 }
 
+TEST_CASE("YAML pasted from a web page is read as it looked") {
+  CHECK(yaml("```yaml\na:\n\xc2\xa0\xc2\xa0k:\xc2\xa0v\n```\n").flow_text() == "{a: {k: v}}");
+}
+
 TEST_CASE("YAML cannot nest or expand without limit") {
   std::string laughs = "a0: &a0 [1, 1, 1, 1]\n", chain = "a0: &a0 [1]\n";
   for (int i = 1; i < 100; ++i) {
