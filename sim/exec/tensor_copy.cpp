@@ -100,7 +100,18 @@ class BoxCopy {
     return swizzled(base + offset, map_.swizzle_bytes) - base;
   }
 
+  // The rows lie far apart, so the host would otherwise miss its caches on one after another.
+  void prefetch() const {
+    const Region* region = transfer_.executor.region_at(map_.address);
+    if (region == nullptr) return;
+    for_each_row([&](u32 /*offset*/, std::optional<u64> address) {
+      if (!address || !region->holds(*address, inside_.size())) return;
+      for (u32 at = 0; at < inside_.size(); at += 64) __builtin_prefetch(region->host_of(*address + at), 0, 2);
+    });
+  }
+
   void load() {
+    prefetch();
     std::vector<u8> image(rows_ * pitch_);
     std::vector<BulkTransfer::Run> runs;
     for_each_row([&](u32 offset, std::optional<u64> address) {
@@ -121,21 +132,27 @@ class BoxCopy {
     transfer_.write_cluster(image, kBoxAlignment, runs);
   }
 
+  // The card writes the whole of the last 16 bytes, even past the tensor's edge. Past the buffer's, nothing sees that.
+  u64 stored_bytes(u64 address) const {
+    const u64 whole = round_up(inside_.size(), kMatrixRowBytes);
+    if (whole == inside_.size()) return whole;
+    const Region* region = transfer_.executor.region_at(address);
+    return region != nullptr && region->holds(address, whole) ? whole : inside_.size();
+  }
+
   void store() {
-    const bool is_checked = transfer_.executor.block().sanitizer != nullptr || shared_.space != ptx::Space::shared;
+    if (shared_.space != ptx::Space::shared) transfer_.fault("the box must lie in the block's own shared memory");
+    const bool is_checked = transfer_.executor.block().sanitizer != nullptr;
     for_each_row([&](u32 offset, std::optional<u64> address) {
       if (!address) return;
       for (u32 at = 0; at < inside_.size(); at += kMatrixRowBytes) {
         const u32 from = image_offset(offset + at);
-        if (is_checked) {
-          const Place piece{shared_.space, shared_.address + from, shared_.host + from};
-          read_bytes(transfer_.executor, transfer_.op, transfer_.lane, piece, &row_[at],
-                     std::min<u64>(kMatrixRowBytes, inside_.size() - at));
-        } else {
-          std::memcpy(&row_[at], shared_.host + from, kMatrixRowBytes);
-        }
+        std::memcpy(&row_[at], shared_.host + from, kMatrixRowBytes);
+        if (!is_checked) continue;
+        check_shared(transfer_.executor, transfer_.op, transfer_.lane, static_cast<u32>(shared_.address) + from,
+                     std::min<u64>(kMatrixRowBytes, inside_.size() - at), AccessKind::load);
       }
-      transfer_.write_global(*address, inside_, map_.type);
+      transfer_.write_global(*address, {row_.data(), stored_bytes(*address)}, map_.type);
     });
   }
 
