@@ -41,7 +41,7 @@ def flavours(kind: str) -> list[int]:
 
 def product_case(name: str, body: str, kinds: list[str], words: int, threads: int, blocks: int) -> Case:
     """Block i takes the flavours of A, B and C from its three octal digits."""
-    start = "mul.lo.u32 %r0, %t, 67; mad.lo.u32 %r0, %b, 211, %r0; mad.wide.u32 %noise, %r0, 4, %noise;"
+    start = "mad.lo.u32 %r0, %b, 211, %t; mad.wide.u32 %noise, %r0, 4, %noise;"
     for digit, parameter in enumerate("abc"):
         start += f"""bfe.u32 %r0, %b, {3 * digit}, 3; ld.param.u64 %x, [{parameter}]; mad.wide.u32 %x, %r0, 8, %x;
             ld.global.v2.u32 {{%r{10 + 2 * digit}, %r{11 + 2 * digit}}}, [%x];"""
@@ -65,7 +65,7 @@ def fragment(operand: int, count: int, kind: str) -> tuple[str, str]:
     """The code that fills a fragment with random values, and its vector."""
     code, names = "", registers(operand, count, kind)
     for i, name in enumerate(names):
-        address = f"%noise+{4 * (17 * operand + i)}"
+        address = f"%noise+{512 * (17 * operand + i)}"
         if kind == "f64":
             code += draw("%r1", operand, address) + f"mul.lo.u32 %r2, %r1, 40503; mov.b64 {name}, {{%r2, %r1}};"
         else:
@@ -81,8 +81,8 @@ def save(names: list[str]) -> str:
 def metadata(kind: str) -> str:
     """Into %r9, random pairs of places in rising order."""
     if kind == "tf32":
-        return "ld.global.u32 %r9, [%noise+260]; and.b32 %r9, %r9, 0x11111111; mad.lo.u32 %r9, %r9, 10, 0x44444444;"
-    return "ld.global.u32 %r9, [%noise+260]; and.b32 %r9, %r9, 0x55555555; or.b32 %r9, %r9, 0x88888888;"
+        return "ld.global.u32 %r9, [%noise+50688]; and.b32 %r9, %r9, 0x11111111; mad.lo.u32 %r9, %r9, 10, 0x44444444;"
+    return "ld.global.u32 %r9, [%noise+50688]; and.b32 %r9, %r9, 0x55555555; or.b32 %r9, %r9, 0x88888888;"
 
 
 def count_of(elements: int, kind: str) -> int:
@@ -204,7 +204,7 @@ def wgmma(
     (_, n, _), (d, a, b, *_) = shape_of(shape), types.removeprefix("satfinite.").split(".")
     half, sparse = 2048 if blocks > 1 else 16384, selector is not None
     body = f""".shared .align 1024 .b8 tile[{2 * half}]; mov.u32 %r3, tile; mad.lo.u32 %r3, %t, 4, %r3; mov.u32 %r4, 0;
-        FILL: mad.wide.u32 %x, %r4, 4, %noise; {draw("%r1", 0, "%x+1024")} {draw("%r2", 1, "%x+36000")}
+        FILL: mad.wide.u32 %x, %r4, 512, %noise; {draw("%r1", 0, "%x+51200")} {draw("%r2", 1, "%x+67584")}
         st.shared.u32 [%r3], %r1; st.shared.u32 [%r3+{half}], %r2; add.u32 %r3, %r3, 512; add.u32 %r4, %r4, 1;
         setp.lt.u32 %p0, %r4, {half // 512}; @%p0 bra FILL; fence.proxy.async; bar.sync 0;"""
     a_code, a_operand = fragment(0, 4, a) if a_in_registers else (descriptor("%d0", start, *layout, phase), "%d0")

@@ -74,7 +74,7 @@ TEST_CASE("a fragment must lie in its buffer") {
   const std::string store = "wmma.store.d.sync.aligned.row.m16n16k16.global.f16 [d], {t, t, t, t}, ";
   CHECK(fault_of(store + "128;").empty());
   expect(fault_of(store + "144;"), "past the end of buffer 'data'");
-  expect(fault_of("wmma.load.c.sync.aligned.row.m16n16k16.shared.f16 {w0, w1, w2, w3}, [r], 0x80000000;"), "shared");
+  expect(fault_of("wmma.load.c.sync.aligned.row.m16n16k16.shared.f16 {w0, w1, w2, w3}, [r], 64;"), "past the end of the block's shared memory");
 }
 
 TEST_CASE("cp.async checks only the bytes that it reads") {
