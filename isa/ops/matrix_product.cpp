@@ -58,7 +58,8 @@ void multiply_byte_floats(const TileProduct& product, const Tiles& tile) {
       if (i < product.depth) b[i] = widened_to_f16(*tile.b[i], product.b, step, sparse);
       if (sparse) present[i] = widened_to_f16(*tile.present[i], Type::e5m2, step, sparse);
     }
-    multiply_tiles(of_halves, {pointers_to(a).data(), pointers_to(b).data(), sum_rows.data(), sum_rows.data(), 1, sparse ? pointers_to(present).data() : nullptr});
+    multiply_tiles(of_halves, {pointers_to(a).data(), pointers_to(b).data(), sum_rows.data(), sum_rows.data(), 1,
+                               sparse ? pointers_to(present).data() : nullptr});
   }
   const bool half = product.half_d;
   for (u32 i = 0; i < product.d_registers(); ++i) {

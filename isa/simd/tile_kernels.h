@@ -45,7 +45,8 @@ struct Tiles {
   const Row* const* present = nullptr;
 
   Tiles only(const TileProduct& product, u32 tile) const {
-    return {a, b + tile * product.depth, c + tile * product.c_registers(), d + tile * product.d_registers(), 1, present};
+    return {a,      b + tile * product.depth, c + tile * product.c_registers(), d + tile * product.d_registers(), 1,
+            present};
   }
 };
 

@@ -99,7 +99,8 @@ void multiply_floats(const TileProduct& product, const Tiles& tiles) {
   const u32 bits = ptx::bits_of(product.a);
   const Lines<Term, kRows> a(tiles.a, product.depth, bits, term_decoder(product.a));
   std::optional<Lines<bool, kRows>> present;
-  if (tiles.present != nullptr) present.emplace(tiles.present, product.depth, bits, [](u32 field) { return field != 0; });
+  if (tiles.present != nullptr)
+    present.emplace(tiles.present, product.depth, bits, [](u32 field) { return field != 0; });
   for (u32 i = 0; i < tiles.count; ++i) {
     const Tiles tile = tiles.only(product, i);
     const Lines<Term, kColumns> b(tile.b, product.depth, bits, term_decoder(product.b));

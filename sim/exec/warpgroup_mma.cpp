@@ -115,7 +115,8 @@ class WarpProduct {
       c[i] = keeps_sums ? &executor_.in(op_.input(i)) : &kZeroRow;
       d[i] = in_place ? &executor_.out(op_.result(i)) : &results[i];
     }
-    multiply_tiles(flags_.product, dense ? dense->times(b, c.data(), d.data(), tiles) : Tiles{a_registers_.data(), b, c.data(), d.data(), tiles});
+    multiply_tiles(flags_.product, dense ? dense->times(b, c.data(), d.data(), tiles)
+                                         : Tiles{a_registers_.data(), b, c.data(), d.data(), tiles});
     if (!in_place) write_results(op_, executor_, results.data(), active_);
   }
 

@@ -1,4 +1,4 @@
-// Tensor-core and asynchronous-copy instructions that stray are stopped and named.
+// Tensor-core and asynchronous-copy instructions that stray are stopped and named, and bank conflicts counted.
 #include <cstring>
 #include <functional>
 #include <string>
@@ -7,6 +7,7 @@
 #include "isa/syntax/parser.h"
 #include "sim/config/load.h"
 #include "sim/exec/fault.h"
+#include "sim/exec/matrix_rows.h"
 #include "tests/support/catch.h"
 
 namespace warpsim {
@@ -70,11 +71,26 @@ TEST_CASE("a matrix's rows must lie in shared memory") {
          "before the start of the block's shared memory");
 }
 
+TEST_CASE("a matrix takes a pass for each different row on the same banks") {
+  const auto passes = [](u32 pitch, u32 swizzle_bytes) {
+    std::array<u32, kMatrixRows> offsets{};
+    for (u32 row = 0; row < kMatrixRows; ++row) offsets[row] = swizzled(row * pitch, swizzle_bytes);
+    return count_matrix_passes(offsets);
+  };
+  CHECK(passes(16, 0) == 1);
+  CHECK(passes(0, 0) == 1);
+  CHECK(passes(64, 0) == 4);
+  CHECK(passes(128, 0) == 8);
+  CHECK(passes(144, 0) == 1);
+  CHECK(passes(128, 128) == 1);
+}
+
 TEST_CASE("a fragment must lie in its buffer") {
   const std::string store = "wmma.store.d.sync.aligned.row.m16n16k16.global.f16 [d], {t, t, t, t}, ";
   CHECK(fault_of(store + "128;").empty());
   expect(fault_of(store + "144;"), "past the end of buffer 'data'");
-  expect(fault_of("wmma.load.c.sync.aligned.row.m16n16k16.shared.f16 {w0, w1, w2, w3}, [r], 64;"), "past the end of the block's shared memory");
+  expect(fault_of("wmma.load.c.sync.aligned.row.m16n16k16.shared.f16 {w0, w1, w2, w3}, [r], 64;"),
+         "past the end of the block's shared memory");
 }
 
 TEST_CASE("cp.async checks only the bytes that it reads") {
