@@ -18,7 +18,8 @@ dispatch:
   placer: spread                      # measured: a block for each TPC, then for each SM, before any doubles up
   cycles_per_block: 1.1965            # cycles, measured
   cycles_per_warp: 2                  # cycles, measured
-  turnaround: 280                     # cycles, fitted: 305 from one block's last clock read to the next one's first
+  cycles_per_new_sm: 8                # cycles, fitted: no_instruction stalls of a first wave
+  turnaround: 255                     # cycles, fitted: empty blocks follow one another on an SM every 282
   start_ns: 1200                      # ns, fitted with end_ns: an empty kernel takes 4540 cycles
   end_ns: 900                         # ns, fitted
   max_cluster_blocks: 16              # published
@@ -40,7 +41,7 @@ sm:
   taken_branch_latency: 11            # cycles, fitted: a loop of one FFMA takes 29 a trip
   divergence_latency: 12              # cycles, fitted: a diverged if/else costs 23 more than its sides
   barrier_cycles_per_warp: 2          # cycles, measured
-  cluster_barrier_latency: 180        # cycles, assumed: one remote access
+  cluster_barrier_latency: 100        # cycles, measured: a cluster barrier less its fence
   constant_cycles_per_address: 2      # cycles, measured
   tensor_fmas_per_cycle: 341          # 1/cycle, measured: an m16n8k16 every 6 cycles
   warpgroup_fmas_per_cycle: 512       # 1/cycle, published
@@ -57,8 +58,8 @@ ops:                                  # latency and interval in cycles
   uniform: {pipe: uniform, latency: 6, interval: 2}           # assumed
   tensor: {pipe: tensor, latency: 18, interval: 4}            # measured
   tensor_fp64: {pipe: tensor, latency: 10, interval: 16}      # measured
-  branch: {pipe: cbu, latency: 5, interval: 2}                # measured: the stall count that ptxas writes
-  converge: {pipe: cbu, latency: 2, interval: 1}              # assumed
+  branch: {pipe: cbu, latency: 7, interval: 2}                # measured: its stall count, and resolving it
+  converge: {pipe: cbu, latency: 3, interval: 1}              # measured: between the stall counts of BSSY and BSYNC
   transcendental: {pipe: xu, latency: 17, interval: 8}        # measured
   special_read: {pipe: adu, latency: 25, interval: 4}         # measured latency; interval assumed
   constant_load: {pipe: adu, latency: 28, interval: 4}        # measured latency; interval assumed
@@ -66,7 +67,7 @@ ops:                                  # latency and interval in cycles
   warp_reduce: {pipe: adu, latency: 40, interval: 8}          # measured
   memory: {pipe: lsu, latency: 1, interval: 2}                # assumed
   barrier: {pipe: adu, latency: 12, interval: 2}              # measured
-  fence: {pipe: lsu, latency: 400, interval: 2}               # assumed: a round trip to L2
+  fence: {pipe: lsu, latency: 650, interval: 2}               # measured
   sleep: {pipe: cbu, latency: 32, interval: 1}                # assumed
   warpgroup_mma: {pipe: tensor, latency: 65, interval: 4}     # published (FlashGPU-Sim's calibration)
   group_commit: {pipe: cbu, latency: 1, interval: 1}          # assumed
@@ -82,7 +83,7 @@ shared:
   latency_per_pass: 2                 # cycles, measured
   float_atomic_cycles: 94             # cycles, measured
   remote_latency: 181                 # cycles, published (Luo et al., arXiv 2501.12084)
-  remote_cycles_per_lane: 2           # cycles, assumed
+  remote_cycles_per_sector: 2         # cycles, measured; an atomic takes two such
 
 l1:
   size: 256KiB                        # published
@@ -108,15 +109,15 @@ instruction_cache:
 constant_cache:
   size: 2KiB                          # published
   line: 64                            # bytes, published
-  miss_latency: 79                    # cycles, published (Huerta et al.)
+  miss_latency: 120                   # cycles, measured
 
 crossbar:
   latency: 70                         # cycles, fitted with l2.latency: a near hit takes 280
-  sm_read_bytes_per_cycle: 64         # published
+  sm_read_bytes_per_cycle: 120        # measured
   sm_write_bytes_per_cycle: 32        # measured
   gpc_read_bytes_per_cycle: 546       # measured
   gpc_write_bytes_per_cycle: 394      # measured
-  cycles_per_request: 1               # cycles, assumed
+  cycles_per_request: 1               # cycles, measured
   merge_group: 18                     # SMs, fitted: all SMs reading the same data get 9800 bytes a cycle
 
 l2:
@@ -125,15 +126,15 @@ l2:
   partitions: 2                       # measured
   slices_per_partition: 40            # published
   ways: 16                            # assumed
-  max_dirty_ways: 7                   # fitted: about 18 MB of a long stream of writes stays in L2
+  max_dirty_ways: 6                   # fitted: about 17 MB of a long stream of writes stays in L2
   replacement: lru                    # assumed
   latency: 106                        # cycles, fitted
   far_latency: 200                    # cycles, measured
   read_bytes_per_cycle: 64            # published
-  write_bytes_per_cycle: 32           # fitted: 2015 bytes an SM cycle in all
-  partial_write_cycles: 2             # L2 cycles, assumed
+  write_bytes_per_cycle: 30           # fitted: 2015 bytes an SM cycle in all
   fabric_bytes_per_cycle: 32          # assumed
-  atomic_cycles_per_sector: 1.07      # L2 cycles, fitted: 6.3 lanes a cycle on one line
+  atomic_cycles_per_sector: 1.09      # L2 cycles, fitted: 6.3 lanes a cycle on one line
+  atomic_cycles_per_request: 1.5      # L2 cycles, fitted: 45 scattered lanes a cycle
   atomic_same_address_cycles: 1.25    # L2 cycles, fitted: 0.69 lanes a cycle
   atomic_same_address_float_cycles: 3 # L2 cycles, fitted: 0.29 lanes a cycle
 
@@ -154,8 +155,9 @@ dram:
   activate_ns: 14                     # ns, assumed from HBM2
   precharge_ns: 14                    # ns, assumed from HBM2
   row_cycle_ns: 45                    # ns, assumed from HBM2
-  activate_gap_ns: 2                  # ns, assumed
+  activate_gap_ns: 2.3                # ns, fitted: 33 G scattered reads a second
   turnaround_ns: 8                    # ns, fitted with write_batch
+  refresh_interval_ns: 3900           # ns, published
   refresh_share: 0.04                 # fitted: reads reach 3200 GB/s
 
 pcie:

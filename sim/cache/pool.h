@@ -19,6 +19,7 @@ class Pool {
     }
     const u32 id = free_.back();
     free_.pop_back();
+    if (free_.size() >= kAhead) __builtin_prefetch(&items_[free_[free_.size() - kAhead]]);
     items_[id] = item;
     return id;
   }
@@ -30,6 +31,8 @@ class Pool {
   size_t size() const { return items_.size() - free_.size(); }
 
  private:
+  static constexpr size_t kAhead = 8;
+
   std::vector<Item> items_;
   std::vector<u32> free_;
 };

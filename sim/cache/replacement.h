@@ -22,10 +22,14 @@ class Replacement : public Wakeable {
     u32 ways;
   };
 
-  virtual void on_hit(const CacheVisit& visit, u32 way) = 0;
-  virtual void on_fill(const CacheVisit& visit, u32 way) = 0;
+  // `marks` is a byte for each of the set's ways, for the policy's own use, padded to a multiple of this.
+  static constexpr u32 kMarksAtOnce = 16;
+
+  virtual void start(u8* /*marks*/) {}  // they are zero
+  virtual void on_hit(const CacheVisit& visit, u8* marks, u32 way) = 0;
+  virtual void on_fill(const CacheVisit& visit, u8* marks, u32 way) = 0;
   // One of `candidates`, which has a bit for each way and is not empty.
-  virtual u32 victim(const CacheVisit& visit, u64 candidates) = 0;
+  virtual u32 victim(const CacheVisit& visit, u8* marks, u64 candidates) = 0;
 };
 
 }  // namespace warpsim

@@ -29,13 +29,20 @@ struct Request {
   AccessKind kind = AccessKind::load;
   SectorMask sectors = 0;
   SectorMask partial = 0;  // of a store: the sectors that it does not cover
-  u8 repeats = 1;          // of an atomic: the most lanes on one word, and that word
+  u8 turns = 1;            // of an atomic: see LineAccess
   u8 word = 0;
   bool float_atomic : 1 = false;
   bool returns : 1 = true;  // whether the reply carries the sectors
   bool streaming : 1 = false;
   u8 account = 0;    // the launch's place in the Ledger
   u8 partition = 0;  // of L2: the one nearest the SM
+
+  // The 32-byte packets of a store or an atomic: one for each sector, and one more for byte masks or the operation.
+  u32 packets() const {
+    const bool has_header =
+        kind == AccessKind::store ? partial != 0 : sectors != partial || turns > 1 || count_sectors(sectors) > 1;
+    return count_sectors(sectors) + (has_header ? 1 : 0);
+  }
 };
 
 struct Reply {

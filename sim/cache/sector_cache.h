@@ -9,6 +9,7 @@
 #include "sim/cache/interleave.h"
 #include "sim/cache/pool.h"
 #include "sim/cache/replacement.h"
+#include "sim/prefetch.h"
 
 namespace warpsim {
 
@@ -37,67 +38,60 @@ class SectorCache {
     CacheLine line;
   };
 
-  SectorCache(u32 sets, u32 ways, std::unique_ptr<Replacement> replacement)
-      : sets_(sets),
-        ways_(ways),
-        stride_(static_cast<u32>(round_up(ways, kTagsAtOnce))),
-        tags_(size_t{sets} * stride_),
-        lines_(size_t{sets} * ways),
-        states_(sets),
-        replacement_(std::move(replacement)) {}
+  SectorCache(u32 sets, u32 ways, std::unique_ptr<Replacement> replacement);
 
   u32 set_of(u32 index) const { return interleave(index, sets_).unit; }
-  void prefetch(u32 set) const {
-    __builtin_prefetch(&tags_[size_t{set} * stride_]);
-    __builtin_prefetch(&lines_[size_t{set} * ways_]);
-    __builtin_prefetch(&lines_[size_t{set} * ways_ + ways_ / 2]);
-    __builtin_prefetch(&states_[set]);
+  void prefetch(u32 set) const { prefetch_bytes(start_of(set), set_bytes_); }
+
+  void prefetch_fill(u32 set, u32 way) {
+    warpsim::prefetch(state_of(set));
+    warpsim::prefetch(*at(set, way).line);
   }
 
   // A line that is found counts as used.
   Place find(const CacheVisit& visit) {
     Tags found{}, ways{1, 2, 3, 4};
-    for (u32 i = 0; i < stride_; i += kTagsAtOnce, ways += kTagsAtOnce) {
+    for (u32 i = 0; i < ways_; i += kTagsAtOnce, ways += kTagsAtOnce) {
       Tags some;
-      std::memcpy(&some, &tags_[size_t{visit.set} * stride_ + i], sizeof some);
+      std::memcpy(&some, tags_of(visit.set) + i, sizeof some);
       found |= (some == tag_of(visit.line)) & ways;
     }
     const u32 way = (found[0] | found[1] | found[2] | found[3]) - 1;
     if (way >= ways_) return {};
     replacement_->wake_if_due(visit.time);
-    replacement_->on_hit(visit, way);
+    replacement_->on_hit(visit, marks_of(visit.set), way);
     return at(visit.set, way);
   }
 
   // Makes room for a line that is not there. A line with sectors on their way is never the victim.
   Place insert(const CacheVisit& visit, Evicted& evicted) {
-    SetState& state = states_[visit.set];
+    SetState& state = state_of(visit.set);
     const u64 candidates = ~u64{0} >> (64 - ways_) & ~state.pinned;
     if (candidates == 0) return {};
     replacement_->wake_if_due(visit.time);
-    const u32 way = state.filled < ways_ ? state.filled++ : replacement_->victim(visit, candidates);
+    const u32 way = state.filled < ways_ ? state.filled++ : victim_among(visit, candidates);
     const Place place = at(visit.set, way);
     evicted = clean(visit.set, way);
-    tags_[size_t{visit.set} * stride_ + way] = tag_of(visit.line);
+    tags_of(visit.set)[way] = tag_of(visit.line);
     *place.line = {.stamp = static_cast<u32>(visit.time)};
-    replacement_->on_fill(visit, way);
+    replacement_->on_fill(visit, marks_of(visit.set), way);
     return place;
   }
 
-  Place at(u32 set, u32 way) { return {way, &lines_[size_t{set} * ways_ + way]}; }
-  void pin(u32 set, u32 way) { states_[set].pinned |= u64{1} << way; }
-  void unpin(u32 set, u32 way) { states_[set].pinned &= ~(u64{1} << way); }
+  Place at(u32 set, u32 way) { return {way, reinterpret_cast<CacheLine*>(start_of(set) + lines_at_) + way}; }
+  void pin(u32 set, u32 way) { state_of(set).pinned |= u64{1} << way; }
+  void unpin(u32 set, u32 way) { state_of(set).pinned &= ~(u64{1} << way); }
 
-  void mark_dirty(u32 set, u32 way) { states_[set].dirty |= u64{1} << way; }
-  u64 dirty_ways(u32 set) const { return states_[set].dirty; }
-  u32 victim_among(const CacheVisit& visit, u64 ways) { return replacement_->victim(visit, ways); }
+  void mark_dirty(u32 set, u32 way) { state_of(set).dirty |= u64{1} << way; }
+  u64 dirty_ways(u32 set) const { return state_of(set).dirty; }
+  u32 victim_among(const CacheVisit& visit, u64 ways) { return replacement_->victim(visit, marks_of(visit.set), ways); }
   // The line stays, and is no longer dirty. Returns it as it was.
   Evicted clean(u32 set, u32 way) {
     CacheLine& line = *at(set, way).line;
-    const Evicted before{tags_[size_t{set} * stride_ + way] - 1, line};
+    const Evicted before{tags_of(set)[way] - 1, line};
     line.valid |= line.partial;
     line.dirty = line.partial = 0;
-    states_[set].dirty &= ~(u64{1} << way);
+    state_of(set).dirty &= ~(u64{1} << way);
     return before;
   }
 
@@ -111,12 +105,19 @@ class SectorCache {
   };
   static u32 tag_of(LineNumber line) { return line + 1; }  // 0 is an empty way
 
+  // A set is one block, so that the host fetches it at once: tags, marks, state, lines.
+  struct alignas(64) HostLine {
+    std::byte bytes[64];
+  };
+  std::byte* start_of(u32 set) const { return blocks_[0].bytes + set * set_bytes_; }
+  u32* tags_of(u32 set) const { return reinterpret_cast<u32*>(start_of(set)); }
+  u8* marks_of(u32 set) const { return reinterpret_cast<u8*>(start_of(set) + marks_at_); }
+  SetState& state_of(u32 set) const { return *reinterpret_cast<SetState*>(start_of(set) + state_at_); }
+
   u32 sets_;
   u32 ways_;
-  u32 stride_;
-  std::vector<u32> tags_;
-  std::vector<CacheLine> lines_;
-  std::vector<SetState> states_;
+  size_t marks_at_, state_at_, lines_at_, set_bytes_;
+  std::unique_ptr<HostLine[]> blocks_;
   std::unique_ptr<Replacement> replacement_;
 };
 
@@ -170,6 +171,14 @@ class MissTable {
       resume(link.waiter, miss.ready);
     }
   }
+
+  // In two steps, the second once the first has had time.
+  void prefetch_miss(u32 id) { prefetch(misses_[id]); }
+  void prefetch_line(u32 id) {
+    const Miss& miss = misses_[id];
+    if (miss.cache != nullptr) miss.cache->prefetch_fill(miss.set, miss.way);
+  }
+  const Waiter& first_waiter(u32 id) { return misses_[id].first; }
 
   bool empty() const { return misses_.size() == 0; }
 

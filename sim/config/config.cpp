@@ -51,6 +51,8 @@ void describe(Schema& s, DispatchConfig& c) {
   s.param("placer", &c.placer, "", "Which SM gets the next block").policy("block_placer");
   s.param("cycles_per_block", &c.cycles_per_block, "cycles", "Between two blocks, GPU-wide").range(0.01, kLongest);
   s.param("cycles_per_warp", &c.cycles_per_warp, "cycles", "Between two warps' starts on an SM").range(0, 1000);
+  s.param("cycles_per_new_sm", &c.cycles_per_new_sm, "cycles", "SMs take turns to fetch a new kernel's first lines")
+      .range(0, 1000);
   s.param("turnaround", &c.turnaround, "cycles", "From a block's end to its successor's start").range(16, kLongest);
   s.param("start_ns", &c.start_ns, "ns", "From a grid's arrival to its first block").range(0, kLongest);
   s.param("end_ns", &c.end_ns, "ns", "From a grid's last write to its completion").range(0, kLongest);
@@ -114,7 +116,7 @@ void describe(Schema& s, SharedConfig& c) {
   s.param("float_atomic_cycles", &c.float_atomic_cycles, "cycles", "One trip of a compare-and-swap loop")
       .range(1, 10000);
   s.param("remote_latency", &c.remote_latency, "cycles", "Of another block's shared memory").range(16, kLongest);
-  s.param("remote_cycles_per_lane", &c.remote_cycles_per_lane, "cycles", "For each scattered lane that goes there")
+  s.param("remote_cycles_per_sector", &c.remote_cycles_per_sector, "cycles", "For 32 bytes to or from there")
       .range(0, 1000);
 }
 
@@ -169,11 +171,12 @@ void describe(Schema& s, L2Config& c) {
   s.param("far_latency", &c.far_latency, "cycles", "To another partition and back").range(0, kLongest);
   s.param("read_bytes_per_cycle", &c.read_bytes_per_cycle, "bytes/L2 cycle", "Of a slice").range(1, 4096);
   s.param("write_bytes_per_cycle", &c.write_bytes_per_cycle, "bytes/L2 cycle", "Of a slice").range(1, 4096);
-  s.param("partial_write_cycles", &c.partial_write_cycles, "L2 cycles", "Added to merge part of a sector")
-      .range(0, 1000);
+
   s.param("fabric_bytes_per_cycle", &c.fabric_bytes_per_cycle, "bytes/L2 cycle", "From a slice to another partition")
       .range(1, 4096);
   s.param("atomic_cycles_per_sector", &c.atomic_cycles_per_sector, "L2 cycles", "In a slice's atomic unit")
+      .range(0.01, 1000);
+  s.param("atomic_cycles_per_request", &c.atomic_cycles_per_request, "L2 cycles", "The least for a new line")
       .range(0.01, 1000);
   s.param("atomic_same_address_cycles", &c.atomic_same_address_cycles, "L2 cycles", "Between two on one integer")
       .range(0.01, 1000);
@@ -202,6 +205,7 @@ void describe(Schema& s, DramConfig& c) {
   s.param("activate_gap_ns", &c.activate_gap_ns, "ns", "Between two activations in a channel (tRRD)")
       .range(0, kLongest);
   s.param("turnaround_ns", &c.turnaround_ns, "ns", "The bus idles between reads and writes").range(0, kLongest);
+  s.param("refresh_interval_ns", &c.refresh_interval_ns, "ns", "Between two refreshes (tREFI)").range(100, 1e6);
   s.param("refresh_share", &c.refresh_share, "", "The share of bus time lost to refresh").range(0, 0.9);
 }
 

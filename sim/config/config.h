@@ -29,6 +29,7 @@ struct DispatchConfig {
   PolicyChoice placer;
   double cycles_per_block = 0;
   double cycles_per_warp = 0;
+  double cycles_per_new_sm = 0;
   u32 turnaround = 0;
   double start_ns = 0;
   double end_ns = 0;
@@ -75,7 +76,7 @@ struct SharedConfig {
   u32 latency_per_pass = 0;
   u32 float_atomic_cycles = 0;
   u32 remote_latency = 0;
-  double remote_cycles_per_lane = 0;
+  double remote_cycles_per_sector = 0;
 };
 
 struct L1Config {
@@ -124,9 +125,10 @@ struct L2Config {
   u32 far_latency = 0;
   double read_bytes_per_cycle = 0;
   double write_bytes_per_cycle = 0;
-  double partial_write_cycles = 0;
+
   double fabric_bytes_per_cycle = 0;
   double atomic_cycles_per_sector = 0;
+  double atomic_cycles_per_request = 0;
   double atomic_same_address_cycles = 0;
   double atomic_same_address_float_cycles = 0;
 };
@@ -150,6 +152,7 @@ struct DramConfig {
   double row_cycle_ns = 0;
   double activate_gap_ns = 0;
   double turnaround_ns = 0;
+  double refresh_interval_ns = 0;
   double refresh_share = 0;
 
   double peak_bytes_per_second() const { return clock_mhz * 1e6 * transfers_per_clock * channels * channel_bits / 8; }

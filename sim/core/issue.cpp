@@ -131,7 +131,9 @@ void Sm::go_on(TimedWarp& warp) {
     warp.segment_end = warp.op + (segment->end - segment->begin);
   } else if (source.state == WarpState::ready) {
     const Path& path = source.paths.current();
-    go_to(warp, source.block->grid->ops[path.pc].machine, path.lanes);
+    const Op& next = warp.tenant->launch->grid.ops[path.pc];
+    if (next.action != Action::barrier) source.prefetch_registers();
+    go_to(warp, next.machine, path.lanes);
     warp.segment_end = nullptr;
   } else if (source.state == WarpState::done) {
     return exit(warp, warp.issued + 1);
@@ -149,6 +151,7 @@ bool Sm::run_burst(TimedWarp& warp, Cycle now) {
       warp.watched ? executor_.run_one(source, now, written_) : executor_.run(source, now, kBurst);
   warp.cursor = source.trace.begin();
   warp.trace_end = source.trace.end();
+  lsu_.prefetch_for(warp);
   const Segment* segment = next_segment(warp);
   if (segment != nullptr && segment->begin == warp.op->pc) {
     warp.segment_end = warp.op + (segment->end - segment->begin);
@@ -208,7 +211,7 @@ void Sm::issue_warpgroup_mma(Scheduler& scheduler, TimedWarp& warp, Cycle now) {
   scheduler.pipe_free[index_of(op.pipe)] = std::max(scheduler.pipe_free[index_of(op.pipe)], start);
   warp.async()[AsyncGroup::warpgroup].add_done_at(scheduler.tensor_free + op.latency);
   counters[Count::tensor_cycles] += op.work;
-  counters[Count::l1_passes] += passes;
+  counters[Count::warpgroup_passes] += passes;
 }
 
 void Sm::issue_special(Scheduler& scheduler, TimedWarp& warp, Cycle now) {

@@ -70,7 +70,7 @@ Cycle L1Cache::write(const Request& request, bool allocates) {
     if (place.line != nullptr) place.line->valid |= request.sectors & ~place.line->pending;
   }
   ++pending_writes_;
-  return send(request, std::max(request_time_, write_time_ * count_sectors(request.sectors)));
+  return send(request, std::max(request_time_, write_time_ * request.packets()));
 }
 
 }  // namespace warpsim

@@ -40,6 +40,20 @@ class L1Cache {
     });
   }
 
+  void prefetch_for(LineNumber line) const { cache_->prefetch(cache_->set_of(line)); }
+  // Calls `expect(token)` for requests that the replies may complete.
+  template <class Expect>
+  void prefetch_for(const std::vector<Reply>& replies, Expect expect) {
+    for (const Reply& reply : replies) {
+      if (reply.kind == AccessKind::load) misses_.prefetch_miss(reply.token);
+    }
+    for (const Reply& reply : replies) {
+      if (reply.kind == AccessKind::load) misses_.prefetch_line(reply.token);
+      const u32 token = reply.kind == AccessKind::load ? misses_.first_waiter(reply.token) : reply.token;
+      if (token != kNoItem) expect(token);
+    }
+  }
+
   bool is_full() const {
     return pending_reads_ >= config_.l1.max_pending_reads || pending_writes_ >= config_.l1.max_pending_writes;
   }

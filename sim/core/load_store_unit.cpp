@@ -5,6 +5,7 @@
 namespace warpsim {
 namespace {
 
+constexpr u32 kLinesPrefetched = 8;
 constexpr u32 kPassesPerSwapLoop = 3;  // a load and a compare-and-swap
 
 std::span<const LineAccess> lines_of(const AccessRecord& record) {
@@ -23,12 +24,38 @@ LoadStoreUnit::LoadStoreUnit(const Config& config, const SimOptions& options, u3
       observed_(std::ranges::any_of(options.observers, &Observer::watches_accesses)),
       pass_time_(Fine::of(config.l1.cycles_per_pass)),
       tag_time_(Fine::of(1.0 / config.l1.lines_per_cycle)),
-      remote_lane_time_(Fine::of(config.shared.remote_cycles_per_lane)),
+      remote_sector_time_(Fine::of(config.shared.remote_cycles_per_sector)),
       constant_cache_(config.constant_cache) {}
 
 void LoadStoreUnit::reset(u64 carve_out) {
   l1.reset(carve_out);
   constant_cache_.flush();
+}
+
+void LoadStoreUnit::prefetch_for(const std::vector<Reply>& replies) {
+  if (!observed_) l1.prefetch_for(replies, [this](u32 token) { prefetch(pending_[token]); });
+}
+
+void LoadStoreUnit::prefetch_for(const TimedWarp& warp) const {
+  u32 budget = kLinesPrefetched;
+  for (const std::byte* at = warp.cursor; at != warp.trace_end && budget != 0; --budget) {
+    if (Trace::tag_at(at) == Segment::kTag) {
+      at += sizeof(Segment);
+      continue;
+    }
+    const auto& record = *reinterpret_cast<const AccessRecord*>(at);
+    if (record.lines != 0 && record.lines <= budget && uses_l1(record)) {
+      for (const LineAccess line : lines_of(record)) l1.prefetch_for(static_cast<LineNumber>(line.line));
+      budget -= record.lines - 1;
+    }
+    at += sizeof record + record.lines * sizeof(LineAccess);
+  }
+}
+
+bool LoadStoreUnit::uses_l1(const AccessRecord& record) const {
+  if (record.route == Route::local) return true;
+  return (record.route == Route::global || record.route == Route::copy_async) && record.kind != AccessKind::atomic &&
+         record.hint != CacheHint::bypass_l1 && (record.read_only || config_.l1.caches_global_loads);
 }
 
 Cycle LoadStoreUnit::access(TimedWarp& warp, const AccessRecord& record, Cycle arrival) {
@@ -80,9 +107,8 @@ Cycle LoadStoreUnit::access_shared(TimedWarp& warp, const AccessRecord& record, 
 
 // Approximation: the network between SMs is a port at the sender; the receiver's banks are not held up.
 Cycle LoadStoreUnit::access_remote(TimedWarp& warp, const AccessRecord& record, Cycle arrival) {
-  const bool is_scattered = record.passes > record.ideal_passes || record.kind == AccessKind::atomic;
-  const u32 packets = is_scattered ? record.lanes : record.passes * count_sectors(kAllSectors);
-  const Fine busy = remote_lane_time_ * packets;
+  const u32 sectors = record.sectors != 0 ? record.sectors : record.passes * count_sectors(kAllSectors);
+  const Fine busy = remote_sector_time_ * (record.kind == AccessKind::atomic ? 2 * sectors : sectors);
   const Cycle start = std::max(occupy(arrival, 1), remote_.reserve(turn_start_, busy));
   const Cycle done = start + busy.cycle() + config_.shared.remote_latency;
   set_results(warp, *warp.op, Availability::at(done, Stall::long_scoreboard));
@@ -136,9 +162,10 @@ Cycle LoadStoreUnit::access_lines(TimedWarp& warp, const AccessRecord& record, C
 }
 
 void LoadStoreUnit::send_lines(TimedWarp& warp, const AccessRecord& record, Cycle start, u32 id) {
-  const bool is_local = record.route == Route::local;
-  const bool cacheable = is_local || (!is_bulk(record.route) && record.hint != CacheHint::bypass_l1 &&
-                                      (record.read_only || config_.l1.caches_global_loads));
+  const bool cacheable = uses_l1(record);
+  if (cacheable && record.lines > 1) {
+    for (const LineAccess line : lines_of(record)) l1.prefetch_for(static_cast<LineNumber>(line.line));
+  }
   Request request{.time = start,
                   .token = id,
                   .from = {record.pc, static_cast<u16>(sm_), static_cast<u16>(warp.warp->slot)},
@@ -148,13 +175,13 @@ void LoadStoreUnit::send_lines(TimedWarp& warp, const AccessRecord& record, Cycl
                   .streaming = record.hint == CacheHint::streaming,
                   .account = warp.tenant->launch->account};
   Pending& pending = pending_[id];
-  u32 sectors = 0, fetched = 0;
+  u32 sectors = 0, fetched = 0, fills = 0;
   Cycle sent = start;
   for (const LineAccess line : lines_of(record)) {
     request.line = static_cast<LineNumber>(line.line);
     request.sectors = line.sectors;
     request.partial = line.partial;
-    request.repeats = line.repeats;
+    request.turns = line.turns;
     request.word = line.word;
     sectors += count_sectors(line.sectors);
     if (observed_) {
@@ -164,12 +191,13 @@ void LoadStoreUnit::send_lines(TimedWarp& warp, const AccessRecord& record, Cycl
       request.token = observed_lines_.add({id, event});
     }
     if (record.kind != AccessKind::load) {
-      sent = l1.write(request, is_local);
+      sent = l1.write(request, cacheable);
       ++pending.lines;
       continue;
     }
     const L1Cache::Lookup lookup = l1.read(request, cacheable);
     fetched += count_sectors(lookup.fetched);
+    fills += lookup.fetched != 0 ? 1 : 0;
     if (!lookup.ready) {
       ++pending.lines;
       continue;
@@ -180,6 +208,12 @@ void LoadStoreUnit::send_lines(TimedWarp& warp, const AccessRecord& record, Cycl
   // Approximation: a bulk group is done when its shared memory has been read, whichever kind of wait follows.
   if (record.route == Route::bulk_store)
     warp.async()[AsyncGroup::bulk].add_done_at(sent + config_.l1.bulk_copy_latency);
+  if (!is_bulk(record.route)) {
+    warp.drained = std::max(warp.drained, sent);
+    // Each line that comes back takes a pass to be written. Approximation: the pass is taken now.
+    if (record.route != Route::copy_async) banks_.reserve(turn_start_, pass_time_ * fills);
+    (*warp.tenant->counters)[Count::l1_passes] += record.route != Route::copy_async ? fills : 0;
+  }
   count_lines(warp, record, sectors, fetched);
 }
 

@@ -45,6 +45,9 @@ class LoadStoreUnit {
   }
 
   void reset(u64 carve_out);
+  void prefetch_for(const std::vector<Reply>& replies);
+  // The accesses in the warp's trace, or the first of them.
+  void prefetch_for(const TimedWarp& warp) const;
 
   L1Cache l1;
   // Tickets for Executor::complete. Each counts as one of its warp's loads until then.
@@ -75,6 +78,7 @@ class LoadStoreUnit {
     AccessEvent event;
   };
 
+  bool uses_l1(const AccessRecord& record) const;
   Cycle access_shared(TimedWarp& warp, const AccessRecord& record, Cycle arrival);
   Cycle access_remote(TimedWarp& warp, const AccessRecord& record, Cycle arrival);
   Cycle access_constant(TimedWarp& warp, const AccessRecord& record, Cycle arrival);
@@ -91,7 +95,7 @@ class LoadStoreUnit {
   const SimOptions& options_;
   u32 sm_;
   bool observed_ = false;
-  Fine pass_time_, tag_time_, remote_lane_time_;
+  Fine pass_time_, tag_time_, remote_sector_time_;
   Cycle turn_start_ = 0;
   Port banks_, constants_, remote_;
   FetchCache constant_cache_;

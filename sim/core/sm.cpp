@@ -8,6 +8,7 @@ namespace {
 // How long one scheduler runs before the next has its turn. No barrier or shared-memory access is much quicker.
 constexpr Cycle kTurn = 16;
 constexpr u64 kLongestPerturbation = 64;
+constexpr size_t kTraceBytesPrefetched = 256;
 
 using State = TimedWarp::State;
 
@@ -55,9 +56,23 @@ Tenant& Sm::admit(TimedLaunch& launch) {
   return tenants_.emplace_back(Tenant{&launch});
 }
 
-void Sm::start_block(TimedLaunch& launch, Block& block, Cycle time) {
-  Tenant& tenant = admit(launch);
-  serve_with(0);
+bool Sm::has_met(const TimedLaunch& launch) const {
+  return std::ranges::find(tenants_, &launch, &Tenant::launch) != tenants_.end() ||
+         std::ranges::find(arrivals_, &launch, &Arrival::launch) != arrivals_.end();
+}
+
+// The work is left to the SM's own turn, when its state is in the host's cache.
+void Sm::start_block(TimedLaunch& launch, Block& block, Cycle time, Cycle code_ready) {
+  arrivals_.push_back({&launch, &block, time, code_ready});
+  next_event_ = std::min(next_event_, time);
+}
+
+void Sm::take_in(const Arrival& arrival, u32 worker) {
+  const Cycle time = arrival.time;
+  Block& block = *arrival.block;
+  Tenant& tenant = admit(*arrival.launch);
+  serve_with(worker);
+  tenant.code_ready = std::max(tenant.code_ready, arrival.code_ready);
   if (tenant.blocks++ == 0) tenant.active_since = std::max(time, tenant.active_until);
   TimedBlock& timed = reuse(blocks_, spare_blocks_) = {&block, static_cast<u32>(block.warps.size()), time};
 
@@ -71,7 +86,6 @@ void Sm::start_block(TimedLaunch& launch, Block& block, Cycle time) {
     start_warp(warp, timed, tenant, next++ % count, start);
   }
   next_scheduler_ = next % count;
-  next_event_ = std::min(next_event_, time);
 }
 
 void Sm::start_warp(Warp& source, TimedBlock& block, Tenant& tenant, u32 index, Cycle time) {
@@ -102,12 +116,13 @@ void Sm::start_warp(Warp& source, TimedBlock& block, Tenant& tenant, u32 index, 
   by_slot_[source.slot] = scheduler.warps[slot] = &warp;
   scheduler.resident |= WarpSet{1} << slot;
   scheduler.policy->on_start(slot);
+  warp.hold_until(tenant.code_ready, Stall::no_instruction);
   arm_slowly(warp);
 }
 
 void Sm::exit(TimedWarp& warp, Cycle time) {
   warp.state = State::exited;
-  on_completed(warp, std::max(time, warp.accesses_left));
+  on_completed(warp, std::max(time, warp.drained));
 }
 
 void Sm::leave_scheduler(TimedWarp& warp, Cycle time) {
@@ -213,8 +228,46 @@ Cycle Sm::first_event() const {
   return first;
 }
 
+void Sm::prefetch_self() const {
+  prefetch(*this);
+  prefetch(executor_);
+}
+
+void Sm::prefetch_parts() const {
+  prefetch_all(schedulers_);
+  prefetch_all(by_slot_);
+  executor_.log.prefetch_index();
+}
+
+void Sm::prefetch_warps(Cycle until) const {
+  for (const TimedWarp* warp : by_slot_) {
+    if (warp != nullptr) prefetch(*warp);
+  }
+  for (const Scheduler& scheduler : schedulers_) {
+    prefetch_bytes(scheduler.policy.get(), sizeof(WarpAges) / 2);
+    prefetch_all(scheduler.access_starts);
+  }
+  for (const TimedWarp* warp : by_slot_) {
+    if (warp == nullptr || warp->state > State::parked || (warp->state == State::queued && warp->ready >= until))
+      continue;
+    prefetch_all(warp->scoreboard);
+    prefetch_bytes(warp->cursor, std::min<size_t>(warp->trace_end - warp->cursor, kTraceBytesPrefetched));
+    prefetch(*warp->warp);
+  }
+  for (const TimedWarp* warp : by_slot_) {
+    if (warp == nullptr || warp->state > State::parked || (warp->state == State::queued && warp->ready >= until))
+      continue;
+    warp->warp->prefetch_paths();
+    if (warp->state == State::queued && warp->segment_end == nullptr) warp->warp->prefetch_registers();
+  }
+}
+
 void Sm::advance(Cycle now, Cycle until, std::vector<Reply>& inbox, u32 worker) {
+  prefetch_warps(until);
+  lsu_.prefetch_for(inbox);
   serve_with(worker);
+  for (const Arrival& arrival : arrivals_) take_in(arrival, worker);
+  arrivals_.clear();
   next_event_ = now;  // in case of a fault
   for (const Warp* woken : executor_.woken) {
     // Only a cluster's barrier is released by a commit, on average half an epoch after the last arrival.

@@ -23,7 +23,8 @@ class Sm {
   Sm(World& world, Executor& executor, Ledger& ledger);
 
   // These are for between epochs.
-  void start_block(TimedLaunch& launch, Block& block, Cycle time);
+  void start_block(TimedLaunch& launch, Block& block, Cycle time, Cycle code_ready);
+  bool has_met(const TimedLaunch& launch) const;
   // Drops the launch's warps. Its accesses stay in flight.
   void abort(const TimedLaunch& launch, Cycle now);
   // When the launch's last write here was done; none while it has blocks or accesses.
@@ -36,6 +37,10 @@ class Sm {
   bool is_idle() const { return !has_work_before(kNever); }
   // Takes the inbox, and runs the epoch. Throws LaunchFault.
   void advance(Cycle now, Cycle until, std::vector<Reply>& inbox, u32 worker);
+
+  // Two steps of bringing it into the host's cache, while earlier SMs run.
+  void prefetch_self() const;
+  void prefetch_parts() const;
 
   std::vector<Request>& outbox() { return lsu_.l1.outbox; }
 
@@ -63,8 +68,16 @@ class Sm {
     Cycle tensor_free = 0;
   };
 
+  struct Arrival {
+    TimedLaunch* launch;
+    Block* block;
+    Cycle time;
+    Cycle code_ready;
+  };
+
   // sm.cpp
   Tenant& admit(TimedLaunch& launch);
+  void take_in(const Arrival& arrival, u32 worker);
   void serve_with(u32 worker);
   void start_warp(Warp& source, TimedBlock& block, Tenant& tenant, u32 scheduler, Cycle time);
   void exit(TimedWarp& warp, Cycle time);
@@ -74,6 +87,7 @@ class Sm {
   void complete_tickets(Cycle until);
   void wake_warps(Cycle time);
   Cycle first_event() const;
+  void prefetch_warps(Cycle until) const;
 
   // issue.cpp
   void run(Scheduler& scheduler, Cycle until);
@@ -108,6 +122,7 @@ class Sm {
   u32 next_scheduler_ = 0;
   u64 random_ = 0;
 
+  std::vector<Arrival> arrivals_;
   std::list<Tenant> tenants_;
   std::deque<TimedWarp> warps_;
   std::vector<TimedWarp*> spare_warps_;

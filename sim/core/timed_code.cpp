@@ -51,7 +51,7 @@ class StallCounter {
   void place(TimedOp& op, const MachineInstruction& instruction) {
     if (op.op_class == OpClass::move && load_of(multiplier_) < load_of(op.pipe)) op.pipe = multiplier_;
     Cycle& pipe_free = pipe_free_[static_cast<size_t>(op.pipe)];
-    Cycle start = std::max(next_, op.is_plain ? pipe_free : 0);
+    Cycle start = std::max(next_, pipe_free);
     for (const u16 read : instruction.reads) {
       const Writer& writer = writers_[read];
       const bool crosses = family_of(writer.pipe) != family_of(op.pipe);
@@ -63,7 +63,7 @@ class StallCounter {
     }
     op.delay = clamp_cycles(static_cast<double>(start - issued_));
     issued_ = start;
-    next_ = start + (op.op_class == OpClass::branch ? op.latency : 1);
+    next_ = start + (op.op_class == OpClass::branch || op.op_class == OpClass::converge ? op.latency : 1);
     pipe_free = start + op.interval;
     for (const u16 write : instruction.writes)
       writers_[write] = op.is_plain ? Writer{start, op.latency, op.pipe} : Writer{};

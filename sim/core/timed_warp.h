@@ -32,7 +32,8 @@ struct Tenant {
   InstructionCounters* profile = nullptr;  // of the host thread that has the SM now
   Counters* counters = nullptr;            // likewise
   u32 blocks = 0;
-  u32 accesses = 0;  // in flight
+  u32 accesses = 0;      // in flight
+  Cycle code_ready = 0;  // when the first instructions and parameters have come
   Cycle active_since = 0;
   Cycle active_until = 0;
   Cycle busy_until = 0;  // with its writes
@@ -147,6 +148,7 @@ struct alignas(64) TimedWarp {
   u32 obligation_work = 0;
   Cycle started = 0;
   Cycle accesses_left = 0;  // when its latest access has gone through the load/store unit
+  Cycle drained = 0;        // when its latest store has left the SM
   Cycle stores_done = 0;
   std::unique_ptr<AsyncState> async_state;
 

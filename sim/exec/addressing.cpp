@@ -113,8 +113,12 @@ void check_shared_value(Executor& executor, const Op& op, u32 lane, u32 address,
   if (!finding) return;
   const u32 offset = address - address_map::kSharedBegin;
   if (!finding->rival) {
-    executor.fault(FaultKind::uninitialised_read, op, lane,
-                   fmt::format("{} of uninitialised shared memory: {} bytes at offset {}", verb(kind), bytes, offset));
+    if (sanitizer->held_back) return;
+    const std::string cause =
+        fmt::format("{} of uninitialised shared memory: {} bytes at offset {}", verb(kind), bytes, offset);
+    sanitizer->held_back.emplace(FaultKind::uninitialised_read,
+                                 thread_message({executor.warp(), op, lane}, "error", cause));
+    return;
   }
   const Grid& grid = executor.grid();
   executor.fault(

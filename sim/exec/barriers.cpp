@@ -8,6 +8,7 @@
 namespace warpsim {
 namespace {
 
+constexpr size_t kMostSharedPrefetched = 8192;
 constexpr u8 kClusterArrival = 16;  // in Path::barrier, beside the block's sixteen
 
 void resume(Executor& executor, Warp& warp, Wait wait, u8 id, const Barrier& barrier) {
@@ -36,6 +37,7 @@ void release_if_complete(Executor& executor, Block& block, u8 id) {
   const u32 expected = barrier.expected != 0 ? barrier.expected : block.live_warps;
   if (barrier.arrived == 0 || barrier.arrived < expected) return;
   const Barrier complete = std::exchange(barrier, {});
+  if (block.timed && block.shared.size() <= kMostSharedPrefetched) prefetch_all(block.shared);
   for (const u32 index : Bits{complete.waiting}) {
     if (block.sanitizer) block.sanitizer->acquire(index, id);
     resume(executor, block.warps[index], Wait::barrier, id, complete);
@@ -150,7 +152,11 @@ void excuse_from_barriers(Executor& executor) {
   if (warp.paths.alive() != 0) return arrive_if_gathered(executor);
   Block& block = executor.block();
   --block.live_warps;
-  if (block.sanitizer) block.sanitizer->release_on_exit(warp.index);
+  if (block.sanitizer) {
+    block.sanitizer->release_on_exit(warp.index);
+    if (block.live_warps == 0 && block.sanitizer->held_back)
+      throw LaunchFault{block.grid->launch.id, *block.sanitizer->held_back};
+  }
   for (u8 id = 0; id < block.barriers.size(); ++id) {
     if (block.barriers[id].arrived != 0) release_if_complete(executor, block, id);
   }

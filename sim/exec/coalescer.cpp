@@ -1,6 +1,7 @@
 #include "sim/exec/coalescer.h"
 
 #include <algorithm>
+#include <numeric>
 
 namespace warpsim {
 namespace {
@@ -38,18 +39,22 @@ u32 coalesce_range(u64 begin, u64 end, Lines& lines) {
   return count;
 }
 
-void find_hot_words(const AddressPattern& pattern, u64 lowest_physical, const std::array<u8, kWarpSize>& line_of_lane,
-                    u32 count, Lines& lines) {
-  std::array<std::array<u8, kLineBytes / 4>, kWarpSize> uses;
-  std::fill_n(uses.begin(), count, std::array<u8, kLineBytes / 4>{});
+void count_turns(const AddressPattern& pattern, u64 lowest_physical, const std::array<u8, kWarpSize>& line_of_lane,
+                 u32 count, Lines& lines) {
+  struct Uses {
+    std::array<u8, kLineBytes / 4> of_word;
+    std::array<u8, kSectors> turns;
+  };
+  std::array<Uses, kWarpSize> uses;
+  std::fill_n(uses.begin(), count, Uses{});
   for (const u32 lane : Bits{pattern.lanes}) {
     const u32 word = (lowest_physical + pattern.offsets[lane]) % kLineBytes / 4;
-    LineAccess& line = lines[line_of_lane[lane]];
-    const u32 repeats = ++uses[line_of_lane[lane]][word];
-    if (repeats < line.repeats) continue;
-    line.repeats = repeats;
-    line.word = word;
+    Uses& line = uses[line_of_lane[lane]];
+    u8& turns = line.turns[word * 4 / kSectorBytes];
+    turns = std::max(turns, ++line.of_word[word]);
+    lines[line_of_lane[lane]].word = word;
   }
+  for (u32 i = 0; i < count; ++i) lines[i].turns = std::reduce(uses[i].turns.begin(), uses[i].turns.end(), 0U);
 }
 
 // What the access would be if its lanes were adjacent. Warps that share these lines each take different ones.
@@ -109,7 +114,7 @@ Route route_of(const Place& place) {
 u32 coalesce(const AddressPattern& pattern, u64 lowest_physical, u32 bytes, AccessKind kind, Lines& lines) {
   if (pattern.contiguous || pattern.span == 0) {
     const u32 count = coalesce_range(lowest_physical, lowest_physical + pattern.span + bytes, lines);
-    if (kind == AccessKind::atomic && !pattern.contiguous) lines[0].repeats = std::popcount(pattern.lanes);
+    if (kind == AccessKind::atomic && !pattern.contiguous) lines[0].turns = std::popcount(pattern.lanes);
     return count;
   }
   const u32 lead = lowest_physical % kLineBytes, lane_bits = ~0U >> (kSectorBytes - bytes);
@@ -139,7 +144,7 @@ u32 coalesce(const AddressPattern& pattern, u64 lowest_physical, u32 bytes, Acce
     lines[i] = {.line = lowest_physical / kLineBytes + numbers[i]};
     set_sectors(lines[i], coverage[i]);
   }
-  if (kind == AccessKind::atomic) find_hot_words(pattern, lowest_physical, line_of_lane, count, lines);
+  if (kind == AccessKind::atomic) count_turns(pattern, lowest_physical, line_of_lane, count, lines);
   return count;
 }
 
@@ -179,7 +184,15 @@ AccessRecord& record_access(Executor& executor, const Op& op, const AddressPatte
     record.repeats = static_cast<u8>(one_lane_acts ? 1 : count_repeats(pattern));
   }
 
-  if (route == Route::local) {
+  if (route == Route::remote_shared) {
+    Lines lines;
+    u32 sectors = 0;
+    for (const LineAccess line :
+         std::span(lines).first(coalesce(pattern, place.address, bytes, AccessKind::load, lines))) {
+      sectors += std::popcount(static_cast<u32>(line.sectors));
+    }
+    record.sectors = static_cast<u16>(sectors);
+  } else if (route == Route::local) {
     add_local_lines(executor, pattern, place.address, bytes);
   } else if (route == Route::constant) {
     const u64 physical = place.region != nullptr ? place.physical() : kCodePhysical + place.address;
@@ -189,7 +202,7 @@ AccessRecord& record_access(Executor& executor, const Op& op, const AddressPatte
     u32 count = coalesce(pattern, place.physical(), bytes, kind, lines);
     if (ideal.perfect_coalescing) count = idealise(lines, count, lanes * bytes, place.address);
     for (LineAccess line : std::span(lines).first(count)) {
-      if (one_lane_acts) line.repeats = 1;
+      if (one_lane_acts) line.turns = 1;
       // Without contention, each SM has its own copy of what it updates.
       if (is_atomic && ideal.no_atomic_contention) line.line = line.line + u64{executor.sm()} * 8191;
       executor.add_line(line);

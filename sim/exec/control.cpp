@@ -118,7 +118,7 @@ void call(const Op& op, Frame& frame, LaneMask active) {
       std::find_if(warp.frames.begin() + 1, warp.frames.end(), [](const CallFrame& f) { return f.lanes == 0; });
   if (place == warp.frames.end()) place = warp.frames.emplace(place);
   *place = entered;
-  warp.storage->make_room(entered, callee);
+  warp.make_room(entered, callee);
   copy_spans(*warp.storage, active, entered.local_base, callee.parameters, caller.local_base, site.arguments);
 
   warp.paths.open_join(pc + 1);

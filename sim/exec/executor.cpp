@@ -79,28 +79,34 @@ void Executor::begin_warp(Warp& warp) {
   warp.storage =
       spare_storage_.empty() ? storage_.emplace_back(std::make_unique<Storage>()).get() : take_last(spare_storage_);
   warp.frames.assign(1, CallFrame{.lanes = warp.paths.alive()});
-  warp.storage->make_room(warp.frames[0], grid_->program.functions[0]);
+  warp.make_room(warp.frames[0], grid_->program.functions[0]);
+  if (timed_) warp.prefetch_registers();
 }
 
 void Executor::end_warp(Warp& warp) {
   warp.state = WarpState::done;
+  warp.rows = {};
   if (warp.storage != nullptr) spare_storage_.push_back(std::exchange(warp.storage, nullptr));
 }
 
-void Storage::make_room(const CallFrame& frame, const LinkedFunction& function) {
+void Warp::make_room(const CallFrame& frame, const LinkedFunction& function) {
   const auto at_least = [](auto& items, size_t count) {
     if (items.size() < count) items.resize(count);
   };
-  at_least(rows, frame.first_row + function.rows);
-  at_least(predicates, frame.first_predicate + function.predicates);
-  at_least(local, (size_t{frame.local_base} + function.local_bytes) / 4);
+  at_least(storage->rows, frame.first_row + function.rows);
+  at_least(storage->predicates, frame.first_predicate + function.predicates);
+  at_least(storage->local, (size_t{frame.local_base} + function.local_bytes) / 4);
+  rows = {storage->rows.data(), block->grid->program.functions[0].rows};
+  predicates = storage->predicates.data();
+  predicates[0] = kAllLanes;
 }
 
 Frame Executor::frame_of(const Warp& warp, const Path& path) const {
+  if (path.frame == 0) return {warp.rows.data(), warp.block->grid->constants.data(), warp.predicates};
   const CallFrame& frame = warp.frames[path.frame];
-  LaneMask* predicates = warp.storage->predicates.data() + frame.first_predicate;
+  LaneMask* predicates = warp.predicates + frame.first_predicate;
   predicates[0] |= path.lanes;  // other lanes may be using this word for another function's predicate
-  return {warp.storage->rows.data() + frame.first_row, warp.block->grid->constants.data(), predicates};
+  return {warp.rows.data() + frame.first_row, warp.block->grid->constants.data(), predicates};
 }
 
 const Region* Executor::find_region(u64 address) {
@@ -111,6 +117,9 @@ const Region* Executor::find_region(u64 address) {
 
 void Executor::fault(FaultKind kind, const Op& op, u32 lane, std::string_view cause, std::string_view hint,
                      u32 byte) const {
+  const auto& sanitizer = block().sanitizer;
+  if (sanitizer && sanitizer->held_back && kind != FaultKind::race)
+    throw LaunchFault{grid_->launch.id, *sanitizer->held_back};
   throw LaunchFault{grid_->launch.id, {kind, thread_message({*warp_, op, lane, byte}, "error", cause, hint)}};
 }
 
@@ -131,8 +140,11 @@ AccessRecord& Executor::record(const Op& op, Route route, AccessKind kind) {
 }
 
 void Executor::add_line(LineAccess line) {
+  // Approximation: a copy of over 65,535 scattered lines is timed as that many.
+  u16& lines = warp_->trace.at<AccessRecord>(record_).lines;
+  if (lines == std::numeric_limits<u16>::max()) return;
+  ++lines;
   warp_->trace.append(line);
-  ++warp_->trace.at<AccessRecord>(record_).lines;
 }
 
 void Executor::add_range(u64 physical, u64 bytes) {

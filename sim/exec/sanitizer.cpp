@@ -24,7 +24,7 @@ std::optional<SharedSanitizer::Finding> SharedSanitizer::access(const Visit& vis
   const auto first = written_.begin() + static_cast<std::ptrdiff_t>(offset);
   // A struct's padding may be copied with it, so one written byte is enough.
   const bool initialised = std::find(first, first + bytes, true) != first + bytes;
-  if (visit.kind != AccessKind::store && !initialised) return Finding{};
+
   if (visit.kind == AccessKind::store && unchanged && initialised) {
     mark_written(offset, bytes);
     return std::nullopt;
@@ -48,7 +48,7 @@ std::optional<SharedSanitizer::Finding> SharedSanitizer::access(const Visit& vis
     cell = {stamp};
   }
   if (visit.kind != AccessKind::load) mark_written(offset, bytes);
-  return std::nullopt;
+  return visit.kind != AccessKind::store && !initialised ? std::optional(Finding{}) : std::nullopt;
 }
 
 void SharedSanitizer::mark_written(size_t offset, size_t bytes) {

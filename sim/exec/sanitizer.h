@@ -7,6 +7,7 @@
 #include <optional>
 #include <vector>
 
+#include "sim/exec/fault.h"
 #include "sim/observer.h"
 
 namespace warpsim {
@@ -36,6 +37,10 @@ class SharedSanitizer {
   void acquire(u32 warp, u64 object);
   // A warp that has exited counts as arriving at every later barrier.
   void release_on_exit(u32 warp);
+
+  // The first read of unwritten bytes is held back until the block ends or faults: if a write turns out to race with
+  // it, that is the better diagnosis.
+  std::optional<KernelFault> held_back;
 
  private:
   using Clock = std::array<u32, 32>;  // for each warp, the last of its times that is known to be past

@@ -6,6 +6,9 @@
 namespace warpsim {
 namespace {
 
+constexpr size_t kRunsAhead = 4;
+constexpr u32 kEntriesAhead = 64;
+
 size_t home_of(u64 line, size_t buckets) { return (line * 0x9e3779b97f4a7c15 >> 32U) & (buckets - 1); }
 
 // The bits of [begin, end) that fall in one 64-bit half of a line's mask.
@@ -69,7 +72,8 @@ StoreLog::Bucket& StoreLog::claim(u64 line) {
 
 StoreLog::LineStore& StoreLog::open_store(const Region& region, u64 line) {
   const auto is_open = [&](u32 index) {
-    return index >= first_open_ && index < store_count_ && stores_[index].line == line && stores_[index].region == &region;
+    return index >= first_open_ && index < store_count_ && stores_[index].line == line &&
+           stores_[index].region == &region;
   };
   if (is_open(store_count_ - 1)) return stores_[store_count_ - 1];
   Bucket& bucket = claim(line);
@@ -81,7 +85,7 @@ StoreLog::LineStore& StoreLog::open_store(const Region& region, u64 line) {
   store.region = &region;
   store.line = line;
   store.earlier = std::exchange(bucket.latest, store_count_);
-  entries_.push_back({now_, store_count_++, false});
+  entries_.push_back({now_, store_count_++, false, region.host_of(std::max(line * kLineBytes, region.address))});
   return store;
 }
 
@@ -144,6 +148,12 @@ void StoreLog::apply(const Entry& entry) {
   });
 }
 
+void StoreLog::prefetch_entry(u32 i) const {
+  if (entries_[i].is_effect) return;
+  prefetch(stores_[entries_[i].index]);
+  prefetch_bytes(entries_[i].target, kLineBytes);
+}
+
 void StoreLog::clear() {
   entries_.clear();
   effects_.clear();
@@ -174,7 +184,13 @@ void StoreLog::commit(std::span<StoreLog* const> logs) {
     }
   }
   if (!std::ranges::is_sorted(runs)) std::ranges::sort(runs);
-  for (const Run& run : runs) {
+  for (size_t place = 0; place < runs.size(); ++place) {
+    if (place + kRunsAhead < runs.size()) {
+      const Run& ahead = runs[place + kRunsAhead];
+      for (u32 i = ahead.begin; i < std::min(ahead.end, ahead.begin + kEntriesAhead); ++i)
+        logs[ahead.log]->prefetch_entry(i);
+    }
+    const Run& run = runs[place];
     for (u32 i = run.begin; i < run.end; ++i) logs[run.log]->apply(logs[run.log]->entries_[i]);
   }
   for (StoreLog* log : logs) log->clear();

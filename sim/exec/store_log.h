@@ -8,6 +8,7 @@
 
 #include "sim/config/config.h"
 #include "sim/exec/address_space.h"
+#include "sim/prefetch.h"
 #include "sim/time.h"
 
 namespace warpsim {
@@ -31,6 +32,9 @@ class StoreLog {
   // Lays this SM's own stores over bytes that were read from memory.
   void overlay(u64 address, u8* data, u64 bytes) const;
 
+  void prefetch_index() const {
+    if (buckets_.size() <= 512) prefetch_all(buckets_);
+  }
   bool empty() const { return entries_.empty(); }
   bool has_stores() const { return store_count_ != 0; }
 
@@ -51,6 +55,7 @@ class StoreLog {
     Cycle time;
     u32 index;
     bool is_effect;
+    const u8* target = nullptr;
   };
   struct Bucket {
     u64 line = 0;
@@ -64,6 +69,7 @@ class StoreLog {
   LineStore& open_store(const Region& region, u64 line);
   void overlay_from(u32 store, u32 offset, u8* data, u32 bytes) const;
   void apply(const Entry& entry);
+  void prefetch_entry(u32 i) const;
   void clear();
 
   Cycle now_ = 0;

@@ -36,16 +36,17 @@ enum class Route : u8 {
 constexpr u32 kNoTicket = ~0U;
 
 // Followed by `lines` LineAccess.
-struct AccessRecord {
+struct alignas(u64) AccessRecord {
   u32 pc = 0;
   Route route = Route::shared;
   AccessKind kind = AccessKind::load;
   CacheHint hint = CacheHint::normal;
   bool read_only = false;
-  u32 lines = 0;
   u32 ticket = kNoTicket;  // for Executor::complete
-  u16 passes = 0;          // through the banks, 128 bytes each
-  u16 ideal_passes = 0;    // without conflicts
+  u16 lines = 0;
+  u16 passes = 0;        // through the banks, 128 bytes each
+  u16 ideal_passes = 0;  // without conflicts
+  u16 sectors = 0;       // of remote_shared; 0: four for each pass
   u8 lanes = 0;
   u8 bytes = 0;    // a lane
   u8 repeats = 1;  // of an atomic: the most lanes on one address
@@ -57,8 +58,9 @@ struct LineAccess {
   u64 line : 40 = 0;    // the physical address over 128
   u64 sectors : 4 = 0;  // a mask
   u64 partial : 4 = 0;  // those that a store does not cover
-  u64 repeats : 8 = 1;  // of an atomic: the most lanes on one address
-  u64 word : 8 = 0;     // of an atomic: where in the line that address is
+  // An atomic unit takes a sector at a time, and each word of it once: the turns that this needs, and one of the words.
+  u64 turns : 8 = 1;
+  u64 word : 8 = 0;
 };
 
 class Trace {

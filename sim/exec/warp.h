@@ -8,6 +8,7 @@
 #include "sim/exec/grid.h"
 #include "sim/exec/paths.h"
 #include "sim/exec/trace.h"
+#include "sim/prefetch.h"
 
 namespace warpsim {
 
@@ -31,7 +32,6 @@ struct Storage {
   std::vector<LaneMask> predicates;
   std::vector<Row> local;  // a row for each word, as the card interleaves them
 
-  void make_room(const CallFrame& frame, const LinkedFunction& function);
   u8& local_byte(u32 lane, u64 address) { return reinterpret_cast<u8*>(&local[address / 4][lane])[address % 4]; }
 };
 
@@ -51,6 +51,9 @@ struct Warp {
   u32 slot = 0;         // in the SM: %warpid
   Paths paths;
   Storage* storage = nullptr;
+  // The kernel's own part of the storage.
+  std::span<Row> rows;
+  LaneMask* predicates = nullptr;
   Trace trace;
   std::vector<CallFrame> frames;
 
@@ -66,6 +69,14 @@ struct Warp {
   u64 started_in = 0;
   u64 ran_in = 0;
   u32 idle_periods = 0;
+
+  void make_room(const CallFrame& frame, const LinkedFunction& function);
+
+  void prefetch_paths() const {
+    prefetch_bytes(paths.all().data(), sizeof(Path));
+    prefetch_bytes(predicates, sizeof(LaneMask));
+  }
+  void prefetch_registers() const { prefetch_bytes(rows.data(), rows.size_bytes()); }
 };
 
 struct Barrier {

@@ -104,7 +104,10 @@ void Gpu::Machine::start_cluster(RunningLaunch& launch, u64 cluster, std::span<c
     }
     if (block.timed) {
       if (!node.sm) node.sm = std::make_unique<Sm>(world_, node.executor, ledger_);
-      node.sm->start_block(*launch.timed, block, time);
+      const bool is_new = !node.sm->has_met(*launch.timed);
+      const Cycle code_ready =
+          is_new ? launch.code_source.reserve(time, Fine::of(config_.dispatch.cycles_per_new_sm)) : 0;
+      node.sm->start_block(*launch.timed, block, time, code_ready);
     } else {
       ++node.functional_blocks;
     }

@@ -84,7 +84,14 @@ void Gpu::Machine::run_epoch(bool host_may_act) {
     functional_blocks += node.functional_blocks;
   }
   const bool worthwhile = last_work_ >= kInstructionsWorthThreads || functional_blocks >= nodes_.size();
-  workers_.for_each(awake_.size(), worthwhile, [this](size_t i, u32 worker) { run_node(*awake_[i], worker); });
+  workers_.for_each(awake_.size(), worthwhile, [this](size_t i, u32 worker) {
+    if (i + 2 < awake_.size() && awake_[i + 2]->sm) awake_[i + 2]->sm->prefetch_self();
+    if (i + 1 < awake_.size() && awake_[i + 1]->sm) {
+      awake_[i + 1]->sm->prefetch_parts();
+      prefetch_all(inboxes_[awake_[i + 1]->executor.sm()]);
+    }
+    run_node(*awake_[i], worker);
+  });
 
   if (memory_) {
     outboxes_.clear();

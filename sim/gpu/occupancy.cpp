@@ -31,9 +31,11 @@ u64 carve_out_for(const Config& config, u64 wanted) {
   return chosen;
 }
 
-// The driver leaves room to spare, as the card's launch__shared_mem_config_size shows: twice what the resident blocks
-// need, and for small needs four times, up to 32 KiB.
-u64 wanted_carve_out(u64 needed) { return std::max(2 * needed, std::min(4 * needed, 32 * kKiB)); }
+// The driver leaves room to spare, as the card's launch__shared_mem_config_size shows: about twice what the resident
+// blocks need, up to 132 KiB, and for small needs four times.
+u64 wanted_carve_out(u64 needed) {
+  return std::max({needed, std::min(2 * needed, 132 * kKiB), std::min(4 * needed, 32 * kKiB)});
+}
 
 std::string describe(Dim3 shape) { return fmt::format("{} x {} x {}", shape.x, shape.y, shape.z); }
 
@@ -111,7 +113,8 @@ Occupancy occupancy_of(const Config& config, const Launch& launch) {
   const u64 wanted =
       launch.shared_carve_out_percent
           ? std::max(shared, config.shared.carve_outs.back() * kKiB * *launch.shared_carve_out_percent / 100)
-          : wanted_carve_out(shared * others_allow);
+          : wanted_carve_out(shared *
+                             std::min<u64>(others_allow, carve_out_for(config, ~u64{0}) / std::max<u64>(shared, 1)));
   o.carve_out = static_cast<u32>(carve_out_for(config, wanted));
   o.limit_shared = shared != 0 ? static_cast<u32>(o.carve_out / shared) : sm.max_blocks;
   o.blocks = std::min(others_allow, o.limit_shared);

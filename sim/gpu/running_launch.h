@@ -16,6 +16,7 @@ struct RunningLaunch : BlockQueue {
   std::optional<TimedLaunch> timed;
   std::optional<u8> account;  // none while it waits for one
   Cycle start;
+  Port code_source;  // every SM wants the same first lines, from the same slice of L2
   u64 resident_blocks = 0;
   u64 ended_blocks = 0;
   bool stopped = false;  // no more blocks will start

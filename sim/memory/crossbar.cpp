@@ -4,12 +4,14 @@
 #include <utility>
 
 #include "sim/memory/sort_by_time.h"
+#include "sim/prefetch.h"
 
 namespace warpsim {
 namespace {
 
 constexpr u32 kMergeEntryBits = 11;
-constexpr size_t kCalendarEpochs = 256;
+constexpr size_t kCalendarEpochs = 64;
+constexpr size_t kPrefetchDistance = 16;
 
 }  // namespace
 
@@ -28,11 +30,15 @@ Crossbar::Crossbar(const Config& config, Cycle epoch)
     const u32 group = groups.try_emplace({site.gpc, within}, groups.size()).first->second;
     sites_.push_back({site.gpc, group << kMergeEntryBits, static_cast<u8>(site.gpc % config.l2.partitions)});
   }
-  if (merges_) merge_tables_.assign(groups.size() << kMergeEntryBits, kNoItem);
+  if (merges_) merge_tables_.resize(groups.size() << kMergeEntryBits);
 }
 
-u32& Crossbar::merge_entry(u32 sm, LineNumber line) {
+Crossbar::MergeEntry& Crossbar::merge_entry(u32 sm, LineNumber line) {
   return merge_tables_[sites_[sm].merge_table + (line * 0x9e3779b1 >> (32 - kMergeEntryBits))];
+}
+
+void Crossbar::prefetch_for(const Request& request) {
+  if (merges_) prefetch(merge_entry(request.from.sm, request.line));
 }
 
 bool Crossbar::send(Request& request, Ledger::Page& ledger) {
@@ -41,15 +47,16 @@ bool Crossbar::send(Request& request, Ledger::Page& ledger) {
   const u32 flight = flights_.add({request.line, request.token, kNoItem, request.from.sm,
                                    request.returns ? request.sectors : SectorMask{0}, can_merge});
   if (can_merge) {
-    u32& entry = merge_entry(request.from.sm, request.line);
-    if (entry != kNoItem && flights_[entry].line == request.line && (request.sectors & ~flights_[entry].sectors) == 0) {
-      flights_[flight].merged = std::exchange(flights_[entry].merged, flight);
+    MergeEntry& entry = merge_entry(request.from.sm, request.line);
+    if (entry.line == request.line && entry.flight != kNoItem &&
+        (request.sectors & ~flights_[entry.flight].sectors) == 0) {
+      flights_[flight].merged = std::exchange(flights_[entry.flight].merged, flight);
       ledger[request.account][Count::merged_read_sectors] += count_sectors(request.sectors);
       return false;
     }
-    entry = flight;
+    entry = {request.line, flight};
   }
-  const u32 sent = request.kind == AccessKind::load ? 1 : count_sectors(request.sectors);
+  const u32 sent = request.kind == AccessKind::load ? 1 : request.packets();
   request.time = gpcs_[site.gpc].out.reserve(request.time, gpc_write_time_ * sent) + latency_;
   request.token = flight;
   request.partition = site.partition;
@@ -72,11 +79,14 @@ void Crossbar::deliver(Cycle now, std::span<std::vector<Reply>> inboxes) {
     }
   });
   std::erase_if(page, is_due);
+  if (due_.size() * 16 > merge_tables_.size()) prefetch_all(merge_tables_);
 
-  for (const Reply& reply : due_) {
+  for (size_t i = 0; i < due_.size(); ++i) {
+    if (i + kPrefetchDistance < due_.size()) prefetch(flights_[due_[i + kPrefetchDistance].token]);
+    const Reply& reply = due_[i];
     Flight flight = flights_.take(reply.token);
-    if (flight.can_merge && merge_entry(flight.sm, flight.line) == reply.token)
-      merge_entry(flight.sm, flight.line) = kNoItem;
+    if (flight.can_merge && merge_entry(flight.sm, flight.line).flight == reply.token)
+      merge_entry(flight.sm, flight.line) = {};
     Cycle time = reply.time;
     if (flight.sectors != 0)
       time = gpcs_[sites_[flight.sm].gpc].in.reserve(time, gpc_read_time_ * count_sectors(flight.sectors));

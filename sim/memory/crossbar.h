@@ -18,6 +18,7 @@ class Crossbar {
 
   // Takes requests in order of time. False if it was merged; otherwise it is now as L2 receives it.
   bool send(Request& request, Ledger::Page& ledger);
+  void prefetch_for(const Request& request);
   // Takes replies from L2 in any order.
   void post(Reply reply);
   // Hands each SM the replies that reach its GPC in the epoch that starts at `now`.
@@ -45,7 +46,12 @@ class Crossbar {
     Port out;
   };
 
-  u32& merge_entry(u32 sm, LineNumber line);
+  struct MergeEntry {
+    LineNumber line = 0;
+    u32 flight = kNoItem;
+  };
+
+  MergeEntry& merge_entry(u32 sm, LineNumber line);
 
   Cycle latency_;
   Cycle epoch_;
@@ -54,7 +60,7 @@ class Crossbar {
   std::vector<Site> sites_;
   std::vector<GpcPorts> gpcs_;
   Pool<Flight> flights_;
-  std::vector<u32> merge_tables_;
+  std::vector<MergeEntry> merge_tables_;
   std::vector<std::vector<Reply>> calendar_;  // by epoch, round a ring
   std::vector<Reply> due_;
   Cycle delivered_until_ = 0;

@@ -1,6 +1,7 @@
 #include "sim/memory/dram_channel.h"
 
 #include "sim/cache/interleave.h"
+#include "sim/prefetch.h"
 
 namespace warpsim {
 namespace {
@@ -17,7 +18,7 @@ DramAddress dram_address_of(const DramConfig& dram, LineNumber line) {
   return {channel.unit, bank.unit, bank.index};
 }
 
-DramChannel::DramChannel(const Config& config, PolicyCounters& policy_counters)
+DramChannel::DramChannel(const Config& config, u32 index, PolicyCounters& policy_counters)
     : window_(config.dram.window),
       write_batch_(config.dram.write_batch),
       scheduler_(
@@ -25,8 +26,11 @@ DramChannel::DramChannel(const Config& config, PolicyCounters& policy_counters)
       banks_(config.dram.banks) {
   const DramConfig& dram = config.dram;
   const auto from_ns = [&](double ns) { return Fine::of(ns * config.cycles_per_ns()); };
-  // Approximation: refresh is a fixed share of bus time, so tail latency reads low.
-  sector_time_ = from_ns(1e9 * kSectorBytes * dram.channels / dram.peak_bytes_per_second() / (1 - dram.refresh_share));
+
+  sector_time_ = from_ns(1e9 * kSectorBytes * dram.channels / dram.peak_bytes_per_second());
+  refresh_interval_ = from_ns(dram.refresh_interval_ns);
+  refresh_time_ = from_ns(dram.refresh_interval_ns * dram.refresh_share);
+  next_refresh_ = from_ns(dram.refresh_interval_ns * index / dram.channels);
   activate_ = from_ns(dram.activate_ns);
   precharge_ = from_ns(dram.precharge_ns);
   row_cycle_ = from_ns(dram.row_cycle_ns);
@@ -55,6 +59,14 @@ DramChannel::Queue* DramChannel::choose_queue(Cycle horizon) {
   return has_batch || writes_.items[writes_.first].arrival + write_patience_ < horizon ? &writes_ : nullptr;
 }
 
+// Approximation: a refresh stops the whole channel, and leaves its rows open.
+Fine DramChannel::after_refresh(Fine time) {
+  if (time < next_refresh_) return time;
+  const Fine began = next_refresh_ + refresh_interval_ * ((time - next_refresh_).ticks / refresh_interval_.ticks);
+  next_refresh_ = began + refresh_interval_;
+  return std::max(time, began + refresh_time_);
+}
+
 void DramChannel::serve(const DramRequest& request, Ledger::Page& ledger) {
   if (request.is_write != writing_) {
     writing_ = request.is_write;
@@ -63,7 +75,7 @@ void DramChannel::serve(const DramRequest& request, Ledger::Page& ledger) {
   }
   ++served_in_turn_;
   Bank& bank = banks_[request.bank];
-  const Fine start = std::max(bus_free_at_, data_ready_at(request));
+  const Fine start = after_refresh(std::max(bus_free_at_, data_ready_at(request)));
   ++ledger[request.account][is_row_hit(request) ? Count::dram_row_hits : Count::dram_row_misses];
   if (!is_row_hit(request)) {
     bank.opened_at = activation_at(request);
@@ -76,6 +88,7 @@ void DramChannel::serve(const DramRequest& request, Ledger::Page& ledger) {
 }
 
 void DramChannel::advance(Cycle horizon, Ledger::Page& ledger) {
+  prefetch_all(banks_);
   // Looking one row miss ahead lets activations overlap the bus, as they do in a controller.
   while (bus_free_at_ < Fine::at(horizon) + precharge_ + activate_) {
     Queue* queue = choose_queue(horizon);

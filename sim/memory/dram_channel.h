@@ -26,7 +26,7 @@ struct DramFill {
 
 class DramChannel {
  public:
-  DramChannel(const Config& config, PolicyCounters& policy_counters);
+  DramChannel(const Config& config, u32 index, PolicyCounters& policy_counters);
 
   // With bank and row set.
   void add(const DramRequest& request) {
@@ -74,9 +74,11 @@ class DramChannel {
     return std::max({closed, bank.opened_at + row_cycle_, next_activation_});
   }
   Queue* choose_queue(Cycle horizon);
+  Fine after_refresh(Fine time);
   void serve(const DramRequest& request, Ledger::Page& ledger);
 
   Fine sector_time_, activate_, precharge_, row_cycle_, activate_gap_, turnaround_;
+  Fine refresh_interval_, refresh_time_, next_refresh_;
   Cycle latency_;
   Cycle write_patience_;
   u32 least_sectors_;

@@ -5,7 +5,7 @@ namespace {
 
 constexpr u32 kLinesTogether = 4;       // consecutive lines that go to one slice
 constexpr u32 kLinesPerHomeGrain = 32;  // and to one partition: 4 KiB
-constexpr size_t kPrefetchDistance = 4;
+constexpr size_t kPrefetchDistance = 8;
 
 SectorMask widen(SectorMask sectors, u64 fetch_bytes) {
   if (fetch_bytes >= kLineBytes) return kAllSectors;
@@ -30,9 +30,10 @@ L2Slice::L2Slice(const Config& config, u32 index, const std::vector<Cycle>& writ
   tag_time_ = from_l2_cycles(1);
   read_time_ = from_l2_cycles(kSectorBytes / l2.read_bytes_per_cycle);
   write_time_ = from_l2_cycles(kSectorBytes / l2.write_bytes_per_cycle);
-  partial_write_time_ = from_l2_cycles(l2.partial_write_cycles);
+
   fabric_time_ = from_l2_cycles(kSectorBytes / l2.fabric_bytes_per_cycle);
   atomic_time_ = from_l2_cycles(l2.atomic_cycles_per_sector);
+  atomic_request_time_ = from_l2_cycles(l2.atomic_cycles_per_request);
   same_address_time_ = from_l2_cycles(l2.atomic_same_address_cycles);
   same_address_float_time_ = from_l2_cycles(l2.atomic_same_address_float_cycles);
   const auto sets = static_cast<u32>(l2.size.count / kLineBytes / l2.partitions / l2.slices_per_partition / l2.ways);
@@ -49,6 +50,16 @@ u32 L2Slice::set_of(LineNumber line) const {
 }
 
 void L2Slice::serve(Ledger::Page& ledger) {
+  prefetch(*this);
+  prefetch_all(requests);
+  for (const DramFill& fill : fills) misses_.prefetch_miss(fill.miss);
+  for (const DramFill& fill : fills) {
+    misses_.prefetch_line(fill.miss);
+    if (const Waiter& waiter = misses_.first_waiter(fill.miss); waiter.is_copy) misses_.prefetch_miss(waiter.id);
+  }
+  for (const DramFill& fill : fills) {
+    if (const Waiter& waiter = misses_.first_waiter(fill.miss); waiter.is_copy) misses_.prefetch_line(waiter.id);
+  }
   for (const DramFill& fill : fills) {
     misses_.arrive(fill.miss, fill.time, [this](const Waiter& waiter, Cycle ready) { resume(waiter, ready); });
   }
@@ -57,7 +68,9 @@ void L2Slice::serve(Ledger::Page& ledger) {
   for (size_t i = 0; i < requests.size() + kPrefetchDistance; ++i) {
     if (i < requests.size()) {
       sets_[i] = set_of(requests[i].line);
-      for (const Side& side : sides_) side.cache.prefetch(sets_[i]);
+      const u32 home = l2_home_of(config_.l2, requests[i].line), near = requests[i].partition;
+      sides_[home].cache.prefetch(sets_[i]);
+      if (near != home && requests[i].kind == AccessKind::load) sides_[near].cache.prefetch(sets_[i]);
     }
     if (i < kPrefetchDistance) continue;
     const Request& request = requests[i - kPrefetchDistance];
@@ -107,8 +120,7 @@ void L2Slice::read(const Request& request, const CacheVisit& visit) {
   const u32 crossing = count_sectors(missing);
   (*counters_)[Count::l2_fabric_sectors] += crossing;
   (*counters_)[Count::l2_miss_sectors] += crossing;
-  const Cycle crossed = std::max({start, near.fabric.reserve(request.time, fabric_time_ * crossing),
-                                  use(sides_[home].data, request.time, read_time_ * crossing)});
+  const Cycle crossed = std::max(start, near.fabric.reserve(request.time, fabric_time_ * crossing));
   read_at_home(request, visit, missing, {miss, crossed, AccessKind::load, true, true, ServedBy::far_l2});
 }
 
@@ -130,21 +142,19 @@ void L2Slice::read_at_home(const Request& request, const CacheVisit& visit, Sect
   send_to_dram(request, request.line, missing, false, miss);
 }
 
-// Writes and atomics pass through the near partition without stopping.
-Cycle L2Slice::travel_home(const Request& request, Fine cost_at_home) {
+// Writes and atomics enter at the near partition, and pass through it without stopping.
+Cycle L2Slice::travel_home(const Request& request) {
   const u32 home = l2_home_of(config_.l2, request.line), sectors = count_sectors(request.sectors);
-  const Cycle start = use(sides_[home].data, request.time, cost_at_home);
+  const Cycle start = use(sides_[request.partition].data, request.time, write_time_ * request.packets());
   if (home == request.partition) return start;
   (*counters_)[Count::l2_fabric_sectors] += sectors;
-  return std::max({start, use(sides_[request.partition].data, request.time, tag_time_),
-                   sides_[home].fabric.reserve(request.time, fabric_time_ * sectors)});
+  return std::max(start, sides_[home].fabric.reserve(request.time, fabric_time_ * sectors));
 }
 
 void L2Slice::write(const Request& request, const CacheVisit& visit) {
   const u32 home = l2_home_of(config_.l2, request.line), sectors = count_sectors(request.sectors);
   (*counters_)[Count::l2_write_sectors] += sectors;
-  const Cycle start =
-      travel_home(request, write_time_ * sectors + partial_write_time_ * count_sectors(request.partial));
+  const Cycle start = travel_home(request);
   const SectorCache::Place place = find_or_insert(sides_[home], visit, request);
   if (place.line == nullptr) {
     write_back({request.line, {.dirty = request.sectors, .partial = request.partial}}, request);
@@ -164,10 +174,12 @@ void L2Slice::update(const Request& request, const CacheVisit& visit) {
   const u32 home = l2_home_of(config_.l2, request.line), sectors = count_sectors(request.sectors);
   Side& side = sides_[home];
   const u64 word = u64{request.line} << 8U | request.word;
-  const u32 turns = request.repeats - (std::exchange(side.last_atomic_word, word) == word ? 0 : 1);
+  const Fine again = request.float_atomic ? same_address_float_time_ : same_address_time_;
+  const bool follows_itself = std::exchange(side.last_atomic_word, word) == word;
+  const Fine first_turns = std::max(atomic_time_ * sectors, follows_itself ? again : atomic_request_time_);
   const Fine busy =
-      std::max(atomic_time_ * sectors, (request.float_atomic ? same_address_float_time_ : same_address_time_) * turns);
-  const Cycle start = std::max(travel_home(request, write_time_ * sectors), side.atomics.reserve(request.time, busy));
+      first_turns + (sectors == 1 ? again : atomic_time_) * (std::max<u32>(request.turns, sectors) - sectors);
+  const Cycle start = std::max(travel_home(request), side.atomics.reserve(request.time, busy));
   (*counters_)[Count::l2_atomic_sectors] += sectors;
   (*counters_)[Count::l2_atomic_cycles_x256] += busy.ticks;
   (*counters_)[Count::l2_atomic_wait_cycles] += start - request.time;

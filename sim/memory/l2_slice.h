@@ -60,7 +60,7 @@ class L2Slice {
   void read_at_home(const Request& request, const CacheVisit& visit, SectorMask sectors, Waiter waiter);
   void write(const Request& request, const CacheVisit& visit);
   void update(const Request& request, const CacheVisit& visit);
-  Cycle travel_home(const Request& request, Fine cost_at_home);
+  Cycle travel_home(const Request& request);
   void dirty(Side& home, const CacheVisit& visit, u32 way, const Request& request);
   void write_back(const SectorCache::Evicted& evicted, const Request& cause);
   void send_to_dram(const Request& cause, LineNumber line, SectorMask sectors, bool is_write, u32 miss = kNoItem);
@@ -70,8 +70,8 @@ class L2Slice {
   const Config& config_;
   const std::vector<Cycle>& write_backlogs_;
   u32 index_;
-  Fine read_time_, write_time_, partial_write_time_, fabric_time_, tag_time_;
-  Fine atomic_time_, same_address_time_, same_address_float_time_;
+  Fine read_time_, write_time_, fabric_time_, tag_time_;
+  Fine atomic_time_, atomic_request_time_, same_address_time_, same_address_float_time_;
   std::vector<Side> sides_;
   MissTable<Waiter> misses_;
   Counters* counters_ = nullptr;  // of the request in hand

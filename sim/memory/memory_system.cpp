@@ -7,12 +7,12 @@ namespace warpsim {
 namespace {
 
 constexpr size_t kRequestsWorthThreads = 400;
+constexpr size_t kPrefetchDistance = 16;
 
 }  // namespace
 
 Cycle epoch_length(const Config& config) {
-  return std::min<Cycle>({kLongestEpoch, 2 * config.crossbar.latency + config.l2.latency, config.dispatch.turnaround,
-                          config.shared.remote_latency});
+  return std::min<Cycle>({kLongestEpoch, 2 * config.crossbar.latency + config.l2.latency, config.dispatch.turnaround});
 }
 
 MemorySystem::MemorySystem(const Config& config, Workers& workers, Ledger& ledger)
@@ -25,7 +25,7 @@ MemorySystem::MemorySystem(const Config& config, Workers& workers, Ledger& ledge
   for (u32 i = 0; i < config.l2.slices_per_partition; ++i) {
     slices_.emplace_back(config, i, write_backlogs_, policy_counters_.emplace_back());
   }
-  for (u32 i = 0; i < config.dram.channels; ++i) channels_.emplace_back(config, policy_counters_.emplace_back());
+  for (u32 i = 0; i < config.dram.channels; ++i) channels_.emplace_back(config, i, policy_counters_.emplace_back());
 }
 
 // Pinned memory is not cached in L2.
@@ -69,6 +69,8 @@ void MemorySystem::run_channels(Cycle horizon, bool in_parallel) {
 void MemorySystem::end_epoch(Cycle now, std::span<std::vector<Request>* const> outboxes) {
   const auto stays = [end = now + epoch_](const Request& request) { return request.time >= end; };
   sorted_.clear();
+  for (const std::vector<Request>* outbox : outboxes)
+    prefetch_bytes(outbox->data(), std::min<size_t>(outbox->size(), 16) * sizeof(Request));
   if (!outboxes.empty()) {
     sort_by_time(now, sorted_, [&](auto visit) {
       for (const std::vector<Request>* outbox : outboxes)
@@ -76,7 +78,10 @@ void MemorySystem::end_epoch(Cycle now, std::span<std::vector<Request>* const> o
     });
   }
   for (std::vector<Request>* outbox : outboxes) outbox->erase(outbox->begin(), std::ranges::find_if(*outbox, stays));
-  for (Request& request : sorted_) route(request);
+  for (size_t i = 0; i < sorted_.size(); ++i) {
+    if (i + kPrefetchDistance < sorted_.size()) crossbar_.prefetch_for(sorted_[i + kPrefetchDistance]);
+    route(sorted_[i]);
+  }
 
   const bool in_parallel = sorted_.size() >= kRequestsWorthThreads;
   const auto run_slices = [&] {

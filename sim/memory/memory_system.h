@@ -11,7 +11,8 @@
 
 namespace warpsim {
 
-// No SM can affect another in fewer cycles than this.
+// No SM can affect another through memory in fewer cycles than this. Approximation: within a cluster one can, a
+// little, and such an effect may wait for the end of the epoch.
 Cycle epoch_length(const Config& config);
 
 class MemorySystem {

@@ -8,7 +8,7 @@
 
 namespace warpsim {
 
-constexpr Cycle kLongestEpoch = 128;
+constexpr Cycle kLongestEpoch = 256;
 
 // A stable counting sort of the items that `for_each(visit)` offers, whose times lie in the epoch that starts at
 // `start`; earlier ones count as at its start.

@@ -69,6 +69,7 @@ enum class Count : u8 {
   local_load_hit_sectors,
   local_store_sectors,
   l1_passes,
+  warpgroup_passes,
   shared_load_passes,
   shared_store_passes,
   shared_atomic_passes,

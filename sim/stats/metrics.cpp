@@ -131,7 +131,8 @@ class Deriver {
     set("l1tex__data_bank_conflicts_pipe_lsu_mem_shared_op_st.sum", n(Count::shared_store_conflicts));
     const CrossbarConfig& crossbar = config_.crossbar;
     const double busiest =
-        std::max({n(Count::l1_passes) * config_.l1.cycles_per_pass, n(Count::remote_shared_cycles),
+        std::max({(n(Count::l1_passes) + n(Count::warpgroup_passes)) * config_.l1.cycles_per_pass,
+                  n(Count::remote_shared_cycles),
                   n(Count::sm_read_port_sectors) * kSectorBytes / crossbar.sm_read_bytes_per_cycle,
                   n(Count::sm_write_port_sectors) * kSectorBytes / crossbar.sm_write_bytes_per_cycle});
     percent("l1tex__throughput.avg.pct_of_peak_sustained_elapsed", busiest, cycles_ * sms_);

@@ -1,22 +1,23 @@
 // Least recently used. A streaming line enters as the next to go.
+#include <algorithm>
 #include <cstring>
+#include <numeric>
 
 #include "sim/cache/replacement.h"
 
 namespace warpsim {
 namespace {
 
+// A way's mark is its rank: 0 is the most recent.
 class Lru final : public Replacement {
  public:
-  Lru(const PolicySetup& /*setup*/, const Shape& shape)
-      : ways_(shape.ways), stride_(round_up(ways_, sizeof(Ranks))), ranks_(shape.sets * stride_) {
-    for (size_t i = 0; i < ranks_.size(); ++i) ranks_[i] = static_cast<s8>(i % stride_);
-  }
+  Lru(const PolicySetup& /*setup*/, const Shape& shape) : ways_(shape.ways) {}
 
-  void on_hit(const CacheVisit& visit, u32 way) override {
-    s8* ranks = &ranks_[visit.set * stride_];
-    const s8 old = ranks[way];
-    for (size_t i = 0; i < stride_; i += sizeof(Ranks)) {
+  void start(u8* ranks) override { std::iota(ranks, ranks + round_up(ways_, kMarksAtOnce), 0); }
+
+  void on_hit(const CacheVisit& /*visit*/, u8* ranks, u32 way) override {
+    const auto old = static_cast<s8>(ranks[way]);
+    for (u32 i = 0; i < ways_; i += kMarksAtOnce) {
       Ranks some;
       std::memcpy(&some, ranks + i, sizeof some);
       some = (some - (some < old)) & (some != old);  // a true comparison is -1
@@ -24,25 +25,23 @@ class Lru final : public Replacement {
     }
   }
 
-  void on_fill(const CacheVisit& visit, u32 way) override {
-    if (!visit.streaming) on_hit(visit, way);
+  void on_fill(const CacheVisit& visit, u8* ranks, u32 way) override {
+    if (!visit.streaming) on_hit(visit, ranks, way);
   }
 
-  u32 victim(const CacheVisit& visit, u64 candidates) override {
-    const s8* ranks = &ranks_[visit.set * stride_];
-    for (u32 rank = ways_ - 1;; --rank) {
-      const auto way =
-          static_cast<u32>(static_cast<const s8*>(std::memchr(ranks, static_cast<int>(rank), ways_)) - ranks);
-      if ((candidates >> way & 1U) != 0) return way;
-    }
+  u32 victim(const CacheVisit& /*visit*/, u8* ranks, u64 candidates) override {
+    const auto oldest =
+        static_cast<u32>(static_cast<u8*>(std::memchr(ranks, static_cast<int>(ways_ - 1), ways_)) - ranks);
+    if ((candidates >> oldest & 1U) != 0) return oldest;
+    u32 best = 0;
+    for (const u32 way : Bits{candidates}) best = std::max(best, u32{ranks[way]} << 8U | way);
+    return best & 0xffU;
   }
 
  private:
-  using Ranks = s8 __attribute__((vector_size(16)));
+  using Ranks = s8 __attribute__((vector_size(kMarksAtOnce)));
 
   u32 ways_;
-  size_t stride_;
-  std::vector<s8> ranks_;  // 0 is the most recent
 };
 
 const RegisterPolicy<Lru> kLru{{"lru", "Least recently used"}};

@@ -8,10 +8,10 @@ class Random final : public Replacement {
  public:
   Random(const PolicySetup& /*setup*/, const Shape& shape) : ways_(shape.ways) {}
 
-  void on_hit(const CacheVisit& /*visit*/, u32 /*way*/) override {}
-  void on_fill(const CacheVisit& /*visit*/, u32 /*way*/) override {}
+  void on_hit(const CacheVisit& /*visit*/, u8* /*marks*/, u32 /*way*/) override {}
+  void on_fill(const CacheVisit& /*visit*/, u8* /*marks*/, u32 /*way*/) override {}
 
-  u32 victim(const CacheVisit& /*visit*/, u64 candidates) override {
+  u32 victim(const CacheVisit& /*visit*/, u8* /*marks*/, u64 candidates) override {
     state_ = state_ * 6364136223846793005 + 1442695040888963407;
     const auto start = static_cast<int>((state_ >> 32U) * ways_ >> 32U);
     return (start + std::countr_zero(std::rotr(candidates, start))) % 64;

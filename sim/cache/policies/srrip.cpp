@@ -6,26 +6,25 @@
 namespace warpsim {
 namespace {
 
+// A way's mark is how far off its next use is thought to be.
 class Srrip final : public Replacement {
  public:
   Srrip(const PolicySetup& setup, const Shape& shape)
       : ways_(shape.ways),
         distant_(static_cast<u8>((1U << static_cast<u32>(setup.parameter("bits"))) - 1)),
-        predictions_(size_t{shape.sets} * ways_, distant_),
         agings_(setup.counter("agings")) {}
 
-  void on_hit(const CacheVisit& visit, u32 way) override { predictions_[visit.set * ways_ + way] = 0; }
+  void on_hit(const CacheVisit& /*visit*/, u8* marks, u32 way) override { marks[way] = 0; }
 
-  void on_fill(const CacheVisit& visit, u32 way) override {
-    predictions_[visit.set * ways_ + way] = visit.streaming ? distant_ : distant_ - 1;
+  void on_fill(const CacheVisit& visit, u8* marks, u32 way) override {
+    marks[way] = visit.streaming ? distant_ : distant_ - 1;
   }
 
-  u32 victim(const CacheVisit& visit, u64 candidates) override {
-    u8* set = &predictions_[visit.set * ways_];
+  u32 victim(const CacheVisit& /*visit*/, u8* marks, u64 candidates) override {
     u32 furthest = std::countr_zero(candidates);
-    for (const u32 way : Bits{candidates}) furthest = set[way] > set[furthest] ? way : furthest;
-    const int steps = distant_ - set[furthest];
-    for (u32 way = 0; way < ways_; ++way) set[way] = static_cast<u8>(std::min<int>(set[way] + steps, distant_));
+    for (const u32 way : Bits{candidates}) furthest = marks[way] > marks[furthest] ? way : furthest;
+    const int steps = distant_ - marks[furthest];
+    for (u32 way = 0; way < ways_; ++way) marks[way] = static_cast<u8>(std::min<int>(marks[way] + steps, distant_));
     agings_ += steps;
     return furthest;
   }
@@ -33,7 +32,6 @@ class Srrip final : public Replacement {
  private:
   u32 ways_;
   u8 distant_;
-  std::vector<u8> predictions_;
   u64& agings_;
 };
 

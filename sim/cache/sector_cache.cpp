@@ -1,0 +1,17 @@
+#include "sim/cache/sector_cache.h"
+
+namespace warpsim {
+
+SectorCache::SectorCache(u32 sets, u32 ways, std::unique_ptr<Replacement> replacement)
+    : sets_(sets),
+      ways_(ways),
+      marks_at_(round_up(ways, kTagsAtOnce) * sizeof(u32)),
+      state_at_(marks_at_ + round_up(ways, Replacement::kMarksAtOnce)),
+      lines_at_(state_at_ + sizeof(SetState)),
+      set_bytes_(round_up(lines_at_ + ways * sizeof(CacheLine), sizeof(HostLine))),
+      blocks_(std::make_unique<HostLine[]>(sets * set_bytes_ / sizeof(HostLine))),
+      replacement_(std::move(replacement)) {
+  for (u32 set = 0; set < sets; ++set) replacement_->start(marks_of(set));
+}
+
+}  // namespace warpsim
