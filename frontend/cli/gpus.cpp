@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "frontend/cli/command.h"
+#include "frontend/report/device_query.h"
 #include "frontend/report/text.h"
 #include "sim/config/load.h"
 #include "sim/config/value.h"
@@ -22,6 +23,12 @@ std::string list_builtins(const Style& style) {
   return table_text(rows, "lllrrrrr", "");
 }
 
+// The table is a comment, so that the whole is still a config.
+std::string describe_whole(const Config& gpu) {
+  return fmt::format("# {}\n{}\n{}", printable(gpu.device), table_text(device_query_rows(gpu), "ll", "#   "),
+                     config_text(gpu));
+}
+
 class GpusCommand final : public Command {
  public:
   void declare(Flags& flags) override {
@@ -40,7 +47,7 @@ class GpusCommand final : public Command {
     if (name_.empty() && !overrides_.empty()) throw InputError("--set needs the name of a GPU");
     fmt::print("{}", sources_        ? std::string(builtin->text)
                      : name_.empty() ? list_builtins(Style::of(stdout))
-                                     : config_text(load_config(name_, overrides_)));
+                                     : describe_whole(load_config(name_, overrides_)));
     return kDone;
   }
 

@@ -88,6 +88,23 @@ class DriverDevice final : public SimulatedDevice {
 
   void synchronize() override { driver_.synchronize(); }
 
+  bool is_simulated() const override { return true; }
+  DeviceProperties properties() const override { return properties_of(driver_.config()); }
+  double now_ns() const override { return driver_.now_ns(); }
+
+  std::span<u8> allocate_pinned(u64 bytes) override {
+    return {backing(driver_.allocate(bytes, RegionKind::pinned)), bytes};
+  }
+  void queue_copy(u64 to, u64 from, u64 bytes, u32 stream) override {
+    driver_.submit(stream_numbered(stream), Copy{{to}, {from}, {bytes}});
+  }
+
+  void record_event(u32 event) override { events_[event] = driver_.submit(stream_numbered(0), Marker{true}); }
+  double elapsed_ns(u32 first, u32 second) override {
+    driver_.wait(events_.at(second));
+    return events_.at(second)->released_ns - events_.at(first)->released_ns;
+  }
+
  private:
   // Copies use the default stream, which orders them after all else. A workload's stream 0 may overlap its others.
   u32 stream_numbered(u32 number, u32 first_sm = 0, u32 sm_count = 0) {
@@ -98,9 +115,30 @@ class DriverDevice final : public SimulatedDevice {
   Driver driver_;
   std::vector<LoadedModule*> modules_;
   std::map<u32, u32> streams_;
+  std::map<u32, Fence> events_;
 };
 
 }  // namespace
+
+DeviceProperties properties_of(const Config& config) {
+  return {.name = config.device,
+          .compute_capability = config.compute_capability,
+          .sm_count = config.layout.sm_count(),
+          .clock_khz = static_cast<u64>(config.sm.clock_mhz * 1000),
+          .threads_per_sm = config.sm.max_threads,
+          .threads_per_block = config.sm.max_threads_per_block,
+          .blocks_per_sm = config.sm.max_blocks,
+          .registers_per_sm = config.sm.registers,
+          .shared_per_sm = u64{config.shared.carve_outs.back()} << 10U,
+          .shared_per_block = config.shared.default_max_per_block.count,
+          .shared_per_block_opt_in = config.shared.max_per_block.count,
+          .shared_reserved_per_block = config.shared.reserved_per_block.count,
+          .l2_size = config.l2.size.count,
+          .memory_size = config.dram.size.count,
+          .memory_clock_khz = static_cast<u64>(config.dram.clock_mhz * config.dram.transfers_per_clock * 500),
+          .memory_bus_bits = u64{config.dram.channels} * config.dram.channel_bits,
+          .copy_engines = config.host.copy_engines};
+}
 
 std::unique_ptr<SimulatedDevice> make_simulated_device(const Config& config, const SimOptions& options) {
   return std::make_unique<DriverDevice>(config, options);
