@@ -127,7 +127,7 @@ std::optional<std::string> find_program(const std::string& name) {
   const char* search = std::getenv("PATH");
   std::istringstream folders(search != nullptr ? search : "");
   for (std::string folder; std::getline(folders, folder, ':');) {
-    const std::string path = std::filesystem::path(folder.empty() ? "." : folder) / name;
+    std::string path = std::filesystem::path(folder.empty() ? "." : folder) / name;
     if (runs(path)) return path;
   }
   return std::nullopt;

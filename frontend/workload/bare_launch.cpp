@@ -69,7 +69,7 @@ Yaml read_flag(const std::string& written, size_t position, Fields& buffers) {
     name = text.substr(0, mark);
     text.remove_prefix(mark + 1);
   }
-  const Yaml reference = parse_yaml_argument(yaml_scalar(name), label);
+  Yaml reference = parse_yaml_argument(yaml_scalar(name), label);
   const auto buffer = reference.locating([&] { return buffer_text(text, position); });
   if (!buffer) return parse_yaml_argument(std::string(text), label);
   if (std::ranges::count(buffers, name, &Fields::value_type::first) != 0) {

@@ -13,6 +13,7 @@ namespace {
 
 constexpr u64 kMaxU32 = std::numeric_limits<u32>::max();
 constexpr u64 kMaxLaunches = 1'000'000;  // with repeats
+constexpr size_t kMaxNames = 10'000;     // params, buffers, symbols or outputs
 constexpr u64 kMaxRegisters = 255;
 
 class WorkloadReader {
@@ -100,7 +101,8 @@ class WorkloadReader {
     if (const auto registers = node.find("registers")) request.registers = params_.whole(*registers, 1, kMaxRegisters);
     if (options_.registers) request.registers = options_.registers;
     if (const auto repeat = node.find("repeat")) launch.repeat = params_.whole(*repeat, 1, kMaxLaunches);
-    if ((launch_count_ += launch.repeat) > kMaxLaunches) {
+    launch_count_ += launch.repeat;
+    if (launch_count_ > kMaxLaunches) {
       throw node.error(fmt::format("the workload has more than the limit of {} launches", kMaxLaunches));
     }
 
@@ -159,6 +161,11 @@ Workload read_workload(const Yaml& root, const WorkloadOptions& options, ModuleC
   if (!root.is_map()) throw root.error("this is not a workload: expected keys such as ptx, buffers and launches");
   root.check_format();
   root.allow_keys({"format", "ptx", "params", "buffers", "symbols", "launches", "outputs"}, "a workload");
+  for (const auto& [key, value] : root.entries()) {
+    if (value.is_map() && value.entries().size() > kMaxNames) {
+      throw key.error(fmt::format("'{}' has more than the limit of {} entries", key.text(), kMaxNames));
+    }
+  }
   return WorkloadReader(root, options, modules).read();
 }
 

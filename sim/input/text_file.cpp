@@ -56,8 +56,8 @@ bool is_utf8(std::string_view text) {
   for (size_t at = 0; at < text.size();) {
     const int length = std::countl_one(static_cast<u8>(text[at++]));
     if (length == 1 || length > 4) return false;
-    for (int i = 1; i < length; ++i) {
-      if (at == text.size() || static_cast<u8>(text[at++]) >> 6U != 2) return false;
+    for (int i = 1; i < length; ++i, ++at) {
+      if (at == text.size() || static_cast<u8>(text[at]) >> 6U != 2) return false;
     }
   }
   return true;

@@ -17,9 +17,9 @@ std::string described(const Yaml& node) {
   return node.is_null() ? "nothing" : node.is_list() ? "a list" : "a map";
 }
 
-Yaml placeless(Yaml::Node node) {
+Yaml placeless(Yaml::Data node) {
   node.document = std::make_shared<const YamlDocument>(YamlDocument{{}, true});
-  return Yaml(std::make_shared<const Yaml::Node>(std::move(node)));
+  return Yaml(std::make_shared<const Yaml::Data>(std::move(node)));
 }
 
 }  // namespace
@@ -137,7 +137,7 @@ InputError Yaml::locate(const InputError& error) const {
 Yaml yaml_list(std::vector<Yaml> items) { return placeless({.kind = Yaml::Kind::list, .items = std::move(items)}); }
 
 Yaml yaml_map(const std::vector<std::pair<std::string, Yaml>>& fields) {
-  Yaml::Node map{.kind = Yaml::Kind::map};
+  Yaml::Data map{.kind = Yaml::Kind::map};
   for (const auto& [key, value] : fields) {
     map.entries.push_back({placeless({.kind = Yaml::Kind::scalar, .text = key}), value});
   }

@@ -23,9 +23,9 @@ struct YamlEntry;
 class Yaml {
  public:
   enum class Kind : u8 { null, scalar, list, map };
-  struct Node;
+  struct Data;
 
-  explicit Yaml(std::shared_ptr<const Node> node) : node_(std::move(node)) {}
+  explicit Yaml(std::shared_ptr<const Data> node) : node_(std::move(node)) {}
 
   Kind kind() const;
   bool is_null() const { return kind() == Kind::null; }
@@ -72,7 +72,7 @@ class Yaml {
  private:
   void expect(Kind kind, std::string_view wanted) const;
 
-  std::shared_ptr<const Node> node_;
+  std::shared_ptr<const Data> node_;
 };
 
 struct YamlEntry {

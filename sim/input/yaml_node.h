@@ -15,7 +15,7 @@ struct YamlDocument {
   }
 };
 
-struct Yaml::Node {
+struct Yaml::Data {
   std::shared_ptr<const YamlDocument> document;
   Location where;
   Kind kind = Kind::null;

@@ -62,20 +62,20 @@ class TreeBuilder final : public YAML::EventHandler {
  private:
   // `weight` and `depth` count what aliases stand for.
   struct Subtree {
-    std::shared_ptr<Yaml::Node> node;
+    std::shared_ptr<Yaml::Data> node;
     u64 weight = 1;
     u32 depth = 1;
   };
   struct Collection {
     Subtree tree;
     YAML::anchor_t anchor;
-    std::shared_ptr<Yaml::Node> key;  // one that waits for its value
+    std::shared_ptr<Yaml::Data> key;  // one that waits for its value
     std::map<std::string, u32> key_lines;
     std::vector<Yaml> merged;
   };
 
-  std::shared_ptr<Yaml::Node> make_node(Location where, Yaml::Kind kind) const {
-    return std::make_shared<Yaml::Node>(Yaml::Node{document_, where, kind});
+  std::shared_ptr<Yaml::Data> make_node(Location where, Yaml::Kind kind) const {
+    return std::make_shared<Yaml::Data>(Yaml::Data{document_, where, kind});
   }
 
   InputError too_deep(Location where) const {
@@ -120,7 +120,7 @@ class TreeBuilder final : public YAML::EventHandler {
     }
   }
 
-  void add_key(Collection& map, const std::shared_ptr<Yaml::Node>& key) const {
+  void add_key(Collection& map, const std::shared_ptr<Yaml::Data>& key) const {
     if (key->kind != Yaml::Kind::scalar) throw document_->error(key->where, "a key must be a name");
     const auto [first, is_new] = map.key_lines.emplace(key->text, key->where.line);
     if (!is_new && key->text != "<<") {

@@ -217,8 +217,9 @@ Space make_space(std::vector<Axis> axes, const Point& baseline, std::optional<u6
     space.points.assign(drawn.begin(), drawn.end());
   } else {
     for (u64 index = 0; index < static_cast<u64>(size); ++index) {
+      for (u64 i = point.size(), rest = index; i-- > 0; rest /= space.axes[i].size())
+        point[i] = rest % space.axes[i].size();
       space.points.push_back(point);
-      for (size_t i = point.size(); i-- > 0 && ++point[i] == space.axes[i].size();) point[i] = 0;
     }
   }
   space.baseline = space.index_of(baseline).value();
