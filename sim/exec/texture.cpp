@@ -19,7 +19,7 @@ constexpr u32 kLanesPerPass = 4;  // the texture unit takes a quad at a time
 bool is_sound(const Texture& texture) {
   const TexelFormat& format = texture.format;
   return texture.magic == Texture::kMagic && texture.level_count - 1 < Texture::kMaxLevels &&
-         format.channels - 1U < 4 && format.channel_bytes - 1U < 4;
+         format.channels - 1U < 4 && std::has_single_bit(format.channel_bytes) && format.channel_bytes <= 4;
 }
 
 const Texture& texture_of(Executor& executor, const Op& op, u32 lane) {
@@ -50,6 +50,10 @@ class TexelAccesses {
     return place;
   }
 
+  void read(u32 lane, u64 address, void* to, u32 bytes) {
+    read_bytes(executor_, op_, lane, find(lane, address, bytes), to, bytes);
+  }
+
   void record(LaneMask active) const {
     if (lines_.empty()) return;
     AccessRecord& record = executor_.record(op_, Route::global, kind_);
@@ -67,29 +71,44 @@ class TexelAccesses {
   std::vector<LineAccess> lines_;
 };
 
-TextureRequest request_of(const Op& op, const Frame& frame, u32 lane) {
-  const auto input = [&](size_t i) { return i < op.inputs ? frame.in(op.input(i))[lane] : 0; };
-  TextureRequest request{input(TextureForm::kLayerInput)};
-  for (size_t axis = 0; axis < 3; ++axis) {
+void read_request(const Op& op, const Frame& frame, u32 lane, TextureRequest& request) {
+  const auto input = [&](size_t i) { return frame.in(op.input(i))[lane]; };
+  constexpr size_t kLevelInputs = TextureForm::kExtraInputs + 3;
+  request.layer = input(TextureForm::kLayerInput);
+  for (size_t axis = 0; axis < std::bit_cast<TextureForm>(op.flags).dimensions; ++axis) {
     request.coordinates[axis] = input(TextureForm::kCoordinateInputs + axis);
+    if (!op.access.read_only) continue;
     request.offsets[axis] = static_cast<s32>(input(TextureForm::kExtraInputs + axis));
   }
-  for (size_t i = 0; i < request.level_inputs.size(); ++i)
-    request.level_inputs[i] = input(TextureForm::kExtraInputs + 3 + i);
-  return request;
+  for (size_t i = kLevelInputs; op.access.read_only && i < op.inputs; ++i)
+    request.level_inputs[i - kLevelInputs] = input(i);
+}
+
+// The region of a texture's first level, unless the timing model, the sanitizer or this SM's own stores concern it.
+const Region* plain_region(Executor& executor, const Op& op, const Texture& texture) {
+  const Region* region = executor.region_at(texture.levels[0].address);
+  const bool is_plain = region != nullptr && region->written == nullptr && !executor.records(op) &&
+                        !executor.log.may_hold(region->address, region->bytes);
+  return is_plain ? region : nullptr;
 }
 
 void sample(const Op& op, Frame& frame, LaneMask active) {
   Executor& executor = Executor::of(frame);
   TexelAccesses accesses(executor, op, AccessKind::load);
-  u32 lane = 0;
-  const TexelReader read = [&](u64 address, void* to, u32 bytes) {
-    read_bytes(executor, op, lane, accesses.find(lane, address, bytes), to, bytes);
-  };
-  for (const u32 next : Bits{active}) {
-    lane = next;
-    const Texel texel = sample_texture(texture_of(executor, op, lane), std::bit_cast<TextureForm>(op.flags),
-                                       request_of(op, frame, lane), read);
+  u32 current = 0;
+  TexelReader read{nullptr, [&](u64 address, void* to, u32 bytes) { accesses.read(current, address, to, bytes); }};
+  const Texture* texture = nullptr;
+  u64 handle = 0;
+  TextureRequest request;
+  for (const u32 lane : Bits{active}) {
+    current = lane;
+    if (texture == nullptr || executor.input64(op, 0, lane) != handle) {
+      handle = executor.input64(op, 0, lane);
+      texture = &texture_of(executor, op, lane);
+      read.plain = plain_region(executor, op, *texture);
+    }
+    read_request(op, frame, lane, request);
+    const Texel texel = sample_texture(*texture, std::bit_cast<TextureForm>(op.flags), request, read);
     for (size_t channel = 0; channel < texel.size(); ++channel) frame.out(op.result(channel))[lane] = texel[channel];
   }
   accesses.record(active);
@@ -108,7 +127,8 @@ void query(const Op& op, Frame& frame, LaneMask active) {
 std::optional<u64> surface_address(Executor& executor, const Op& op, u32 lane, u32 bytes) {
   const auto form = std::bit_cast<TextureForm>(op.flags);
   const TextureLevel& level = texture_of(executor, op, lane).levels[0];
-  const TextureRequest request = request_of(op, executor, lane);
+  TextureRequest request;
+  read_request(op, executor, lane, request);
   const std::array<s64, 3> wanted{static_cast<s32>(request.coordinates[0]), static_cast<s32>(request.coordinates[1]),
                                   static_cast<s32>(form.dimensions == 3 ? request.coordinates[2] : request.layer)};
   const std::array<s64, 3> last{static_cast<s64>(level.row_pitch) - bytes, level.height - s64{1},
@@ -138,7 +158,7 @@ void access_surface(const Op& op, Frame& frame, LaneMask active) {
     const std::optional<u64> address = surface_address(executor, op, lane, bytes);
     Texel value{};
     if (kKind == AccessKind::load) {
-      if (address) read_bytes(executor, op, lane, accesses.find(lane, *address, bytes), value.data(), bytes);
+      if (address) accesses.read(lane, *address, value.data(), bytes);
       words.write_lane(lane, words_in(bytes), value.data());
     } else if (address) {
       words.read_lane(lane, words_in(bytes), value.data());

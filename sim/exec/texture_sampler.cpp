@@ -22,11 +22,13 @@ u32 as_bits(double value) { return std::bit_cast<u32>(static_cast<float>(value))
 
 s64 floor_to_integer(double value) {
   constexpr double kFar = 1e15;
-  return std::isnan(value) ? 0 : static_cast<s64>(std::floor(std::clamp(value, -kFar, kFar)));
+  if (!(std::abs(value) < kFar)) return std::isnan(value) ? 0 : static_cast<s64>(std::copysign(kFar, value));
+  const auto whole = static_cast<s64>(value);
+  return whole - (static_cast<double>(whole) > value ? 1 : 0);
 }
 
+// For an index outside the texture.
 s64 resolve(AddressMode mode, s64 index, s64 size) {
-  if (index >= 0 && index < size) return index;
   const auto modulo = [index](s64 period) { return (index % period + period) % period; };
   if (size == 0 || mode == AddressMode::border) return kBorder;
   if (mode == AddressMode::wrap) return modulo(size);
@@ -36,15 +38,30 @@ s64 resolve(AddressMode mode, s64 index, s64 size) {
 
 double from_srgb(double value) { return value <= 0.04045 ? value / 12.92 : std::pow((value + 0.055) / 1.055, 2.4); }
 
+// Of 8 or 16 bits.
 u32 widen_channel(const Texture& texture, u32 raw, u32 channel) {
   const u32 bits = 8U * texture.format.channel_bytes;
-  if (texture.format.kind == TexelFormat::Kind::floating) return bits == 16 ? as_bits(f16_to_float(raw)) : raw;
+  if (texture.format.kind == TexelFormat::Kind::floating) return as_bits(f16_to_float(raw));
   const bool is_signed = texture.format.kind == TexelFormat::Kind::signed_integer;
   const s64 value = is_signed ? s64{static_cast<s32>(raw << (32 - bits)) >> (32 - bits)} : s64{raw};
   if (!texture.reads_normalised) return static_cast<u32>(value);
   const auto largest = static_cast<double>((u64{1} << (is_signed ? bits - 1 : bits)) - 1);
   const double normalised = std::max(-1.0, static_cast<double>(value) / largest);
   return as_bits(texture.srgb && channel < 3 ? from_srgb(normalised) : normalised);
+}
+
+Texel decode(const Texture& texture, const u8* bytes) {
+  const TexelFormat& format = texture.format;
+  const auto channel = [&](u32 i) -> u32 {
+    if (i >= format.channels) return 0;
+    const u8* at = bytes + i * format.channel_bytes;
+    if (format.channel_bytes < 4)
+      return widen_channel(texture, format.channel_bytes == 1 ? at[0] : at[0] | at[1] << 8U, i);
+    u32 word = 0;
+    std::memcpy(&word, at, sizeof word);
+    return word;
+  };
+  return {channel(0), channel(1), channel(2), channel(3)};
 }
 
 class Sampler {
@@ -64,6 +81,7 @@ class Sampler {
   }
 
   Texel sample() const {
+    if (texture_.level_count == 1) return sample_level(0);
     const double level = std::clamp(level_of_detail(), 0.0, texture_.level_count - 1.0);
     if (!texture_.filters_levels || level == std::floor(level))
       return sample_level(static_cast<u32>(std::lround(level)));
@@ -108,62 +126,62 @@ class Sampler {
     return std::fmax(std::fmin(level + texture_.level_bias, texture_.most_level), std::fmax(texture_.least_level, 0.0));
   }
 
-  Texel fetch(const TextureLevel& level, Index index) const {
-    const Index sizes = sizes_of(level);
-    for (u32 axis = 0; axis < dimensions_; ++axis) {
-      const AddressMode mode = form_.is_cube ? AddressMode::clamp : texture_.address_modes[axis];
-      index[axis] = resolve(mode, index[axis] + request_.offsets[axis], sizes[axis]);
-      if (index[axis] == kBorder) return texture_.border;
+  Texel fetch(const TextureLevel& level, s64 x, s64 y, s64 z) const {
+    const auto place = [this](u32 axis, s64& index, s64 size) {
+      index += request_.offsets[axis];
+      if (index >= 0 && index < size) return true;
+      index = resolve(form_.is_cube ? AddressMode::clamp : texture_.address_modes[axis], index, size);
+      return index != kBorder;
+    };
+    if (dimensions_ < 3) z = static_cast<s64>(std::min<u64>(slice_, level.slices - 1));
+    if (!place(0, x, level.width) || (dimensions_ > 1 && !place(1, y, level.height)) ||
+        (dimensions_ > 2 && !place(2, z, level.slices))) {
+      return texture_.border;
     }
-    const u64 slice = dimensions_ == 3 ? index[2] : std::min<u64>(slice_, level.slices - 1);
-    const TexelFormat& format = texture_.format;
-    std::array<u8, sizeof(Texel)> bytes{};
-    read_(level.address + (slice * level.height + index[1]) * level.row_pitch + index[0] * format.bytes(), bytes.data(),
-          format.bytes());
-    Texel texel{};
-    for (u32 channel = 0; channel < format.channels; ++channel) {
-      u32 raw = 0;
-      std::memcpy(&raw, bytes.data() + channel * format.channel_bytes, format.channel_bytes);
-      texel[channel] = widen_channel(texture_, raw, channel);
-    }
-    return texel;
+    const u32 bytes = texture_.format.bytes();
+    const u64 address = level.address + (z * level.height + y) * level.row_pitch + x * bytes;
+    if (read_.plain != nullptr && read_.plain->holds(address, bytes))
+      return decode(texture_, read_.plain->host_of(address));
+    std::array<u8, sizeof(Texel)> copy{};
+    read_.checked(address, copy.data(), bytes);
+    return decode(texture_, copy.data());
   }
 
   Texel sample_level(u32 number) const {
     const TextureLevel& level = texture_.levels[number];
     const bool blends = form_.kind == Kind::gather || (texture_.filters && form_.float_coordinates);
-    Index first{};
-    Index weights{};  // of the second texel along each axis
-    for (u32 axis = 0; axis < dimensions_; ++axis) {
-      const double texels = position_[axis] * (is_normalised() ? static_cast<double>(sizes_of(level)[axis]) : 1);
-      const s64 fixed = floor_to_integer(blends ? (texels - 0.5) * kWholeWeight + 0.5 : texels * kWholeWeight);
-      first[axis] = fixed >> kWeightBits;
-      weights[axis] = fixed & (kWholeWeight - 1);
-    }
-    if (!blends) return fetch(level, first);
-    return form_.kind == Kind::gather ? gather(level, first) : blend(level, first, weights);
+    const auto fixed_point = [&](u32 axis, u32 size) -> s64 {
+      if (axis >= dimensions_) return 0;
+      const double texels = is_normalised() ? position_[axis] * size : position_[axis];
+      return floor_to_integer(blends ? (texels - 0.5) * kWholeWeight + 0.5 : texels * kWholeWeight);
+    };
+    const s64 x = fixed_point(0, level.width);
+    const s64 y = fixed_point(1, level.height);
+    const s64 z = fixed_point(2, level.slices);
+    if (form_.kind == Kind::gather) return gather(level, x >> kWeightBits, y >> kWeightBits);
+    if (blends && ((x | y | z) & (kWholeWeight - 1)) != 0) return blend(level, x, y, z);
+    return fetch(level, x >> kWeightBits, y >> kWeightBits, z >> kWeightBits);
   }
 
   // Anticlockwise from the lower left.
-  Texel gather(const TextureLevel& level, const Index& first) const {
-    const auto channel_at = [&](s64 x, s64 y) {
-      return fetch(level, {first[0] + x, first[1] + y, first[2]})[form_.detail];
-    };
+  Texel gather(const TextureLevel& level, s64 x, s64 y) const {
+    const auto channel_at = [&](s64 right, s64 down) { return fetch(level, x + right, y + down, 0)[form_.detail]; };
     return {channel_at(0, 1), channel_at(1, 1), channel_at(1, 0), channel_at(0, 0)};
   }
 
-  Texel blend(const TextureLevel& level, const Index& first, const Index& weights) const {
+  // The coordinates are in fixed point.
+  Texel blend(const TextureLevel& level, s64 x, s64 y, s64 z) const {
+    const auto weight_of = [](s64 fixed, bool is_second) {
+      const s64 fraction = fixed & (kWholeWeight - 1);
+      return static_cast<double>(is_second ? fraction : kWholeWeight - fraction) / kWholeWeight;
+    };
     std::array<double, 4> sums{};
-    for (u32 corner = 0; corner < 1U << dimensions_; ++corner) {
-      Index index = first;
-      double weight = 1;
-      for (u32 axis = 0; axis < dimensions_; ++axis) {
-        const bool is_second = (corner >> axis & 1U) != 0;
-        index[axis] += is_second ? 1 : 0;
-        weight *= static_cast<double>(is_second ? weights[axis] : kWholeWeight - weights[axis]) / kWholeWeight;
-      }
+    for (s64 corner = 0; corner < 1 << dimensions_; ++corner) {
+      const s64 right = corner & 1, down = corner >> 1 & 1, back = corner >> 2;
+      const double weight = weight_of(x, right != 0) * weight_of(y, down != 0) * weight_of(z, back != 0);
       if (weight == 0) continue;
-      const Texel texel = fetch(level, index);
+      const Texel texel =
+          fetch(level, (x >> kWeightBits) + right, (y >> kWeightBits) + down, (z >> kWeightBits) + back);
       for (size_t i = 0; i < sums.size(); ++i) sums[i] += weight * as_float(texel[i]);
     }
     return {as_bits(sums[0]), as_bits(sums[1]), as_bits(sums[2]), as_bits(sums[3])};

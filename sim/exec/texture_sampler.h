@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "isa/ops/texture.h"
+#include "sim/exec/address_space.h"
 #include "sim/exec/texture.h"
 
 namespace warpsim {
@@ -19,8 +20,11 @@ struct TextureRequest {
   std::array<u32, 6> level_inputs{};  // the level, or the gradients
 };
 
-// Copies `bytes` from a device address.
-using TexelReader = std::function<void(u64 address, void* to, u32 bytes)>;
+// Texels are read in place from `plain`, where nothing needs to see the access. `checked` copies any other.
+struct TexelReader {
+  const Region* plain = nullptr;
+  std::function<void(u64 address, void* to, u32 bytes)> checked;
+};
 
 Texel sample_texture(const Texture& texture, TextureForm form, const TextureRequest& request, const TexelReader& read);
 

@@ -26,9 +26,10 @@ const Region& Driver::take_region(u64 bytes, RegionKind kind, std::string name) 
     region = memory_.adopt(pages, bytes, kind, std::move(name));
   }
   if (region == nullptr) {
-    throw DriverError(DriverError::Kind::out_of_memory,
-                      fmt::format("cannot allocate {} bytes{}: {} of the GPU's {} are in use, or the host has no room",
-                                  bytes, purpose, memory_.used(), memory_.capacity()));
+    throw DriverError(
+        DriverError::Kind::out_of_memory,
+        fmt::format("out of memory: cannot allocate {} bytes{}: {} of the GPU's {} are in use, or the host has no room",
+                    bytes, purpose, memory_.used(), memory_.capacity()));
   }
   return *region;
 }
