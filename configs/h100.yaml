@@ -20,8 +20,8 @@ dispatch:
   cycles_per_warp: 2                  # cycles, measured
   cycles_per_new_sm: 8                # cycles, fitted: no_instruction stalls of a first wave
   turnaround: 255                     # cycles, fitted: empty blocks follow one another on an SM every 282
-  start_ns: 1200                      # ns, fitted with end_ns: an empty kernel takes 4540 cycles
-  end_ns: 900                         # ns, fitted
+  start_ns: 1300                      # ns, fitted with end_ns: an empty kernel takes 4540 cycles
+  end_ns: 960                         # ns, fitted
   max_cluster_blocks: 16              # published
 
 sm:
@@ -99,6 +99,7 @@ l1:
   queue_depth: 8                      # assumed
   max_pending_reads: 1024             # lines, assumed
   max_pending_writes: 256             # lines, assumed
+  write_merge_lines: 16               # lines, fitted: 16-byte structs stored a member at a time reach L2 a third as often
   bulk_copy_latency: 170              # cycles, published (Luo et al.)
 
 instruction_cache:

@@ -30,12 +30,15 @@ struct Request {
   SectorMask sectors = 0;
   SectorMask partial = 0;  // of a store: the sectors that it does not cover
   u8 turns = 1;            // of an atomic: see LineAccess
-  u8 word = 0;
+  u8 word : 5 = 0;
   bool float_atomic : 1 = false;
   bool returns : 1 = true;  // whether the reply carries the sectors
   bool streaming : 1 = false;
   u8 account = 0;    // the launch's place in the Ledger
-  u8 partition = 0;  // of L2: the one nearest the SM
+  // Filled in on the way to L2: the partition nearest the SM, and the line's L2Address.
+  u8 partition : 4 = 0;
+  u8 home : 4 = 0;
+  u32 index = 0;
 
   // The 32-byte packets of a store or an atomic: one for each sector, and one more for byte masks or the operation.
   u32 packets() const {

@@ -93,6 +93,7 @@ struct L1Config {
   u32 queue_depth = 0;
   u32 max_pending_reads = 0;
   u32 max_pending_writes = 0;
+  u32 write_merge_lines = 0;
   u32 bulk_copy_latency = 0;
 };
 

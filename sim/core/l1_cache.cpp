@@ -1,5 +1,7 @@
 #include "sim/core/l1_cache.h"
 
+#include <span>
+
 #include "sim/exec/address_space.h"
 
 namespace warpsim {
@@ -61,7 +63,18 @@ L1Cache::Lookup L1Cache::read(const Request& request, bool cacheable) {
   return lookup;
 }
 
-Cycle L1Cache::write(const Request& request, bool allocates) {
+// Parts of a sector that are written in quick succession, as by a struct's members, leave as one.
+bool L1Cache::merge_write(const Request& request) const {
+  if (request.kind != AccessKind::store || request.partial == 0) return false;
+  const size_t reach = std::min<size_t>(outbox.size(), config_.l1.write_merge_lines);
+  for (const Request& earlier : std::span(outbox).last(reach)) {
+    if (earlier.line != request.line || earlier.kind != AccessKind::store || (request.sectors & ~earlier.sectors) != 0) continue;
+    return earlier.time + config_.l1.write_merge_lines >= request.time;
+  }
+  return false;
+}
+
+std::optional<Cycle> L1Cache::write(const Request& request, bool allocates) {
   if (allocates) {
     const CacheVisit visit{cache_->set_of(request.line), request.line, request.time, request.from, request.streaming};
     SectorCache::Place place = cache_->find(visit);
@@ -69,6 +82,7 @@ Cycle L1Cache::write(const Request& request, bool allocates) {
     if (place.line == nullptr) place = cache_->insert(visit, evicted);
     if (place.line != nullptr) place.line->valid |= request.sectors & ~place.line->pending;
   }
+  if (merge_write(request)) return std::nullopt;
   ++pending_writes_;
   return send(request, std::max(request_time_, write_time_ * request.packets()));
 }

@@ -24,8 +24,9 @@ class L1Cache {
   void reset(u64 carve_out);
 
   Lookup read(const Request& request, bool cacheable);
-  // A store or an atomic, whose token receive() will give back. Returns when it has left.
-  Cycle write(const Request& request, bool allocates);
+  // A store or an atomic, whose token receive() will give back. Returns when it leaves; or nothing, if it has
+  // merged into an earlier store and no token will come.
+  std::optional<Cycle> write(const Request& request, bool allocates);
 
   // Calls `resume(request's token, time)` for each request that the reply completes.
   template <class Resume>
@@ -61,6 +62,7 @@ class L1Cache {
   std::vector<Request> outbox;  // in order of time
 
  private:
+  bool merge_write(const Request& request) const;
   Lookup look_up(const Request& request);
   Lookup miss(const Request& request, u32 set, SectorCache::Place place);
   Cycle send(const Request& request, Fine busy);

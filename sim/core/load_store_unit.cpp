@@ -175,7 +175,7 @@ void LoadStoreUnit::send_lines(TimedWarp& warp, const AccessRecord& record, Cycl
                   .streaming = record.hint == CacheHint::streaming,
                   .account = warp.tenant->launch->account};
   Pending& pending = pending_[id];
-  u32 sectors = 0, fetched = 0, fills = 0;
+  u32 sectors = 0, fetched = 0;
   Cycle sent = start;
   for (const LineAccess line : lines_of(record)) {
     request.line = static_cast<LineNumber>(line.line);
@@ -191,13 +191,15 @@ void LoadStoreUnit::send_lines(TimedWarp& warp, const AccessRecord& record, Cycl
       request.token = observed_lines_.add({id, event});
     }
     if (record.kind != AccessKind::load) {
-      sent = l1.write(request, cacheable);
-      ++pending.lines;
+      const std::optional<Cycle> leaves = l1.write(request, cacheable);
+      sent = leaves.value_or(sent);
+      pending.lines += leaves ? 1 : 0;
+      if (observed_ && !leaves) report_line(request.token, start, ServedBy::l1);
       continue;
     }
     const L1Cache::Lookup lookup = l1.read(request, cacheable);
     fetched += count_sectors(lookup.fetched);
-    fills += lookup.fetched != 0 ? 1 : 0;
+    
     if (!lookup.ready) {
       ++pending.lines;
       continue;
@@ -210,9 +212,10 @@ void LoadStoreUnit::send_lines(TimedWarp& warp, const AccessRecord& record, Cycl
     warp.async()[AsyncGroup::bulk].add_done_at(sent + config_.l1.bulk_copy_latency);
   if (!is_bulk(record.route)) {
     warp.drained = std::max(warp.drained, sent);
-    // Each line that comes back takes a pass to be written. Approximation: the pass is taken now.
-    if (record.route != Route::copy_async) banks_.reserve(turn_start_, pass_time_ * fills);
-    (*warp.tenant->counters)[Count::l1_passes] += record.route != Route::copy_async ? fills : 0;
+    // What comes back takes passes to be written. Approximation: they are taken now.
+    const u64 fills = record.route != Route::copy_async ? ceil_div(fetched, count_sectors(kAllSectors)) : 0;
+    banks_.reserve(turn_start_, pass_time_ * static_cast<s64>(fills));
+    (*warp.tenant->counters)[Count::l1_passes] += fills;
   }
   count_lines(warp, record, sectors, fetched);
 }

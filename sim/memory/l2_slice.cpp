@@ -14,12 +14,11 @@ SectorMask widen(SectorMask sectors, u64 fetch_bytes) {
 
 }  // namespace
 
-u32 l2_slice_of(const L2Config& l2, LineNumber line) {
-  return interleave(line / kLinesTogether, l2.slices_per_partition).unit;
-}
-
-u32 l2_home_of(const L2Config& l2, LineNumber line) {
-  return interleave(line / kLinesPerHomeGrain, l2.partitions).unit;
+L2Address l2_address_of(const L2Config& l2, LineNumber line) {
+  const Interleaved home = interleave(line / kLinesPerHomeGrain, l2.partitions);
+  const u32 line_at_home = home.index * kLinesPerHomeGrain + line % kLinesPerHomeGrain;
+  const Interleaved slice = interleave(line_at_home / kLinesTogether, l2.slices_per_partition);
+  return {home.unit, slice.unit, slice.index * kLinesTogether + line % kLinesTogether};
 }
 
 L2Slice::L2Slice(const Config& config, u32 index, const std::vector<Cycle>& write_backlogs,
@@ -44,11 +43,6 @@ L2Slice::L2Slice(const Config& config, u32 index, const std::vector<Cycle>& writ
   }
 }
 
-u32 L2Slice::set_of(LineNumber line) const {
-  const u32 round = line / kLinesTogether / config_.l2.slices_per_partition;
-  return sides_[0].cache.set_of(round * kLinesTogether + line % kLinesTogether);
-}
-
 void L2Slice::serve(Ledger::Page& ledger) {
   prefetch(*this);
   prefetch_all(requests);
@@ -67,8 +61,8 @@ void L2Slice::serve(Ledger::Page& ledger) {
   sets_.resize(requests.size());
   for (size_t i = 0; i < requests.size() + kPrefetchDistance; ++i) {
     if (i < requests.size()) {
-      sets_[i] = set_of(requests[i].line);
-      const u32 home = l2_home_of(config_.l2, requests[i].line), near = requests[i].partition;
+      sets_[i] = sides_[0].cache.set_of(requests[i].index);
+      const u32 home = requests[i].home, near = requests[i].partition;
       sides_[home].cache.prefetch(sets_[i]);
       if (near != home && requests[i].kind == AccessKind::load) sides_[near].cache.prefetch(sets_[i]);
     }
@@ -106,7 +100,7 @@ SectorCache::Place L2Slice::find_or_insert(Side& side, const CacheVisit& visit, 
 
 void L2Slice::read(const Request& request, const CacheVisit& visit) {
   Side& near = sides_[request.partition];
-  const u32 sectors = count_sectors(request.sectors), home = l2_home_of(config_.l2, request.line);
+  const u32 sectors = count_sectors(request.sectors), home = request.home;
   (*counters_)[Count::l2_read_sectors] += sectors;
   const Cycle start = use(near.data, request.time, read_time_ * sectors);
   const Waiter waiter{request.token, start, AccessKind::load, false, false, ServedBy::l2};
@@ -125,7 +119,7 @@ void L2Slice::read(const Request& request, const CacheVisit& visit) {
 }
 
 void L2Slice::read_at_home(const Request& request, const CacheVisit& visit, SectorMask sectors, Waiter waiter) {
-  Side& home = sides_[l2_home_of(config_.l2, request.line)];
+  Side& home = sides_[request.home];
   const SectorCache::Place place = find_or_insert(home, visit, request);
   const SectorMask absent = place.line != nullptr ? sectors & ~place.line->valid : sectors;
   if (request.kind == AccessKind::atomic && place.line != nullptr) {
@@ -144,7 +138,7 @@ void L2Slice::read_at_home(const Request& request, const CacheVisit& visit, Sect
 
 // Writes and atomics enter at the near partition, and pass through it without stopping.
 Cycle L2Slice::travel_home(const Request& request) {
-  const u32 home = l2_home_of(config_.l2, request.line), sectors = count_sectors(request.sectors);
+  const u32 home = request.home, sectors = count_sectors(request.sectors);
   const Cycle start = use(sides_[request.partition].data, request.time, write_time_ * request.packets());
   if (home == request.partition) return start;
   (*counters_)[Count::l2_fabric_sectors] += sectors;
@@ -152,7 +146,7 @@ Cycle L2Slice::travel_home(const Request& request) {
 }
 
 void L2Slice::write(const Request& request, const CacheVisit& visit) {
-  const u32 home = l2_home_of(config_.l2, request.line), sectors = count_sectors(request.sectors);
+  const u32 home = request.home, sectors = count_sectors(request.sectors);
   (*counters_)[Count::l2_write_sectors] += sectors;
   const Cycle start = travel_home(request);
   const SectorCache::Place place = find_or_insert(sides_[home], visit, request);
@@ -171,7 +165,7 @@ void L2Slice::write(const Request& request, const CacheVisit& visit) {
 }
 
 void L2Slice::update(const Request& request, const CacheVisit& visit) {
-  const u32 home = l2_home_of(config_.l2, request.line), sectors = count_sectors(request.sectors);
+  const u32 home = request.home, sectors = count_sectors(request.sectors);
   Side& side = sides_[home];
   const u64 word = u64{request.line} << 8U | request.word;
   const Fine again = request.float_atomic ? same_address_float_time_ : same_address_time_;
@@ -223,8 +217,9 @@ void L2Slice::resume(const Waiter& waiter, Cycle time) {
 }
 
 void L2Slice::preload(LineNumber line, Cycle now) {
-  SectorCache& cache = sides_[l2_home_of(config_.l2, line)].cache;
-  const CacheVisit visit{set_of(line), line, now};
+  const L2Address address = l2_address_of(config_.l2, line);
+  SectorCache& cache = sides_[address.home].cache;
+  const CacheVisit visit{cache.set_of(address.index), line, now};
   SectorCache::Evicted evicted;
   SectorCache::Place place = cache.find(visit);
   if (place.line == nullptr) place = cache.insert(visit, evicted);

@@ -12,8 +12,13 @@
 
 namespace warpsim {
 
-u32 l2_slice_of(const L2Config& l2, LineNumber line);
-u32 l2_home_of(const L2Config& l2, LineNumber line);
+struct L2Address {
+  u32 home;  // the partition
+  u32 slice;
+  u32 index;  // among the lines at home there
+};
+
+L2Address l2_address_of(const L2Config& l2, LineNumber line);
 
 class L2Slice {
  public:
@@ -54,7 +59,7 @@ class L2Slice {
     ServedBy served_by;
   };
 
-  u32 set_of(LineNumber line) const;
+  
   SectorCache::Place find_or_insert(Side& side, const CacheVisit& visit, const Request& request);
   void read(const Request& request, const CacheVisit& visit);
   void read_at_home(const Request& request, const CacheVisit& visit, SectorMask sectors, Waiter waiter);

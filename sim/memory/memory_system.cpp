@@ -45,7 +45,10 @@ void MemorySystem::serve_host_memory(const Request& request) {
 void MemorySystem::route(Request& request) {
   if (!crossbar_.send(request, ledger_.page(0))) return;
   if (request.line >= kHostPhysical / kLineBytes) return serve_host_memory(request);
-  L2Slice& slice = slices_[l2_slice_of(config_.l2, request.line)];
+  const L2Address address = l2_address_of(config_.l2, request.line);
+  request.home = address.home;
+  request.index = address.index;
+  L2Slice& slice = slices_[address.slice];
   if (slice.requests.empty()) busy_slices_.push_back(&slice);
   slice.requests.push_back(request);
 }
@@ -108,7 +111,7 @@ void MemorySystem::preload(LineNumber first, u64 lines, Cycle now) {
   const u64 kept = std::min(lines, config_.l2.size.count / kLineBytes);
   for (auto line = static_cast<LineNumber>(first + lines - kept); line != static_cast<LineNumber>(first + lines);
        ++line) {
-    slices_[l2_slice_of(config_.l2, line)].preload(line, now);
+    slices_[l2_address_of(config_.l2, line).slice].preload(line, now);
   }
 }
 
