@@ -13,6 +13,7 @@ find_package(hwy REQUIRED)
 find_package(TBB REQUIRED)
 find_package(yaml-cpp REQUIRED)
 find_library(XXHASH_LIBRARY xxhash REQUIRED)
+find_library(NETTLE_LIBRARY nettle REQUIRED)
 
 file(GLOB configs CONFIGURE_DEPENDS configs/*.yaml)
 set(builtin_configs ${PROJECT_BINARY_DIR}/generated/builtin_configs.cpp)
@@ -27,7 +28,7 @@ file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS
 add_library(warpsim SHARED ${library_sources} ${builtin_configs})
 target_include_directories(warpsim PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
 target_link_libraries(warpsim PRIVATE Boost::json fmt::fmt hwy::hwy TBB::tbb yaml-cpp ${XXHASH_LIBRARY}
-  ${CMAKE_DL_LIBS})
+  ${NETTLE_LIBRARY} ${CMAKE_DL_LIBS})
 
 set_source_files_properties(frontend/system/version.cpp PROPERTIES
   COMPILE_DEFINITIONS WARPSIM_VERSION="${PROJECT_VERSION}")

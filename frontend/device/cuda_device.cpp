@@ -113,7 +113,7 @@ class CudaDevice final : public TimedDevice {
   }
 
   void launch(const LaunchRequest& request) override {
-    Handle function = prepare(request);
+    Handle function = function_for(request);
     std::vector<const void*> arguments;
     arguments.reserve(request.arguments.size());
     for (const std::vector<u8>& argument : request.arguments) arguments.push_back(argument.data());
@@ -164,6 +164,8 @@ class CudaDevice final : public TimedDevice {
     return std::chrono::duration<double, std::nano>(std::chrono::steady_clock::now() - opened_).count();
   }
 
+  void prepare(const LaunchRequest& request) override { function_for(request); }
+
   std::span<u8> allocate_pinned(u64 bytes) override {
     u8* memory = nullptr;
     cuda_.call("cuMemAllocHost_v2", &memory, bytes);
@@ -196,7 +198,7 @@ class CudaDevice final : public TimedDevice {
   };
 
   // Opts in to whatever the launch asks for, as the simulated device does.
-  Handle prepare(const LaunchRequest& request) {
+  Handle function_for(const LaunchRequest& request) {
     Module& module = modules_.at(request.module.index);
     Function& function = module.functions[request.kernel];
     if (function.handle == nullptr) {

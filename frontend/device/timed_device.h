@@ -33,6 +33,9 @@ class TimedDevice : public Device {
   // The host's clock.
   virtual double now_ns() const = 0;
 
+  // Loads a kernel's code now, which its first launch would otherwise do.
+  virtual void prepare(const LaunchRequest& /*request*/) {}
+
   // Host memory that kernels and copy engines reach at its own address. It lasts as long as the device.
   virtual std::span<u8> allocate_pinned(u64 bytes) = 0;
   // Between device or pinned memory, without waiting.

@@ -1,0 +1,59 @@
+# NVIDIA A100 SXM4, 80 GB. Not checked against a card; h100.yaml explains the marks.
+# What is not here is the H100's, and so assumed.
+format: 1
+extends: h100
+name: a100
+device: NVIDIA A100-SXM4-80GB
+compute_capability: 80                # published
+
+layout:                               # published: 108 SMs in 7 GPCs; which TPCs are off is assumed
+  gpcs: 7
+  tpcs_per_gpc: 8
+  disabled_tpcs: [1, 1]
+
+dispatch:
+  max_cluster_blocks: 1               # published: no clusters
+
+sm:
+  clock_mhz: 1410                     # MHz, published
+  tensor_fmas_per_cycle: 256          # 1/cycle, published
+  warpgroup_fmas_per_cycle: 256       # 1/cycle, published: the same peak, with no wgmma
+  tensor_fp64_fmas_per_cycle: 16      # 1/cycle, published
+
+ops:                                  # intervals are published, and latencies assumed
+  fp32: {pipe: fma, latency: 4, interval: 2}
+  multiply: {pipe: fma, latency: 4, interval: 2}
+  multiply_wide: {pipe: fma, interval: 4}
+  fp16: {pipe: fp16, latency: 6, interval: 1}
+  fp64: {pipe: fp64, latency: 8, interval: 4}
+
+shared:
+  carve_outs: [8, 16, 32, 64, 100, 132, 164]                  # KiB, published
+  max_per_block: 163KiB               # published
+
+l1:
+  size: 192KiB                        # published
+  latency: 33                         # cycles, assumed
+
+crossbar:
+  latency: 50                         # cycles, assumed with l2.latency: a near hit takes about 210
+  sm_read_bytes_per_cycle: 64         # published
+  merge_group: 0                      # assumed
+
+l2:
+  size: 40MiB                         # published
+  clock_mhz: 1275                     # MHz, assumed
+  latency: 77                         # cycles, assumed
+  far_latency: 160                    # cycles, assumed
+
+dram:
+  kind: HBM2e                         # published
+  size: 79GiB                         # assumed: what is left of 80
+  clock_mhz: 1593                     # MHz, published: 2039 GB/s
+  channels: 80                        # published: 5120 bits
+  banks: 16                           # assumed
+  activate_gap_ns: 4                  # ns, assumed
+  refresh_share: 0.08                 # assumed
+
+pcie:
+  generation: 4                       # published

@@ -1,0 +1,50 @@
+# GeForce RTX 2070 SUPER. Not checked against a card: "fitted" values reproduce a third party's published
+# microbenchmarks of one, and h100.yaml explains the other marks. What is not here is the V100's, and so assumed.
+format: 1
+extends: v100
+name: rtx2070super
+device: NVIDIA GeForce RTX 2070 SUPER
+compute_capability: 75                # published
+
+layout:                               # published: 40 SMs; 5 GPCs is assumed
+  gpcs: 5
+  tpcs_per_gpc: 4
+  disabled_tpcs: []
+
+sm:
+  clock_mhz: 1785                     # MHz, published
+  max_threads: 1024                   # published
+  max_warps: 32                       # published
+  max_blocks: 16                      # published
+  tensor_fmas_per_cycle: 64           # 1/cycle, published, with f32 sums; f16 sums go twice as fast on the card
+  warpgroup_fmas_per_cycle: 64        # 1/cycle, published: the same peak, with no wgmma
+
+ops:
+  fp64: {pipe: fp64, latency: 64, interval: 64}               # published interval; latency assumed
+
+shared:
+  carve_outs: [32, 64]                # KiB, published
+  max_per_block: 64KiB                # published
+  latency: 22                         # cycles, published
+
+l1:
+  size: 96KiB                         # published
+  latency: 32                         # cycles, published
+  cycles_per_pass: 1.146              # cycles, fitted: shared memory gives 111.7 bytes a cycle
+
+l2:
+  size: 4MiB                          # published
+  clock_mhz: 1785                     # MHz, fitted with the slices: 1811 GB/s
+  slices_per_partition: 32            # assumed: four to a memory controller
+  latency: 82                         # cycles, fitted: a hit takes 214
+
+dram:
+  kind: GDDR6                         # published
+  size: 7782MiB                       # published: 7.60 GiB
+  clock_mhz: 7001                     # MHz, published: 448 GB/s
+  channels: 16                        # published: 256 bits
+  channel_bits: 16                    # published
+  row_size: 2KiB                      # assumed
+  latency_ns: 100                     # ns, fitted: a miss takes 471 cycles
+  refresh_share: 0.12                 # fitted: reads reach 390 GB/s and writes 395
+  turnaround_ns: 12                   # ns, fitted: a copy reaches 361 GB/s
