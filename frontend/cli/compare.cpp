@@ -105,7 +105,7 @@ class CompareCommand final : public Command {
   std::optional<std::string> find_trace(const std::string& workload) const {
     if (names_a_trace_file()) return trace_;
     for (const std::string& gpu : {config_.name, short_gpu_name(config_.device)}) {
-      const std::string path = trace_path(workload, trace_.empty() ? gpu : trace_);
+      std::string path = trace_path(workload, trace_.empty() ? gpu : trace_);
       if (std::filesystem::exists(path)) return path;
     }
     return std::nullopt;

@@ -23,7 +23,7 @@ int richness(const Trace& trace) {
 std::string describe(const Trace& trace, const Style& style) {
   double ns = 0;
   for (const MeasuredLaunch& launch : trace.launches) ns += metric_or_zero(launch.metrics, metric::kDuration);
-  const std::string counts =
+  std::string counts =
       plural(trace.launches.size(), "launch", "launches") + ", " + plural(trace.outputs.size(), "output");
   if (richness(trace) == 0) return counts;
   return fmt::format("{}, {} by {}", counts, style.time(ns), trace.timed_by_events ? "events" : "ncu");

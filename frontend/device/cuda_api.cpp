@@ -9,7 +9,7 @@
 #include "sim/exec/fault.h"
 
 // Only a library that depends on this one, as the drop-in libcuda does, leads dlsym to it.
-extern "C" const int warpsim_is_linked = 1;  // NOLINT(readability-identifier-naming)
+extern "C" const int warpsim_is_linked = 1;
 
 namespace warpsim::driver_api {
 namespace {
@@ -34,7 +34,7 @@ std::optional<FaultKind> fault_of(Status status) {
 }  // namespace
 
 Library::Library(const std::string& path) : handle_(dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL)) {
-  if (handle_ == nullptr) throw InputError(dlerror());  // NOLINT(concurrency-mt-unsafe): glibc's is per thread
+  if (handle_ == nullptr) throw InputError(dlerror());
 }
 
 bool Library::is_our_drop_in() const { return dlsym(handle_, "warpsim_is_linked") != nullptr; }

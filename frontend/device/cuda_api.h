@@ -13,7 +13,7 @@ using Status = int;
 using Handle = void*;  // a context, module, function, stream or event
 
 // CUdevice_attribute
-enum class Attribute : int {  // NOLINT(performance-enum-size): these are passed to C
+enum class Attribute : int {
   threads_per_block = 1,
   shared_per_block = 8,
   clock_khz = 13,

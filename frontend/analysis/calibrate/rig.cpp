@@ -51,11 +51,14 @@ constexpr const char* kFrame = R"({}
 }}
 )";
 
-// A read of the clock can slip past one barrier, hence two.
+// No warp starts until all have read the clock, or a greedy scheduler would keep some from it. A read of the clock can
+// slip past one barrier, hence two.
 constexpr const char* kLoop = R"({}
   bar.sync 0;
   bar.sync 0;
   mov.u64 %start, %clock64;
+  bar.sync 0;
+  bar.sync 0;
 ROUND:
   .pragma "nounroll";
   {}
