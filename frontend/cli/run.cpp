@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "frontend/analysis/diagnosis/what_if.h"
 #include "frontend/cli/command.h"
 #include "frontend/cli/console.h"
 #include "frontend/cli/log_flags.h"
@@ -26,6 +27,19 @@ void relay_messages(const Activity& activity, std::FILE* printed_to) {
   }
 }
 
+// A race may end otherwise under other timing, even in a fault. The launches before it still count.
+std::vector<LaunchReport> replay(const Workload& workload, Config config, SimOptions options, Remedy& remedy) {
+  options.observers.clear();
+  remedy.prepare(config, options);
+  const auto device = make_simulated_device(config, options, [&](Launch& launch) { remedy.treat(config, launch); });
+  try {
+    WorkloadRun(workload, *device).launch();
+  } catch (const KernelFault&) {
+    warn(fmt::format("a kernel faulted in the what-if run for {}", remedy.name()));
+  }
+  return make_report(config, options, device->activity()).launches;
+}
+
 class RunCommand final : public Command {
  public:
   void declare(Flags& flags) override {
@@ -44,8 +58,10 @@ class RunCommand final : public Command {
     simulation_.declare(flags);
     logs_.declare(flags);
     report_flags_.declare(flags);
+    what_if_.declare(flags);
     flags.text("--save", save_folder_, "DIR", "Write each output as DIR/NAME.npy");
     flags.examples(R"(  warpsim run gemm.yaml --cold-caches --json report.json
+  warpsim run gemm.yaml --what-if --html report.html
   warpsim run gemm.yaml --set l2.size=25MiB --set sm.scheduler=lrr
   warpsim run add.ptx --grid 4096 --block 256 --arg 1048576 \
       --arg 'f32[1048576]=iota' --arg 'sum=f32[1048576]=1' --save out)");
@@ -59,6 +75,8 @@ class RunCommand final : public Command {
     prepare_results(workload, options);
     std::FILE* const text_stream = report_flags_.uses_stdout() ? stderr : stdout;
     logs_.attach(options, text_stream);
+    Recorder recorder(report_flags_.detail());
+    if (report_flags_.detail() != Detail::none) options.observers.push_back(&recorder);
     ProgressLine progress;
     options.on_progress = progress.for_launches();
 
@@ -79,6 +97,12 @@ class RunCommand final : public Command {
     Report report = make_report(config, options, device->activity());
     for (const auto& [name, value] : workload.params) report.params[name] = value.real;
     report.checks = std::move(checks);
+    if (report_flags_.detail() != Detail::none) report.recordings.push_back({recorder.finish(config, device->activity())});
+    if (what_if_.is_on && !fault) {
+      run.release();
+      run_what_ifs(report, [&](Remedy& remedy) { return replay(workload, config, options, remedy); });
+      ProgressLine::clear_progress();
+    }
     report.simulator.wall_seconds = watch.seconds();
     if (fault) {
       print_message(fault->what());
@@ -105,6 +129,7 @@ class RunCommand final : public Command {
 
   void prepare_results(const Workload& workload, const SimOptions& options) const {
     report_flags_.check();
+    what_if_.check(options);
     if (save_folder_.empty()) return;
     if (options.mode == Mode::estimate) {
       throw InputError("--mode estimate computes no outputs for --save", "--mode sampled computes them all");
@@ -149,6 +174,7 @@ class RunCommand final : public Command {
   SimulationFlags simulation_;
   LogFlags logs_;
   ReportFlags report_flags_;
+  WhatIfFlag what_if_;
 };
 
 const RegisterCommand<RunCommand> kRun("run", "Simulate a workload or one kernel, and report where the time went");

@@ -1,8 +1,10 @@
 #include "frontend/cli/shared_flags.h"
 
 #include <algorithm>
+#include <set>
 
 #include "frontend/report/terminal.h"
+#include "frontend/report/views.h"
 #include "frontend/system/output_file.h"
 #include "frontend/workload/workload.h"
 #include "sim/config/load.h"
@@ -75,21 +77,52 @@ WorkloadOptions WorkloadFlags::options(const Config& config, const SimulationFla
 void ReportFlags::declare(Flags& flags) {
   flags.group("Results");
   flags.text("--json", json, "FILE", "Write the whole report as JSON; - is stdout");
+  flags.text("--html", html, "FILE", "Write the report as one self-contained page");
+  flags.text("--timeline", timeline, "FILE", "Write calls, packets, copies, kernels and blocks for Perfetto");
   flags.toggle("--all-launches", all_launches, "Show every launch, where many would be summed by kernel");
   flags.toggle("-q,--quiet", quiet, "Print no report");
 }
 
 void ReportFlags::check() const {
-  if (!json.empty()) check_writable(json);
+  std::set<std::string> paths;
+  for (const std::string& path : {json, html, timeline}) {
+    if (path.empty()) continue;
+    if (!paths.insert(path).second) throw InputError("--json, --html and --timeline each need a file of their own");
+    check_writable(path);
+  }
+}
+
+bool ReportFlags::uses_stdout() const {
+  return std::ranges::any_of(std::array{json, html, timeline},
+                             [](const std::string& path) { return path == "-" || path == "/dev/stdout"; });
+}
+
+Detail ReportFlags::detail() const {
+  if (!html.empty()) return Detail::page;
+  return timeline.empty() ? Detail::none : Detail::timeline;
 }
 
 void ReportFlags::write_files(const Report& report) const {
   if (!json.empty()) write_file(json, report_json(report));
+  if (!html.empty()) write_file(html, report_page(report));
+  if (!timeline.empty()) write_file(timeline, report_timeline(report));
 }
 
 void ReportFlags::print(const Report& report, std::FILE* stream) const {
   if (quiet || (stream == stdout && uses_stdout())) return;
   std::fputs(render_report(report, Style::of(stream), all_launches).c_str(), stream);
+}
+
+void WhatIfFlag::declare(Flags& flags) {
+  flags.toggle("--what-if", is_on, "Run again with each finding's cause removed, and rank them by the gain");
+}
+
+void WhatIfFlag::check(const SimOptions& options) const {
+  if (is_on && options.mode == Mode::functional) throw InputError("--what-if compares times, and --mode functional has none");
+  if (is_on && options.max_instructions) {
+    throw InputError("--what-if compares whole launches, which --max-instructions cuts short",
+                     "for a quicker answer, use --mode estimate");
+  }
 }
 
 }  // namespace warpsim

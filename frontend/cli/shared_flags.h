@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "frontend/cli/flags.h"
+#include "frontend/report/recorder.h"
 #include "frontend/report/report.h"
 
 namespace warpsim {
@@ -52,6 +53,8 @@ struct WorkloadFlags {
 // Of every command that ends in a report.
 struct ReportFlags {
   std::string json;
+  std::string html;
+  std::string timeline;
   bool all_launches = false;
   bool quiet = false;
 
@@ -60,7 +63,17 @@ struct ReportFlags {
   void check() const;
   void write_files(const Report& report) const;
   void print(const Report& report, std::FILE* stream) const;
-  bool uses_stdout() const { return json == "-" || json == "/dev/stdout"; }
+  bool uses_stdout() const;
+  // What a Recorder must keep for the files.
+  Detail detail() const;
+};
+
+// Of the commands that can run their subject again.
+struct WhatIfFlag {
+  bool is_on = false;
+
+  void declare(Flags& flags);
+  void check(const SimOptions& options) const;
 };
 
 }  // namespace warpsim

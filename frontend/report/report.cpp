@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "frontend/analysis/diagnosis/diagnose.h"
 #include "frontend/report/text.h"
 #include "frontend/system/version.h"
 
@@ -11,7 +12,9 @@ namespace {
 // Digits past these are noise, and would not survive every JSON reader.
 double tidy(double value) { return value == std::floor(value) ? value : with_digits(value, 12); }
 
-LaunchReport describe_launch(const Config& config, const LaunchActivity& activity) {
+using RoleCache = std::map<const Program*, std::vector<Role>>;
+
+LaunchReport describe_launch(const Config& config, const LaunchActivity& activity, RoleCache& roles) {
   const LaunchResult& result = activity.result;
   const Launch& launch = result.launch;
   LaunchReport report{
@@ -30,9 +33,16 @@ LaunchReport describe_launch(const Config& config, const LaunchActivity& activit
       .metrics = derive_metrics(config, result),
       .opcodes = count_opcodes(result),
   };
+  std::optional<Profile> profile;
+  if (!result.instructions.empty()) {
+    const Program& program = *launch.program;
+    if (!roles.contains(&program)) roles[&program] = roles_of(program);
+    profile.emplace(config, result, roles[&program]);
+    report.metrics.insert(profile->metrics().begin(), profile->metrics().end());
+  }
   std::erase_if(report.metrics, [](const auto& metric) { return !std::isfinite(metric.second); });
   for (auto& [name, value] : report.metrics) value = tidy(value);
-  if (!result.fault) report.verdict = find_bottleneck(report.metrics);
+  if (profile) diagnose(report, &config, &*profile);
   return report;
 }
 
@@ -49,7 +59,11 @@ Report make_report(const Config& config, const SimOptions& options, const Activi
       .total_ns = tidy(activity.total_ns),
       .simulator = {version(), build_id()},
   };
-  for (const LaunchActivity& launch : activity.launches) report.launches.push_back(describe_launch(config, launch));
+  RoleCache roles;
+  for (const LaunchActivity& launch : activity.launches) {
+    report.launches.push_back(describe_launch(config, launch, roles));
+  }
+  report.findings = diagnose_run(report);
   return report;
 }
 

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "frontend/analysis/bottleneck.h"
+#include "frontend/analysis/diagnosis/finding.h"
 #include "sim/host/activity.h"
 #include "sim/stats/metrics.h"
 
@@ -36,6 +37,16 @@ struct LaunchReport {
   std::optional<Verdict> verdict;
   Metrics metrics;
   std::map<std::string, u64> opcodes;
+  std::optional<Roofline> roofline;
+  std::vector<Finding> findings;  // the costliest first
+  std::vector<SkippedRule> skipped_rules;
+};
+
+// What a Recorder saw of one process, whose launch ids and clock start at these places in the report's.
+struct Recording {
+  std::string json;
+  u32 first_id = 0;
+  double offset_ns = 0;
 };
 
 // An output that has an `expect`.
@@ -63,6 +74,8 @@ struct Report {
   TimeSplit time_split;
   double total_ns = 0;
   SimulatorFacts simulator;
+  std::vector<Finding> findings;      // about the run as a whole
+  std::vector<Recording> recordings;  // for the page and the timeline; not in the JSON
 };
 
 // Leaves `params`, `checks` and the wall time for the caller.

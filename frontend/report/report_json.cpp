@@ -2,8 +2,7 @@
 
 #include <algorithm>
 
-#include "frontend/report/json.h"
-#include "frontend/report/report.h"
+#include "frontend/report/report_parts.h"
 #include "sim/config/value.h"
 
 namespace warpsim {
@@ -69,10 +68,7 @@ json::object to_json(const LaunchReport& launch) {
     object["sampling"] = {{"timed_share", sampling->timed_share}, {"error_estimate", sampling->error_estimate}};
   }
   if (!launch.fault.empty()) object["fault"] = launch.fault;
-  if (launch.verdict) {
-    object["bottleneck"] = name_of(launch.verdict->kind);
-    object["evidence"] = launch.verdict->evidence;
-  }
+  add_diagnosis(object, launch);
   object["metrics"] = to_object(launch.metrics);
   object["opcodes"] = to_object(launch.opcodes);
   return object;
@@ -188,6 +184,25 @@ Config read_config(const Fields& root) {
   return config;
 }
 
+std::vector<Finding> read_findings(const Fields& owner) {
+  std::vector<Finding> findings;
+  for (const Fields& fields : owner.objects("findings")) {
+    Finding finding{fields.text("rule"), fields.text("evidence"), fields.text("advice"), fields.number("cost"),
+                    fields.text("ptx_file")};
+    for (const Fields& site : fields.objects("sites")) {
+      finding.sites.push_back({site.whole("ptx_line"), std::nullopt, site.number("share")});
+      if (const Fields source = site.object("source"); !source.keys().empty()) {
+        finding.sites.back().source = {source.text("file"), source.whole("line")};
+      }
+    }
+    if (const Fields what_if = fields.object("what_if"); what_if.number("speedup") > 0) {
+      finding.what_if = {what_if.text("change"), what_if.number("ns"), what_if.number("speedup")};
+    }
+    findings.push_back(std::move(finding));
+  }
+  return findings;
+}
+
 LaunchReport read_launch(const Fields& fields) {
   LaunchReport launch{
       .id = fields.whole("id"),
@@ -201,7 +216,16 @@ LaunchReport read_launch(const Fields& fields) {
       .partial = fields.truth("partial"),
       .fault = fields.text("fault"),
       .metrics = fields.object("metrics").numbers(),
+      .findings = read_findings(fields),
   };
+  if (const Fields roofline = fields.object("roofline"); !roofline.keys().empty()) {
+    launch.roofline = {roofline.text("precision"),
+                       roofline.number("flops"),
+                       roofline.number("dram_bytes"),
+                       roofline.number("flops_per_second"),
+                       roofline.number("peak_flops_per_second"),
+                       roofline.number("peak_bytes_per_second")};
+  }
   if (fields.find("cluster") != nullptr) launch.cluster = fields.extents("cluster");
   if (const Fields sampling = fields.object("sampling"); !sampling.keys().empty()) {
     launch.sampling = {sampling.number("timed_share"), sampling.number("error_estimate")};
@@ -226,6 +250,7 @@ Report read_report(const Fields& fields) {
       .params = fields.object("params").numbers(),
       .total_ns = fields.number("total_ns"),
       .simulator = {simulator.text("version"), simulator.text("build"), simulator.number("wall_seconds")},
+      .findings = read_findings(fields),
   };
   report.config.name = fields.text("gpu");
   for (const Fields& launch : fields.objects("launches")) report.launches.push_back(read_launch(launch));
@@ -243,7 +268,7 @@ Report read_report(const Fields& fields) {
 
 }  // namespace
 
-std::string report_json(const Report& report) {
+json::object report_object(const Report& report) {
   json::object root{{"format", kFormat}, {"kind", "report"}, {"gpu", report.config.name}};
   root["mode"] = kModeNames[static_cast<size_t>(report.mode)];
   root["cold_caches"] = report.cold_caches;
@@ -252,6 +277,7 @@ std::string report_json(const Report& report) {
   root["launches"] = to_array(report.launches);
   root["transfers"] = to_array(report.transfers);
   root["checks"] = to_array(report.checks);
+  root["findings"] = findings_json(report.findings);
   root["total_ns"] = report.total_ns;
   json::object& split = root["time_split"].emplace_object();
   for (const auto& [name, field] : kSplitFields) split[name] = report.time_split.*field;
@@ -259,8 +285,10 @@ std::string report_json(const Report& report) {
   root["simulator"] = {{"version", report.simulator.version},
                        {"build", report.simulator.build},
                        {"wall_seconds", report.simulator.wall_seconds}};
-  return json_text(root);
+  return root;
 }
+
+std::string report_json(const Report& report) { return json_text(report_object(report)); }
 
 Report parse_report(const SourceText& json) {
   const json::value root = parse_json(json);

@@ -42,12 +42,16 @@ std::vector<KernelTotal> sum_by_kernel(const std::vector<LaunchReport>& launches
   return totals;
 }
 
+std::string finding_in_brief(const Finding& finding) {
+  return printable(finding.rule) + (finding.what_if ? fmt::format(" ({:.2f}x)", finding.what_if->speedup) : "");
+}
+
 std::string render_kernels(const std::vector<LaunchReport>& launches, const Style& style) {
   const std::vector<KernelTotal> totals = sum_by_kernel(launches);
   double all_ns = 0;
   for (const KernelTotal& total : totals) all_ns += total.ns;
   Rows rows{{"Kernel", "Launches", "Instructions"}};
-  if (all_ns > 0) rows[0].insert(rows[0].end(), {"Time", "Mean", "Share", "Bottleneck"});
+  if (all_ns > 0) rows[0].insert(rows[0].end(), {"Time", "Mean", "Share", "Bottleneck", "First finding"});
   for (std::string& heading : rows[0]) heading = style.dim(heading);
   for (const auto& [longest, count, ns, instructions] :
        std::span(totals).first(std::min(totals.size(), kMostKernels))) {
@@ -57,11 +61,12 @@ std::string render_kernels(const std::vector<LaunchReport>& launches, const Styl
     if (all_ns == 0) continue;
     row.insert(row.end(),
                {style.time(ns), style.time(ns / static_cast<double>(count)), fmt::format("{:.0f}%", 100 * ns / all_ns),
-                longest->verdict ? style.yellow(name_of(longest->verdict->kind)) : ""});
+                longest->verdict ? style.yellow(name_of(longest->verdict->kind)) : "",
+ longest->findings.empty() ? "" : finding_in_brief(longest->findings.front())});
   }
   if (totals.size() > kMostKernels)
     rows.push_back({style.dim(fmt::format("and {} more", totals.size() - kMostKernels))});
-  std::string text = '\n' + table_text(rows, "lrrrrrl", "");
+  std::string text = '\n' + table_text(rows, "lrrrrrll", "");
   if (all_ns == 0) return text;
   return text + '\n' + style.dim("The longest launch of the first kernel (--all-launches shows each):") + '\n' +
          render_launch(*totals[0].longest, style);
@@ -104,6 +109,13 @@ std::string render_total(const Report& report, const Style& style) {
 
 }  // namespace
 
+std::string render_launches(const std::vector<LaunchReport>& launches, const Style& style, bool every_launch) {
+  if (!every_launch && launches.size() > kMostLaunchesInFull) return render_kernels(launches, style);
+  std::string text;
+  for (const LaunchReport& launch : launches) text += '\n' + render_launch(launch, style);
+  return text;
+}
+
 std::string render_report(const Report& report, const Style& style, bool every_launch) {
   std::string setup =
       fmt::format("{}, {} mode", printable(report.config.name), kModeNames[static_cast<size_t>(report.mode)]);
@@ -111,18 +123,14 @@ std::string render_report(const Report& report, const Style& style, bool every_l
   if (report.simulator.wall_seconds > 0) setup += ", simulated in " + style.time(report.simulator.wall_seconds * 1e9);
   std::string text = style.bold(printable(report.config.device)) + "  " + style.dim(setup) + '\n';
 
-  if (every_launch || report.launches.size() <= kMostLaunchesInFull) {
-    for (const LaunchReport& launch : report.launches) text += '\n' + render_launch(launch, style);
-  } else {
-    text += render_kernels(report.launches, style);
-  }
+  text += render_launches(report.launches, style, every_launch);
   // Functional mode has no clock worth showing.
   if (report.mode != Mode::functional) text += '\n' + render_transfers(report, style) + render_total(report, style);
   for (const OutputCheck& check : report.checks) {
     text += fmt::format("{}     {} {}\n", style.bold("Output"), printable(check.name),
                         check.mismatch.empty() ? style.green("is as expected") : style.red("is not as expected"));
   }
-  return text;
+  return text + render_findings(report.findings, style);
 }
 
 }  // namespace warpsim

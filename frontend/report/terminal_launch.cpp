@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "frontend/analysis/launch_metrics.h"
 #include "frontend/report/terminal.h"
 #include "frontend/workload/modules.h"
@@ -22,9 +24,11 @@ class LaunchView {
     }
     occupancy();
     work();
+    roofline();
     throughputs();
     stalls();
-    return text_ + table_text(facts_, "ll") + (bars_.empty() ? "" : '\n' + table_text(bars_, "llrl"));
+    return text_ + table_text(facts_, "ll") + (bars_.empty() ? "" : '\n' + table_text(bars_, "llrl")) +
+           render_findings(launch_.findings, style_);
   }
 
  private:
@@ -37,7 +41,9 @@ class LaunchView {
   }
 
   void title() {
-    std::vector<std::string> parts{"grid " + extents_text(launch_.grid), "block " + extents_text(launch_.block)};
+    std::vector<std::string> parts;
+    // A trace may not know the shape.
+    if (launch_.grid.x != 0) parts = {"grid " + extents_text(launch_.grid), "block " + extents_text(launch_.block)};
     if (launch_.cluster) parts.push_back("cluster " + extents_text(*launch_.cluster));
     if (const auto registers = find(metric::kRegisters)) parts.push_back(count_text(*registers) + " registers");
     const double shared = value("launch__shared_mem_per_block_static") + launch_.dynamic_shared_bytes;
@@ -77,6 +83,27 @@ class LaunchView {
                      (lanes ? fmt::format(", with {:.3g} of 32 lanes active", *lanes) : ""));
   }
 
+  void roofline() {
+    if (!launch_.roofline) return;
+    const Roofline& place = *launch_.roofline;
+    std::string text = fmt::format("{:.3g} of {:.0f} TFLOP/s in {}", place.flops_per_second / 1e12,
+                                   place.peak_flops_per_second / 1e12, printable(place.precision));
+    if (place.dram_bytes > 0) {
+      text += fmt::format("; {} FLOP a DRAM byte, where the ridge is at {}", three_digits(place.flops / place.dram_bytes),
+                          three_digits(place.peak_flops_per_second / place.peak_bytes_per_second));
+    }
+    fact("Roofline", text);
+  }
+
+  static std::string three_digits(double value) { return value >= 100 ? count_text(value) : fmt::format("{:.3g}", value); }
+
+  std::string sm_note() const {
+    std::string note = fmt::format("issues in {:.0f}% of active cycles", value(metric::kIssueActive));
+    const auto load = [&](std::string_view pipe) { return value(fmt::format("warpsim__pipe_{}_busy.pct", pipe)); };
+    const std::string_view busiest = std::ranges::max(kPipeNames, {}, load);
+    return load(busiest) >= 0.5 ? note + fmt::format("; busiest pipe {}, {:.0f}%", busiest, load(busiest)) : note;
+  }
+
   std::string hit_rate(const std::string& name) const {
     const auto rate = find(name);
     return rate ? fmt::format("{:.0f}% hits", *rate) : "";
@@ -104,16 +131,15 @@ class LaunchView {
       const auto percent = find(name);
       if (percent && *percent >= least) bar(label, *percent, note, launch_.verdict && launch_.verdict->kind == kind);
     };
-    const double read = value("dram__bytes_read.sum"), written = value("dram__bytes_write.sum");
-    unit("SM", metric::kSmThroughput, Bottleneck::arithmetic,
-         fmt::format("issues in {:.0f}% of active cycles", value(metric::kIssueActive)));
+    const auto sectors = find("lts__t_sectors.sum"), read = find("dram__bytes_read.sum");
+    unit("SM", metric::kSmThroughput, Bottleneck::arithmetic, sm_note());
     unit("Tensor cores", metric::kTensorThroughput, Bottleneck::arithmetic, "", 5);
     unit("L1 and shared", metric::kL1Throughput, Bottleneck::l1_bandwidth, l1_note());
     unit("L2", metric::kL2Throughput, Bottleneck::l2_bandwidth,
-         hit_rate("lts__t_sector_hit_rate.pct") + ", " + bytes_text(value("lts__t_sectors.sum") * kSectorBytes));
+         hit_rate("lts__t_sector_hit_rate.pct") + (sectors ? ", " + bytes_text(*sectors * kSectorBytes) : ""));
     unit("L2 atomics", metric::kAtomicThroughput, Bottleneck::atomics, "", 1);
     unit("DRAM", metric::kDramThroughput, Bottleneck::dram_bandwidth,
-         fmt::format("{} read, {} written", bytes_text(read), bytes_text(written)));
+         read ? fmt::format("{} read, {} written", bytes_text(*read), bytes_text(value("dram__bytes_write.sum"))) : "");
     unit("Block dispatch", metric::kDispatchThroughput, Bottleneck::block_dispatch, "", 25);
   }
 
