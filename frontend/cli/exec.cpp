@@ -1,8 +1,10 @@
 #include <fmt/core.h>
 
+#include <csignal>
 #include <cstring>
 #include <filesystem>
 
+#include "frontend/analysis/diagnosis/what_if.h"
 #include "frontend/cli/command.h"
 #include "frontend/cli/console.h"
 #include "frontend/cli/program_run.h"
@@ -26,6 +28,7 @@ class ExecCommand final : public Command {
                "Save the first chosen launch (or --launch-count of them) as a workload");
     simulation_.declare(flags);
     report_flags_.declare(flags);
+    what_if_.declare(flags);
     flags.examples(R"(  warpsim exec -- app.cu
   nvcc -arch=sm_90 -cudart shared app.cu -o app && warpsim exec -- ./app input.txt
   warpsim exec --mode functional -q -- ctest
@@ -38,6 +41,7 @@ class ExecCommand final : public Command {
     const Stopwatch watch;
     ProgramOutcome outcome = run_program(command_, settings(), nvcc_flags_);
     if (outcome.report) {
+      if (what_if_.is_on && !outcome.faulted) run_what_ifs(*outcome.report, [this](Remedy& remedy) { return replay(remedy); });
       outcome.report->simulator.wall_seconds = watch.seconds();
       if (!outcome.faulted) report_flags_.print(*outcome.report, stderr);
       report_flags_.write_files(*outcome.report);
@@ -52,11 +56,26 @@ class ExecCommand final : public Command {
   }
 
  private:
+  std::vector<LaunchReport> replay(const Remedy& remedy) const {
+    print_message(fmt::format("note: running the program again, with no input or output, for {}", remedy.name()));
+    ExecSettings again = settings();
+    again.capture_folder.clear();
+    again.detail = Detail::none;
+    again.remedy = remedy.text();
+    ProgramOutcome outcome = run_program(command_, again, nvcc_flags_);
+    if (outcome.signal == SIGINT || outcome.signal == SIGTERM || outcome.signal == SIGHUP) std::raise(outcome.signal);
+    if (outcome.report) return std::move(outcome.report->launches);
+    warn("that run left no report, so the finding keeps its estimate");
+    return {};
+  }
+
   ExecSettings settings() const {
     ExecSettings settings{simulation_.config(), simulation_.options(), simulation_.registers, timed_};
     settings.timed.skip = skip_.value_or(0);
     kernel_matches(timed_.kernels, {});
     report_flags_.check();
+    what_if_.check(settings.options);
+    settings.detail = report_flags_.detail();
     if (!capture_folder_.empty()) {
       // The program may change its working folder.
       settings.capture_folder = std::filesystem::absolute(capture_folder_);
@@ -72,6 +91,7 @@ class ExecCommand final : public Command {
   std::string capture_folder_;
   SimulationFlags simulation_;
   ReportFlags report_flags_;
+  WhatIfFlag what_if_;
 };
 
 const RegisterCommand<ExecCommand> kExec("exec", "Run a CUDA program on the simulated GPU");

@@ -1,5 +1,6 @@
 #include "frontend/cli/program_run.h"
 
+#include <fcntl.h>
 #include <fmt/core.h>
 #include <spawn.h>
 #include <sys/wait.h>
@@ -10,6 +11,7 @@
 #include <cstring>
 #include <filesystem>
 
+#include "frontend/analysis/diagnosis/diagnose.h"
 #include "frontend/system/elf.h"
 #include "frontend/system/nvcc.h"
 #include "frontend/system/process.h"
@@ -81,7 +83,7 @@ void steer(const std::string& program, const std::string& libraries) {
 std::atomic<pid_t> running_child = 0;
 
 // Ctrl-C reaches the program by itself, and a debugger wants it; other requests to end are passed on.
-int spawn_and_wait(std::vector<std::string>& command, const std::string& program) {
+int spawn_and_wait(std::vector<std::string>& command, const std::string& program, bool silently) {
   std::vector<char*> words;
   words.reserve(command.size() + 1);
   for (std::string& word : command) words.push_back(word.data());
@@ -94,8 +96,14 @@ int spawn_and_wait(std::vector<std::string>& command, const std::string& program
   for (const int signal : {SIGINT, SIGQUIT, SIGTERM, SIGHUP})
     handlers.emplace_back(signal, std::signal(signal, pass_on));
 
+  posix_spawn_file_actions_t streams;
+  posix_spawn_file_actions_init(&streams);
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (silently) posix_spawn_file_actions_addopen(&streams, stream, "/dev/null", O_RDWR, 0);
+  }
   pid_t child = 0;
-  const int error = posix_spawn(&child, program.c_str(), nullptr, nullptr, words.data(), environ);
+  const int error = posix_spawn(&child, program.c_str(), &streams, nullptr, words.data(), environ);
+  posix_spawn_file_actions_destroy(&streams);
   int status = 0;
   if (error == 0) {
     running_child = child;
@@ -117,6 +125,7 @@ void append(Report& whole, Report part) {
     }
   };
   for (LaunchReport& launch : part.launches) launch.id += first_id;
+  for (Recording& recording : part.recordings) whole.recordings.push_back({std::move(recording.json), first_id, whole.total_ns});
   move_all(part.launches, whole.launches);
   move_all(part.transfers, whole.transfers);
   for (const auto share : {&TimeSplit::kernels_ns, &TimeSplit::transfers_ns, &TimeSplit::context_ns, &TimeSplit::jit_ns,
@@ -124,6 +133,7 @@ void append(Report& whole, Report part) {
     whole.time_split.*share += part.time_split.*share;
   }
   whole.total_ns += part.total_ns;
+  whole.findings = diagnose_run(whole);
 }
 
 std::optional<Report> gather_reports(const std::string& folder) {
@@ -131,10 +141,14 @@ std::optional<Report> gather_reports(const std::string& folder) {
   for (u32 number = 0; fs::exists(folder + report_name(number)); ++number) {
     const SourceText text{"the program's report", read_file(folder + report_name(number), kLargestFile)};
     if (text.text.empty()) continue;
+    Report part = parse_report(text);
+    if (const std::string path = folder + recording_name(number); fs::exists(path)) {
+      part.recordings.push_back({read_file(path, kLargestFile)});
+    }
     if (whole) {
-      append(*whole, parse_report(text));
+      append(*whole, std::move(part));
     } else {
-      whole = parse_report(text);
+      whole = std::move(part);
     }
   }
   return whole;
@@ -161,7 +175,7 @@ ProgramOutcome run_program(std::vector<std::string> command, const ExecSettings&
   write_exec_settings(folder.path(), settings);
   setenv(kExecFolderVariable, folder.path().c_str(), 1);
 
-  const int status = spawn_and_wait(command, *program);
+  const int status = spawn_and_wait(command, *program, !settings.remedy.empty());
   const int signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
   return {signal != 0 ? 128 + signal : WEXITSTATUS(status), signal, fs::exists(folder.path() + kFaultMark),
           fs::exists(folder.path() + kBadInputMark), gather_reports(folder.path())};

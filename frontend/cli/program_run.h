@@ -19,7 +19,8 @@ struct ProgramOutcome {
   std::optional<Report> report;
 };
 
-// The program shares our stdin, stdout and stderr. A .cu file is compiled first. Throws InputError if it cannot start.
+// The program shares our stdin, stdout and stderr, except in a what-if run. A .cu file is compiled first. Throws
+// InputError if it cannot start.
 ProgramOutcome run_program(std::vector<std::string> command, const ExecSettings& settings,
                            const std::vector<std::string>& nvcc_flags);
 

@@ -48,8 +48,14 @@ bool create_new(const std::string& path) {
 Session::Session()
     : folder_(exec_folder()),
       settings_(folder_.empty() ? ExecSettings{load_config("h100")} : read_exec_settings(folder_)),
+      recorder_(settings_.detail),
       debugged_(runs_under_debugger()),
-      launches_block_(debugged_ || environment("CUDA_LAUNCH_BLOCKING") == "1") {}
+      launches_block_(debugged_ || environment("CUDA_LAUNCH_BLOCKING") == "1") {
+  if (settings_.detail != Detail::none) settings_.options.observers.push_back(&recorder_);
+  if (settings_.remedy.empty()) return;
+  remedy_ = Remedy::parse(settings_.remedy);
+  remedy_->prepare(settings_.config, settings_.options);
+}
 
 void Session::choose_mode(Launch& launch) {
   const LaunchChoice& choice = settings_.timed;
@@ -61,6 +67,7 @@ void Session::choose_mode(Launch& launch) {
   if (!chosen) launch.mode = Mode::functional;
   if (chosen && !settings_.capture_folder.empty() && place <= choice.count.value_or(1)) to_capture_.insert(launches_);
   ++launches_;
+  if (remedy_) remedy_->treat(config(), launch);
 }
 
 void Session::on_launch_start(const Launch& launch, const AddressSpace& memory) {
@@ -116,6 +123,7 @@ void Session::report(const Activity& activity) {
   }
   u32 number = 0;
   while (!create_new(folder_ + report_name(number))) ++number;
+  if (settings_.detail != Detail::none) write_file(folder_ + recording_name(number), recorder_.finish(config(), activity));
   write_file(folder_ + report_name(number), report_json(report));
 }
 

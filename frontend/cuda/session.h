@@ -5,6 +5,7 @@
 #include <map>
 #include <set>
 
+#include "frontend/analysis/diagnosis/what_if.h"
 #include "frontend/device/exec_settings.h"
 #include "sim/exec/address_space.h"
 #include "sim/host/activity.h"
@@ -40,6 +41,8 @@ class Session {
 
   std::string folder_;
   ExecSettings settings_;
+  Recorder recorder_;
+  std::optional<Remedy> remedy_;
   bool debugged_;
   bool launches_block_;
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "frontend/report/recorder.h"
 #include "sim/config/config.h"
 #include "sim/options.h"
 
@@ -15,6 +16,7 @@ constexpr const char* kExecFolderVariable = "WARPSIM_EXEC";
 constexpr const char* kFaultMark = "/fault";
 constexpr const char* kBadInputMark = "/bad_input";
 inline std::string report_name(u32 number) { return "/report." + std::to_string(number); }
+inline std::string recording_name(u32 number) { return "/recording." + std::to_string(number); }
 
 // Which launches are timed; the others run functionally. As in Nsight Compute, the counts are of those that match.
 struct LaunchChoice {
@@ -29,6 +31,8 @@ struct ExecSettings {
   std::optional<u64> registers;
   LaunchChoice timed;
   std::string capture_folder;
+  Detail detail = Detail::none;
+  std::string remedy;  // of a what-if run, as Remedy::text gives it
 };
 
 void write_exec_settings(const std::string& folder, ExecSettings settings);

@@ -28,7 +28,8 @@ void pack_arguments(const LaunchRequest& request, Launch& launch) {
 
 class DriverDevice final : public SimulatedDevice {
  public:
-  DriverDevice(const Config& config, const SimOptions& options) : driver_(config, options) {}
+  DriverDevice(const Config& config, const SimOptions& options, std::function<void(Launch&)> adjust)
+      : driver_(config, options), adjust_(std::move(adjust)) {}
 
   std::string name() const override { return driver_.config().device; }
   const Activity& activity() const override { return driver_.activity(); }
@@ -81,6 +82,7 @@ class DriverDevice final : public SimulatedDevice {
       launch.cluster = *request.cluster;
       launch.explicit_cluster = true;
     }
+    if (adjust_) adjust_(launch);
     driver_.submit(stream_numbered(request.stream), std::move(launch));
   }
 
@@ -113,6 +115,7 @@ class DriverDevice final : public SimulatedDevice {
   }
 
   Driver driver_;
+  std::function<void(Launch&)> adjust_;
   std::vector<LoadedModule*> modules_;
   std::map<u32, u32> streams_;
   std::map<u32, Fence> events_;
@@ -140,8 +143,9 @@ DeviceProperties properties_of(const Config& config) {
           .copy_engines = config.host.copy_engines};
 }
 
-std::unique_ptr<SimulatedDevice> make_simulated_device(const Config& config, const SimOptions& options) {
-  return std::make_unique<DriverDevice>(config, options);
+std::unique_ptr<SimulatedDevice> make_simulated_device(const Config& config, const SimOptions& options,
+ std::function<void(Launch&)> adjust) {
+  return std::make_unique<DriverDevice>(config, options, std::move(adjust));
 }
 
 }  // namespace warpsim

@@ -20,6 +20,8 @@ class SimulatedDevice : public TimedDevice {
 
 DeviceProperties properties_of(const Config& config);
 
-std::unique_ptr<SimulatedDevice> make_simulated_device(const Config& config, const SimOptions& options);
+// `adjust` may change each launch before it is submitted.
+std::unique_ptr<SimulatedDevice> make_simulated_device(const Config& config, const SimOptions& options,
+                                                       std::function<void(Launch&)> adjust = {});
 
 }  // namespace warpsim
