@@ -1,0 +1,142 @@
+// The summary, the findings, and the page as a whole.
+
+const durationOf = (launch) => (launch.bottleneck ? launch.end_ns - launch.start_ns : 0);
+
+function findingRow({ rule, evidence, advice, cost, what_if: whatIf, sites }, code) {
+  const place = ({ ptx_line: line, source }) => (source ? `${lastPart(source.file)}:${source.line}` : `PTX line ${line}`);
+  const link = (site) => html("button", { onclick: () => code?.reveal(site.ptx_line) }, place(site));
+  const gain = whatIf
+    ? [html("b", { class: whatIf.speedup >= 1.05 ? "good" : "soft" }, `${whatIf.speedup.toFixed(2)}×`), "simulated gain"]
+    : [html("b", { class: "hot" }, `≈${percentText(100 * cost)}`), "of the time"];
+  return html("div", { class: "finding" },
+    html("div", { class: "gain soft" }, gain),
+    html("div", {},
+      html("h3", {}, capital(words(rule)), sites.map(link)),
+      html("p", {}, `${capital(evidence)}.`, whatIf && ` ${capital(whatIf.change)}, it takes ${timeText(whatIf.ns)}.`),
+      html("p", { class: "soft" }, advice)));
+}
+
+function findingsCard({ findings }, code) {
+  if (!findings.length) return card("Findings", "", html("p", { class: "good" }, "No rule found a cause worth removing."));
+  return card("Findings", "", findings.map((finding) => findingRow(finding, code)));
+}
+
+function tiles({ metrics, bottleneck, evidence }) {
+  const tile = (name, value, note, kind = "") =>
+    html("div", { class: `card ${kind}` }, html("small", {}, name), html("b", {}, value), html("small", {}, note));
+  const limits = [["warps", "warps"], ["registers", "registers"], ["shared_mem", "shared memory"], ["blocks", "blocks"]];
+  const [, limiter] = limits.reduce((a, b) => (metrics[`launch__occupancy_limit_${b[0]}`] < metrics[`launch__occupancy_limit_${a[0]}`] ? b : a));
+  const lanes = metrics["smsp__thread_inst_executed_per_inst_executed.ratio"];
+  const work = tile("Warp instructions", countText(metrics["smsp__inst_executed.sum"]), lanes ? `${lanes.toFixed(1)} of 32 lanes active` : "");
+  if (!bottleneck) return html("div", { class: "tiles" }, work);
+  return html("div", { class: "tiles" },
+    tile("Time", timeText(metrics["gpu__time_duration.sum"]), `${countText(metrics["gpc__cycles_elapsed.max"])} cycles`),
+    tile("Bottleneck", capital(words(bottleneck)), `${capital(evidence)}.`, "verdict"),
+    tile("Occupancy", percentText(metrics["sm__warps_active.avg.pct_of_peak_sustained_active"] ?? 0),
+      `${limiter} allow${limiter.endsWith("s") ? "" : "s"} ${percentText(metrics.sm__maximum_warps_per_active_cycle_pct)}`),
+    tile("Waves", metrics.launch__waves_per_multiprocessor.toFixed(2), plural(metrics.launch__grid_size, "block")),
+    work);
+}
+
+function metricsCard({ metrics, opcodes }) {
+  const entries = [...Object.entries(metrics), ...Object.entries(opcodes).map(([name, count]) => [`opcode ${name}`, count])];
+  const rows = entries.map(([name, value]) =>
+    html("tr", {}, html("td", {}, name), html("td", { class: "number" }, value.toLocaleString("en", { maximumFractionDigits: 2 }))));
+  const filter = html("input", { type: "search", placeholder: "Filter", "aria-label": "Filter the metrics", style: "margin:10px 0" });
+  filter.oninput = () => rows.forEach((row) => (row.hidden = !row.textContent.toLowerCase().includes(filter.value.toLowerCase())));
+  return html("details", { class: "card" }, html("summary", {}, "All metrics"), filter, html("div", { class: "scroll" }, html("table", { class: "list" }, rows)));
+}
+
+function heading(launch) {
+  const shared = launch.metrics.launch__shared_mem_per_block_static + launch.dynamic_shared_bytes;
+  const facts = [
+    `grid ${shapeText(launch.grid)}`,
+    `block ${shapeText(launch.block)}`,
+    launch.cluster && `cluster ${shapeText(launch.cluster)}`,
+    `${launch.metrics.launch__registers_per_thread} registers`,
+    shared && `${countText(shared)} B shared`,
+    report.launches.length > 1 && `launch ${launch.id}, stream ${launch.stream}`,
+    launch.partial && "stopped early by --max-instructions",
+    launch.sampling?.timed_share < 1 && `${(100 * launch.sampling.timed_share).toPrecision(2)}% of the blocks timed`,
+  ];
+  return [html("h1", {}, launch.name), html("p", { class: "soft" }, facts.filter(Boolean).join("  ·  "))];
+}
+
+const launchArea = html("main");
+const metricsArea = html("div");
+
+function show(launch) {
+  const code = launch.detail && new CodeView(launch);
+  launchArea.replaceChildren();
+  fill(launchArea, {}, [
+    heading(launch),
+    launch.fault && card("Fault", "", html("pre", { class: "hot wide" }, launch.fault)),
+    tiles(launch),
+    launch.bottleneck && [
+      findingsCard(launch, code),
+      html("div", { class: "row" }, throughputCard(launch), stallCard(launch), rooflineCard(launch)),
+      memoryCard(launch),
+    ],
+    code && [code.node, blockMapCard(launch), warpCard(launch)],
+    launch.bottleneck && !code && card("Code and blocks", "They are kept, by --html, for the first launches and for the longest of each kernel."),
+  ]);
+  metricsArea.replaceChildren(metricsCard(launch));
+  code?.start(launch.findings);
+  document.title = `${launch.name} · warpsim`;
+}
+
+// The slowest first, each with its longest launch that the page holds in full.
+function kernelTotals() {
+  const totals = new Map();
+  for (const launch of report.launches) {
+    const total = totals.get(launch.kernel) ?? { ns: 0, count: 0 };
+    totals.set(launch.kernel, total);
+    total.ns += durationOf(launch);
+    total.count += 1;
+    if (launch.metrics && (!total.longest || durationOf(launch) > durationOf(total.longest))) total.longest = launch;
+  }
+  return [...totals.values()].filter(({ longest }) => longest).sort((a, b) => b.ns - a.ns);
+}
+
+function kernelsCard(totals) {
+  const whole = sum(totals.map(({ ns }) => ns)) || 1;
+  const choices = report.launches.filter(({ metrics }) => metrics);
+  const picker = html("select", { onchange: () => show(choices[picker.selectedIndex]) },
+    choices.map((launch) => html("option", {}, `${launch.id}: ${launch.name.slice(0, 60)}, ${timeText(durationOf(launch))}`)));
+  picker.selectedIndex = choices.indexOf(totals[0].longest);
+  const choose = (launch) => {
+    picker.selectedIndex = choices.indexOf(launch);
+    show(launch);
+  };
+  const titles = ["Kernel", "Launches", "Time", "Share", "Bottleneck", "First finding"];
+  return card("Kernels", "",
+    html("div", { class: "scroll" }, html("table", { class: "list" },
+      html("tr", {}, titles.map((title, i) => html("th", i === 1 || i === 2 ? { class: "number" } : {}, title))),
+      totals.map(({ longest, count, ns }) => html("tr", {},
+        html("td", {}, html("button", { onclick: () => choose(longest) }, longest.name)),
+        html("td", { class: "number" }, countText(count)),
+        html("td", { class: "number" }, ns ? timeText(ns) : ""),
+        html("td", {}, track((100 * ns) / whole)),
+        html("td", {}, words(longest.bottleneck ?? "not timed")),
+        html("td", {}, words(longest.findings[0]?.rule ?? "")))))),
+    html("p", { style: "margin-top:10px" }, html("label", {}, "Show launch ", picker)));
+}
+
+function drawPage() {
+  const totals = kernelTotals();
+  const failed = report.checks.filter(({ passed }) => !passed);
+  fill(document.body, {}, [
+    html("header", {}, html("b", {}, "warpsim"), html("span", {}, report.config.device),
+      html("span", {}, `${report.gpu} · ${report.mode} mode${report.cold_caches ? " · cold caches" : ""} · version ${report.simulator.version}`)),
+    failed.map(({ output, mismatch }) => card(`Output ${output} is not as expected`, "", html("p", { class: "hot" }, mismatch))),
+    report.launches.length > 1 && kernelsCard(totals),
+    launchArea,
+    hostCard(),
+    metricsArea,
+    tip,
+  ]);
+  if (totals.length) show(totals[0].longest);
+  else launchArea.append(card("No kernel was launched", ""));
+}
+
+drawPage();
