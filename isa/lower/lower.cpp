@@ -46,6 +46,8 @@ void optimise_steps(ir::Routine& routine, bool keeps_accesses) {
   if_convert(routine);
   mark_convergence(routine);
   schedule_for_registers(routine, keeps_accesses);
+  // With no registers to spend, this only brings forward what frees some.
+  schedule_for_latency(routine, keeps_accesses, 0);
 }
 
 void translate_plainly(ir::Routine& routine) {

@@ -10,6 +10,8 @@ constexpr u32 kReserved = 3;
 constexpr u32 kFewest = 16;
 constexpr u32 kGranule = 8;
 constexpr u32 kSchedulers = 4;
+// By recomputing values, ptxas saves about so many registers to reach the next step of occupancy.
+constexpr u32 kSqueezed = 3;
 
 u32 words_in(u32 registers) { return std::max(registers, kFewest) - kReserved; }
 
@@ -45,14 +47,16 @@ u32 RegisterBudget::allowance(u32 least) const {
   if (known_ && !trades_) return words_in(*known_);
   if (fills_cap_ || trades_) return limit();
   u32 warps = target_.threads_per_sm / (kSchedulers * kWarpSize);
-  while (warps > 1 && words_in(registers_for(target_, warps)) < least) --warps;
+  while (warps > 1 && words_in(registers_for(target_, warps)) + kSqueezed < least) --warps;
   // Room for part of a block is of no use.
   if (block_warps_ != 0) warps = static_cast<u32>(ceil_div(warps * kSchedulers / block_warps_ * block_warps_, kSchedulers));
   return std::min(limit(), words_in(registers_for(target_, warps)));
 }
 
+// Where it costs no occupancy, ptxas packs loosely: it aligns pairs and avoids registers that an access still reads.
 u32 RegisterBudget::registers(u32 words) const {
-  return known_.value_or(trades_ ? cap_ : std::clamp(words + kReserved, kFewest, cap_));
+  if (known_ || trades_) return known_.value_or(cap_);
+  return std::clamp(std::min(words + words / 10 + 3, allowance(words)) + kReserved, kFewest, cap_);
 }
 
 }  // namespace warpsim::ir

@@ -50,6 +50,10 @@ void select_move(Selector& s, bool folds) {
 
 void select_other(Selector& s) {
   const Instruction& instruction = s.instruction();
+  if (s.name().opcode == "createpolicy") {
+    for (const std::string_view step : {"UMOV", "UMOV", "UMOV", "USHF", "USHF", "ULOP3"}) s.effect(step);
+    return s.define({kLiteral, kLiteral});
+  }
   if (instruction.op_class == OpClass::none) {
     for (size_t i = 0; i < instruction.op_results; ++i) s.define(i, Value::immediate(0));
     return;

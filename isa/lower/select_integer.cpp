@@ -166,7 +166,10 @@ bool select_on_words(Selector& s) {
     case Kind::mul: return define(s.word(is_power_of_two(s.input(1)) ? "IMAD.SHL" : "IMAD", s.inputs()));
     case Kind::mad: return define(s.word("IMAD", {negated_source(s, s.input(0)), negated_source(s, s.input(1)), s.in(2)}));
     case Kind::mul_wide: return define(s.wide("IMAD.WIDE", s.inputs()));
-    case Kind::mad_wide: return define(s.wide("IMAD.WIDE", {s.in(0), s.in(1), s.pair(2)}));
+    case Kind::mad_wide:
+      // LEA can take the base from uniform registers and still shift.
+      if (is_power_of_two(s.input(1)) && s.input(2).in_constant_bank()) return define(carry_chain(s, "LEA", {s.in(0), s.in(2)}, {s.in(0), s.in(3)}));
+      return define(s.wide("IMAD.WIDE", {s.in(0), s.in(1), s.pair(2)}));
     case Kind::shl: return define(s.word(s.input(1).is_immediate() ? "IMAD.SHL" : "SHF", s.inputs()));
     case Kind::shr: return define(s.word("SHF", {s.name().bits() == 16 ? extended(s, 0) : s.in(0), s.in(1)}));
     case Kind::min:

@@ -30,12 +30,37 @@ void select_product(Selector& s) {
   }
 }
 
+// A fragment's address is the tile's, plus an offset for the lane that ptxas works out again in each block.
+Operands fragment_address(Selector& s) {
+  const auto step = [&](std::string_view name, const Operands& operands) {
+    const Value word = s.word(name, operands);
+    s.last_step().rematerialised = true;
+    return word;
+  };
+  const Operand here = Value::immediate(s.block()), stride = s.in(s.instruction().op_inputs - 1);
+  const Operands row_and_column = s.once("lane", here, [&] {
+    const Value lane = step("S2R", {});
+    return Operands{step("LOP3", {step("IMAD.SHL", {step("SHF", {lane})}), step("LOP3", {lane})}), step("IMAD.SHL", {step("SHF", {lane})})};
+  });
+  const Operands offset = s.once("lane's offset", {here.low, stride.low}, [&] { return Operands{step("IMAD", {row_and_column[0], stride, row_and_column[1]})}; });
+  if (s.name().has("shared")) return {s.word("IMAD", {offset[0], s.in(0)})};
+  return {s.wide("IMAD.WIDE", {offset[0], s.pair(0)})};
+}
+
+// Approximation: the card stores a fragment in four parts. One step stands for all their traffic.
+void store_fragment(Selector& s) {
+  Operands operands = fragment_address(s);
+  for (u32 part = 1; part < 4; ++part) operands[0].low = s.word("IADD3", {operands[0].low, s.word("MOV", {})});
+  for (const Operand& operand : s.inputs(2)) operands.push_back(operand);
+  s.own(s.name().has("shared") ? "STS" : "STG", operands);
+}
+
 // PTX holds each element of an f16 factor twice, and the card once.
 void load_fragment(Selector& s) {
   const Mnemonic& name = s.name();
   const size_t results = s.instruction().op_results;
   const size_t words = name.has("f16") && !name.has("c") && name.has("m16n16k16") ? results / 2 : results;
-  const std::vector<Value> loaded = s.own(name.has("shared") ? "LDSM" : "LDG", s.inputs(), words);
+  const std::vector<Value> loaded = s.own(name.has("shared") ? "LDSM" : "LDG", fragment_address(s), words);
   for (size_t i = 0; i < results; ++i) s.define(i, loaded[i % words]);
 }
 
@@ -60,7 +85,7 @@ bool select_tensor(Selector& s) {
   } else if (instruction.op.action == Action::load_fragment) {
     load_fragment(s);
   } else if (instruction.op.action == Action::store_fragment) {
-    s.own(s.name().has("shared") ? "STS" : "STG", s.inputs());
+    store_fragment(s);
   } else if (instruction.op.action == Action::warpgroup_mma) {
     select_warpgroup_product(s);
   } else if (s.name().opcode == "wgmma") {

@@ -38,7 +38,7 @@ constexpr auto kStepKinds = std::to_array<StepKind>({
     {"BRA", OpClass::branch}, {"CALL", OpClass::branch}, {"RET", OpClass::branch},
     {"BSSY", OpClass::converge}, {"BSYNC", OpClass::converge}, {"ERRBAR", OpClass::converge},
     {"CGAERRBAR", OpClass::converge}, {"CCTL", OpClass::converge}, {"MEMBAR", OpClass::fence},
-    {"VOTEU", OpClass::uniform}, {"UFLO", OpClass::uniform}, {"UISETP", OpClass::uniform},
+    {"VOTEU", OpClass::uniform}, {"UFLO", OpClass::uniform}, {"UISETP", OpClass::uniform}, {"USHF", OpClass::uniform}, {"ULOP3", OpClass::uniform},
     {"UMOV", OpClass::uniform}, {"ULDC", OpClass::uniform},
     {"LDC", OpClass::constant_load},
     // Shared loads that stand for no access: one that is as slow as the real thing, and one that is switched off.

@@ -44,6 +44,7 @@ class Selector {
 
   // The instruction being selected. What a rule changes in it is kept.
   Instruction& instruction() { return current_; }
+  u32 block() const { return block_; }
   const Mnemonic& name() const { return *current_.mnemonic; }
   const Value& input(size_t i) const { return current_.inputs[i]; }
   Value twin(const Value& value);
