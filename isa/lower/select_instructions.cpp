@@ -41,7 +41,7 @@ void select_special(Selector& s) {
 void select_move(Selector& s, bool folds) {
   for (size_t i = 0; i < s.instruction().op_results; ++i) {
     if (folds) {
-      s.define(i, s.in(i));
+      s.define(i, s.name().type == ptx::Type::f64 ? s.in_registers(s.in(i)).low : s.in(i));
     } else {
       s.define(i, s.name().type == ptx::Type::pred ? s.test("PLOP3", {s.in(i)}) : s.word("MOV", {s.in(i)}));
     }

@@ -26,6 +26,7 @@ Value add_words(Selector& s, const Value& a, const Value& b) {
     if (const Instruction* mul = s.foldable(term, Kind::mul, true); mul != nullptr && mul->op_results == 1) {
       return s.word("IMAD", {s.twin(mul->inputs[0]), s.twin(mul->inputs[1]), s.twin(other)});
     }
+    if (const Recipe* scaled = s.recipe(term, "IMAD.SHL")) return s.word("LEA", {scaled->operands[0], s.twin(other)});
     const Instruction* shift = constant_shift(s, term, Kind::shl, false);
     if (shift == nullptr) shift = constant_shift(s, term, Kind::shr, true);
     if (shift != nullptr) return s.word("LEA", {s.twin(shift->inputs[0]), s.twin(other)});

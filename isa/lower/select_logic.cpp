@@ -102,8 +102,23 @@ void select_comparison(Selector& s) {
   for (size_t i = 0; i < s.instruction().op_results; ++i) s.define(i, holds);
 }
 
+// Choosing between a value and a step made from it is that step, under a guard.
+bool select_guarded_update(Selector& s) {
+  for (const size_t side : {0, 1}) {
+    for (const std::string_view step : {"FADD", "FMUL", "FFMA", "IADD3.2"}) {
+      const Recipe* update = s.recipe(s.input(side), step);
+      const Value kept = s.in(1 - side);
+      if (update == nullptr || !kept.is_reg() || std::ranges::count(update->operands, Operand(kept)) == 0) continue;
+      s.define(s.when(s.in(2), step, kept, update->operands));
+      return true;
+    }
+  }
+  return false;
+}
+
 void select_choice(Selector& s) {
   const size_t planes = s.instruction().op_results;
+  if (s.name().kind == Kind::select && planes == 1 && s.spread(s.instruction().result(0)) != Spread::scalar && select_guarded_update(s)) return;
   Value chooser = s.in(2 * planes);
   if (s.name().opcode == "slct") chooser = s.test("ISETP", {chooser});
   for (size_t i = 0; i < planes; ++i) {

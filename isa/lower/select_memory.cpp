@@ -136,6 +136,8 @@ void select_atomic(Selector& s) {
   const bool acquires = s.name().has("acquire") || s.name().has("acq_rel"), returns = instruction.op_results != 0 || acquires;
   const std::string_view step = by_space(access.space, returns ? "ATOMG" : "REDG", "ATOMS", "", "ATOM");
   if (can_aggregate(s)) return aggregate(s, step);
+  // ATOMS.POPC.INC needs no operand.
+  if (access.space == Space::shared && !returns && s.name().has("add") && s.input(2).is(1)) return s.own(step, address_of(s));
   const bool is_wide = !s.name().has("cta") && !is_shared(access.space);
   if (s.name().has("release") || s.name().has("acq_rel")) {
     s.effect("MEMBAR");
@@ -147,6 +149,29 @@ void select_atomic(Selector& s) {
   const std::vector<Value> old = s.own(step, with_data(s, address_of(s)), std::max<size_t>(instruction.op_results, acquires ? 1 : 0));
   for (size_t i = 0; i < instruction.op_results; ++i) s.define(i, old[i]);
   if (acquires && is_wide) s.effect("CCTL", {old[0]});
+}
+
+// ptxas branches around an atomic rather than guard it.
+void select_guarded_atomic(Selector& s) {
+  if (!s.instruction().is_guarded()) return select_atomic(s);
+  const bool may_diverge = s.spread(s.instruction().guard) == Spread::varying;
+  if (may_diverge) s.effect("BSSY");
+  s.effect("BRA");
+  select_atomic(s);
+  if (may_diverge) s.effect("BSYNC");
+}
+
+void select_mbarrier(Selector& s) {
+  const auto operation = static_cast<MbarrierOp>(s.instruction().op.flags);
+  Operands operands = narrow_address(s, s.input(0));
+  if (operation == MbarrierOp::init) {
+    for (const std::string_view step : {"UMOV", "USHF", "USHF", "ULOP3"}) s.effect(step);
+  } else if (operation == MbarrierOp::wait_parity || operation == MbarrierOp::test_parity) {
+    operands.emplace_back(s.word("SHF", {s.in(2)}));
+  } else {
+    operands = with_data(s, operands);
+  }
+  s.own("SYNCS", operands);
 }
 
 void select_copy(Selector& s) {
@@ -168,7 +193,11 @@ void select_bulk(Selector& s, std::string_view step) {
   for (const Operand& operand : s.inputs()) {
     if (!operand.low.is(0)) operands.push_back(s.in_uniform_registers(operand));
   }
+  // Unless the warp as a whole issues it, a loop elects the lanes one by one.
+  if (s.instruction().is_guarded()) s.effect("VOTEU", {s.twin(s.instruction().guard)});
   s.own(step, operands);
+  if (s.instruction().is_guarded()) return;
+  for (const std::string_view loop : {"VOTE", "PLOP3", "PLOP3", "PLOP3", "BRA"}) s.effect(loop);
 }
 
 }  // namespace
@@ -179,13 +208,13 @@ bool select_memory(Selector& s) {
   switch (instruction.op.action) {
     case Action::load: select_load(s); return true;
     case Action::store: select_store(s); return true;
-    case Action::atomic: select_atomic(s); return true;
+    case Action::atomic: select_guarded_atomic(s); return true;
     case Action::copy_async: select_copy(s); return true;
     case Action::copy_bulk: select_bulk(s, "UBLKCP"); return true;
     case Action::copy_tensor: select_bulk(s, instruction.op.access.space == Space::global ? "UTMASTG" : "UTMALDG"); return true;
     case Action::load_matrix: s.own("LDSM", narrow_address(s, s.input(0))); return true;
     case Action::store_matrix: s.own("STSM", with_data(s, narrow_address(s, s.input(0)))); return true;
-    case Action::mbarrier: s.own("SYNCS", with_data(s, narrow_address(s, s.input(0)))); return true;
+    case Action::mbarrier: select_mbarrier(s); return true;
     default: break;
   }
   if (s.name().opcode != "cp") return false;

@@ -37,7 +37,7 @@ Operands fragment_address(Selector& s) {
     s.last_step().rematerialised = true;
     return word;
   };
-  const Operand here = Value::immediate(s.block()), stride = s.in(s.instruction().op_inputs - 1);
+  const Operand here = Value::immediate(s.block()), stride = s.in(2);
   const Operands row_and_column = s.once("lane", here, [&] {
     const Value lane = step("S2R", {});
     return Operands{step("LOP3", {step("IMAD.SHL", {step("SHF", {lane})}), step("LOP3", {lane})}), step("IMAD.SHL", {step("SHF", {lane})})};
@@ -51,7 +51,7 @@ Operands fragment_address(Selector& s) {
 void store_fragment(Selector& s) {
   Operands operands = fragment_address(s);
   for (u32 part = 1; part < 4; ++part) operands[0].low = s.word("IADD3", {operands[0].low, s.word("MOV", {})});
-  for (const Operand& operand : s.inputs(2)) operands.push_back(operand);
+  for (const Operand& operand : s.inputs(3)) operands.push_back(operand);
   s.own(s.name().has("shared") ? "STS" : "STG", operands);
 }
 
@@ -73,6 +73,7 @@ void select_warpgroup_product(Selector& s) {
     const bool is_descriptor = i >= sums && i < scale && (scale - sums < 6 || i >= sums + 4);
     operands.push_back(is_descriptor ? s.in_uniform_registers(s.in(i)) : i < sums ? s.in(i) : s.in_registers(s.in(i)));
   }
+  for (u32 descriptor = 0; descriptor < 2; ++descriptor) operands.push_back(s.in_uniform_registers(kLiteral));
   s.own(has_integers(s.name()) ? "IGMMA" : s.name().has("e4m3") || s.name().has("e5m2") ? "QGMMA" : "HGMMA", operands);
 }
 

@@ -211,10 +211,13 @@ std::vector<Value> Selector::emit(std::string_view step, const Operands& operand
   };
   const auto claimant = std::ranges::max_element(operands, {}, claim);
   std::vector<Value> reads;
-  for (auto operand = operands.begin(); operand != operands.end(); ++operand) {
-    // Where two values are in uniform registers here, ptxas would have kept one in a general register all along.
-    const bool stays = is_uniform_step || claim(*operand) % 2 == 0 || operand == claimant || *operand == *claimant;
-    add_reads(reads, is_uniform_step && is_literal(*operand) ? *operand : legalise(*operand, stays));
+  // Those that must move go first, since their load may bring the claimant along.
+  for (const bool staying : {false, true}) {
+    for (const Operand& operand : operands) {
+      // Where two values are in uniform registers here, ptxas would have kept one in a general register all along.
+      const bool stays = is_uniform_step || claim(operand) % 2 == 0 || operand == *claimant;
+      if (stays == staying) add_reads(reads, is_uniform_step && is_literal(operand) ? operand : legalise(operand, stays));
+    }
   }
   Step emitted = step_of(kind);
   if (is_uniform_step) emitted = {kind.uniform, kind.op_class == OpClass::special_read ? kind.op_class : OpClass::uniform};

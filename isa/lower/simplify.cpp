@@ -101,7 +101,8 @@ class Simplifier {
     if (instruction.is_guarded()) return;
     for (Result& result : instruction.results) result.prior = {};
     if (instruction.op.action == Action::load) fold_constant_load(instruction);
-    if (instruction.is_empty() || !instruction.is_pure() || fold_constants(instruction)) return;
+    if (instruction.is_empty() || !instruction.is_pure() || holds_shared_double(instruction)) return;
+    if (fold_constants(instruction)) return;
     put_constant_last(instruction);
     if (instruction.kind() == Kind::convert && split_conversion(instruction)) return;
     fold_sums(instruction);
@@ -111,6 +112,13 @@ class Simplifier {
     } else {
       available_[key_of(instruction)] = &instruction;
     }
+  }
+
+  // A double takes two instructions to set up, so one that is used twice stays in its registers.
+  bool holds_shared_double(const Instruction& instruction) const {
+    if (instruction.kind() != Kind::move || instruction.mnemonic->type != ptx::Type::f64) return false;
+    const Value& low = instruction.inputs[0];
+    return low.is_immediate() && !low.is(0) && instruction.inputs[1].is_immediate() && definitions_.uses(instruction.result(0)) > 1;
   }
 
   void never_runs(Instruction& instruction) {
@@ -209,6 +217,7 @@ class Simplifier {
       case Kind::select:
         if (last.is_reg() && first != operand_of(instruction, 1)) return false;
         return forward(instruction, operand_of(instruction, last.is_false() ? 1 : 0));
+      case Kind::compare: return compares_choice(instruction);
       case Kind::shl:
       case Kind::shr: return last.is(0) && forward(instruction, first);
       case Kind::mul: return literal_of(operand_of(instruction, 1)) == 1 && forward(instruction, first);
@@ -226,6 +235,16 @@ class Simplifier {
       return forward(instruction, {{.kind = first[0].kind, .index = first[0].index + last.index}});
     }
     return literal == 0 && forward(instruction, first);
+  }
+
+  // A predicate that was made a number, and is now tested.
+  bool compares_choice(Instruction& compare) {
+    const Mnemonic& name = *compare.mnemonic;
+    const Instruction* choice = definitions_.of(compare.inputs[0], Kind::select);
+    if (choice == nullptr || name.bits() != 32 || is_float(name.type) || choice->mnemonic->bits() != 32) return false;
+    const Value &wanted = compare.inputs[1], &a = choice->inputs[0], &b = choice->inputs[1];
+    if (!wanted.is_immediate() || !a.is_immediate() || !b.is_immediate() || (a == wanted) == (b == wanted)) return false;
+    return (name.has("eq") || name.has("ne")) && forward(compare, {choice->inputs[2].negated_if((a == wanted) != name.has("eq"))});
   }
 
   bool apply_logic(Instruction& instruction) {
