@@ -28,7 +28,7 @@ void optimise_operations(ir::Routine& routine, bool keeps_accesses) {
   leave_ssa(routine);
   tidy(routine);
   unroll(routine);
-  add_preheaders(routine);
+  isolate_loops(routine);
   enter_ssa(routine);
   clean_up(routine);
   if (!keeps_accesses) merge_accesses(routine);
@@ -59,7 +59,7 @@ void translate_plainly(ir::Routine& routine) {
 // Returns the most general registers that are live at once.
 u32 compile(ir::Routine& routine, Program& program, const ir::RegisterBudget& budget, Optimisation optimisation) {
   tidy(routine);
-  add_preheaders(routine);
+  isolate_loops(routine);
   enter_ssa(routine);
   if (!program.module->debug) contract(routine);
   if (optimisation == Optimisation::none || program.module->debug) {

@@ -11,8 +11,8 @@ namespace warpsim::ir {
 void order_blocks(Routine& routine);
 // Also skips empty blocks, joins straight runs of blocks, and turns a branch to an exit into a guarded exit.
 void tidy(Routine& routine);
-// Afterwards each loop is entered from one block, which leads nowhere else.
-void add_preheaders(Routine& routine);
+// Afterwards each loop is entered from one block that leads nowhere else, and left for blocks that nothing else leads to.
+void isolate_loops(Routine& routine);
 
 // Afterwards each register is written once, and a read of one never written is undefined.
 void enter_ssa(Routine& routine);

@@ -23,7 +23,10 @@ void divide_words(Selector& s) {
   const Value dividend = s.in(0), divisor = s.in(1);
   const Operands shared = integer_reciprocal(s, divisor, is_signed);
   const Operand size = shared[0];
-  const Value magnitude = is_signed ? s.word("IABS", {dividend}) : dividend;
+  const Operands size_and_sign = !is_signed ? Operands{dividend} : s.once("magnitude", dividend, [&] {
+    return Operands{s.word("IABS", {dividend}), s.test("ISETP", {dividend})};
+  });
+  const Operand magnitude = size_and_sign[0];
   Value quotient = s.word("IMAD.HI", {shared[1], magnitude});
   Value rest = s.word("IMAD", {divisor.is_immediate() ? quotient : s.word("IADD3.2", {quotient}), size, magnitude});
   // The estimate may be two short. Whichever of the two results is not asked for is dead.
@@ -33,7 +36,7 @@ void divide_words(Selector& s) {
     quotient = s.when(is_short, "IADD3.2", quotient);
   }
   Value result = divides ? quotient : rest;
-  if (is_signed) result = s.when(s.test("ISETP", {divides ? s.word("LOP3", {dividend, divisor}) : dividend}), "IADD3.2", result);
+  if (is_signed) result = s.when(divides ? s.test("ISETP", {s.word("LOP3", {dividend, divisor})}) : size_and_sign[1].low, "IADD3.2", result);
   s.define(divisor.is_immediate() ? result : s.when(shared[2].low, "LOP3", result));
 }
 

@@ -101,16 +101,26 @@ void order_blocks(Routine& routine) {
   routine.blocks = std::move(blocks);
 }
 
-void add_preheaders(Routine& routine) {
+void isolate_loops(Routine& routine) {
   const Loops loops(routine, Dominators(routine));
-  for (u32 header = 0, count = static_cast<u32>(routine.blocks.size()); header < count; ++header) {
-    if (!loops.is_header(header) || preheader_of(routine, loops, header) != kNone) continue;
-    const u32 added = routine.add_block(header - 0.5);
-    routine.blocks[added].successors = {header};
-    for (const u32 predecessor : routine.blocks[header].predecessors) {
-      if (loops.contains(header, predecessor)) continue;
-      std::ranges::replace(routine.blocks[predecessor].successors, header, added);
-      routine.blocks[added].origin = routine.blocks[predecessor].origin;
+  const auto insert_before = [&](u32 block, const std::vector<u32>& from, double place) {
+    const u32 added = routine.add_block(place);
+    routine.blocks[added].successors = {block};
+    routine.blocks[added].origin = routine.blocks[from[0]].origin;
+    for (const u32 predecessor : from) std::ranges::replace(routine.blocks[predecessor].successors, block, added);
+  };
+  for (u32 b = 0, count = static_cast<u32>(routine.blocks.size()); b < count; ++b) {
+    std::vector<u32> from = routine.blocks[b].predecessors;
+    if (loops.is_header(b) && preheader_of(routine, loops, b) == kNone) {
+      std::erase_if(from, [&](u32 predecessor) { return loops.contains(b, predecessor); });
+      insert_before(b, from, b - 0.25);
+    } else if (!loops.is_header(b) && from.size() > 1) {
+      for (const u32 inside : from) {
+        const u32 loop = loops.innermost(inside);
+        if (loop == kNone || loops.contains(loop, b)) continue;
+        const bool goes_on_next = std::ranges::count(routine.blocks[inside].successors, inside + 1) != 0;
+        insert_before(b, {inside}, goes_on_next ? b - 0.5 : inside + 0.5);
+      }
     }
   }
   order_blocks(routine);

@@ -25,7 +25,10 @@ class Analysis {
         walked_to_(routine.blocks.size(), kNone - 1) {}
 
   std::vector<Spread> run() {
-    for (Block& block : routine_.blocks) block.divergent = false;
+    for (Block& block : routine_.blocks) {
+      block.divergent = false;
+      for (const Instruction& instruction : block.code) keep_address_general(instruction);
+    }
     const Dominators dominators(routine_);
     for (changed_ = true; changed_;) {
       changed_ = false;
@@ -40,6 +43,16 @@ class Analysis {
   void raise(Reg reg, Spread spread) {
     changed_ |= spread > spreads_[reg];
     spreads_[reg] = std::max(spreads_[reg], spread);
+  }
+
+  // A 64-bit address must be in general registers, so ptxas works it out there.
+  void keep_address_general(const Instruction& instruction) {
+    const ptx::Space space = instruction.op.access.space;
+    if (!instruction.has_address() || (space != ptx::Space::global && space != ptx::Space::generic)) return;
+    if (instruction.inputs[0].is_reg() && instruction.inputs[1].is_reg()) {
+      raise(instruction.inputs[0].index, Spread::uniform);
+      raise(instruction.inputs[1].index, Spread::uniform);
+    }
   }
 
   Spread spread_of(const Instruction& instruction) const {

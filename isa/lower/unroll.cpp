@@ -251,7 +251,7 @@ class Unroller {
 }  // namespace
 
 void unroll(Routine& routine) {
-  add_preheaders(routine);
+  isolate_loops(routine);
   Unroller(routine).run();
   tidy(routine);
 }
