@@ -13,6 +13,7 @@ namespace {
 
 // Spilled values pass through these.
 constexpr u32 kWordsForSpilling = 2;
+constexpr u32 kPredicates = 7;
 
 void clean_up(ir::Routine& routine) {
   // The second round sees through the phis and the known bits that the first has settled.
@@ -46,6 +47,7 @@ void optimise_steps(ir::Routine& routine, bool keeps_accesses) {
   if_convert(routine);
   mark_convergence(routine);
   schedule_for_registers(routine, keeps_accesses);
+  spill(routine, ir::File::predicate, kPredicates);
   // With no registers to spend, this only brings forward what frees some.
   schedule_for_latency(routine, keeps_accesses, 0);
 }
@@ -70,7 +72,7 @@ u32 compile(ir::Routine& routine, Program& program, const ir::RegisterBudget& bu
   optimise_operations(routine, keeps_accesses);
   optimise_steps(routine, keeps_accesses);
   const u32 needed = peak_pressure(routine);
-  if (needed > budget.limit()) program.spill_bytes += spill(routine, budget.limit() - kWordsForSpilling, program.spill_bytes);
+  if (needed > budget.limit()) program.spill_bytes += spill(routine, ir::File::general, budget.limit() - kWordsForSpilling, program.spill_bytes);
   schedule_for_latency(routine, keeps_accesses, budget.allowance(needed));
   return peak_pressure(routine);
 }

@@ -57,7 +57,8 @@ void schedule_for_latency(Routine& routine, bool keeps_accesses, u32 budget);
 
 // In spill.cpp. The most general registers that are live at once.
 u32 peak_pressure(const Routine& routine);
-// Keeps enough registers in local memory, from `first_offset` on, that about `limit` are live. Returns their bytes.
-u32 spill(Routine& routine, u32 limit, u32 first_offset);
+// Puts away enough general registers, or predicates, that about `limit` are live. General ones go to local memory from
+// `first_offset` on; returns their bytes.
+u32 spill(Routine& routine, File file, u32 limit, u32 first_offset = 0);
 
 }  // namespace warpsim::ir

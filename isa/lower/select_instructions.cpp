@@ -60,6 +60,7 @@ void select_other(Selector& s) {
   }
   Operands operands = s.inputs();
   if (s.name().opcode == "shfl") operands[0] = s.in_registers(operands[0]);
+  if (instruction.op.action == Action::cluster_arrive && !s.name().has("relaxed")) release_fence(s, true);
   // The return address.
   if (instruction.op.action == Action::call) operands.emplace_back(s.word("MOV", {}));
   s.own(step_name(instruction), operands);
@@ -141,6 +142,7 @@ void Selector::select(const Instruction& instruction) {
   }
   const Action action = instruction.op.action;
   if (action == Action::barrier || action == Action::load_matrix) is_copying_ = false;
+  barriers_ += action == Action::barrier ? 1 : 0;
   is_copying_ |= action == Action::copy_async;
   if (instruction.is_guarded()) apply_guard();
   attach_operation();

@@ -79,6 +79,7 @@ void select_load(Selector& s) {
 
 void select_store(Selector& s) {
   const Access& access = s.instruction().op.access;
+  if (s.name().has("release")) release_fence(s, !s.name().has("cta"));
   if (!access.in_registers) return s.own(by_space(access.space, "STG", "STS", "STL", "ST"), with_data(s, address_of(s)));
   for (size_t i = 2; i < s.instruction().op_inputs; ++i) s.own("MOV", {s.in(i)}, 0, OpClass::move);
 }
@@ -139,13 +140,7 @@ void select_atomic(Selector& s) {
   // ATOMS.POPC.INC needs no operand.
   if (access.space == Space::shared && !returns && s.name().has("add") && s.input(2).is(1)) return s.own(step, address_of(s));
   const bool is_wide = !s.name().has("cta") && !is_shared(access.space);
-  if (s.name().has("release") || s.name().has("acq_rel")) {
-    s.effect("MEMBAR");
-    s.last_step().work = is_wide ? 1 : 0;
-    for (const std::string_view wait : {"ERRBAR", "CGAERRBAR"}) {
-      if (is_wide) s.effect(wait);
-    }
-  }
+  if (s.name().has("release") || s.name().has("acq_rel")) release_fence(s, is_wide);
   const std::vector<Value> old = s.own(step, with_data(s, address_of(s)), std::max<size_t>(instruction.op_results, acquires ? 1 : 0));
   for (size_t i = 0; i < instruction.op_results; ++i) s.define(i, old[i]);
   if (acquires && is_wide) s.effect("CCTL", {old[0]});
@@ -201,6 +196,14 @@ void select_bulk(Selector& s, std::string_view step) {
 }
 
 }  // namespace
+
+void release_fence(Selector& s, bool beyond_block) {
+  s.effect("MEMBAR");
+  if (!beyond_block) return;
+  s.last_step().work = 1;
+  s.effect("ERRBAR");
+  s.effect("CGAERRBAR");
+}
 
 bool select_memory(Selector& s) {
   const Instruction& instruction = s.instruction();

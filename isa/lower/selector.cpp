@@ -141,19 +141,20 @@ void Selector::remember(std::string_view topic, const Operand& of, const Operand
   std::erase_if(own_steps_, [&](size_t place) { return place >= first_step; });
 }
 
-// ptxas keeps a scalar parameter that is in a general register, but loads the rest again in each block.
+// ptxas loads a pointer again in each block. It keeps a scalar, though not in a uniform register past a barrier.
 Operand Selector::load_constant(const Operand& operand, File file) {
   const auto load = [&](const Value& word) {
     if (!word.in_constant_bank()) return word;
     const auto [first, is_upper] = bank_pair(word);
     const bool same_block = operand.high.in_constant_bank() || word.kind == Value::Kind::constant_word;
     const Operands* found = recall("LDC", first, same_block);
-    if (found == nullptr && file == File::uniform) found = recall("ULDC", first, true);
+    const Operand key(first, file == File::uniform ? Value::immediate(barriers_) : Value{});
+    if (found == nullptr && file == File::uniform) found = recall("ULDC", key, same_block);
     if (found != nullptr) return is_upper ? found->front().high : found->front().low;
     const Step step = step_of(kind_of(file == File::uniform ? "ULDC" : "LDC"));
     const Operand loaded(append(step, file, {}), Value::reg(routine_.add_register(file)));
     code_.back().results.push_back({loaded.high.index});
-    remember(step.name, first, {loaded}, code_.size());
+    remember(step.name, key, {loaded}, code_.size());
     return is_upper ? loaded.high : loaded.low;
   };
   const Value low = load(operand.low);

@@ -139,6 +139,7 @@ class Selector {
   Instruction current_;
   bool is_scalar_ = false;
   bool is_copying_ = false;
+  u32 barriers_ = 0;  // seen so far
   std::vector<size_t> own_steps_;  // places in code_ of the steps that serve the current instruction alone
   std::optional<size_t> main_step_;
   Recipe last_recipe_;
@@ -152,6 +153,8 @@ bool select_float(Selector& s);
 bool select_memory(Selector& s);
 bool select_tensor(Selector& s);
 
+// Waits for earlier stores to be seen.
+void release_fence(Selector& s, bool beyond_block);
 // Two 16-bit inputs in one word.
 Value pack_halves(Selector& s, size_t first);
 // A float operand, with any negation or absolute value folded in.

@@ -12,11 +12,11 @@
 namespace warpsim::ir {
 namespace {
 
-// Walks a block backwards, telling `live` of each general register that becomes live or dead, and of each point.
+// Walks a block backwards, telling `live` of each register of the file that becomes live or dead, and of each point.
 template <class Live>
-void walk_back(const Routine& routine, const Block& block, const std::vector<Reg>& live_out, Live& live) {
+void walk_back(const Routine& routine, File file, const Block& block, const std::vector<Reg>& live_out, Live& live) {
   const auto add = [&](Reg reg) {
-    if (routine.files[reg] == File::general) live.add(reg);
+    if (routine.files[reg] == file) live.add(reg);
   };
   live.clear();
   std::ranges::for_each(live_out, add);
@@ -84,8 +84,10 @@ std::vector<double> spill_costs(const Routine& routine, const Liveness& liveness
   return costs;
 }
 
-Instruction make_transfer(Action action, Reg reg, u32 offset, const Origin& origin) {
+Instruction make_transfer(Action action, File file, Reg reg, u32 offset, const Origin& origin) {
   const bool fills = action == Action::fill;
+  // A predicate is kept as one bit of a general register.
+  if (file == File::predicate) return fills ? make_step({"ISETP"}, {reg}, {}, origin) : make_step({"P2R"}, {}, {Value::reg(reg)}, origin);
   Instruction transfer = fills ? make_step({"LDL", OpClass::memory}, {reg}, {}, origin)
                                : make_step({"STL", OpClass::memory}, {}, {Value::reg(reg)}, origin);
   transfer.op = {.action = action, .access = {.space = ptx::Space::local}, .offset = static_cast<s32>(offset)};
@@ -93,7 +95,7 @@ Instruction make_transfer(Action action, Reg reg, u32 offset, const Origin& orig
 }
 
 // A spilled register is stored after each write, and loaded for each read unless it was at hand a moment ago.
-void add_transfers(Routine& routine, Block& block, const std::vector<u32>& slots, u32 first_offset) {
+void add_transfers(Routine& routine, File file, Block& block, const std::vector<u32>& slots, u32 first_offset) {
   constexpr size_t kStaysFor = 12;  // instructions
   std::map<Reg, std::pair<Reg, size_t>> at_hand;
   std::vector<Instruction> code;
@@ -104,8 +106,8 @@ void add_transfers(Routine& routine, Block& block, const std::vector<u32>& slots
       if (!value.is_reg() || slots[value.index] == kNone) return;
       auto& [copy, until] = at_hand[value.index];
       if (until <= position) {
-        copy = routine.add_register(File::general);
-        code.push_back(make_transfer(Action::fill, copy, first_offset + 4 * slots[value.index], origin));
+        copy = routine.add_register(file);
+        code.push_back(make_transfer(Action::fill, file, copy, first_offset + 4 * slots[value.index], origin));
       }
       until = position + kStaysFor;
       value.index = copy;
@@ -113,8 +115,8 @@ void add_transfers(Routine& routine, Block& block, const std::vector<u32>& slots
     std::vector<Instruction> stores;
     for (Result& result : instruction.results) {
       if (slots[result.reg] == kNone) continue;
-      const Reg copy = result.prior.is_reg() ? result.prior.index : routine.add_register(File::general);
-      stores.push_back(make_transfer(Action::spill, copy, first_offset + 4 * slots[result.reg], origin));
+      const Reg copy = result.prior.is_reg() ? result.prior.index : routine.add_register(file);
+      stores.push_back(make_transfer(Action::spill, file, copy, first_offset + 4 * slots[result.reg], origin));
       at_hand[std::exchange(result.reg, copy)] = {copy, position + kStaysFor};
     }
     code.push_back(std::move(instruction));
@@ -128,16 +130,17 @@ void add_transfers(Routine& routine, Block& block, const std::vector<u32>& slots
 u32 peak_pressure(const Routine& routine) {
   const Liveness liveness(routine);
   Peak peak;
-  for (u32 b = 0; b < routine.blocks.size(); ++b) walk_back(routine, routine.blocks[b], liveness.out[b], peak);
+  for (u32 b = 0; b < routine.blocks.size(); ++b) walk_back(routine, File::general, routine.blocks[b], liveness.out[b], peak);
   return static_cast<u32>(peak.most);
 }
 
-u32 spill(Routine& routine, u32 limit, u32 first_offset) {
+u32 spill(Routine& routine, File file, u32 limit, u32 first_offset) {
   const Liveness liveness(routine);
   const std::vector<double> costs = spill_costs(routine, liveness);
   Chooser chooser{costs, limit, std::vector(routine.registers(), kNone)};
-  for (u32 b = 0; b < routine.blocks.size(); ++b) walk_back(routine, routine.blocks[b], liveness.out[b], chooser);
-  for (Block& block : routine.blocks) add_transfers(routine, block, chooser.slots, first_offset);
+  for (u32 b = 0; b < routine.blocks.size(); ++b) walk_back(routine, file, routine.blocks[b], liveness.out[b], chooser);
+  if (chooser.spilled == 0) return 0;
+  for (Block& block : routine.blocks) add_transfers(routine, file, block, chooser.slots, first_offset);
   return 4 * chooser.spilled;
 }
 
