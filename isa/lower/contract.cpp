@@ -35,7 +35,8 @@ class Contractor {
         }
       }
     }
-    std::erase_if(fusions, [&](const Fusion& fusion) { return takers[fusion.product.mul] != uses_[fusion.product.mul]; });
+    std::erase_if(fusions,
+                  [&](const Fusion& fusion) { return takers[fusion.product.mul] != uses_[fusion.product.mul]; });
     std::map<const Instruction*, std::vector<Instruction>> replacements;
     for (const Fusion& fusion : fusions) {
       const Instruction& add = routine_.blocks[fusion.block].code[fusion.position];
@@ -77,7 +78,8 @@ class Contractor {
 
   // Whether `high` is the upper plane of the value whose lower plane is `low`, all the way back to the product.
   bool is_whole(Value low, Value high) const {
-    for (const Instruction* writer = definitions_.of_pair(low, high); writer != nullptr; writer = definitions_.of_pair(low, high)) {
+    for (const Instruction* writer = definitions_.of_pair(low, high); writer != nullptr;
+         writer = definitions_.of_pair(low, high)) {
       if (writer->kind() == Kind::float_mul) return true;
       low = writer->inputs[0];
       high = writer->inputs[1];
@@ -96,7 +98,8 @@ class Contractor {
       if (product.mul == nullptr || definitions_.block_of(product.mul->results[0].reg) != block) continue;
       const Mnemonic& mul = *product.mul->mnemonic;
       if (mul.has_rounding() || mul.has("sat") || mul.type != add.mnemonic->type) continue;
-      if (mul.has("ftz") != add.mnemonic->has("ftz") || (add.op_results == 2 && !is_whole(operand[0], operand[1]))) continue;
+      if (mul.has("ftz") != add.mnemonic->has("ftz") || (add.op_results == 2 && !is_whole(operand[0], operand[1])))
+        continue;
       if (!best || uses_[product.mul] < uses_[best->product.mul]) best = {block, position, side, product};
     }
     return best;

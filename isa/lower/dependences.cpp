@@ -18,7 +18,8 @@ u32 latency_of(const Instruction& instruction) {
   switch (instruction.step->op_class) {
     case OpClass::memory: {
       const Space space = instruction.op.access.space;
-      if (space == Space::global || (space == Space::generic && instruction.op.action != Action::load_matrix)) return 400;
+      if (space == Space::global || (space == Space::generic && instruction.op.action != Action::load_matrix))
+        return 400;
       return 30;
     }
     case OpClass::tensor:
@@ -65,7 +66,8 @@ Role role_of(const Instruction& instruction, bool keeps_accesses) {
 
 class Builder {
  public:
-  Builder(Dependences& graph, const Routine& routine, const Block& block) : graph_(graph), routine_(routine), code_(block.code) {}
+  Builder(Dependences& graph, const Routine& routine, const Block& block)
+      : graph_(graph), routine_(routine), code_(block.code) {}
 
   void start_with(Reg reg) {
     if (routine_.files[reg] == File::general) word_of(reg);
@@ -145,13 +147,17 @@ class Builder {
   Base base_of(const Instruction& instruction) {
     if (instruction.op.action != Action::load && instruction.op.action != Action::store) return {};
     const auto version = [&](const Value& value) { return value.is_reg() ? registers_[value.index].writer : 0; };
-    return {instruction.inputs[0], instruction.inputs[1], version(instruction.inputs[0]), version(instruction.inputs[1])};
+    return {instruction.inputs[0], instruction.inputs[1], version(instruction.inputs[0]),
+            version(instruction.inputs[1])};
   }
 
   bool may_alias(u32 load, u32 store) const {
     const Op &a = code_[load].op, &b = code_[store].op;
-    if (a.action == Action::fill || b.action == Action::spill) return a.action == Action::fill && b.action == Action::spill && a.offset == b.offset;
-    const auto space = [](const Op& op) { return op.access.space == Space::shared_cluster ? Space::shared : op.access.space; };
+    if (a.action == Action::fill || b.action == Action::spill)
+      return a.action == Action::fill && b.action == Action::spill && a.offset == b.offset;
+    const auto space = [](const Op& op) {
+      return op.access.space == Space::shared_cluster ? Space::shared : op.access.space;
+    };
     if (a.access.read_only || space(a) == Space::constant || space(a) == Space::param) return false;
     if (space(a) != space(b)) return space(a) == Space::generic || space(b) == Space::generic;
     const auto end = [](const Op& op) { return s64{op.offset} + op.access.elements * bytes_of(op.access.type); };

@@ -33,7 +33,8 @@ class Emitter::RoutineEmitter {
     function.entry = static_cast<u32>(program_.ops.size());
     function.rows = allocation_.rows;
     function.predicates = allocation_.flags + 1;
-    program_.machine_registers = std::max(program_.machine_registers, std::min(allocation_.machine, kMostMachineRegisters));
+    program_.machine_registers =
+        std::max(program_.machine_registers, std::min(allocation_.machine, kMostMachineRegisters));
     for (u32 b = 0; b < routine_.blocks.size(); ++b) emit_block(b);
     resolve_branches();
   }
@@ -84,7 +85,8 @@ class Emitter::RoutineEmitter {
   void emit(const Instruction& instruction) {
     const u32 origin = emitter_.origin_of(instruction);
     const bool has_owner = program_.ops.size() > starts_.back() && never_waits(program_.ops.back());
-    if (instruction.mnemonic != nullptr || instruction.op.action != Action::nothing || !has_owner) emit_op(instruction, origin);
+    if (instruction.mnemonic != nullptr || instruction.op.action != Action::nothing || !has_owner)
+      emit_op(instruction, origin);
     if (instruction.step) emit_step(instruction, origin);
   }
 
@@ -93,7 +95,8 @@ class Emitter::RoutineEmitter {
   }
 
   Slot slot_of(const Value& value) {
-    if (is_predicate(value)) return Slot::predicate(value.is_reg() ? allocation_.numbers[value.index] + 1 : 0, value.negated);
+    if (is_predicate(value))
+      return Slot::predicate(value.is_reg() ? allocation_.numbers[value.index] + 1 : 0, value.negated);
     return value.is_reg() ? Slot::row(allocation_.numbers[value.index]) : emitter_.constant(value);
   }
 
@@ -119,7 +122,8 @@ class Emitter::RoutineEmitter {
     const Step& step = *instruction.step;
     MachineInstruction machine{.op_class = step.op_class, .name = step.name, .work = step.work, .origin = origin};
     // A warpgroup's accumulators are waited for by group, not by register.
-    for (size_t i = instruction.op_results; i < instruction.results.size() && step.op_class != OpClass::warpgroup_mma; ++i) {
+    for (size_t i = instruction.op_results; i < instruction.results.size() && step.op_class != OpClass::warpgroup_mma;
+         ++i) {
       machine.writes.push_back(number_of(instruction.results[i].reg));
     }
     for (size_t i = instruction.op_inputs; i < instruction.inputs.size(); ++i) {

@@ -9,12 +9,16 @@ namespace {
 
 // What is hoisted holds a register all through the loop, so ptxas stops at about these many.
 constexpr u32 kMostUniformWords = 40;
-constexpr u32 kMostGeneralWords = 24;
+constexpr u32 kMostGeneralWords = 12;
 
 class Hoister {
  public:
   explicit Hoister(Routine& routine)
-      : routine_(routine), dominators_(routine), loops_(routine, dominators_), homes_(routine.registers()), held_(routine.blocks.size()) {}
+      : routine_(routine),
+        dominators_(routine),
+        loops_(routine, dominators_),
+        homes_(routine.registers()),
+        held_(routine.blocks.size()) {}
 
   void run() {
     for (const u32 b : dominators_.forward_order()) {
@@ -52,7 +56,8 @@ class Hoister {
   }
 
   u32 best_home(const Instruction& instruction, u32 home) {
-    if (!instruction.is_pure() || (instruction.step && (instruction.step->pinned || instruction.step->rematerialised))) return home;
+    if (!instruction.is_pure() || (instruction.step && (instruction.step->pinned || instruction.step->rematerialised)))
+      return home;
     for (u32 loop = loops_.innermost(home); loop != kNone; loop = loops_.outer(loop)) {
       bool is_invariant = true;
       for_each_read(instruction, [&](Reg reg) { is_invariant = is_invariant && !loops_.contains(loop, homes_[reg]); });

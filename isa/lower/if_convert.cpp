@@ -41,10 +41,12 @@ class Converter {
     for (const Instruction& instruction : routine_.blocks[side].code) {
       if (!can_be_guarded(instruction)) return false;
       for (const Result& result : instruction.results) {
-        if (result.reg == branch.guard.index || (branch.step->guard.is_reg() && result.reg == branch.step->guard.index)) return false;
+        if (result.reg == branch.guard.index || (branch.step->guard.is_reg() && result.reg == branch.step->guard.index))
+          return false;
       }
       if (instruction.step && instruction.step->op_class != OpClass::uniform) ++steps;
-      if (instruction.op.action == Action::load && instruction.op.access.space == ptx::Space::global) most = kLongestWithGlobalLoad;
+      if (instruction.op.action == Action::load && instruction.op.access.space == ptx::Space::global)
+        most = kLongestWithGlobalLoad;
     }
     return steps <= most;
   }

@@ -44,7 +44,8 @@ class Importer {
     const size_t size = function_.body.size();
     block_ = routine_.add_block(-1);
     starts_.assign(size + 1, kNone);
-    for (const ptx::Label& label : function_.labels) routine_.blocks[block_at(label.instruction)].no_unroll |= label.no_unroll;
+    for (const ptx::Label& label : function_.labels)
+      routine_.blocks[block_at(label.instruction)].no_unroll |= label.no_unroll;
     enter();
     fall_into(block_at(0));
     for (size_t i = 0; i < size; ++i) {
@@ -126,7 +127,8 @@ class Importer {
       case Word::Kind::immediate: return Value::immediate(static_cast<u32>(word.value));
       case Word::Kind::special: return read_special(static_cast<ptx::Special>(word.index), word.plane);
       case Word::Kind::variable:
-        return address_of(function_.variables[word.index], addresses_[word.index], !is_kernel_parameter_[word.index], word);
+        return address_of(function_.variables[word.index], addresses_[word.index], !is_kernel_parameter_[word.index],
+                          word);
       case Word::Kind::module_variable:
         if (const ptx::Variable& variable = module_.variables[word.index]; variable.space == Space::shared) {
           return address_of(variable, layout_.module_addresses[word.index], false, word);
@@ -147,7 +149,8 @@ class Importer {
       Value word = is_reg ? Value::reg(first_planes_[operand.index] + plane) : plane_of(operand.value, plane);
       std::vector<Value> inputs{frame_address(span.offset + 4 * plane), Value::immediate(0)};
       if (action == Action::store) {
-        inputs.push_back(is_flag ? compute("selp.b32", "wwwp", {Value::immediate(1), Value::immediate(0), word}) : word);
+        inputs.push_back(is_flag ? compute("selp.b32", "wwwp", {Value::immediate(1), Value::immediate(0), word})
+                                 : word);
         add(routine_.make("st.local.b32", "aw", {}, inputs, origin_)).op.access.in_registers = true;
         continue;
       }
@@ -182,7 +185,8 @@ class Importer {
         function_.variables[operand.index].space == Space::param) {
       return {addresses_[operand.index], static_cast<u32>(function_.variables[operand.index].bytes)};
     }
-    if (operand.kind == OperandKind::reg) return reserve(linked_, 4 * planes_of(function_.registers[operand.index].type), 8);
+    if (operand.kind == OperandKind::reg)
+      return reserve(linked_, 4 * planes_of(function_.registers[operand.index].type), 8);
     if (is_result || operand.kind < OperandKind::integer || operand.kind > OperandKind::f64) {
       throw InputError(module_.source, operand.where, "a call takes registers, literals and its own .param variables");
     }
@@ -194,7 +198,8 @@ class Importer {
     std::vector<ptx::Operand> arguments, results;
     for (const ptx::Operand& operand : written.operands) {
       if (operand.kind == OperandKind::function) site.callee = layout_.linked[operand.index];
-      if (operand.kind == OperandKind::list) (&operand == written.operands.data() ? results : arguments) = operand.parts;
+      if (operand.kind == OperandKind::list)
+        (&operand == written.operands.data() ? results : arguments) = operand.parts;
     }
     for (const ptx::Operand& argument : arguments) site.arguments.push_back(span_of(argument, false));
     for (const ptx::Operand& result : results) site.results.push_back(span_of(result, true));
@@ -216,8 +221,10 @@ class Importer {
     branch(chooser, guard, position);
     fall_into(chooser);
     std::vector<u32> targets;
-    for (const ptx::Operand& label : function_.tables[written.operands[1].index].targets) targets.push_back(block_of(label));
-    if (targets.empty()) throw InputError(module_.source, written.operands[1].where, "brx.idx needs a .branchtargets list");
+    for (const ptx::Operand& label : function_.tables[written.operands[1].index].targets)
+      targets.push_back(block_of(label));
+    if (targets.empty())
+      throw InputError(module_.source, written.operands[1].where, "brx.idx needs a .branchtargets list");
     if (targets.size() > 1) add(std::move(instruction));
     routine_.blocks[block_].successors = targets;
   }

@@ -78,7 +78,7 @@ struct Step {
   OpClass op_class = OpClass::alu;
   u32 work = 0;
   Value guard = Value::truth(true);
-  bool pinned = false;         // needed even if nothing reads what it writes
+  bool pinned = false;          // needed even if nothing reads what it writes
   bool rematerialised = false;  // cheap enough that ptxas repeats it rather than keep its result through a loop
 };
 

@@ -57,7 +57,8 @@ u32 KnownBits::zeros(const Value& value) const {
 
 // Of its first result. The low plane of a 64-bit sum or product depends only on its operands' low planes.
 u32 KnownBits::zeros_of(const Instruction& instruction) const {
-  if (instruction.op.action == Action::read_special) return zeros_of_special(static_cast<ptx::Special>(instruction.op.flags));
+  if (instruction.op.action == Action::read_special)
+    return zeros_of_special(static_cast<ptx::Special>(instruction.op.flags));
   if (instruction.kind() == Kind::other || instruction.mnemonic->bits() < 32) return 0;
   const size_t planes = instruction.mnemonic->bits() / 32;
   const auto operand = [&](size_t i) { return zeros(instruction.inputs[i * planes]); };
@@ -81,7 +82,8 @@ u32 KnownBits::zeros_of(const Instruction& instruction) const {
   const bool is_left = instruction.kind() == Kind::shl;
   if (!amount.is_immediate() || amount.index >= 32) return is_left ? low_bits(trailing(operand(0))) : 0;
   if (is_left) return ~(~operand(0) << amount.index);
-  return planes == 1 && (!instruction.mnemonic->is_signed() || operand(0) >> 31U != 0) ? ~(~operand(0) >> amount.index) : 0;
+  return planes == 1 && (!instruction.mnemonic->is_signed() || operand(0) >> 31U != 0) ? ~(~operand(0) >> amount.index)
+                                                                                       : 0;
 }
 
 }  // namespace warpsim::ir

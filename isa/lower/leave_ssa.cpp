@@ -124,7 +124,8 @@ class Coalescer {
       for (const Instruction& instruction : code | std::views::reverse) {
         position -= 2;
         for (const Result& result : instruction.results) {
-          close(result.reg, position + 1, joins_registers(instruction) ? holds_[instruction.inputs[0].index] : result.reg);
+          close(result.reg, position + 1,
+                joins_registers(instruction) ? holds_[instruction.inputs[0].index] : result.reg);
         }
         for_each_read(instruction, [&](Reg reg) { live_until[reg] = std::max(live_until[reg], position + 1); });
       }

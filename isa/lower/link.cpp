@@ -117,8 +117,8 @@ void lay_out_parameters(Program& program, std::vector<u32>& addresses) {
     }
     const ptx::Variable& variable = program.kernel->variables[parameter.index];
     addresses[parameter.index] = region.place(variable);
-    program.parameters.push_back(
-        {variable.name, variable.type, addresses[parameter.index], static_cast<u32>(variable.bytes), variable.is_array});
+    program.parameters.push_back({variable.name, variable.type, addresses[parameter.index],
+                                  static_cast<u32>(variable.bytes), variable.is_array});
   }
   program.parameter_bytes = region.end();
 }
@@ -139,7 +139,8 @@ void lay_out_frame(const ptx::Module& module, LinkedFunction& linked, std::vecto
   if (function.is_kernel) return;
 
   const auto span_of = [&](const ptx::Operand& operand) {
-    if (operand.kind == OperandKind::reg) return reserve(linked, 4 * planes_of(function.registers[operand.index].type), 8);
+    if (operand.kind == OperandKind::reg)
+      return reserve(linked, 4 * planes_of(function.registers[operand.index].type), 8);
     return FrameSpan{addresses[operand.index], static_cast<u32>(function.variables[operand.index].bytes)};
   };
   for (const ptx::Operand& parameter : function.parameters) linked.parameters.push_back(span_of(parameter));
@@ -184,7 +185,8 @@ void check_defined(const ptx::Module& module, const ptx::Instruction& instructio
   };
   for_each_operand(instruction.operands, [&](const ptx::Operand& operand) {
     if (operand.kind == OperandKind::module_variable && module.variables[operand.index].space == Space::local) {
-      fail(operand, fmt::format("the .local variable '{}' must be declared in a function", module.variables[operand.index].name));
+      fail(operand, fmt::format("the .local variable '{}' must be declared in a function",
+                                module.variables[operand.index].name));
     }
     if (operand.kind != OperandKind::function || instruction.opcode != "call") return;
     const ptx::Function& callee = module.functions[operand.index];
@@ -198,8 +200,8 @@ void check_defined(const ptx::Module& module, const ptx::Instruction& instructio
       if (list.kind == OperandKind::list) (&list < &operand ? results : arguments) = list.parts.size();
     }
     if (arguments != callee.parameters.size() || results > callee.results.size()) {
-      fail(operand, fmt::format("'{}' takes {} arguments and gives {} results, but this call has {} and {}", callee.name,
-                                callee.parameters.size(), callee.results.size(), arguments, results));
+      fail(operand, fmt::format("'{}' takes {} arguments and gives {} results, but this call has {} and {}",
+                                callee.name, callee.parameters.size(), callee.results.size(), arguments, results));
     }
   });
 }

@@ -52,9 +52,9 @@ std::string destination(const Program& program, const Op& op) {
 
 std::string listing(const Program& program) {
   const std::vector<std::string_view> lines = lines_of(program.module->source.text);
-  std::string text = fmt::format("{}: {} registers, {} bytes spilled, {} machine instructions, {} operations\n",
-                                 program.kernel->name, program.registers, program.spill_bytes, program.machine.size(),
-                                 program.ops.size() - 1);
+  std::string text =
+      fmt::format("{}: {} registers, {} bytes spilled, {} machine instructions, {} operations\n", program.kernel->name,
+                  program.registers, program.spill_bytes, program.machine.size(), program.ops.size() - 1);
   const auto add_line = [&](std::string_view number, std::string_view what, u32 origin) {
     const Location where = program.origins[origin].where;
     text += fmt::format("{:>6}  {:<44} {:>6}  {}\n", number, what, where.line, statement_at(lines, where));
@@ -68,8 +68,8 @@ std::string listing(const Program& program) {
     if (op.machine == end) add_line(std::to_string(index), "-", op.origin);
     for (u32 m = op.machine; m < end; ++m) {
       const bool is_first = m == op.machine;
-      add_line(is_first ? std::to_string(index) : "", describe(program.machine[m]) + (is_first ? destination(program, op) : ""),
-               program.machine[m].origin);
+      add_line(is_first ? std::to_string(index) : "",
+               describe(program.machine[m]) + (is_first ? destination(program, op) : ""), program.machine[m].origin);
     }
   }
   return text;

@@ -29,6 +29,7 @@ void optimise_operations(ir::Routine& routine, bool keeps_accesses) {
   leave_ssa(routine);
   tidy(routine);
   unroll(routine);
+  add_slow_paths(routine);
   isolate_loops(routine);
   enter_ssa(routine);
   clean_up(routine);
@@ -72,7 +73,8 @@ u32 compile(ir::Routine& routine, Program& program, const ir::RegisterBudget& bu
   optimise_operations(routine, keeps_accesses);
   optimise_steps(routine, keeps_accesses);
   const u32 needed = peak_pressure(routine);
-  if (needed > budget.limit()) program.spill_bytes += spill(routine, ir::File::general, budget.limit() - kWordsForSpilling, program.spill_bytes);
+  if (needed > budget.limit())
+    program.spill_bytes += spill(routine, ir::File::general, budget.limit() - kWordsForSpilling, program.spill_bytes);
   schedule_for_latency(routine, keeps_accesses, budget.allowance(needed));
   return peak_pressure(routine);
 }
@@ -85,7 +87,8 @@ std::shared_ptr<const Program> lower(const std::shared_ptr<const ptx::Module>& m
   program->module = module;
   program->kernel = &module->functions.at(kernel);
   if (!program->kernel->is_defined) {
-    throw InputError(module->source, program->kernel->where, "'" + program->kernel->name + "' is declared but not defined");
+    throw InputError(module->source, program->kernel->where,
+                     "'" + program->kernel->name + "' is declared but not defined");
   }
   const ir::Layout layout = ir::link(*program, kernel);
   ir::Mnemonics mnemonics(*module, target);

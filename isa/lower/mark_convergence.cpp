@@ -10,7 +10,8 @@ void mark_convergence(Routine& routine) {
   std::vector<bool> is_marked(routine.blocks.size());
   for (u32 b = 0; b < routine.blocks.size(); ++b) {
     const u32 meeting = meeting_points[b];
-    if (!routine.blocks[b].branches() || !routine.blocks[b].divergent || meeting == kNone || is_marked[meeting]) continue;
+    if (!routine.blocks[b].branches() || !routine.blocks[b].divergent || meeting == kNone || is_marked[meeting])
+      continue;
     Block& end = routine.blocks[meeting];
     if (end.successors.empty() && end.code.size() == 1) continue;
     is_marked[meeting] = true;
@@ -21,8 +22,10 @@ void mark_convergence(Routine& routine) {
     }
     Block& start = routine.blocks[opening];
     const Origin origin = routine.blocks[b].origin;
-    start.code.insert(start.body_end(), make_step({.name = "BSSY", .op_class = OpClass::converge, .pinned = true}, {}, {}, origin));
-    end.code.insert(end.code.begin(), make_step({.name = "BSYNC", .op_class = OpClass::converge, .pinned = true}, {}, {}, origin));
+    start.code.insert(start.body_end(),
+                      make_step({.name = "BSSY", .op_class = OpClass::converge, .pinned = true}, {}, {}, origin));
+    end.code.insert(end.code.begin(),
+                    make_step({.name = "BSYNC", .op_class = OpClass::converge, .pinned = true}, {}, {}, origin));
   }
 }
 

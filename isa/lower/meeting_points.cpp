@@ -70,7 +70,8 @@ std::vector<u32> find_meeting_points(const Routine& routine) {
   }
   const Dominators post_dominators(backward);
   std::vector<u32> points(count);
-  for (u32 b = 0; b < count; ++b) points[b] = post_dominators.parent(b + 1) == 0 ? kNone : post_dominators.parent(b + 1) - 1;
+  for (u32 b = 0; b < count; ++b)
+    points[b] = post_dominators.parent(b + 1) == 0 ? kNone : post_dominators.parent(b + 1) - 1;
   return points;
 }
 

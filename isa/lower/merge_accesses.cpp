@@ -14,10 +14,13 @@ bool is_mergeable(const Instruction& instruction) {
   const Access& access = instruction.op.access;
   if (instruction.op.action != Action::load && instruction.op.action != Action::store) return false;
   if (access.space != ptx::Space::shared && access.space != ptx::Space::local) return false;
-  return !access.ordered && !access.in_registers && bits_of(access.type) >= 32 && access.element_planes == planes_of(access.type);
+  return !access.ordered && !access.in_registers && bits_of(access.type) >= 32 &&
+         access.element_planes == planes_of(access.type);
 }
 
-u32 bytes_of(const Instruction& instruction) { return instruction.op.access.elements * bytes_of(instruction.op.access.type); }
+u32 bytes_of(const Instruction& instruction) {
+  return instruction.op.access.elements * bytes_of(instruction.op.access.type);
+}
 
 // Collects a run of loads, or of stores from one base, that nothing between them could tell from one access.
 class Merger {
@@ -49,9 +52,11 @@ class Merger {
     const Value& low = instruction.inputs[0];
     const bool is_fixed = low.is_immediate() || low.kind == Value::Kind::shared_address;
     const s64 place = op.offset + (is_fixed ? s64{low.index} : 0);
-    const Key key{op.access.space, is_fixed ? Value::immediate(0) : low, instruction.inputs[1], instruction.guard, bits_of(op.access.type)};
+    const Key key{op.access.space, is_fixed ? Value::immediate(0) : low, instruction.inputs[1], instruction.guard,
+                  bits_of(op.access.type)};
     // Stores from different bases may overlap, and so must keep their order.
-    if (op.action != action_ || (op.action == Action::store && (!groups_.contains(key) || overlaps(groups_[key], place, bytes_of(instruction))))) {
+    if (op.action != action_ || (op.action == Action::store &&
+                                 (!groups_.contains(key) || overlaps(groups_[key], place, bytes_of(instruction))))) {
       flush();
     }
     action_ = op.action;
@@ -80,7 +85,8 @@ class Merger {
       std::vector<Instruction*> parts;
       auto next = first;
       for (; next != group.end() && parts.size() * each < bytes; ++next) {
-        if (next->first != first->first + static_cast<s64>(parts.size() * each) || bytes_of(*next->second) != each) break;
+        if (next->first != first->first + static_cast<s64>(parts.size() * each) || bytes_of(*next->second) != each)
+          break;
         parts.push_back(next->second);
       }
       const bool is_whole = first->first % bytes == 0 && parts.size() > 1 && parts.size() * each == bytes;

@@ -50,7 +50,8 @@ Kind kind_of(const Mnemonic& name, const ptx::Function& function, const Decoded&
   if (name.opcode == "cvt") {
     const bool is_plain = !is_float && !ptx::is_float(name.source) && name.modifiers.size() == 2;
     const Word& result = decoded.results[0];
-    const bool fills_register = result.kind == Word::Kind::reg && bits_of(function.registers[result.index].type) == name.bits();
+    const bool fills_register =
+        result.kind == Word::Kind::reg && bits_of(function.registers[result.index].type) == name.bits();
     return is_plain && fills_register && inputs == ptx::planes_of(name.source) ? Kind::convert : Kind::other;
   }
   if (name.has("wide")) {
@@ -76,7 +77,8 @@ Mnemonics::Mnemonics(const ptx::Module& module, const Target& target)
       module_{.version = module.version, .target = module.target, .arch_specific = module.arch_specific},
       target_(target) {}
 
-const Mnemonic* Mnemonics::of(const ptx::Function& function, const ptx::Instruction& instruction, const Decoded& decoded) {
+const Mnemonic* Mnemonics::of(const ptx::Function& function, const ptx::Instruction& instruction,
+                              const Decoded& decoded) {
   Mnemonic name{.text = ptx::mnemonic(instruction), .opcode = instruction.opcode, .modifiers = instruction.modifiers};
   bool has_type = false;
   for (const std::string& modifier : name.modifiers) {

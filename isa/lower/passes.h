@@ -11,7 +11,8 @@ namespace warpsim::ir {
 void order_blocks(Routine& routine);
 // Also skips empty blocks, joins straight runs of blocks, and turns a branch to an exit into a guarded exit.
 void tidy(Routine& routine);
-// Afterwards each loop is entered from one block that leads nowhere else, and left for blocks that nothing else leads to.
+// Afterwards each loop is entered from one block that leads nowhere else, and left for blocks that nothing else leads
+// to.
 void isolate_loops(Routine& routine);
 
 // Afterwards each register is written once, and a read of one never written is undefined.
@@ -43,6 +44,8 @@ void sink_increments(Routine& routine);
 
 // Unrolls small counted loops.
 void unroll(Routine& routine);
+// Branches, after each division of doubles, to the steps that a zero dividend costs.
+void add_slow_paths(Routine& routine);
 // Turns short conditional blocks into guarded instructions.
 void if_convert(Routine& routine);
 // Adds the steps that open and close each stretch in which a warp may be divided.

@@ -10,14 +10,16 @@ constexpr u32 kReserved = 3;
 constexpr u32 kFewest = 16;
 constexpr u32 kGranule = 8;
 constexpr u32 kSchedulers = 4;
+
 // By recomputing values, ptxas saves about so many registers to reach the next step of occupancy.
-constexpr u32 kSqueezed = 3;
+u32 squeezed(u32 words) { return words - std::min(words, std::max(3U, words / 14)); }
 
 u32 words_in(u32 registers) { return std::max(registers, kFewest) - kReserved; }
 
 // The most registers with which so many warps fit on each scheduler.
 u32 registers_for(const Target& target, u64 warps) {
-  return static_cast<u32>(target.registers_per_sm / (kSchedulers * kWarpSize * std::max<u64>(warps, 1))) / kGranule * kGranule;
+  return static_cast<u32>(target.registers_per_sm / (kSchedulers * kWarpSize * std::max<u64>(warps, 1))) / kGranule *
+         kGranule;
 }
 
 }  // namespace
@@ -33,7 +35,8 @@ RegisterBudget::RegisterBudget(const ptx::Function& kernel, const Target& target
   }
   if (kernel.max_registers) cap_ = std::min(cap_, *kernel.max_registers);
   cap_ = std::max(cap_, kFewest);
-  trades_ = std::ranges::any_of(kernel.body, [](const ptx::Instruction& written) { return written.opcode == "setmaxnreg"; });
+  trades_ =
+      std::ranges::any_of(kernel.body, [](const ptx::Instruction& written) { return written.opcode == "setmaxnreg"; });
 }
 
 u32 RegisterBudget::limit() const {
@@ -47,9 +50,10 @@ u32 RegisterBudget::allowance(u32 least) const {
   if (known_ && !trades_) return words_in(*known_);
   if (fills_cap_ || trades_) return limit();
   u32 warps = target_.threads_per_sm / (kSchedulers * kWarpSize);
-  while (warps > 1 && words_in(registers_for(target_, warps)) + kSqueezed < least) --warps;
+  while (warps > 1 && words_in(registers_for(target_, warps)) < squeezed(least)) --warps;
   // Room for part of a block is of no use.
-  if (block_warps_ != 0) warps = static_cast<u32>(ceil_div(warps * kSchedulers / block_warps_ * block_warps_, kSchedulers));
+  if (block_warps_ != 0)
+    warps = static_cast<u32>(ceil_div(warps * kSchedulers / block_warps_ * block_warps_, kSchedulers));
   return std::min(limit(), words_in(registers_for(target_, warps)));
 }
 

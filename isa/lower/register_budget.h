@@ -20,9 +20,9 @@ class RegisterBudget {
   Target target_;
   std::optional<u32> known_;
   u32 cap_;
-  u32 block_warps_ = 0;  // 0 unless the kernel states its block size
-  bool fills_cap_ = false;   // the kernel has said what occupancy it wants
-  bool trades_ = false;      // its warps hand registers to one another
+  u32 block_warps_ = 0;     // 0 unless the kernel states its block size
+  bool fills_cap_ = false;  // the kernel has said what occupancy it wants
+  bool trades_ = false;     // its warps hand registers to one another
 };
 
 }  // namespace warpsim::ir

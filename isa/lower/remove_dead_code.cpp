@@ -14,7 +14,8 @@ bool has_effect(const Instruction& instruction) {
 
 class Marker {
  public:
-  explicit Marker(const Routine& routine) : routine_(routine), writers_(routine.registers()), live_(routine.registers()) {
+  explicit Marker(const Routine& routine)
+      : routine_(routine), writers_(routine.registers()), live_(routine.registers()) {
     for (const Block& block : routine.blocks) {
       for (const Phi& phi : block.phis) writers_[phi.reg].phi = &phi;
       for (const Instruction& instruction : block.code) {

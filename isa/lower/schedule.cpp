@@ -13,8 +13,10 @@ namespace {
 // Counts the live words as a block's instructions are placed one by one.
 class Placer {
  public:
-  explicit Placer(const Dependences& graph) : graph_(graph), is_placed_(graph.nodes.size()), live_(static_cast<s32>(graph.live_at_start)) {
-    for (const Dependences::Word& word : graph.words) unread_.push_back(static_cast<u32>(word.readers.size()) + (word.lives_on ? 1 : 0));
+  explicit Placer(const Dependences& graph)
+      : graph_(graph), is_placed_(graph.nodes.size()), live_(static_cast<s32>(graph.live_at_start)) {
+    for (const Dependences::Word& word : graph.words)
+      unread_.push_back(static_cast<u32>(word.readers.size()) + (word.lives_on ? 1 : 0));
     for (const Dependences::Node& node : graph.nodes) waits_for_.push_back(static_cast<u32>(node.before.size()));
   }
 
@@ -30,10 +32,12 @@ class Placer {
     return unread_[word] == 1 && (writer == kNone || is_placed_[writer]);
   }
   s32 words_written(u32 node) const {
-    return static_cast<s32>(std::ranges::count_if(graph_.nodes[node].writes, [&](u32 word) { return unread_[word] != 0; }));
+    return static_cast<s32>(
+        std::ranges::count_if(graph_.nodes[node].writes, [&](u32 word) { return unread_[word] != 0; }));
   }
   s32 growth(u32 node) const {
-    return words_written(node) - static_cast<s32>(std::ranges::count_if(graph_.nodes[node].reads, [&](u32 word) { return is_last_read(word); }));
+    return words_written(node) - static_cast<s32>(std::ranges::count_if(graph_.nodes[node].reads,
+                                                                        [&](u32 word) { return is_last_read(word); }));
   }
 
   void place(u32 node) {
@@ -132,7 +136,8 @@ class Profile {
     if (end <= low || high <= begin) return kNothing;
     if (begin <= low && high <= end) return most_[node];
     const size_t middle = (low + high) / 2;
-    return added_[node] + std::max(most(2 * node, low, middle, begin, end), most(2 * node + 1, middle, high, begin, end));
+    return added_[node] +
+           std::max(most(2 * node, low, middle, begin, end), most(2 * node + 1, middle, high, begin, end));
   }
 
   size_t leaves_;
@@ -171,7 +176,8 @@ class LatencyScheduler {
       clock += code_[node].step ? 1 : 0;
     }
     for (auto node = static_cast<u32>(code_.size()); node-- > 0;) {
-      for (const auto& [later, latency] : graph.nodes[node].after) deadlines_[node] = std::min(deadlines_[node], deadlines_[later] - latency);
+      for (const auto& [later, latency] : graph.nodes[node].after)
+        deadlines_[node] = std::min(deadlines_[node], deadlines_[later] - latency);
       if (placer_.is_ready(node)) candidates_.emplace(deadlines_[node], node);
     }
   }
@@ -192,18 +198,22 @@ class LatencyScheduler {
     return step ? std::max({clock_, ready_at_[node], pipes_[static_cast<size_t>(step->op_class)]}) : clock_;
   }
 
-  bool fits(u32 node) const {
-    const s32 growth = placer_.growth(node);
-    if (node == head_ || growth <= 0) return true;
-    return deadlines_[node] <= deadlines_[head_] + kFurthestAhead && std::max(placer_.live(), profile_.most(head_, node)) + growth <= budget_;
+  bool fits(u32 node, s32 growth) const {
+    return deadlines_[node] <= deadlines_[head_] + kFurthestAhead &&
+           std::max(placer_.live(), profile_.most(head_, node)) + growth <= budget_;
   }
 
   u32 choose() const {
     u32 best = kNone;
     size_t tried = 0;
+    bool is_full = false;  // something more urgent is waiting for registers
     for (const auto& [deadline, node] : candidates_) {
       if (++tried > kCandidatesTried) break;
-      if ((best != kNone && start_of(node) >= start_of(best)) || !fits(node)) continue;
+      if (const s32 growth = placer_.growth(node); growth > 0 && node != head_) {
+        is_full = is_full || !fits(node, growth);
+        if (is_full) continue;
+      }
+      if (best != kNone && start_of(node) >= start_of(best)) continue;
       best = node;
       if (start_of(best) == clock_) break;
     }
@@ -256,7 +266,9 @@ void reorder_blocks(Routine& routine, bool keeps_accesses, Order order) {
 
 }  // namespace
 
-void schedule_for_registers(Routine& routine, bool keeps_accesses) { reorder_blocks(routine, keeps_accesses, frugal_order); }
+void schedule_for_registers(Routine& routine, bool keeps_accesses) {
+  reorder_blocks(routine, keeps_accesses, frugal_order);
+}
 
 void schedule_for_latency(Routine& routine, bool keeps_accesses, u32 budget) {
   reorder_blocks(routine, keeps_accesses, [&](const Block& block, const Dependences& graph) {

@@ -1,5 +1,5 @@
 // Division, remainder, reciprocals and square roots: the instructions that ptxas expands into Newton's method.
-// Approximation: the branch to the slow path for unusual operands is never taken.
+// Approximation: but for the division of doubles, the branch to the slow path for unusual operands is never taken.
 #include "isa/lower/selector.h"
 
 namespace warpsim::ir {
@@ -36,14 +36,18 @@ void divide_words(Selector& s) {
     quotient = s.when(is_short, "IADD3.2", quotient);
   }
   Value result = divides ? quotient : rest;
-  if (is_signed) result = s.when(divides ? s.test("ISETP", {s.word("LOP3", {dividend, divisor})}) : size_and_sign[1].low, "IADD3.2", result);
+  if (is_signed)
+    result = s.when(divides ? s.test("ISETP", {s.word("LOP3", {dividend, divisor})}) : size_and_sign[1].low, "IADD3.2",
+                    result);
   s.define(divisor.is_immediate() ? result : s.when(shared[2].low, "LOP3", result));
 }
 
 // The 64-bit product of two pairs, or with `upper` the top half of their 128-bit one.
 Operand multiply(Selector& s, const Operand& a, const Operand& b, bool upper) {
   Operand sum = s.wide("IMAD.WIDE", {a.low, b.low});
-  if (!upper) return {s.word("IADD3", {sum.low}), s.word("IADD3.2", {s.word("IMAD", {a.high, b.low, s.word("IMAD", {a.low, b.high, sum.high})})})};
+  if (!upper)
+    return {s.word("IADD3", {sum.low}),
+            s.word("IADD3.2", {s.word("IMAD", {a.high, b.low, s.word("IMAD", {a.low, b.high, sum.high})})})};
   sum = s.wide("IMAD.WIDE", {a.low, b.high, s.word("MOV", {sum.high})});
   const Value carried = s.word("IADD3.2", {s.word("IMAD.HI", {a.high, b.high}), sum.high});
   const Value low = s.word("IADD3", {s.word("IMAD", {a.high, b.high}), s.word("IMAD.HI", {a.high, b.low, sum})});
@@ -97,14 +101,16 @@ void divide_roughly(Selector& s) {
     return made;
   });
   for (u32 i = 0; i < checks; ++i) {
-    dividend = dividend.is_immediate() ? s.word("FSEL", {dividend, shared[i]}) : s.when(shared[i].low, "FMUL", dividend);
+    dividend =
+        dividend.is_immediate() ? s.word("FSEL", {dividend, shared[i]}) : s.when(shared[i].low, "FMUL", dividend);
   }
   s.define(s.word("FMUL", {dividend, shared.back()}));
 }
 
 // Each step reads the one before and `x`.
 Operand refine(Selector& s, Operand estimate, const Operand& x, std::initializer_list<std::string_view> steps) {
-  for (const std::string_view step : steps) estimate = step[0] == 'D' ? s.wide(step, {estimate, x}) : s.word(step, {estimate, x});
+  for (const std::string_view step : steps)
+    estimate = step[0] == 'D' ? s.wide(step, {estimate, x}) : s.word(step, {estimate, x});
   return estimate;
 }
 
@@ -131,12 +137,6 @@ Expansion expand_single(Selector& s, const Operand& x) {
 
 Expansion expand_double(Selector& s, const Operand& x) {
   const std::string& opcode = s.name().opcode;
-  if (opcode == "div") {
-    const Operand y = s.in_registers(float_operand(s, 1, Type::f64));
-    const Operand inverse = refine(s, {s.word("MOV", {}), s.word("MUFU", {y.high})}, y, {"DFMA", "DFMA", "DFMA", "DFMA", "DFMA"});
-    const Operand quotient = refine(s, inverse, x, {"DMUL", "DFMA", "DFMA"});
-    return {quotient, s.test("FSETP", {s.word("FFMA", {quotient.high}), s.test("FSETP", {x.high})})};
-  }
   const Operand guess(s.word("IADD3.2", {x.high}), s.word("MUFU", {x.high}));
   const Value is_usual = s.test("ISETP", {guess.low});
   if (opcode == "rcp") return {refine(s, guess, x, {"DFMA", "DFMA", "DFMA", "DFMA", "DFMA"}), is_usual};
@@ -145,6 +145,34 @@ Expansion expand_double(Selector& s, const Operand& x) {
   if (opcode == "rsqrt") return {inverse, is_usual};
   const Operand half(s.word("MOV", {inverse.low}), s.word("IADD3", {inverse.high}));
   return {s.wide("DFMA", {refine(s, inverse, x, {"DMUL", "DFMA"}), half}), is_usual};
+}
+
+// add_slow_paths() has given it a real branch.
+void divide_doubles(Selector& s) {
+  const Operand x = float_operand(s, 0, Type::f64), y = s.in_registers(float_operand(s, 1, Type::f64));
+  const Operand guess(s.word("MOV", {}), s.word("MUFU", {y.high}));
+  const Operand quotient =
+      refine(s, refine(s, guess, y, {"DFMA", "DFMA", "DFMA", "DFMA", "DFMA"}), x, {"DMUL", "DFMA", "DFMA"});
+  s.effect("FSETP", {s.word("FFMA", {quotient.high})});
+  s.define(quotient);
+}
+
+// The subroutine scales its operands, divides, and sorts out the special cases.
+void take_slow_path(Selector& s) {
+  const auto juggle = [&](Operand words, u32 rounds) {
+    for (u32 round = 0; round < rounds; ++round) words = {s.word("LOP3", {words.low}), s.word("MOV", {words.high})};
+    return words;
+  };
+  s.effect("CALL", {juggle({}, 3)});
+  const Operand scaled = juggle({}, 12);
+  const Operand guess(scaled.low, s.word("MUFU", {scaled.high}));
+  Operand result =
+      refine(s, guess, scaled, {"DMUL", "DFMA", "DFMA", "DFMA", "DFMA", "DFMA", "DFMA", "DMUL", "DFMA", "DFMA"});
+  for (u32 special_case = 0; special_case < 4; ++special_case) {
+    result = juggle(result, 2);
+    s.effect("BRA", {}, s.test("ISETP", {result}));
+  }
+  s.effect("RET", {juggle(result, 2)});
 }
 
 void expand_exactly(Selector& s) {
@@ -163,9 +191,15 @@ void expand_exactly(Selector& s) {
 bool select_division(Selector& s) {
   const Mnemonic& name = s.name();
   const bool divides = name.opcode == "div" || name.opcode == "rem";
+  if (name.opcode == "slow_path") {
+    take_slow_path(s);
+    return true;
+  }
   if (!divides && name.opcode != "rcp" && name.opcode != "sqrt" && name.opcode != "rsqrt") return false;
   if (!is_float(name.type)) {
     name.bits() == 64 ? divide_pairs(s) : divide_words(s);
+  } else if (divides && name.type == Type::f64) {
+    divide_doubles(s);
   } else if (name.has_rounding() || (name.type == Type::f64 && !name.has("ftz"))) {
     expand_exactly(s);
   } else if (divides) {

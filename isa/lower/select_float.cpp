@@ -17,7 +17,8 @@ void define_step(Selector& s, std::string_view step, const Operands& operands) {
 Operands float_operands(Selector& s) {
   const Type type = s.name().source;
   Operands operands;
-  for (size_t i = 0; i < s.instruction().op_inputs / planes_of(type); ++i) operands.push_back(float_operand(s, i, type));
+  for (size_t i = 0; i < s.instruction().op_inputs / planes_of(type); ++i)
+    operands.push_back(float_operand(s, i, type));
   return operands;
 }
 
@@ -65,7 +66,8 @@ void select_conversion(Selector& s) {
   const Operands operands = float_operands(s);
   if (!is_float(name.type)) return define_step(s, "F2I", operands);
   if (is_slow) return define_step(s, name.type == name.source ? "FRND" : "F2F", operands);
-  if (name.type == Type::tf32) return s.define(s.word("LOP3", {s.when(s.test("FSETP", operands), "IADD3.2", operands[0].low)}));
+  if (name.type == Type::tf32)
+    return s.define(s.word("LOP3", {s.when(s.test("FSETP", operands), "IADD3.2", operands[0].low)}));
   if (name.type == Type::f32 && name.source == Type::f16) return define_step(s, "HADD2", operands);
   if (name.type != name.source) return define_step(s, "F2FP", operands);
   // Arithmetic can saturate its own result.

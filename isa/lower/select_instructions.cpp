@@ -113,7 +113,7 @@ void Selector::begin_block(u32 b) {
   block_ = b;
   is_copying_ = false;
   for (const Phi& phi : routine_.blocks[b].phis) {
-    const File file = routine_.files[phi.reg] == File::flag             ? File::predicate
+    const File file = routine_.files[phi.reg] == File::flag           ? File::predicate
                       : folds_ && spreads_[phi.reg] == Spread::scalar ? File::uniform
                                                                       : File::general;
     twins_[phi.reg] = Value::reg(routine_.add_register(file));

@@ -42,7 +42,8 @@ Value add_words(Selector& s, const Value& a, const Value& b) {
 // If the upper plane only repeats the lower one's sign, the step reads the lower one instead.
 Value upper_plane(Selector& s, const Value& low, const Value& high) {
   const Instruction* sign = s.foldable(high, Kind::shr, false);
-  return s.twin(sign != nullptr && sign->op_results == 1 && sign->inputs[0] == low && sign->inputs[1].is(31) ? low : high);
+  return s.twin(sign != nullptr && sign->op_results == 1 && sign->inputs[0] == low && sign->inputs[1].is(31) ? low
+                                                                                                             : high);
 }
 
 // A step for each plane. The second waits for the first's carry.
@@ -76,7 +77,8 @@ std::optional<Operand> add_to_product(Selector& s, size_t term, size_t other) {
   const Instruction* writer = s.writer_of_pair(s.input(term), s.input(term + 1));
   if (writer == nullptr) return {};
   const std::vector<Value>& inputs = writer->inputs;
-  if (writer->kind() == Kind::mul_wide) return s.wide("IMAD.WIDE", {s.twin(inputs[0]), s.twin(inputs[1]), s.pair(other)});
+  if (writer->kind() == Kind::mul_wide)
+    return s.wide("IMAD.WIDE", {s.twin(inputs[0]), s.twin(inputs[1]), s.pair(other)});
   if (s.foldable(s.input(term), false) == nullptr) return {};
   const bool is_only_use = s.foldable(s.input(term), true) != nullptr;
   if (writer->kind() == Kind::shl && inputs[2].is_immediate() && inputs[2].index < 32 &&
@@ -114,7 +116,8 @@ Operand shift_pair(Selector& s) {
     if (is_left) return {Value::immediate(0), moved};
     return {moved, s.name().is_signed() ? s.word("SHF", {source, amount}) : Value::immediate(0)};
   }
-  const Value low = s.word(is_left && amount.is_immediate() ? "IMAD.SHL" : "SHF", {s.in(0), is_left ? Value{} : s.in(1), amount});
+  const Value low =
+      s.word(is_left && amount.is_immediate() ? "IMAD.SHL" : "SHF", {s.in(0), is_left ? Value{} : s.in(1), amount});
   return {low, s.word("SHF", {is_left ? s.in(0) : Value{}, s.in(1), amount})};
 }
 
@@ -142,7 +145,8 @@ bool select_on_pairs(Selector& s) {
 Value extended(Selector& s, size_t i) {
   const Instruction* writer = s.writer(s.input(i));
   const bool is_loaded = writer != nullptr && writer->op.action == Action::load && writer->op_results == 1;
-  if (!s.input(i).is_reg() || (is_loaded && is_signed(writer->op.access.type) == is_signed(s.name().source))) return s.in(i);
+  if (!s.input(i).is_reg() || (is_loaded && is_signed(writer->op.access.type) == is_signed(s.name().source)))
+    return s.in(i);
   if (writer != nullptr && writer->kind() == Kind::shr) return s.in(i);
   return s.word("PRMT", {s.holder(s.input(i)), kLiteral});
 }
@@ -150,7 +154,8 @@ Value extended(Selector& s, size_t i) {
 Value extreme(Selector& s) {
   for (const size_t term : {0, 1}) {
     const Recipe* sum = s.recipe(s.input(term), "IADD3.2");
-    if (sum != nullptr && sum->operands.size() == 2) return s.word("VIADDMNMX", {sum->operands[0], sum->operands[1], s.in(1 - term)});
+    if (sum != nullptr && sum->operands.size() == 2)
+      return s.word("VIADDMNMX", {sum->operands[0], sum->operands[1], s.in(1 - term)});
   }
   return s.word("VIMNMX", s.inputs());
 }
@@ -165,11 +170,13 @@ bool select_on_words(Selector& s) {
     case Kind::sub: return define(add_words(s, s.input(0), s.input(1)));
     case Kind::neg: return define(s.word("IADD3.2", {s.in(0)}));
     case Kind::mul: return define(s.word(is_power_of_two(s.input(1)) ? "IMAD.SHL" : "IMAD", s.inputs()));
-    case Kind::mad: return define(s.word("IMAD", {negated_source(s, s.input(0)), negated_source(s, s.input(1)), s.in(2)}));
+    case Kind::mad:
+      return define(s.word("IMAD", {negated_source(s, s.input(0)), negated_source(s, s.input(1)), s.in(2)}));
     case Kind::mul_wide: return define(s.wide("IMAD.WIDE", s.inputs()));
     case Kind::mad_wide:
       // LEA can take the base from uniform registers and still shift.
-      if (is_power_of_two(s.input(1)) && s.input(2).in_constant_bank()) return define(carry_chain(s, "LEA", {s.in(0), s.in(2)}, {s.in(0), s.in(3)}));
+      if (is_power_of_two(s.input(1)) && s.input(2).in_constant_bank())
+        return define(carry_chain(s, "LEA", {s.in(0), s.in(2)}, {s.in(0), s.in(3)}));
       return define(s.wide("IMAD.WIDE", {s.in(0), s.in(1), s.pair(2)}));
     case Kind::shl: return define(s.word(s.input(1).is_immediate() ? "IMAD.SHL" : "SHF", s.inputs()));
     case Kind::shr: return define(s.word("SHF", {s.name().bits() == 16 ? extended(s, 0) : s.in(0), s.in(1)}));
@@ -183,10 +190,14 @@ bool select_on_words(Selector& s) {
 
 void select_conversion(Selector& s) {
   const Mnemonic& name = s.name();
-  const Value low = name.has("sat") ? s.word("VIMNMX", {s.in(0), kLiteral}) : bits_of(name.source) < 32 ? extended(s, 0) : s.in(0);
+  const Value low = name.has("sat")             ? s.word("VIMNMX", {s.in(0), kLiteral})
+                    : bits_of(name.source) < 32 ? extended(s, 0)
+                                                : s.in(0);
   s.define(0, low);
   if (s.instruction().op_results < 2) return;
-  s.define(1, s.instruction().op_inputs > 1 ? s.in(1) : is_signed(name.source) ? s.word("SHF", {low, kLiteral}) : Value::immediate(0));
+  s.define(1, s.instruction().op_inputs > 1 ? s.in(1)
+              : is_signed(name.source)      ? s.word("SHF", {low, kLiteral})
+                                            : Value::immediate(0));
 }
 
 // The forms with a carry, the upper half of a product, or packed operands.
@@ -205,7 +216,8 @@ void select_rare_arithmetic(Selector& s) {
   }
   const std::string_view step = !multiplies ? "IADD3" : name.has("hi") ? "IMAD.HI" : "IMAD";
   const Value first = s.word(step, operands);
-  for (size_t i = 0; i < instruction.op_results; ++i) s.define(i, i == 1 && name.bits() == 64 ? s.word("IADD3", {first}) : first);
+  for (size_t i = 0; i < instruction.op_results; ++i)
+    s.define(i, i == 1 && name.bits() == 64 ? s.word("IADD3", {first}) : first);
 }
 
 }  // namespace
@@ -224,7 +236,8 @@ bool select_integer(Selector& s) {
     s.define(s.word("IDP", s.inputs()));
   } else if (name.opcode == "mul" && name.has("wide") && s.input(1).is_immediate()) {
     s.define(s.word("IMAD.SHL", {extended(s, 0), s.in(1)}));
-  } else if (std::ranges::any_of(std::array{"add", "sub", "mul", "mad"}, [&](auto stem) { return name.opcode.starts_with(stem); })) {
+  } else if (std::ranges::any_of(std::array{"add", "sub", "mul", "mad"},
+                                 [&](auto stem) { return name.opcode.starts_with(stem); })) {
     select_rare_arithmetic(s);
   } else {
     return false;

@@ -75,13 +75,15 @@ Value compare_integers(Selector& s) {
   const bool is_equality = name.has("eq") || name.has("ne");
   if (planes == 2) {
     if (s.in(1).is(0) && s.in(3).is(0)) return s.test("ISETP", {s.in(0), s.in(2)});
-    if (s.in(2).is(0) && (is_equality ? s.in(0).is(0) : name.has("lt") || name.has("ge"))) return s.test("ISETP", {s.in(1), s.in(3)});
+    if (s.in(2).is(0) && (is_equality ? s.in(0).is(0) : name.has("lt") || name.has("ge")))
+      return s.test("ISETP", {s.in(1), s.in(3)});
     return s.test("ISETP", {s.in(1), s.in(3), s.test("ISETP", {s.in(0), s.in(2)})});
   }
   if (name.kind != Kind::compare) return s.test("ISETP", {s.in(0), s.in(1), combined});
   // ISETP can read only one uniform register, so two are compared on their own side and the outcome brought over.
   const auto is_in_uniform_register = [&](size_t i) { return s.in(i).is_reg() && is_uniform(s.file(s.in(i))); };
-  if (is_in_uniform_register(0) && is_in_uniform_register(1)) return s.test("PLOP3", {s.test("UISETP", {s.in(0), s.in(1)})});
+  if (is_in_uniform_register(0) && is_in_uniform_register(1))
+    return s.test("PLOP3", {s.test("UISETP", {s.in(0), s.in(1)})});
   // LOP3 tells whether its own result is zero.
   const Recipe* logic = is_equality && s.input(1).is(0) ? s.recipe(s.input(0), "LOP3") : nullptr;
   return logic != nullptr ? s.test("LOP3", logic->operands) : s.test("ISETP", {s.in(0), s.in(1)});
@@ -118,7 +120,9 @@ bool select_guarded_update(Selector& s) {
 
 void select_choice(Selector& s) {
   const size_t planes = s.instruction().op_results;
-  if (s.name().kind == Kind::select && planes == 1 && s.spread(s.instruction().result(0)) != Spread::scalar && select_guarded_update(s)) return;
+  if (s.name().kind == Kind::select && planes == 1 && s.spread(s.instruction().result(0)) != Spread::scalar &&
+      select_guarded_update(s))
+    return;
   Value chooser = s.in(2 * planes);
   if (s.name().opcode == "slct") chooser = s.test("ISETP", {chooser});
   for (size_t i = 0; i < planes; ++i) {
@@ -146,7 +150,8 @@ Value extract_field(Selector& s, const Value& word) {
 Value insert_field(Selector& s, const Value& field, const Value& into) {
   const size_t count = s.instruction().op_inputs;
   const Value position = s.in(count - 2), length = s.in(count - 1);
-  if (position.is_immediate() && length.is_immediate()) return s.word("LOP3", {s.word("IMAD.SHL", {field, position}), into, kLiteral});
+  if (position.is_immediate() && length.is_immediate())
+    return s.word("LOP3", {s.word("IMAD.SHL", {field, position}), into, kLiteral});
   const Value both = s.word("PRMT", {position, length}), start = s.word("PRMT", {both});
   return s.word("LOP3", {s.word("SHF", {field, start}), s.word("BMSK", {start, s.word("PRMT", {both})}), into});
 }
@@ -159,7 +164,8 @@ void select_bit_count(Selector& s) {
   if (s.instruction().op_inputs == 2) {
     const Value upper = s.word(step, {s.in(1)});
     if (opcode == "brev") return s.define({upper, count});
-    count = opcode == "popc" ? s.word("IADD3.2", {count, upper}) : s.word("SEL", {count, upper, s.test("ISETP", {s.in(1)})});
+    count = opcode == "popc" ? s.word("IADD3.2", {count, upper})
+                             : s.word("SEL", {count, upper, s.test("ISETP", {s.in(1)})});
   }
   s.define(opcode == "clz" ? s.word("IADD3", {count, kLiteral}) : count);
 }

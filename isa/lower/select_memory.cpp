@@ -31,7 +31,9 @@ Operands address_of(Selector& s) {
 }
 
 // Elements narrower than a word travel packed.
-u32 elements_in_a_word(const Access& access) { return access.elements == 1 ? 1 : std::max(32 / bits_of(access.type), 1U); }
+u32 elements_in_a_word(const Access& access) {
+  return access.elements == 1 ? 1 : std::max(32 / bits_of(access.type), 1U);
+}
 
 Operands with_data(Selector& s, Operands operands) {
   const Instruction& instruction = s.instruction();
@@ -54,16 +56,17 @@ void select_load(Selector& s) {
   }
   if (access.space == Space::constant && s.input(0).kind == Value::Kind::module_variable && !instruction.is_guarded()) {
     for (size_t i = 0; i < results; ++i) {
-      const s64 offset = s.input(0).offset + instruction.op.offset + static_cast<s64>(i * std::min(bytes_of(access.type), 4U));
+      const s64 offset =
+          s.input(0).offset + instruction.op.offset + static_cast<s64>(i * std::min(bytes_of(access.type), 4U));
       s.define(i, {.kind = Value::Kind::constant_word, .index = s.input(0).index, .offset = offset});
     }
     return;
   }
   const bool in_bank = access.space == Space::param || access.space == Space::constant;
   const size_t planes = planes_of(access.type), packed = elements_in_a_word(access);
-  const std::vector<Value> words =
-      s.own(in_bank ? "LDC" : by_space(access.space, "LDG", "LDS", "LDL", "LD"), address_of(s),
-            ceil_div(access.elements * planes, packed), access.space == Space::param ? OpClass::constant_load : OpClass::memory);
+  const std::vector<Value> words = s.own(in_bank ? "LDC" : by_space(access.space, "LDG", "LDS", "LDL", "LD"),
+                                         address_of(s), ceil_div(access.elements * planes, packed),
+                                         access.space == Space::param ? OpClass::constant_load : OpClass::memory);
   for (size_t i = 0; i < results; ++i) {
     const size_t element = i / access.element_planes, plane = i % access.element_planes;
     const Value& word = words[element * planes / packed + std::min(plane, planes - 1)];
@@ -80,7 +83,8 @@ void select_load(Selector& s) {
 void select_store(Selector& s) {
   const Access& access = s.instruction().op.access;
   if (s.name().has("release")) release_fence(s, !s.name().has("cta"));
-  if (!access.in_registers) return s.own(by_space(access.space, "STG", "STS", "STL", "ST"), with_data(s, address_of(s)));
+  if (!access.in_registers)
+    return s.own(by_space(access.space, "STG", "STS", "STL", "ST"), with_data(s, address_of(s)));
   for (size_t i = 2; i < s.instruction().op_inputs; ++i) s.own("MOV", {s.in(i)}, 0, OpClass::move);
 }
 
@@ -108,7 +112,8 @@ void aggregate(Selector& s, std::string_view step) {
   } else if (instruction.op_results == 0) {
     total = s.word("MOV", {s.word("REDUX", {total})});
   } else {
-    for (u32 span = 1; span < kWarpSize; span *= 2) total = s.word("MOV", {s.word("IADD3.2", {total, s.word("SHFL", {total})})});
+    for (u32 span = 1; span < kWarpSize; span *= 2)
+      total = s.word("MOV", {s.word("IADD3.2", {total, s.word("SHFL", {total})})});
   }
   Operands operands = address_of(s);
   operands.emplace_back(total);
@@ -134,14 +139,17 @@ void select_atomic(Selector& s) {
   const Instruction& instruction = s.instruction();
   const Access& access = instruction.op.access;
   if (access.space == Space::shared && is_float(access.type)) return loop_on_compare_and_swap(s);
-  const bool acquires = s.name().has("acquire") || s.name().has("acq_rel"), returns = instruction.op_results != 0 || acquires;
+  const bool acquires = s.name().has("acquire") || s.name().has("acq_rel"),
+             returns = instruction.op_results != 0 || acquires;
   const std::string_view step = by_space(access.space, returns ? "ATOMG" : "REDG", "ATOMS", "", "ATOM");
   if (can_aggregate(s)) return aggregate(s, step);
   // ATOMS.POPC.INC needs no operand.
-  if (access.space == Space::shared && !returns && s.name().has("add") && s.input(2).is(1)) return s.own(step, address_of(s));
+  if (access.space == Space::shared && !returns && s.name().has("add") && s.input(2).is(1))
+    return s.own(step, address_of(s));
   const bool is_wide = !s.name().has("cta") && !is_shared(access.space);
   if (s.name().has("release") || s.name().has("acq_rel")) release_fence(s, is_wide);
-  const std::vector<Value> old = s.own(step, with_data(s, address_of(s)), std::max<size_t>(instruction.op_results, acquires ? 1 : 0));
+  const std::vector<Value> old =
+      s.own(step, with_data(s, address_of(s)), std::max<size_t>(instruction.op_results, acquires ? 1 : 0));
   for (size_t i = 0; i < instruction.op_results; ++i) s.define(i, old[i]);
   if (acquires && is_wide) s.effect("CCTL", {old[0]});
 }
@@ -214,7 +222,9 @@ bool select_memory(Selector& s) {
     case Action::atomic: select_guarded_atomic(s); return true;
     case Action::copy_async: select_copy(s); return true;
     case Action::copy_bulk: select_bulk(s, "UBLKCP"); return true;
-    case Action::copy_tensor: select_bulk(s, instruction.op.access.space == Space::global ? "UTMASTG" : "UTMALDG"); return true;
+    case Action::copy_tensor:
+      select_bulk(s, instruction.op.access.space == Space::global ? "UTMASTG" : "UTMALDG");
+      return true;
     case Action::load_matrix: s.own("LDSM", narrow_address(s, s.input(0))); return true;
     case Action::store_matrix: s.own("STSM", with_data(s, narrow_address(s, s.input(0)))); return true;
     case Action::mbarrier: select_mbarrier(s); return true;

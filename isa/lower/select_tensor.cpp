@@ -14,12 +14,15 @@ bool has_integers(const Mnemonic& name) { return name.has("s32"); }
 // A larger product is cut into steps, each with its share of the accumulators.
 void select_product(Selector& s) {
   Instruction& instruction = s.instruction();
-  const std::string_view step = instruction.op_class == OpClass::tensor_fp64 ? "DMMA" : has_integers(s.name()) ? "IMMA" : "HMMA";
+  const std::string_view step = instruction.op_class == OpClass::tensor_fp64 ? "DMMA"
+                                : has_integers(s.name())                     ? "IMMA"
+                                                                             : "HMMA";
   const size_t results = instruction.op_results;
   size_t parts = instruction.op_class == OpClass::tensor ? std::max(instruction.work / kStepWork, 1U) : 1;
   while (results % parts != 0) --parts;
   instruction.work /= parts;
-  const size_t share = results / parts, factors = instruction.op_inputs - std::min<size_t>(results, instruction.op_inputs);
+  const size_t share = results / parts,
+               factors = instruction.op_inputs - std::min<size_t>(results, instruction.op_inputs);
   for (size_t part = 0; part < parts; ++part) {
     Operands operands;
     for (size_t i = 0; i < instruction.op_inputs; ++i) {
@@ -40,9 +43,12 @@ Operands fragment_address(Selector& s) {
   const Operand here = Value::immediate(s.block()), stride = s.in(2);
   const Operands row_and_column = s.once("lane", here, [&] {
     const Value lane = step("S2R", {});
-    return Operands{step("LOP3", {step("IMAD.SHL", {step("SHF", {lane})}), step("LOP3", {lane})}), step("IMAD.SHL", {step("SHF", {lane})})};
+    return Operands{step("LOP3", {step("IMAD.SHL", {step("SHF", {lane})}), step("LOP3", {lane})}),
+                    step("IMAD.SHL", {step("SHF", {lane})})};
   });
-  const Operands offset = s.once("lane's offset", {here.low, stride.low}, [&] { return Operands{step("IMAD", {row_and_column[0], stride, row_and_column[1]})}; });
+  const Operands offset = s.once("lane's offset", {here.low, stride.low}, [&] {
+    return Operands{step("IMAD", {row_and_column[0], stride, row_and_column[1]})};
+  });
   if (s.name().has("shared")) return {s.word("IMAD", {offset[0], s.in(0)})};
   return {s.wide("IMAD.WIDE", {offset[0], s.pair(0)})};
 }

@@ -87,7 +87,9 @@ Value Selector::twin(const Value& value) {
     // The first variable's address is the window itself.
     const Value window = shared_window();
     if (value.index == address_map::kSharedBegin) return window;
-    return once("variable", value, [&] { return Operands{append({"UIADD3", OpClass::uniform}, File::uniform, {window})}; })[0].low;
+    return once("variable", value,
+                [&] { return Operands{append({"UIADD3", OpClass::uniform}, File::uniform, {window})}; })[0]
+        .low;
   }
   if (!value.is_reg()) return value;
   const Value& found = twins_[value.index];
@@ -95,11 +97,13 @@ Value Selector::twin(const Value& value) {
 }
 
 Value Selector::shared_window() {
-  return once("window", {}, [&] {
-    const Value rank = append({"S2UR", OpClass::special_read}, File::uniform, {});
-    const Value start = append({"UMOV", OpClass::uniform}, File::uniform, {});
-    return Operands{append({"ULEA", OpClass::uniform}, File::uniform, {rank, start})};
-  })[0].low;
+  return once("window", {},
+              [&] {
+                const Value rank = append({"S2UR", OpClass::special_read}, File::uniform, {});
+                const Value start = append({"UMOV", OpClass::uniform}, File::uniform, {});
+                return Operands{append({"ULEA", OpClass::uniform}, File::uniform, {rank, start})};
+              })[0]
+      .low;
 }
 
 Operands Selector::inputs(size_t first) {
@@ -132,7 +136,8 @@ Value Selector::append(const Step& step, File file, std::vector<Value> reads) {
 const Operands* Selector::recall(std::string_view topic, const Operand& of, bool same_block) const {
   const auto found = made_.find({topic, of});
   if (found == made_.end()) return nullptr;
-  const bool is_usable = same_block ? found->second.block == block_ : dominators_.dominates(found->second.block, block_);
+  const bool is_usable =
+      same_block ? found->second.block == block_ : dominators_.dominates(found->second.block, block_);
   return is_usable ? &found->second.operands : nullptr;
 }
 
@@ -165,7 +170,8 @@ Operand Selector::materialise(const Operand& operand) {
   const auto move = [&](const Value& word) {
     if (!word.is_defined() || (word.is_reg() && !is_uniform(file(word)))) return word;
     if (const Operands* found = recall("MOV", word, true)) return found->front().low;
-    const Value moved = append({.name = "MOV", .op_class = OpClass::move, .rematerialised = true}, File::general, {word});
+    const Value moved =
+        append({.name = "MOV", .op_class = OpClass::move, .rematerialised = true}, File::general, {word});
     remember("MOV", word, {moved}, code_.size());
     return moved;
   };
@@ -194,7 +200,8 @@ Operand Selector::in_uniform_registers(const Operand& operand) {
 Operand Selector::legalise(const Operand& operand, bool may_be_constant) {
   if (!may_be_constant) return in_registers(operand);
   // Only the upper half of a double fits in an instruction.
-  if (!is_literal(operand) || !operand.high.is_defined() || operand.low.is(0)) return load_constant(operand, File::uniform);
+  if (!is_literal(operand) || !operand.high.is_defined() || operand.low.is(0))
+    return load_constant(operand, File::uniform);
   if (const Operands* found = recall("UMOV", operand, true)) return found->front();
   const Operand moved = in_uniform_registers(operand);
   remember("UMOV", operand, {moved}, code_.size());
@@ -217,14 +224,17 @@ std::vector<Value> Selector::emit(std::string_view step, const Operands& operand
     for (const Operand& operand : operands) {
       // Where two values are in uniform registers here, ptxas would have kept one in a general register all along.
       const bool stays = is_uniform_step || claim(operand) % 2 == 0 || operand == *claimant;
-      if (stays == staying) add_reads(reads, is_uniform_step && is_literal(operand) ? operand : legalise(operand, stays));
+      if (stays == staying)
+        add_reads(reads, is_uniform_step && is_literal(operand) ? operand : legalise(operand, stays));
     }
   }
   Step emitted = step_of(kind);
-  if (is_uniform_step) emitted = {kind.uniform, kind.op_class == OpClass::special_read ? kind.op_class : OpClass::uniform};
+  if (is_uniform_step)
+    emitted = {kind.uniform, kind.op_class == OpClass::special_read ? kind.op_class : OpClass::uniform};
   const bool writes_uniform = is_uniform_step || kind.op_class == OpClass::uniform;
   std::vector<Reg> writes(tests ? 1 : words);
-  for (Reg& reg : writes) reg = routine_.add_register(tests ? File::predicate : writes_uniform ? File::uniform : File::general);
+  for (Reg& reg : writes)
+    reg = routine_.add_register(tests ? File::predicate : writes_uniform ? File::uniform : File::general);
   own_steps_.push_back(code_.size());
   code_.push_back(make_step(emitted, writes, std::move(reads), current_.origin));
   last_recipe_ = {step, operands};
@@ -253,10 +263,13 @@ void Selector::effect(std::string_view step, const Operands& operands, const Val
   last_step().guard = guard;
 }
 
-std::vector<Value> Selector::own(std::string_view step, const Operands& operands, size_t words, std::optional<OpClass> op_class) {
+std::vector<Value> Selector::own(std::string_view step, const Operands& operands, size_t words,
+                                 std::optional<OpClass> op_class) {
   std::vector<Value> reads, values;
   for (const Operand& operand : operands) add_reads(reads, load_constant(operand, File::uniform));
-  Instruction made = make_step({.name = step, .op_class = op_class.value_or(current_.op_class), .work = current_.work,
+  Instruction made = make_step({.name = step,
+                                .op_class = op_class.value_or(current_.op_class),
+                                .work = current_.work,
                                 .pinned = !current_.is_pure()},
                                {}, std::move(reads), current_.origin);
   for (size_t i = 0; i < words; ++i) {
@@ -279,7 +292,8 @@ void Selector::own(std::string_view step, const Operands& operands) {
 void Selector::define(size_t result, const Value& twin) {
   const Reg reg = current_.results[result].reg;
   twins_[reg] = twin;
-  if (!code_.empty() && !code_.back().results.empty() && code_.back().results.back().reg == twin.index && twin.is_reg()) {
+  if (!code_.empty() && !code_.back().results.empty() && code_.back().results.back().reg == twin.index &&
+      twin.is_reg()) {
     recipes_[reg] = last_recipe_;
   }
 }

@@ -62,7 +62,9 @@ class Selector {
   const Recipe* recipe(const Value& value, std::string_view step, bool only_use = true) const;
   // Likewise, wherever it is and whatever else reads it.
   const Instruction* writer(const Value& value) const { return folds_ ? definitions_.of(value) : nullptr; }
-  const Instruction* writer_of_pair(const Value& low, const Value& high) const { return folds_ ? definitions_.of_pair(low, high) : nullptr; }
+  const Instruction* writer_of_pair(const Value& low, const Value& high) const {
+    return folds_ ? definitions_.of_pair(low, high) : nullptr;
+  }
   Spread spread(const Value& value) const { return value.is_reg() ? spreads_[value.index] : Spread::scalar; }
   File file(const Value& twin) const { return twin.is_reg() ? routine_.files[twin.index] : File::uniform; }
   const KnownBits& known_bits() const { return known_; }
@@ -85,7 +87,8 @@ class Selector {
     return made;
   }
   // The instruction's own step, of its decoded class unless another is given. It reads registers of any file.
-  std::vector<Value> own(std::string_view step, const Operands& operands, size_t words, std::optional<OpClass> op_class = {});
+  std::vector<Value> own(std::string_view step, const Operands& operands, size_t words,
+                         std::optional<OpClass> op_class = {});
   // Likewise, writing all of the instruction's results.
   void own(std::string_view step, const Operands& operands);
   Step& last_step() { return *code_.back().step; }
@@ -139,7 +142,7 @@ class Selector {
   Instruction current_;
   bool is_scalar_ = false;
   bool is_copying_ = false;
-  u32 barriers_ = 0;  // seen so far
+  u32 barriers_ = 0;               // seen so far
   std::vector<size_t> own_steps_;  // places in code_ of the steps that serve the current instruction alone
   std::optional<size_t> main_step_;
   Recipe last_recipe_;

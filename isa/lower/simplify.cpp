@@ -71,7 +71,8 @@ class Simplifier {
   };
 
   void resolve(Value& value) const {
-    while (value.is_reg() && forwarded_[value.index].is_defined()) value = forwarded_[value.index].negated_if(value.negated);
+    while (value.is_reg() && forwarded_[value.index].is_defined())
+      value = forwarded_[value.index].negated_if(value.negated);
   }
 
   // Always true, so that a rule can end with it.
@@ -118,7 +119,8 @@ class Simplifier {
   bool holds_shared_double(const Instruction& instruction) const {
     if (instruction.kind() != Kind::move || instruction.mnemonic->type != ptx::Type::f64) return false;
     const Value& low = instruction.inputs[0];
-    return low.is_immediate() && !low.is(0) && instruction.inputs[1].is_immediate() && definitions_.uses(instruction.result(0)) > 1;
+    return low.is_immediate() && !low.is(0) && instruction.inputs[1].is_immediate() &&
+           definitions_.uses(instruction.result(0)) > 1;
   }
 
   void never_runs(Instruction& instruction) {
@@ -141,7 +143,8 @@ class Simplifier {
   const Instruction* find(const Key& key) const {
     const auto found = available_.find(key);
     if (found == available_.end() || found->second->results.empty()) return nullptr;
-    return dominators_.dominates(definitions_.block_of(found->second->results[0].reg), block_) ? found->second : nullptr;
+    return dominators_.dominates(definitions_.block_of(found->second->results[0].reg), block_) ? found->second
+                                                                                               : nullptr;
   }
 
   void become(Instruction& instruction, std::string_view mnemonic, std::string_view shape, const Planes& inputs) const {
@@ -157,7 +160,8 @@ class Simplifier {
     constexpr size_t kMostOperands = 16;
     const auto is_literal = [](const Value& value) { return value.is_immediate() || value.kind == Value::Kind::truth; };
     const size_t results = instruction.results.size(), operands = results + instruction.inputs.size();
-    if (instruction.op.run == nullptr || operands > kMostOperands || !std::ranges::all_of(instruction.inputs, is_literal)) {
+    if (instruction.op.run == nullptr || operands > kMostOperands ||
+        !std::ranges::all_of(instruction.inputs, is_literal)) {
       return false;
     }
     std::array<Row, kMostOperands> rows{};
@@ -178,7 +182,8 @@ class Simplifier {
     op.run(op, frame, 1);
     Planes values;
     for (u32 i = 0; i < results; ++i) {
-      values.push_back((op.predicate_operands >> i & 1U) != 0 ? Value::truth((flags[i + 1] & 1U) != 0) : Value::immediate(rows[i][0]));
+      values.push_back((op.predicate_operands >> i & 1U) != 0 ? Value::truth((flags[i + 1] & 1U) != 0)
+                                                              : Value::immediate(rows[i][0]));
     }
     return forward(instruction, values);
   }
@@ -198,7 +203,8 @@ class Simplifier {
     const Value low = instruction.inputs[0];
     if (name.bits() <= bits_of(name.source)) return forward(instruction, Planes(instruction.inputs));
     if (bits_of(name.source) != 32) return false;
-    if (!is_signed(name.source) || known_.zeros(low) >> 31U != 0) return forward(instruction, {low, Value::immediate(0)});
+    if (!is_signed(name.source) || known_.zeros(low) >> 31U != 0)
+      return forward(instruction, {low, Value::immediate(0)});
     forwarded_[instruction.results[0].reg] = low;
     instruction.results.erase(instruction.results.begin());
     instruction.op_results = 1;
@@ -243,8 +249,10 @@ class Simplifier {
     const Instruction* choice = definitions_.of(compare.inputs[0], Kind::select);
     if (choice == nullptr || name.bits() != 32 || is_float(name.type) || choice->mnemonic->bits() != 32) return false;
     const Value &wanted = compare.inputs[1], &a = choice->inputs[0], &b = choice->inputs[1];
-    if (!wanted.is_immediate() || !a.is_immediate() || !b.is_immediate() || (a == wanted) == (b == wanted)) return false;
-    return (name.has("eq") || name.has("ne")) && forward(compare, {choice->inputs[2].negated_if((a == wanted) != name.has("eq"))});
+    if (!wanted.is_immediate() || !a.is_immediate() || !b.is_immediate() || (a == wanted) == (b == wanted))
+      return false;
+    return (name.has("eq") || name.has("ne")) &&
+           forward(compare, {choice->inputs[2].negated_if((a == wanted) != name.has("eq"))});
   }
 
   bool apply_logic(Instruction& instruction) {
@@ -257,9 +265,11 @@ class Simplifier {
 
   // The value as something plus a literal. With `any_bits`, an or of disjoint bits counts too.
   std::optional<Sum> as_sum(const Planes& value, bool any_bits = false) const {
-    const Instruction* writer = value.size() == 2 ? definitions_.of_pair(value[0], value[1]) : definitions_.of(value[0]);
+    const Instruction* writer =
+        value.size() == 2 ? definitions_.of_pair(value[0], value[1]) : definitions_.of(value[0]);
     if (writer == nullptr || writer->kind() == Kind::other || writer->mnemonic->bits() != 32 * value.size()) return {};
-    const bool is_logic = any_bits && value.size() == 1 && (writer->kind() == Kind::bit_or || writer->kind() == Kind::bit_xor);
+    const bool is_logic =
+        any_bits && value.size() == 1 && (writer->kind() == Kind::bit_or || writer->kind() == Kind::bit_xor);
     if (is_logic ? !known_.are_disjoint(writer->inputs[0], writer->inputs[1]) : writer->kind() != Kind::add) return {};
     const std::optional<s64> literal = literal_of(operand_of(*writer, 1));
     if (!literal) return {};
@@ -288,7 +298,8 @@ class Simplifier {
       if (!sum) continue;
       Key key = key_of(instruction);
       std::ranges::copy(sum->base, std::get<Planes>(key).begin() + static_cast<std::ptrdiff_t>(side * first.size()));
-      if (const Instruction* earlier = find(key)) return become_sum(instruction, {results_of(*earlier), sum->literal * scale});
+      if (const Instruction* earlier = find(key))
+        return become_sum(instruction, {results_of(*earlier), sum->literal * scale});
     }
   }
 
@@ -336,7 +347,8 @@ class Simplifier {
     if (!first || access.element_planes != planes_of(access.type)) return;
     if (const u32 bits = bits_of(access.type); bits < 32) {
       if (access.elements > 1) return;
-      return become(load, is_signed(access.type) ? "bfe.s32" : "bfe.u32", "wwww", {*first, Value::immediate(0), Value::immediate(bits)});
+      return become(load, is_signed(access.type) ? "bfe.s32" : "bfe.u32", "wwww",
+                    {*first, Value::immediate(0), Value::immediate(bits)});
     }
     Planes words(load.results.size(), *first);
     for (u32 i = 0; i < words.size(); ++i) {

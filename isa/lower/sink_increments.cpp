@@ -8,7 +8,8 @@ namespace {
 
 class Sinker {
  public:
-  explicit Sinker(const Routine& routine) : replaces_(routine.registers(), kNone), last_reads_(routine.registers()), first_reads_(routine.registers()) {
+  explicit Sinker(const Routine& routine)
+      : replaces_(routine.registers(), kNone), last_reads_(routine.registers()), first_reads_(routine.registers()) {
     for (const Block& block : routine.blocks) {
       for (const Phi& phi : block.phis) {
         for (const Value& input : phi.inputs) {
@@ -28,12 +29,14 @@ class Sinker {
         if (replaces_[result.reg] != kNone) last_reads_[replaces_[result.reg]] = 0;
       }
     }
-    for (size_t i = 0; i < code.size(); ++i) for_each_read(code[i], [&](Reg reg) { last_reads_[reg] = static_cast<double>(i); });
+    for (size_t i = 0; i < code.size(); ++i)
+      for_each_read(code[i], [&](Reg reg) { last_reads_[reg] = static_cast<double>(i); });
 
     std::vector<double> places(code.size());
     for (size_t i = 0; i < code.size(); ++i) places[i] = wanted_place(code[i], static_cast<double>(i));
     for (size_t i = code.size(); i-- > 0;) {
-      for (const Result& result : code[i].results) places[i] = std::max(std::min(places[i], first_reads_[result.reg] - kGap), static_cast<double>(i));
+      for (const Result& result : code[i].results)
+        places[i] = std::max(std::min(places[i], first_reads_[result.reg] - kGap), static_cast<double>(i));
       for_each_read(code[i], [&](Reg reg) { first_reads_[reg] = std::min(first_reads_[reg], places[i]); });
     }
     std::vector<size_t> order(code.size());

@@ -87,7 +87,8 @@ std::vector<double> spill_costs(const Routine& routine, const Liveness& liveness
 Instruction make_transfer(Action action, File file, Reg reg, u32 offset, const Origin& origin) {
   const bool fills = action == Action::fill;
   // A predicate is kept as one bit of a general register.
-  if (file == File::predicate) return fills ? make_step({"ISETP"}, {reg}, {}, origin) : make_step({"P2R"}, {}, {Value::reg(reg)}, origin);
+  if (file == File::predicate)
+    return fills ? make_step({"ISETP"}, {reg}, {}, origin) : make_step({"P2R"}, {}, {Value::reg(reg)}, origin);
   Instruction transfer = fills ? make_step({"LDL", OpClass::memory}, {reg}, {}, origin)
                                : make_step({"STL", OpClass::memory}, {}, {Value::reg(reg)}, origin);
   transfer.op = {.action = action, .access = {.space = ptx::Space::local}, .offset = static_cast<s32>(offset)};
@@ -130,7 +131,8 @@ void add_transfers(Routine& routine, File file, Block& block, const std::vector<
 u32 peak_pressure(const Routine& routine) {
   const Liveness liveness(routine);
   Peak peak;
-  for (u32 b = 0; b < routine.blocks.size(); ++b) walk_back(routine, File::general, routine.blocks[b], liveness.out[b], peak);
+  for (u32 b = 0; b < routine.blocks.size(); ++b)
+    walk_back(routine, File::general, routine.blocks[b], liveness.out[b], peak);
   return static_cast<u32>(peak.most);
 }
 

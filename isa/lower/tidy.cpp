@@ -24,7 +24,8 @@ void skip_empty_blocks(Routine& routine) {
   const auto destination = [&](u32 block) {
     std::vector<u32> path;
     // Marking the path as it is walked stops at a cycle of empty blocks.
-    for (; destinations[block] == kNone && routine.blocks[block].code.empty(); block = routine.blocks[block].successors[0]) {
+    for (; destinations[block] == kNone && routine.blocks[block].code.empty();
+         block = routine.blocks[block].successors[0]) {
       destinations[block] = block;
       path.push_back(block);
     }

@@ -62,11 +62,14 @@ class Analysis {
     if (op.action == Action::read_special) {
       return is_warp_uniform(static_cast<ptx::Special>(op.flags)) ? Spread::scalar : Spread::varying;
     }
-    if (instruction.is_pure()) return runs_on_uniform_datapath(instruction) ? spread : std::max(spread, Spread::uniform);
+    if (instruction.is_pure())
+      return runs_on_uniform_datapath(instruction) ? spread : std::max(spread, Spread::uniform);
     const Mnemonic& name = *instruction.mnemonic;
-    const bool broadcasts = name.opcode == "shfl" && name.has("idx") && spread_of(instruction.inputs[1]) != Spread::varying &&
+    const bool broadcasts = name.opcode == "shfl" && name.has("idx") &&
+                            spread_of(instruction.inputs[1]) != Spread::varying &&
                             instruction.inputs[2].is(kWarpSize - 1);
-    if (!instruction.is_guarded() && (broadcasts || name.opcode == "vote" || name.opcode == "redux")) return name.type == ptx::Type::pred ? Spread::uniform : Spread::scalar;
+    if (!instruction.is_guarded() && (broadcasts || name.opcode == "vote" || name.opcode == "redux"))
+      return name.type == ptx::Type::pred ? Spread::uniform : Spread::scalar;
     const bool reads_memory = op.action == Action::load || (op.action == Action::mbarrier && name.has("try_wait"));
     return reads_memory && op.access.space != ptx::Space::local ? std::max(spread, Spread::uniform) : Spread::varying;
   }
@@ -85,7 +88,8 @@ class Analysis {
       for (const Result& result : instruction.results) raise(result.reg, spread);
     }
     if (block.divergent || !block.branches()) return;
-    for_each_use(block.code.back(), [&](const Value& value) { block.divergent |= spread_of(value) == Spread::varying; });
+    for_each_use(block.code.back(),
+                 [&](const Value& value) { block.divergent |= spread_of(value) == Spread::varying; });
     if (block.divergent) divide(b);
   }
 
@@ -106,8 +110,8 @@ class Analysis {
   Routine& routine_;
   const std::vector<u32> meeting_points_;
   std::vector<Spread> spreads_;
-  std::vector<bool> divided_;    // by block: only part of a warp may be running it
-  std::vector<bool> joins_;      // by block: the parts meet there
+  std::vector<bool> divided_;   // by block: only part of a warp may be running it
+  std::vector<bool> joins_;     // by block: the parts meet there
   std::vector<u32> walked_to_;  // by block: the meeting point of the last walk through it
   bool changed_ = false;
 };

@@ -11,7 +11,7 @@ namespace {
 // In instructions, as measured on ptxas 13.
 constexpr u32 kLargestWithLoads = 48;
 constexpr u32 kLargestWithoutLoads = 18;
-constexpr u32 kLargestWhole = 700;      // a known number of trips, all laid end to end
+constexpr u32 kLargestWhole = 700;     // a known number of trips, all laid end to end
 constexpr u32 kLargestUnrolled = 300;  // otherwise, the body that they are gathered into
 
 enum class Test : u8 { less, less_or_equal, differs };  // mirrored when the counter goes down
@@ -33,7 +33,8 @@ struct CountedLoop {
 
 u32 size_of(const Instruction& instruction) {
   const Mnemonic& name = *instruction.mnemonic;
-  const bool is_expanded = name.opcode == "div" || name.opcode == "rem" || name.opcode == "sqrt" || name.opcode == "rcp";
+  const bool is_expanded =
+      name.opcode == "div" || name.opcode == "rem" || name.opcode == "sqrt" || name.opcode == "rcp";
   if (is_expanded) return name.has("approx") || name.has("full") ? 4 : 20;
   if (name.opcode == "wmma") return 4;
   if (name.kind == Kind::move || name.kind == Kind::float_neg) return 0;
@@ -64,7 +65,8 @@ class Unroller {
     for (auto& [header, loop] : found) {
       if (!has_simple_shape(loop, header) || !find_counter(loop)) continue;
       place_ = routine_.blocks[header].place - 0.25;
-      if (const std::optional<u64> trips = count_trips(loop); trips && (loop.blocks.size() == 1 || loop.size <= kLargestWithLoads)) {
+      if (const std::optional<u64> trips = count_trips(loop);
+          trips && (loop.blocks.size() == 1 || loop.size <= kLargestWithLoads)) {
         unroll_known(loop, *trips);
       } else if (loop.size <= (loop.has_loads ? kLargestWithLoads : kLargestWithoutLoads)) {
         unroll_unknown(loop);
@@ -77,7 +79,8 @@ class Unroller {
     const u32 latch = loop.blocks.back();
     const Block& last = routine_.blocks[latch];
     loop.preheader = preheader_of(routine_, loops_, header);
-    if (loop.blocks[0] != header || loop.preheader == kNone || routine_.blocks[header].predecessors.size() != 2) return false;
+    if (loop.blocks[0] != header || loop.preheader == kNone || routine_.blocks[header].predecessors.size() != 2)
+      return false;
     if (!last.branches() || last.code.back().op.action != Action::branch) return false;
     const bool repeats_if_taken = last.successors[0] == header;
     loop.exit = last.successors[repeats_if_taken ? 1 : 0];
@@ -126,11 +129,13 @@ class Unroller {
       const Value& counter = test->instruction->inputs[side];
       const Write* add = only_write(counter, Kind::add);
       loop.limit = test->instruction->inputs[1 - side];
-      if (add == nullptr || add->order > test->order || (loop.limit.is_reg() && writes.contains(loop.limit.index))) continue;
+      if (add == nullptr || add->order > test->order || (loop.limit.is_reg() && writes.contains(loop.limit.index)))
+        continue;
       if (add->instruction->inputs[0] != counter || !add->instruction->inputs[1].is_immediate()) continue;
       loop.counter = counter.index;
       loop.step = static_cast<s32>(add->instruction->inputs[1].index);
-      return loop.step != 0 && std::abs(loop.step) < (1 << 24) && read_test(loop, *test->instruction->mnemonic, side == 1, loop.repeats.negated);
+      return loop.step != 0 && std::abs(loop.step) < (1 << 24) &&
+             read_test(loop, *test->instruction->mnemonic, side == 1, loop.repeats.negated);
     }
     return false;
   }
@@ -144,7 +149,8 @@ class Unroller {
     if (!start->inputs[0].is_immediate() || !loop.limit.is_immediate()) return {};
     const auto number = [&](u32 bits) { return loop.is_signed ? s64{static_cast<s32>(bits)} : s64{bits}; };
     const s64 first = number(start->inputs[0].index), stride = std::abs(loop.step);
-    const s64 distance = (number(loop.limit.index) - first) * (loop.step > 0 ? 1 : -1) + (loop.test == Test::less_or_equal ? 1 : 0);
+    const s64 distance =
+        (number(loop.limit.index) - first) * (loop.step > 0 ? 1 : -1) + (loop.test == Test::less_or_equal ? 1 : 0);
     if (distance <= 0 || (loop.test == Test::differs && distance % stride != 0)) return {};
     const u64 trips = ceil_div(distance, stride);
     const s64 end = first + static_cast<s64>(trips) * loop.step;
@@ -166,7 +172,8 @@ class Unroller {
       for (const u32 b : loop.blocks) {
         Block block = routine_.blocks[b];
         block.place = place_;
-        for (u32& next : block.successors) next = first + static_cast<u32>(std::ranges::lower_bound(loop.blocks, next) - loop.blocks.begin());
+        for (u32& next : block.successors)
+          next = first + static_cast<u32>(std::ranges::lower_bound(loop.blocks, next) - loop.blocks.begin());
         routine_.blocks.push_back(std::move(block));
       }
       from = static_cast<u32>(routine_.blocks.size() - 1);
@@ -194,13 +201,15 @@ class Unroller {
     u64 factor = most;
     while (trips % factor != 0 && 2 * factor > most) --factor;
     if (trips % factor != 0) factor = most;
-    const u32 peeled = add_copies(loop, trips % factor, loop.preheader), header = static_cast<u32>(routine_.blocks.size());
+    const u32 peeled = add_copies(loop, trips % factor, loop.preheader),
+              header = static_cast<u32>(routine_.blocks.size());
     branch(add_copies(loop, factor, peeled), loop.repeats, header, loop.exit);
   }
 
   Value compute(u32 block, std::string_view mnemonic, std::string_view shape, const std::vector<Value>& inputs) {
     const Reg result = routine_.add_register(shape[0] == 'p' ? File::flag : File::row);
-    routine_.blocks[block].code.push_back(routine_.make(mnemonic, shape, {result}, inputs, routine_.blocks[block].origin));
+    routine_.blocks[block].code.push_back(
+        routine_.make(mnemonic, shape, {result}, inputs, routine_.blocks[block].origin));
     return Value::reg(result);
   }
 
@@ -215,7 +224,9 @@ class Unroller {
     if (loop.step < 0) std::swap(ends[0], ends[1]);
     const Value span = Value::immediate(static_cast<u32>(std::abs(loop.step) * (trips - 1)));
     const Value is_far = compute(block, "setp.gt.u32", "pww", {compute(block, "sub.s32", "www", ends), span});
-    return loop.test == Test::differs ? is_far : compute(block, "and.pred", "ppp", {is_far, is_short_of(loop, block, loop.limit)});
+    return loop.test == Test::differs
+               ? is_far
+               : compute(block, "and.pred", "ppp", {is_far, is_short_of(loop, block, loop.limit)});
   }
 
   // Four trips at a time while there is room, then two, then one at a time.
@@ -227,13 +238,15 @@ class Unroller {
     note(loop.preheader, Value::truth(true));
     const u32 before_four = add_block(loop), four = static_cast<u32>(routine_.blocks.size());
     // Once there has been room, moving the limit cannot overflow.
-    const Value near_limit = compute(before_four, "sub.s32", "www", {loop.limit, Value::immediate(static_cast<u32>(3 * loop.step))});
+    const Value near_limit =
+        compute(before_four, "sub.s32", "www", {loop.limit, Value::immediate(static_cast<u32>(3 * loop.step))});
     const u32 four_end = add_copies(loop, 4, before_four), after_four = add_block(loop), before_two = add_block(loop);
     const u32 two = static_cast<u32>(routine_.blocks.size());
     const u32 two_end = add_copies(loop, 2, before_two), before_one = add_block(loop);
 
     branch(loop.preheader, !has_room(loop, loop.preheader, 4), before_two, before_four);
-    branch(four_end, loop.test == Test::differs ? has_room(loop, four_end, 4) : is_short_of(loop, four_end, near_limit), four, after_four);
+    branch(four_end, loop.test == Test::differs ? has_room(loop, four_end, 4) : is_short_of(loop, four_end, near_limit),
+           four, after_four);
     note(after_four, loop.repeats);
     routine_.blocks[after_four].successors = {before_two};
     branch(before_two, !has_room(loop, before_two, 2), before_one, two);

@@ -45,8 +45,13 @@ class Lowered {
   const Program* operator->() const { return program_.get(); }
   const Program& operator*() const { return *program_; }
 
-  size_t count(std::string_view name) const { return std::ranges::count(program_->machine, name, &MachineInstruction::name); }
-  size_t count(Action action) const { return std::count_if(program_->ops.begin(), program_->ops.end() - 1, [&](const Op& op) { return op.action == action; }); }
+  size_t count(std::string_view name) const {
+    return std::ranges::count(program_->machine, name, &MachineInstruction::name);
+  }
+  size_t count(Action action) const {
+    return std::count_if(program_->ops.begin(), program_->ops.end() - 1,
+                         [&](const Op& op) { return op.action == action; });
+  }
   const Op& first(Action action) const {
     REQUIRE(count(action) != 0);
     return *std::ranges::find(program_->ops, action, &Op::action);
@@ -55,7 +60,8 @@ class Lowered {
   std::string order_of(std::initializer_list<std::string_view> names) const {
     std::string order;
     for (const MachineInstruction& instruction : program_->machine) {
-      if (std::ranges::find(names, instruction.name) != names.end()) order.append(order.empty() ? "" : " ").append(instruction.name);
+      if (std::ranges::find(names, instruction.name) != names.end())
+        order.append(order.empty() ? "" : " ").append(instruction.name);
     }
     return order;
   }
@@ -77,8 +83,8 @@ std::string repeated(u32 count, const std::string& pattern, u32 first = 0) {
 }
 
 std::string counted_loop(const std::string& body, const std::string& limit = "%r1") {
-  return "mov.u32 %r2, 0; mov.f32 %f0, 0f00000000;\nLOOP: " + body + "\nadd.s32 %r2, %r2, 1; setp.lt.s32 %p0, %r2, " + limit +
-         "; @%p0 bra LOOP; st.global.f32 [%rd1], %f0;";
+  return "mov.u32 %r2, 0; mov.f32 %f0, 0f00000000;\nLOOP: " + body + "\nadd.s32 %r2, %r2, 1; setp.lt.s32 %p0, %r2, " +
+         limit + "; @%p0 bra LOOP; st.global.f32 [%rd1], %f0;";
 }
 
 const std::string kSumNext = "ld.global.f32 %f1, [%rd1]; add.s64 %rd1, %rd1, 512; add.f32 %f0, %f0, %f1;";
@@ -88,7 +94,8 @@ const std::string kLoadThree = repeated(3, "ld.global.f32 %f{0}, [%rd1+{1}];", 1
 
 TEST_CASE("a multiply is contracted only if all its uses are adds that name no rounding") {
   const auto fmas = [](const std::string& body, const std::string& target = "sm_90") {
-    return Lowered({.body = kLoadThree + body + "st.global.f32 [%rd1], %f5;", .target = target}, Optimisation::none).count("FFMA");
+    return Lowered({.body = kLoadThree + body + "st.global.f32 [%rd1], %f5;", .target = target}, Optimisation::none)
+        .count("FFMA");
   };
   CHECK(fmas("mul.f32 %f4, %f1, %f2; sub.f32 %f5, %f3, %f4;") == 1);
   CHECK(fmas("mul.f32 %f4, %f1, %f2; neg.f32 %f4, %f4; add.f32 %f5, %f4, %f3; add.f32 %f5, %f5, %f4;") == 2);
@@ -109,7 +116,8 @@ TEST_CASE("parameters, casts, moves and constants fold away") {
 }
 
 TEST_CASE("what nothing reads is dropped, but for its effects") {
-  const Source source{"ld.global.u32 %r2, [%rd1]; ld.volatile.global.u32 %r3, [%rd1]; atom.global.add.u32 %r4, [%rd1], 1;"};
+  const Source source{
+      "ld.global.u32 %r2, [%rd1]; ld.volatile.global.u32 %r3, [%rd1]; atom.global.add.u32 %r4, [%rd1], 1;"};
   CHECK(Lowered(source, Optimisation::none).order_of({"LDG", "ATOMG", "REDG"}) == "LDG LDG ATOMG");
   const Lowered swept(source);
   CHECK(swept.order_of({"LDG", "ATOMG", "REDG"}) == "LDG REDG");
@@ -140,16 +148,40 @@ TEST_CASE("what is the same for a whole block runs on the uniform datapath") {
 }
 
 TEST_CASE("divisions by one divisor share its reciprocal, which leaves the loop") {
-  const Lowered lowered({counted_loop("div.u32 %r3, %r2, %r0; rem.u32 %r4, %r1, %r0; add.s32 %r3, %r3, %r4; st.global.u32 [%rd1], %r3;")});
+  const Lowered lowered({counted_loop(
+      "div.u32 %r3, %r2, %r0; rem.u32 %r4, %r1, %r0; add.s32 %r3, %r3, %r4; st.global.u32 [%rd1], %r3;")});
   CHECK(lowered.order_of({"MUFU", "STG"}) == "MUFU STG STG");
-  const auto reciprocal = std::ranges::find(lowered->machine, "MUFU", &MachineInstruction::name) - lowered->machine.begin();
+  const auto reciprocal =
+      std::ranges::find(lowered->machine, "MUFU", &MachineInstruction::name) - lowered->machine.begin();
   CHECK(reciprocal < lowered->ops[lowered.first(Action::branch).target].machine);
+}
+
+TEST_CASE("a division of doubles branches over its slow path") {
+  const Source source{
+      "ld.global.v2.b64 {%rd2, %rd3}, [%rd0]; div.rn.f64 %rd4, %rd2, %rd3; st.global.b64 [%rd0], %rd4;"};
+  CHECK(Lowered(source, Optimisation::none).count("CALL") == 0);
+  const Lowered lowered(source);
+  const Op& branch = lowered.first(Action::branch);
+  const auto call = std::ranges::find(lowered->machine, "CALL", &MachineInstruction::name) - lowered->machine.begin();
+  CHECK(call > branch.machine);
+  CHECK(call < lowered->ops[branch.target].machine);
+}
+
+TEST_CASE("only seven predicates are kept at once") {
+  const auto spills = [](u32 count) {
+    return Lowered({repeated(count, "ld.volatile.global.u32 %r2, [%rd1]; setp.lt.s32 %p{0}, %r2, 5;") + "bar.sync 0;" +
+                    repeated(count, "@%p{0} st.global.u32 [%rd1+{1}], %r0;")})
+        .count("P2R");
+  };
+  CHECK(spills(7) == 0);
+  CHECK(spills(9) == 2);
 }
 
 TEST_CASE("adjacent shared accesses merge where their alignment is certain") {
   const auto source = [](u32 shift) {
     return Source{fmt::format("mov.u32 %r2, tile; shl.b32 %r3, %r0, {}; add.s32 %r2, %r2, %r3;\n", shift) +
-                      repeated(4, "ld.shared.f32 %f{0}, [%r2+{1}];") + "bar.sync 0;\n" + repeated(4, "st.shared.f32 [%r2+{1}], %f{0};"),
+                      repeated(4, "ld.shared.f32 %f{0}, [%r2+{1}];") + "bar.sync 0;\n" +
+                      repeated(4, "st.shared.f32 [%r2+{1}], %f{0};"),
                   "", ".shared .align 4 .b8 tile[4096];"};
   };
   const Lowered merged(source(4));
@@ -165,8 +197,8 @@ TEST_CASE("adjacent shared accesses merge where their alignment is certain") {
 
 TEST_CASE("a short conditional block is guarded, and a long one is branched over") {
   const auto source = [](u32 length) {
-    return Source{kLoadThree + "setp.eq.s32 %p0, %r0, 3; @%p0 bra SKIP;\n" + repeated(length, "fma.rn.f32 %f1, %f1, %f2, %f3;") +
-                  "SKIP: st.global.f32 [%rd1], %f1;"};
+    return Source{kLoadThree + "setp.eq.s32 %p0, %r0, 3; @%p0 bra SKIP;\n" +
+                  repeated(length, "fma.rn.f32 %f1, %f1, %f2, %f3;") + "SKIP: st.global.f32 [%rd1], %f1;"};
   };
   CHECK(Lowered(source(7), Optimisation::none).count(Action::branch) == 1);
   CHECK(Lowered(source(7)).order_of({"BSSY", "BRA", "BSYNC"}).empty());
@@ -183,7 +215,8 @@ TEST_CASE("a counted loop is unrolled unless it asks not to be") {
 }
 
 TEST_CASE("loads go first unless something may write what they read") {
-  const auto order = [](const std::string& load, const std::string& between, Optimisation optimisation = Optimisation::full) {
+  const auto order = [](const std::string& load, const std::string& between,
+                        Optimisation optimisation = Optimisation::full) {
     const std::string body = "ld.global.f32 %f1, [%rd1]; add.f32 %f1, %f1, %f1;" + between + load +
                              " %f2, [%rd0]; add.f32 %f2, %f2, %f1; st.global.f32 [%rd0+4], %f2;";
     return Lowered({body}, optimisation).order_of({"LDG", "FADD", "CS2R"});
@@ -200,7 +233,8 @@ TEST_CASE("loads go first unless something may write what they read") {
 }
 
 TEST_CASE("hoisting loads costs no occupancy") {
-  const Lowered lowered({"mov.f32 %f0, 0f00000000;" + repeated(64, "ld.global.f32 %f{0}, [%rd1+{1}]; add.f32 %f0, %f0, %f{0};", 1) +
+  const Lowered lowered({"mov.f32 %f0, 0f00000000;" +
+                         repeated(64, "ld.global.f32 %f{0}, [%rd1+{1}]; add.f32 %f0, %f0, %f{0};", 1) +
                          "st.global.f32 [%rd1], %f0;"});
   CHECK(lowered->registers == 32);
   CHECK(lowered.order_of({"LDG", "FADD"}).find("FADD") > 20 * std::string("LDG ").size());
@@ -208,7 +242,8 @@ TEST_CASE("hoisting loads costs no occupancy") {
 }
 
 TEST_CASE("registers spill under a cap") {
-  const std::string body = repeated(60, "ld.global.f32 %f{0}, [%rd1+{1}];") + "bar.sync 0;" + repeated(60, "st.global.f32 [%rd1+{1}], %f{0};");
+  const std::string body = repeated(60, "ld.global.f32 %f{0}, [%rd1+{1}];") + "bar.sync 0;" +
+                           repeated(60, "st.global.f32 [%rd1+{1}], %f{0};");
   const Lowered free({body});
   CHECK(free->registers > 60);
   CHECK(free->spill_bytes == 0);
@@ -221,7 +256,9 @@ TEST_CASE("registers spill under a cap") {
 }
 
 TEST_CASE("an integer atomic on one address is aggregated across the warp") {
-  const auto is_aggregated = [](const std::string& atomic) { return Lowered({atomic}).first(Action::atomic).access.aggregated; };
+  const auto is_aggregated = [](const std::string& atomic) {
+    return Lowered({atomic}).first(Action::atomic).access.aggregated;
+  };
   CHECK(is_aggregated("atom.global.add.u32 %r2, [%rd0], 1; st.global.u32 [%rd1], %r2;"));
   CHECK(is_aggregated("red.global.max.s32 [%rd0], %r0;"));
   CHECK_FALSE(is_aggregated("red.global.add.u32 [%rd1], 1;"));
@@ -237,23 +274,25 @@ TEST_CASE("an early return does not keep the other lanes from meeting") {
 }
 
 TEST_CASE("lanes meet after an irreducible loop") {
-  const Lowered lowered({"setp.lt.u32 %p0, %r0, 8; @%p0 bra B;\nA: atom.global.add.u32 %r2, [%rd1], 1;\n"
-                         "B: atom.global.add.u32 %r2, [%rd1], 2; setp.lt.u32 %p1, %r2, 50; @%p1 bra A; bar.sync 0;"});
+  const Lowered lowered(
+      {"setp.lt.u32 %p0, %r0, 8; @%p0 bra B;\nA: atom.global.add.u32 %r2, [%rd1], 1;\n"
+       "B: atom.global.add.u32 %r2, [%rd1], 2; setp.lt.u32 %p1, %r2, 50; @%p1 bra A; bar.sync 0;"});
   const auto last = std::ranges::find(lowered->ops.rbegin(), lowered->ops.rend(), Action::branch, &Op::action);
   CHECK(lowered.leads_to(last->reconverge, Action::barrier));
 }
 
 TEST_CASE("only the shared variables that a kernel names take room") {
-  const Lowered lowered({"st.shared.u32 [used], 1; st.shared.u32 [rest], 2;", "",
-                         ".shared .b8 unused[4096]; .shared .align 4 .b8 used[20]; .extern .shared .align 16 .b8 rest[];"});
+  const Lowered lowered(
+      {"st.shared.u32 [used], 1; st.shared.u32 [rest], 2;", "",
+       ".shared .b8 unused[4096]; .shared .align 4 .b8 used[20]; .extern .shared .align 16 .b8 rest[];"});
   CHECK(lowered->static_shared_bytes == 32);
   CHECK(lowered->dynamic_shared_begin == address_map::kSharedBegin + 32);
   CHECK(lowered->parameter_bytes == 12);
 }
 
 TEST_CASE("an indirect call links every function whose address is taken") {
-  const Lowered lowered({"ld.global.u64 %rd2, [table]; shape: .callprototype _ (.reg .b32 _); call %rd2, (%r0), shape;", "",
-                         ".func taken(.reg .b32 x) { ret; } .func other() { ret; } .global .u64 table = taken;"});
+  const Lowered lowered({"ld.global.u64 %rd2, [table]; shape: .callprototype _ (.reg .b32 _); call %rd2, (%r0), shape;",
+                         "", ".func taken(.reg .b32 x) { ret; } .func other() { ret; } .global .u64 table = taken;"});
   REQUIRE(lowered->functions.size() == 2);
   CHECK(lowered->functions[1].name == "taken");
   CHECK(lowered->functions[1].parameters.at(0).bytes == 4);
@@ -262,8 +301,10 @@ TEST_CASE("an indirect call links every function whose address is taken") {
 }
 
 TEST_CASE("what cannot run is refused where it stands, and only if the kernel can reach it") {
-  const auto module = parse({"call missing;\ncall broken;", "", ".extern .func missing(); .func broken() { frobnicate; ret; }"});
-  CHECK_THROWS_WITH(lower(module, kernel_of(*module), {}), says("k.ptx:9:6: error: 'missing' is declared but not defined"));
+  const auto module =
+      parse({"call missing;\ncall broken;", "", ".extern .func missing(); .func broken() { frobnicate; ret; }"});
+  CHECK_THROWS_WITH(lower(module, kernel_of(*module), {}),
+                    says("k.ptx:9:6: error: 'missing' is declared but not defined"));
   CHECK(find_unsupported(*module, kernel_of(*module), {}).size() == 2);
   CHECK_NOTHROW(Lowered({"", "", ".func broken() { frobnicate; ret; }"}));
   CHECK_THROWS_WITH(Lowered({"call one;", "", ".func one(.reg .b32 x) { ret; }"}), says("takes 1 arguments"));

@@ -45,25 +45,34 @@ class Generator {
 
   std::string kernel() {
     text_ = fmt::format(
-        ".func (.reg .b32 c) mix(.reg .b32 a, .reg .b32 b) {{\n.reg .pred q; mov.b32 c, a; setp.lt.u32 q, a, b; @q ret; xor.b32 c, a, b; ret; }}\n"
+        ".func (.reg .b32 c) mix(.reg .b32 a, .reg .b32 b) {{\n.reg .pred q; mov.b32 c, a; setp.lt.u32 q, a, b; @q "
+        "ret; xor.b32 c, a, b; ret; }}\n"
         ".entry k(.param .u64 data, .param .u32 n) {} {{\n"
-        ".reg .b32 %r<{}>, %i<4>, %n<4>, %t, %u; .reg .b64 %d<3>, %w, %global, %shared, %local; .reg .pred %p<3>, %q; .reg .b16 %h;\n"
+        ".reg .b32 %r<{}>, %i<4>, %n<4>, %t, %u; .reg .b64 %d<3>, %w, %global, %shared, %local; .reg .pred %p<3>, %q; "
+        ".reg .b16 %h;\n"
         ".shared .align 16 .b32 tile[{}]; .local .align 16 .b32 own[{}];\n"
         "mov.u32 %t, %tid.x; ld.param.u64 %w, [data]; mad.wide.u32 %global, %t, {}, %w;\n"
         "mov.u64 %w, tile; mad.wide.u32 %shared, %t, {}, %w; mov.u64 %local, own;\n",
         below(4) == 0 ? ".maxnreg 16" : "", kWords, kThreads * kScratch, kScratch, 4 * kWordsOfThread, 4 * kScratch);
     for (u32 i = 0; i < kWords; ++i) {
-      text_ += fmt::format("ld.global.u32 %r{0}, [%global+{1}]; st.shared.u32 [%shared+{1}], %r{0}; st.local.u32 [%local+{1}], {0};\n", i, 4 * i);
+      text_ += fmt::format(
+          "ld.global.u32 %r{0}, [%global+{1}]; st.shared.u32 [%shared+{1}], %r{0}; st.local.u32 [%local+{1}], {0};\n",
+          i, 4 * i);
     }
     text_ += "ld.param.u32 %r7, [n]; mov.b32 %r6, 3; mov.b32 %u, 0; mov.b16 %h, 0;\n";
-    for (u32 i = 0; i < 3; ++i) text_ += fmt::format("mov.b64 %d{0}, {{%r{0}, %r4}}; setp.lt.s32 %p{0}, %r{0}, 0;\n", i);
+    for (u32 i = 0; i < 3; ++i)
+      text_ += fmt::format("mov.b64 %d{0}, {{%r{0}, %r4}}; setp.lt.s32 %p{0}, %r{0}, 0;\n", i);
     statements(0, 12);
     text_ += "END:\n";
     for (u32 i = 0; i < kWords; ++i) {
-      text_ += fmt::format("ld.shared.u32 %t, [%shared+{0}]; ld.local.u32 %u, [%local+{0}]; mad.lo.u32 %t, %t, 31, %u;\n"
-                           "mad.lo.u32 %t, %t, 31, %r{1}; st.global.u32 [%global+{2}], %t;\n", 4 * i, i, 4 * (kScratch + i));
+      text_ += fmt::format(
+          "ld.shared.u32 %t, [%shared+{0}]; ld.local.u32 %u, [%local+{0}]; mad.lo.u32 %t, %t, 31, %u;\n"
+          "mad.lo.u32 %t, %t, 31, %r{1}; st.global.u32 [%global+{2}], %t;\n",
+          4 * i, i, 4 * (kScratch + i));
     }
-    for (u32 i = 0; i < 3; ++i) text_ += fmt::format("@%p{0} not.b64 %d{0}, %d{0}; st.global.u64 [%global+{1}], %d{0};\n", i, 4 * (kScratch + kWords) + 8 * i);
+    for (u32 i = 0; i < 3; ++i)
+      text_ += fmt::format("@%p{0} not.b64 %d{0}, %d{0}; st.global.u64 [%global+{1}], %d{0};\n", i,
+                           4 * (kScratch + kWords) + 8 * i);
     return text_ + "ret;\n}\n";
   }
 
@@ -106,11 +115,14 @@ class Generator {
     // Some counters end just short of wrapping around.
     const char* start = rises ? one_of({"0", "5", "0x7fffffc0"}) : one_of({"100", "0x80000040"});
     text_ += expand(one_of({"and.b32 %t, R, 15;", "and.b32 %t, %r7, 15;", "mov.b32 %t, 9;", "mov.b32 %t, 0;"}));
-    text_ += fmt::format("add.s32 %t, %t, 1; mov.b32 %i{0}, {1}; mad.lo.s32 %n{0}, %t, {2}{3}, %i{0};\n{4}:\n", depth, start, rises ? "" : "-", step, top);
+    text_ += fmt::format("add.s32 %t, %t, 1; mov.b32 %i{0}, {1}; mad.lo.s32 %n{0}, %t, {2}{3}, %i{0};\n{4}:\n", depth,
+                         start, rises ? "" : "-", step, top);
     statements(depth + 1, 3);
     if (below(5) == 0) text_ += branch(out);
-    text_ += fmt::format("xor.b32 {1}, {1}, %i{0}; add.s32 %i{0}, %i{0}, {2}{3};\n", depth, expand("R"), rises ? "" : "-", step);
-    text_ += fmt::format(fmt::runtime(rises ? "setp.{1}.{2} %q, %i{0}, %n{0};" : "setp.{1}.{2} %q, %n{0}, %i{0};"), depth, test, type);
+    text_ += fmt::format("xor.b32 {1}, {1}, %i{0}; add.s32 %i{0}, %i{0}, {2}{3};\n", depth, expand("R"),
+                         rises ? "" : "-", step);
+    text_ += fmt::format(fmt::runtime(rises ? "setp.{1}.{2} %q, %i{0}, %n{0};" : "setp.{1}.{2} %q, %n{0}, %i{0};"),
+                         depth, test, type);
     text_ += fmt::format("@%q bra {}; {}:\n", top, out);
   }
 
@@ -165,7 +177,8 @@ std::vector<u8> run(Device& device, const std::string& target, const std::string
   for (u8& byte : data) byte = static_cast<u8>(random());
   const u64 address = device.allocate(data.size(), "data");
   device.copy_to_device(address, data);
-  LaunchRequest request{.module = module, .kernel = "k", .block = {kThreads}, .arguments = {std::vector<u8>(8), {data[0], 0, 0, 0}}};
+  LaunchRequest request{
+      .module = module, .kernel = "k", .block = {kThreads}, .arguments = {std::vector<u8>(8), {data[0], 0, 0, 0}}};
   std::memcpy(request.arguments[0].data(), &address, sizeof address);
   device.launch(request);
   device.copy_to_host(data, address);
