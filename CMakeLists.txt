@@ -52,6 +52,8 @@ foreach(subproject IN LISTS subprojects)
   endif()
 endforeach()
 
+include(cmake/Install.cmake)
+
 if(WARPSIM_TESTS)
   enable_testing()
   add_subdirectory(tests)

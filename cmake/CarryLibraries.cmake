@@ -1,0 +1,24 @@
+# Run while installing into a wheel: copies in the libraries that we link, but for those that every Linux has.
+cmake_policy(VERSION 3.25)
+file(GLOB ours ${STAGED}/../lib/libwarpsim*.so)
+file(GET_RUNTIME_DEPENDENCIES EXECUTABLES ${CLI} LIBRARIES ${ours}
+  PRE_EXCLUDE_REGEXES [[^(ld-linux.*|lib(warpsim.*|c|m|dl|rt|pthread|gcc_s|stdc\+\+))\.so]]
+  RESOLVED_DEPENDENCIES_VAR libraries)
+
+set(prefix $ENV{DESTDIR}${CMAKE_INSTALL_PREFIX})
+file(MAKE_DIRECTORY ${prefix}/share/doc/warpsim/licenses)
+foreach(library IN LISTS libraries)
+  get_filename_component(name ${library} NAME)
+  file(REAL_PATH ${library} file)
+  file(COPY_FILE ${file} ${prefix}/lib/${name})
+
+  # Their licences ask that their notices go with them.
+  get_filename_component(file_name ${file} NAME)
+  execute_process(COMMAND dpkg-query --search */${file_name} OUTPUT_VARIABLE owner ERROR_QUIET)
+  string(REGEX MATCH "^[^:]+" package "${owner}")
+  if(package AND EXISTS /usr/share/doc/${package}/copyright)
+    file(COPY_FILE /usr/share/doc/${package}/copyright ${prefix}/share/doc/warpsim/licenses/${name}.txt)
+  else()
+    message(WARNING "The wheel carries ${name} without its licence; add that before you pass the wheel on")
+  endif()
+endforeach()

@@ -1,0 +1,51 @@
+# What `cmake --install`, the .deb and the wheel hold. Everything finds the rest by a relative path, so the layout
+# (bin, lib, include, share) is fixed and the whole may be moved.
+include(CMakePackageConfigHelpers)
+
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/warpsim)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/examples ${PROJECT_BINARY_DIR}/share/warpsim/examples SYMBOLIC)
+
+add_library(warpsim::warpsim ALIAS warpsim)
+target_compile_features(warpsim INTERFACE cxx_std_20)
+set_target_properties(warpsim PROPERTIES INSTALL_RPATH $ORIGIN)
+set_target_properties(warpsim_cli PROPERTIES INSTALL_RPATH $ORIGIN/../lib EXPORT_NAME cli)
+install(TARGETS warpsim warpsim_cli EXPORT warpsim RUNTIME DESTINATION bin LIBRARY DESTINATION lib
+  INCLUDES DESTINATION include)
+
+if(TARGET cuda_driver)
+  set(drop_ins cuda_driver cudart_12 cudart_13)
+  set_target_properties(warpsim_cuda PROPERTIES INSTALL_RPATH $ORIGIN)
+  set_target_properties(${drop_ins} PROPERTIES INSTALL_RPATH $ORIGIN/..)
+  install(TARGETS warpsim_cuda LIBRARY DESTINATION lib)
+  install(TARGETS ${drop_ins} LIBRARY DESTINATION lib/warpsim)
+  install(FILES ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/warpsim/libcuda.so
+    ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/warpsim/libcudart.so DESTINATION lib/warpsim)
+endif()
+
+set(staged ${PROJECT_BINARY_DIR}/staged)
+install(CODE "set(SOURCE [[${PROJECT_SOURCE_DIR}]])\nset(STAGED [[${staged}]])\nset(CLI [[$<TARGET_FILE:warpsim_cli>]])")
+install(SCRIPT cmake/StageGenerated.cmake)
+install(DIRECTORY ${staged}/include ${staged}/share DESTINATION .)
+install(DIRECTORY configs examples DESTINATION share/warpsim PATTERN __pycache__ EXCLUDE)
+install(DIRECTORY docs DESTINATION share/doc/warpsim)
+install(FILES README.md DESTINATION share/doc/warpsim)
+
+install(EXPORT warpsim FILE warpsimConfig.cmake NAMESPACE warpsim:: DESTINATION lib/cmake/warpsim)
+write_basic_package_version_file(warpsimConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES ${PROJECT_BINARY_DIR}/warpsimConfigVersion.cmake DESTINATION lib/cmake/warpsim)
+
+if(SKBUILD)
+  install(SCRIPT cmake/CarryLibraries.cmake)
+  return()
+endif()
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_CONTACT "The warpsim project")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION devel)
+set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
+  "It runs PTX kernels and whole CUDA programs on a model of an NVIDIA GPU, and\nreports where the time went.")
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS_PRIVATE_DIRS ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
+include(CPack)

@@ -1,0 +1,3 @@
+from _warpsim_launcher import main
+
+main()
