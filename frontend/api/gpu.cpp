@@ -84,7 +84,8 @@ std::vector<std::string> Module::kernels() const {
 
 std::vector<u64> Module::parameter_sizes(const std::string& kernel) const {
   std::vector<u64> sizes;
-  for (const auto& shape : parameters_of(source_->functions[find_kernel(*source_, kernel)])) sizes.push_back(shape.bytes);
+  for (const auto& shape : parameters_of(source_->functions[find_kernel(*source_, kernel)]))
+    sizes.push_back(shape.bytes);
   return sizes;
 }
 
@@ -184,7 +185,7 @@ Report Gpu::launch(const Module& module, const std::string& kernel, const Launch
   return state_->report_on(alone, wall);
 }
 
-void Gpu::set_cold_caches(bool cold) { const_cast<SimOptions&>(state_->driver.options()).cold_caches = cold; }
+void Gpu::set_cold_caches(bool cold) { state_->driver.set_cold_caches(cold); }
 
 Report Gpu::report() const { return state_->report_on(state_->driver.activity(), state_->simulating); }
 

@@ -23,7 +23,9 @@ Report Report::from_json(std::string text) { return Report(parse_report({"<repor
 
 size_t Report::launches() const { return report_->launches.size(); }
 
-const std::map<std::string, double>& Report::metrics(size_t launch) const { return launch_of(*report_, launch).metrics; }
+const std::map<std::string, double>& Report::metrics(size_t launch) const {
+  return launch_of(*report_, launch).metrics;
+}
 
 double Report::metric(const std::string& name, size_t launch) const {
   const Metrics& known = metrics(launch);

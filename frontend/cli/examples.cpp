@@ -46,7 +46,8 @@ class ExamplesCommand final : public Command {
   std::string target_;
 };
 
-const RegisterCommand<ExamplesCommand> kExamples("examples", "Copy the examples into a folder, or print where they are");
+const RegisterCommand<ExamplesCommand> kExamples("examples",
+                                                 "Copy the examples into a folder, or print where they are");
 
 }  // namespace
 }  // namespace warpsim

@@ -75,7 +75,8 @@ json::object map_of(std::span<const WorkloadKey> keys) {
 json::object workload_schema() {
   json::object forms = parse_json({"the workload's forms", std::string(kWorkloadForms)}).as_object();
   std::vector<WorkloadKey> argument_keys(kArgumentKeys.begin(), kArgumentKeys.end());
-  for (const std::string& type : element_type_names()) argument_keys.push_back({type, "number", "A scalar of this type"});
+  for (const std::string& type : element_type_names())
+    argument_keys.push_back({type, "number", "A scalar of this type"});
   forms["type"] = one_of_names(element_type_names());
   forms["exact"] = one_of_names({"exact"});
   forms["buffer"] = map_of(kBufferKeys);

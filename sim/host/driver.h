@@ -36,6 +36,7 @@ class Driver {
 
   const Config& config() const { return config_; }
   const SimOptions& options() const { return options_; }
+  void set_cold_caches(bool cold) { options_.cold_caches = cold; }
   const AddressSpace& memory() const { return memory_; }
   double now_ns() const { return activity_.total_ns; }
   // Everything that has finished so far.

@@ -173,7 +173,9 @@ class Workloads(unittest.TestCase):
     def test_a_sweep_is_a_table(self) -> None:
         axes = {"dram.clock_mhz": np.array([500, 2000]), "sm.scheduler": "gto,lrr"}
         sweep = warpsim.sweep(EXAMPLES / "saxpy.yaml", axes, params={"n": 1 << 17}, cold_caches=True)
-        times = pandas.DataFrame(sweep.table()).pivot(index="dram.clock_mhz", columns="sm.scheduler", values="kernels_ns")
+        times = pandas.DataFrame(sweep.table()).pivot(
+            index="dram.clock_mhz", columns="sm.scheduler", values="kernels_ns"
+        )
         self.assertEqual(times.shape, (2, 2))
         self.assertTrue((times.loc[500] > times.loc[2000]).all())
         self.assertIn("dram.clock_mhz", sweep._repr_html_())

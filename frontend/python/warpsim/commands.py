@@ -138,7 +138,9 @@ def sweep(
     With `out`, the results stay in that folder, and a later call computes only what is missing.
     """
     paths = [workloads] if isinstance(workloads, str | os.PathLike) else workloads
-    axes = {key: axis if isinstance(axis, str) else ",".join(map(yaml_text, axis)) for key, axis in (vary or {}).items()}
+    axes = {
+        key: axis if isinstance(axis, str) else ",".join(map(yaml_text, axis)) for key, axis in (vary or {}).items()
+    }
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(out or scratch)
         flags = _flags(dict(options, vary=axes, gpu=gpu, set=overrides, param=params, out=folder))

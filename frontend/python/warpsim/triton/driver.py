@@ -58,7 +58,9 @@ class Utils:
             "mem_bus_width": dram["channels"] * dram["channel_bits"],
         }
 
-    def load_binary(self, name: str, cubin: bytes, shared: int, device: int) -> tuple[object, LoadedKernel, int, int, int]:
+    def load_binary(
+        self, name: str, cubin: bytes, shared: int, device: int
+    ) -> tuple[object, LoadedKernel, int, int, int]:
         sm = self._config["sm"]
         registers, spills = _resources(cubin)
         granules = triton.cdiv(max(registers, 1) * WARP_SIZE, sm["register_granule"])
