@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "frontend/workload/element.h"
+#include "frontend/workload/keys.h"
 #include "frontend/workload/read_parts.h"
 
 namespace warpsim {
@@ -47,7 +48,8 @@ class ArgumentReader {
     }
     if (node.find("buffer")) return address_inside(node);
     std::vector<std::string> keys = element_type_names();
-    keys.insert(keys.end(), {"buffer", "struct", "tensor_map"});
+    keys.emplace_back("buffer");
+    for (const WorkloadKey& key : kArgumentKeys) keys.emplace_back(key.name);
     node.allow_keys(keys, "an argument");
     if (node.entries().size() != 1) throw node.error("expected one key, as in {f32: 2} or {struct: [x, {s32: 4}]}");
     const auto& [key, value] = node.entries()[0];
@@ -97,7 +99,7 @@ class ArgumentReader {
   }
 
   Piece address_inside(const Yaml& node) const {
-    node.allow_keys({"buffer", "offset"}, "an address");
+    node.allow_keys(names_of(kAddressKeys), "an address");
     const u32 buffer = find_buffer(node.at("buffer"), buffers_);
     return address(buffer, offset_in(node, buffer));
   }
@@ -130,7 +132,7 @@ class ArgumentReader {
   }
 
   Piece tensor_map(const Yaml& node) const {
-    node.allow_keys({"buffer", "offset", "dims", "strides", "box", "swizzle"}, "a tensor map");
+    node.allow_keys(names_of(kTensorMapKeys), "a tensor map");
     const u32 buffer = find_buffer(node.at("buffer"), buffers_);
     const size_t rank = node.at("dims").one_or_more().size();
     if (rank == 0 || rank > TensorMap::kMaxRank) throw node.at("dims").error("a tensor map has 1 to 5 dimensions");

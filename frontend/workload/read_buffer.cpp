@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "frontend/workload/element.h"
+#include "frontend/workload/keys.h"
 #include "frontend/workload/read_parts.h"
 #include "sim/input/text_file.h"
 
@@ -21,7 +22,7 @@ const YamlEntry& kind_of(const Yaml& init) {
   if (!init.is_map()) {
     throw init.error("expected a map", "for example, {fill: 1}, {uniform: [-1, 1], seed: 1} or {file: x.npy}");
   }
-  init.allow_keys({"fill", "iota", "uniform", "normal", "values", "file", "seed"}, "a buffer's contents");
+  init.allow_keys(names_of(kContentsKeys), "a buffer's contents");
   const YamlEntry* kind = nullptr;
   for (const YamlEntry& entry : init.entries()) {
     if (entry.name() == "seed" || entry.is_extension()) continue;
@@ -157,7 +158,7 @@ Buffer read_buffer(const YamlEntry& entry, const Params& params) {
       std::ranges::any_of(name, [](char c) { return static_cast<u8>(c) < ' '; })) {
     throw entry.key.error("a buffer's name cannot be a number, start with a dot or hold a slash");
   }
-  entry.value.allow_keys({"type", "count", "shape", "init"}, "a buffer");
+  entry.value.allow_keys(names_of(kBufferKeys), "a buffer");
   Buffer buffer{name, entry.key};
   read_layout(buffer, entry.value, params);
   if (const auto init = entry.value.find("init")) buffer.initial = read_contents(*init, buffer, params);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "frontend/workload/keys.h"
 #include "frontend/workload/read_parts.h"
 #include "sim/input/text_file.h"
 
@@ -29,8 +30,7 @@ class WorkloadReader {
     // Symbols may belong to any module, and arguments may name symbols.
     if (const auto ptx = root_.find("ptx")) module_named(*ptx);
     for (const Yaml& launch : launches.items()) {
-      launch.allow_keys(
-          {"kernel", "grid", "block", "shared", "args", "ptx", "cluster", "stream", "repeat", "registers"}, "a launch");
+      launch.allow_keys(names_of(kLaunchKeys), "a launch");
       module_of(launch);
     }
     for (const YamlEntry& entry : section("buffers")) workload_.buffers.push_back(read_buffer(entry, params_));
@@ -138,7 +138,7 @@ class WorkloadReader {
         if (lower_case(rule.text()) == "exact") continue;
         throw rule.error("expected 'exact', or a map such as {rtol: 1e-6, atol: 1e-7}");
       }
-      rule.allow_keys({"rtol", "atol", "expect"}, "an output");
+      rule.allow_keys(names_of(kOutputKeys), "an output");
       if (rule.find("rtol") || rule.find("atol"))
         output.tolerance = {read_bound(rule, "rtol"), read_bound(rule, "atol")};
       if (const auto expect = rule.find("expect")) {
@@ -160,7 +160,7 @@ class WorkloadReader {
 Workload read_workload(const Yaml& root, const WorkloadOptions& options, ModuleCache& modules) {
   if (!root.is_map()) throw root.error("this is not a workload: expected keys such as ptx, buffers and launches");
   root.check_format();
-  root.allow_keys({"format", "ptx", "params", "buffers", "symbols", "launches", "outputs"}, "a workload");
+  root.allow_keys(names_of(kWorkloadKeys), "a workload");
   for (const auto& [key, value] : root.entries()) {
     if (value.is_map() && value.entries().size() > kMaxNames) {
       throw key.error(fmt::format("'{}' has more than the limit of {} entries", key.text(), kMaxNames));

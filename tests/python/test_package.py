@@ -12,6 +12,7 @@ import tempfile
 import threading
 import unittest
 from pathlib import Path
+from typing import Any
 
 import jsonschema
 import numpy as np
@@ -171,7 +172,7 @@ class Workloads(unittest.TestCase):
         self.assertEqual(caught.exception.report.outputs["y"].tolist(), [1, 4, 7, 10])
 
     def test_a_sweep_is_a_table(self) -> None:
-        axes = {"dram.clock_mhz": np.array([500, 2000]), "sm.scheduler": "gto,lrr"}
+        axes: dict[str, Any] = {"dram.clock_mhz": np.array([500, 2000]), "sm.scheduler": "gto,lrr"}
         sweep = warpsim.sweep(EXAMPLES / "saxpy.yaml", axes, params={"n": 1 << 17}, cold_caches=True)
         times = pandas.DataFrame(sweep.table()).pivot(
             index="dram.clock_mhz", columns="sm.scheduler", values="kernels_ns"

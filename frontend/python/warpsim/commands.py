@@ -99,7 +99,7 @@ class Sweep:
 
     def table(self) -> list[dict[str, Any]]:
         """The rows of results.csv, with their types, as `pandas.DataFrame` takes them."""
-        rows = []
+        rows: list[dict[str, Any]] = []
         for point in self.data["points"]:
             for result in point["runs"]:
                 row = {"point": point["point"], "workload": result["workload"], **point["values"]}
@@ -144,7 +144,7 @@ def sweep(
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(out or scratch)
         flags = _flags(dict(options, vary=axes, gpu=gpu, set=overrides, param=params, out=folder))
-        command = ["--", *map(os.fspath, program)] if program else []
+        command = ["--", *(os.fspath(word) for word in program)] if program else []
         summary, messages, error = _call(["sweep", *map(_path, paths), *flags, *command])
         if error:
             raise error

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 # By Triton's numbers for them.
 _SWIZZLE_BYTES = (0, 32, 64, 128)
 _ELEMENT_TYPES = ("u8", "u16", "u32", "s32", "u64", "s64", "f16", "f32", "f32", "f64", "bf16", "tf32", "tf32")
-_FLOAT_FORMATS = {"fp16": np.float16, "fp32": np.float32, "f32": np.float32, "fp64": np.float64}
+_FLOAT_FORMATS = {"fp16": "<f2", "fp32": "<f4", "f32": "<f4", "fp64": "<f8"}
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ def _scalar(kind: str, value: Any) -> Any:
         return struct.pack("<f", value)[2:]  # cut, not rounded, as by Triton's own launcher
     if kind in _FLOAT_FORMATS:
         with np.errstate(over="ignore"):
-            return _FLOAT_FORMATS[kind](value).tobytes()
+            return np.array(value, _FLOAT_FORMATS[kind]).tobytes()
     return _unwrapped(value)
 
 
