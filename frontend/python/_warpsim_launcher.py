@@ -7,6 +7,8 @@ import os
 import signal
 import sys
 
+WHEEL_BIN = "nvidia/cu13/bin"
+
 
 def command_path() -> str:
     return os.path.join(os.path.dirname(os.path.abspath(__file__)), "warpsim", "bin", "warpsim")
@@ -21,13 +23,14 @@ def wheel_nvcc() -> str | None:
 
     if "WARPSIM_NVCC" in os.environ or find(os.get_exec_path() + homes):
         return None
-    return find([os.path.join(folder, "nvidia", "cu13", "bin") for folder in sys.path if os.path.isabs(folder)])
+    return find([os.path.join(folder, WHEEL_BIN) for folder in sys.path if os.path.isabs(folder)])
 
 
 def environment() -> dict[str, str]:
     variables = dict(os.environ)
     if nvcc := wheel_nvcc():
         variables["WARPSIM_NVCC"] = nvcc
+    if variables.get("WARPSIM_NVCC", "").endswith(WHEEL_BIN + "/nvcc"):
         # NVIDIA's wheels have no libcuda.so or libcudart.so to link a program against, but the drop-ins serve.
         drop_ins = os.path.normpath(os.path.join(command_path(), "../../lib/warpsim"))
         variables["LIBRARY_PATH"] = os.pathsep.join(filter(None, [variables.get("LIBRARY_PATH"), drop_ins]))
