@@ -4,12 +4,20 @@ extends: h100
 name: h200
 device: NVIDIA H200
 
+dispatch:
+  start_ns: 780                       # ns, measured: a queued launch takes 520 less than on the H100
+
+crossbar:
+  gpc_read_bytes_per_cycle: 635       # measured
+  gpc_write_bytes_per_cycle: 442      # measured: 12% more than on the H100
+
 l2:
   size: 60MiB                         # measured
-  slices_per_partition: 48            # published
+  slices_per_partition: 47            # fitted: L2's rates are all 17% over the H100's
 
 dram:
   kind: HBM3e                         # published
-  size: 140GiB                        # measured
+  size: 150109880320                  # bytes, measured
   clock_mhz: 3201                     # MHz, measured
-  channels: 94                        # measured
+  channels: 94                        # measured: a bus of 6016 bits
+  refresh_share: 0.028                # fitted: reads reach 4653 GB/s

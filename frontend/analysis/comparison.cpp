@@ -138,19 +138,24 @@ void Comparison::note_card(const Config& config, const Trace& trace) {
   } else if (trace.sm_count != 0 && trace.sm_count != sm_count) {
     warn_once("the card has ", fmt::format("{} SMs, but the config has {}", trace.sm_count, sm_count));
   }
-  double cycles = 0, ns = 0;
-  for (const MeasuredLaunch& launch : trace.launches) {
-    cycles += metric_or_zero(launch.metrics, metric::kCycles);
-    ns += metric_or_zero(launch.metrics, metric::kDuration);
-  }
-  if (const double mhz = 1000 * cycles / ns; cycles > 0 && ns > 0 && std::abs(mhz / config.sm.clock_mhz - 1) > 0.1) {
-    warn_once("the card ran at ", fmt::format("{0:.0f} MHz, but the config says {1:.0f}; use ncu --clock-control none, "
-                                              "or --set sm.clock_mhz={0:.0f}",
-                                              mhz, config.sm.clock_mhz));
-  }
   if (trace.timed_by_events) {
     warn_once("the card was timed by events", ", which leave out about half a microsecond of each launch");
   }
+}
+
+void Comparison::note_clock(const Config& config) {
+  double cycles = 0, ns = 0;
+  for (const ComparedCase& one : cases) {
+    if (!one.metrics.contains(metric::kCycles) || !one.metrics.contains(metric::kDuration)) continue;
+    cycles += one.metrics.at(metric::kCycles).real;
+    ns += one.metrics.at(metric::kDuration).real;
+  }
+  // Tensor cores at full power slow a card by a tenth.
+  constexpr double kNotable = 0.125;
+  if (cycles <= 0 || ns <= 0 || std::abs(cycles / ns / config.cycles_per_ns() - 1) <= kNotable) return;
+  warnings.push_back(
+      fmt::format("the card ran at {0:.0f} MHz, but the config says {1:.0f}; use {2}--set sm.clock_mhz={0:.0f}",
+                  1000 * cycles / ns, config.sm.clock_mhz, source == "ncu_csv" ? "ncu --clock-control none, or " : ""));
 }
 
 ComparedCase compare_launches(std::string name, const std::vector<LaunchPair>& pairs) {

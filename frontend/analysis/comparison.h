@@ -56,6 +56,8 @@ struct Comparison {
   std::map<std::string, MetricSummary> summary() const;
   // Takes the card's name, and warns, once for each way, of how it is not the config's.
   void note_card(const Config& config, const Trace& trace);
+  // The same for its clock, over all the cases.
+  void note_clock(const Config& config);
 };
 
 // The metrics that lead every table and plot.

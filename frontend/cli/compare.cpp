@@ -73,6 +73,7 @@ class CompareCommand final : public Command {
     } else {
       compare_program();
     }
+    comparison_.note_clock(config_);
     for (const std::string& warning : comparison_.warnings) warn(warning);
     if (comparison_.cases.size() == 1 && !comparison_.cases[0].failure.empty()) return status_;
     write_results();

@@ -106,7 +106,7 @@ class Calibrate(CommandTest):
             self.assertAlmostEqual(got[name], value, delta=share * value, msg=name)
 
     def test_the_rtx2070super_gives_its_published_figures(self) -> None:
-        published = {"shared.latency": 22, "l1.latency": 32, "l2.latency": 214, "dram.latency": 471}
+        published: dict[str, float] = {"shared.latency": 22, "l1.latency": 32, "l2.latency": 214, "dram.latency": 471}
         published |= {"shared.bandwidth.sm": 111.7, "l2.read.per_second": 1811, "flops.fp32.per_cycle": 5120}
         rates = {"read": (365.7, 381.2, 389.6), "write": (394.9, 395.3, 395.4), "copy": (360.5, 360.6, 360.7)}
         for kind, row in rates.items():

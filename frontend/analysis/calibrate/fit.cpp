@@ -15,7 +15,7 @@ namespace warpsim {
 namespace {
 
 constexpr double kCloseEnough = 0.02, kWorthTelling = 0.1;
-constexpr u32 kMostTrials = 5;
+constexpr u32 kMostTrials = 7;
 
 struct Rule {
   std::string_view key;
@@ -38,7 +38,6 @@ constexpr auto kRules = std::to_array<Rule>({
     {"ops.shuffle.interval", "pipe.shfl.rate"},
     {"ops.shuffle.latency", "pipe.shfl.latency"},
     {"ops.warp_reduce.latency", "pipe.redux.latency"},
-    {"ops.constant_load.latency", "pipe.constant_load.latency"},
     {"sm.tensor_fmas_per_cycle", "pipe.mma_f16_k8.rate"},
     {"sm.tensor_fmas_per_cycle", "pipe.mma_f16.rate"},
     {"ops.tensor.latency", "pipe.mma_f16.latency"},
@@ -50,6 +49,7 @@ constexpr auto kRules = std::to_array<Rule>({
     {"l2.latency", "l2.latency"},
     {"l2.far_latency", "l2.far.latency"},
     {"dram.latency_ns", "dram.latency"},
+    {"crossbar.gpc_read_bytes_per_cycle", "l2.read.gpc"},
     {"l2.read_bytes_per_cycle", "l2.read.gpu"},
     {"l2.write_bytes_per_cycle", "l2.write.gpu"},
     {"dispatch.cycles_per_block", "dispatch.threads32"},
@@ -64,7 +64,6 @@ constexpr auto kRules = std::to_array<Rule>({
     {"l2.atomic_same_address_cycles", "atomic.global.one_address"},
     {"l2.atomic_same_address_float_cycles", "atomic.global.one_address_f32"},
     {"pcie.latency_ns", "pcie.read_by_kernel"},
-    {"host.doorbell_ns", "launch.round_trip"},
     {"host.copy_start_ns", "pcie.to_host.pinned.4KiB"},
     {"pcie.to_device_efficiency", "pcie.to_device.pinned.16MiB"},
     {"pcie.to_host_efficiency", "pcie.to_host.pinned.16MiB"},
@@ -84,6 +83,19 @@ std::string list_text(const std::vector<u32>& numbers) {
   std::vector<std::string> texts(numbers.size());
   std::ranges::transform(numbers, texts.begin(), [](u32 number) { return std::to_string(number); });
   return '[' + join(texts, ", ") + ']';
+}
+
+struct Trial {
+  double value = 0;
+  double error = 0;  // relative
+};
+
+// On logarithmic axes where it can, since there a rate is a straight line in an interval.
+double secant_root(const Trial& a, const Trial& b) {
+  if (std::min({a.value, b.value, 1 + a.error, 1 + b.error}) <= 0) {
+    return b.value - b.error * (b.value - a.value) / (b.error - a.error);
+  }
+  return b.value * std::pow(a.value / b.value, std::log1p(b.error) / (std::log1p(b.error) - std::log1p(a.error)));
 }
 
 class Fitter {
@@ -134,9 +146,6 @@ class Fitter {
     const auto allowed = [&](double value) {
       return std::clamp(is_whole ? std::round(value) : with_digits(value, 4), parameter.least, parameter.most);
     };
-    struct Trial {
-      double value, error;
-    };
     const auto trial = [&](double value) { return Trial{value, simulate(rule, value) / real->value - 1}; };
     const Trial first = trial(is_whole ? *std::get<u32*>(parameter.field) : *std::get<double*>(parameter.field));
     Trial last = first, best = first;
@@ -147,8 +156,7 @@ class Fitter {
       if (std::abs(now.error) < std::abs(best.error)) best = now;
       // A parameter that hardly moves the figure is not what limits it.
       if (std::abs(now.error - last.error) < 1e-3) break;
-      const double root = now.value - now.error * (now.value - last.value) / (now.error - last.error);
-      next = allowed(std::clamp(root, now.value / 4, now.value * 4));
+      next = allowed(std::clamp(secant_root(last, now), now.value / 4, now.value * 4));
       last = now;
     }
     if (std::abs(best.error) > std::abs(first.error) / 2) best = first;

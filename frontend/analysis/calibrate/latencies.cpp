@@ -208,6 +208,9 @@ void add_latencies(Suite& suite) {
     const u32 steps = rig.effort(1024, 4096);
     const Ring ring = make_ring(rig, u64{steps} * kProbeSpacing, kProbeSpacing);
     rig.flush_l2();
+    // The ring may be written back only once the flush is over, which leaves its DRAM rows open. This closes them.
+    rig.device().synchronize();
+    rig.launch(rig.reader(rig.fresh(16 * kMiB, 1), 16 * kMiB));
     return chase(rig, ring, "cg", 0, steps);
   });
   suite.add("dram.near.latency", "cycles", [&] { return quantile(probes().misses, 0.25) - probes().overhead; });
