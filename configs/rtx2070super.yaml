@@ -30,7 +30,7 @@ shared:
 l1:
   size: 96KiB                         # published
   latency: 32                         # cycles, published
-  cycles_per_pass: 1.146              # cycles, fitted: shared memory gives 111.7 bytes a cycle
+  cycles_per_pass: 1.055              # cycles, fitted: shared memory gives 111.7 bytes a cycle
 
 l2:
   size: 4MiB                          # published
