@@ -99,7 +99,7 @@ l1:
   queue_depth: 8                      # assumed
   max_pending_reads: 1024             # lines, assumed
   max_pending_writes: 256             # lines, assumed
-  write_merge_lines: 16               # lines, fitted: 16-byte structs stored a member at a time reach L2 a third as often
+  write_merge_lines: 48               # lines, fitted: structs stored a member at a time reach L2 a third as often
   bulk_copy_latency: 170              # cycles, published (Luo et al.)
 
 instruction_cache:
@@ -133,6 +133,7 @@ l2:
   far_latency: 200                    # cycles, measured
   read_bytes_per_cycle: 64            # published
   write_bytes_per_cycle: 30           # fitted: 2015 bytes an SM cycle in all
+  fill_bytes_per_cycle: 128           # fitted: copies that fit in L2
   fabric_bytes_per_cycle: 32          # assumed
   atomic_cycles_per_sector: 1.09      # L2 cycles, fitted: 6.3 lanes a cycle on one line
   atomic_cycles_per_request: 1.5      # L2 cycles, fitted: 45 scattered lanes a cycle

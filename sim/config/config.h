@@ -127,6 +127,7 @@ struct L2Config {
   double read_bytes_per_cycle = 0;
   double write_bytes_per_cycle = 0;
 
+  double fill_bytes_per_cycle = 0;
   double fabric_bytes_per_cycle = 0;
   double atomic_cycles_per_sector = 0;
   double atomic_cycles_per_request = 0;

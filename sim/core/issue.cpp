@@ -293,15 +293,24 @@ void Sm::run(Scheduler& scheduler, Cycle until) {
       const WarpSet held = queue.ready() & scheduler.wanting[pipe];
       queue.take(held);
       queue.add_all(held, scheduler.pipe_free[pipe]);
+      for (const u32 newly : Bits{held & ~scheduler.throttled}) scheduler.throttled_since[newly] = scheduler.pipe_delays[pipe];
       scheduler.throttled |= held;
+      scheduler.pipe_delays[pipe] += static_cast<u32>(scheduler.pipe_free[pipe] - std::max(now, scheduler.delayed_until[pipe]));
+      scheduler.delayed_until[pipe] = scheduler.pipe_free[pipe];
       continue;
     }
 
     queue.take(bit);
     scheduler.wanting[pipe] &= ~bit;
     InstructionCounters& profile = warp.tenant->profile[op.pc];
-    profile.stalls[(scheduler.throttled & bit) != 0 ? throttle_of(warp) : Stall::not_selected] += now - warp.ready;
-    scheduler.throttled &= ~bit;
+    Cycle passed_over = now - warp.ready;
+    if ((scheduler.throttled & bit) != 0) {
+      const Cycle for_pipe = std::min<Cycle>(passed_over, std::max(scheduler.pipe_delays[pipe] - scheduler.throttled_since[slot], 1U));
+      profile.stalls[throttle_of(warp)] += for_pipe;
+      passed_over -= for_pipe;
+      scheduler.throttled &= ~bit;
+    }
+    profile.stalls[Stall::not_selected] += passed_over;
     const bool bursts = warp.segment_end == nullptr;
     if (bursts && !run_burst(warp, now)) continue;
     if (!op.is_plain && lsu_.l1.is_full() && must_throttle(warp)) [[unlikely]] {

@@ -64,12 +64,14 @@ L1Cache::Lookup L1Cache::read(const Request& request, bool cacheable) {
 }
 
 // Parts of a sector that are written in quick succession, as by a struct's members, leave as one.
-bool L1Cache::merge_write(const Request& request) const {
+bool L1Cache::merge_write(const Request& request) {
   if (request.kind != AccessKind::store || request.partial == 0) return false;
   const size_t reach = std::min<size_t>(outbox.size(), config_.l1.write_merge_lines);
-  for (const Request& earlier : std::span(outbox).last(reach)) {
+  for (Request& earlier : std::span(outbox).last(reach)) {
     if (earlier.line != request.line || earlier.kind != AccessKind::store || (request.sectors & ~earlier.sectors) != 0) continue;
-    return earlier.time + config_.l1.write_merge_lines >= request.time;
+    if (earlier.time + config_.l1.write_merge_lines < request.time) continue;
+    earlier.partial &= ~request.sectors;  // as in L2, two parts are taken to make a whole
+    return true;
   }
   return false;
 }

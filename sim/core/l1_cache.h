@@ -62,7 +62,7 @@ class L1Cache {
   std::vector<Request> outbox;  // in order of time
 
  private:
-  bool merge_write(const Request& request) const;
+  bool merge_write(const Request& request);
   Lookup look_up(const Request& request);
   Lookup miss(const Request& request, u32 set, SectorCache::Place place);
   Cycle send(const Request& request, Fine busy);

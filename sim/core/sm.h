@@ -62,6 +62,11 @@ class Sm {
     ReadyQueue queue;
     std::array<TimedWarp*, kMostWarpsPerScheduler> warps{};
 
+    // A running total of the cycles for which each pipe has held warps up, and its value when a warp first met that.
+    std::array<u32, kPipeNames.size()> pipe_delays{};
+    std::array<Cycle, kPipeNames.size()> delayed_until{};
+    std::array<u32, kMostWarpsPerScheduler> throttled_since{};
+
     std::vector<Cycle> access_starts;  // a ring: the latest accesses, as many as its queue holds
     u32 oldest_access = 0;
     Cycle access_free = 0;

@@ -30,6 +30,7 @@ L2Slice::L2Slice(const Config& config, u32 index, const std::vector<Cycle>& writ
   read_time_ = from_l2_cycles(kSectorBytes / l2.read_bytes_per_cycle);
   write_time_ = from_l2_cycles(kSectorBytes / l2.write_bytes_per_cycle);
 
+  fill_time_ = from_l2_cycles(kSectorBytes / l2.fill_bytes_per_cycle);
   fabric_time_ = from_l2_cycles(kSectorBytes / l2.fabric_bytes_per_cycle);
   atomic_time_ = from_l2_cycles(l2.atomic_cycles_per_sector);
   atomic_request_time_ = from_l2_cycles(l2.atomic_cycles_per_request);
@@ -114,7 +115,7 @@ void L2Slice::read(const Request& request, const CacheVisit& visit) {
   const u32 crossing = count_sectors(missing);
   (*counters_)[Count::l2_fabric_sectors] += crossing;
   (*counters_)[Count::l2_miss_sectors] += crossing;
-  const Cycle crossed = std::max(start, near.fabric.reserve(request.time, fabric_time_ * crossing));
+  const Cycle crossed = std::max({start, near.fabric.reserve(request.time, fabric_time_ * crossing), use(sides_[home].data, request.time, read_time_ * crossing)});
   read_at_home(request, visit, missing, {miss, crossed, AccessKind::load, true, true, ServedBy::far_l2});
 }
 
@@ -134,6 +135,7 @@ void L2Slice::read_at_home(const Request& request, const CacheVisit& visit, Sect
   if (missing == 0) return;
   (*counters_)[Count::l2_miss_sectors] += count_sectors(missing & sectors);
   send_to_dram(request, request.line, missing, false, miss);
+  use(home.data, request.time, fill_time_ * count_sectors(missing));
 }
 
 // Writes and atomics enter at the near partition, and pass through it without stopping.
@@ -192,6 +194,7 @@ void L2Slice::dirty(Side& home, const CacheVisit& visit, u32 way, const Request&
 void L2Slice::write_back(const SectorCache::Evicted& evicted, const Request& cause) {
   if (evicted.line.partial != 0) send_to_dram(cause, evicted.number, evicted.line.partial, false);
   send_to_dram(cause, evicted.number, evicted.line.dirty, true);
+  use(sides_[cause.home].data, cause.time, read_time_ * count_sectors(evicted.line.dirty));
   held_for_ = std::max(held_for_, write_backlogs_[fetches.back().channel]);
 }
 

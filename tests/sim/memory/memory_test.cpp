@@ -1,0 +1,178 @@
+// Caches and DRAM, each by itself.
+#include <set>
+
+#include "sim/config/load.h"
+#include "sim/core/l1_cache.h"
+#include "sim/memory/l2_slice.h"
+#include "tests/support/catch.h"
+
+namespace warpsim {
+namespace {
+
+Config h100(const std::vector<std::string>& overrides = {}) { return load_config("h100", overrides); }
+
+struct OneSet {
+  explicit OneSet(const std::string& policy) : cache(1, 4, make_policy<Replacement>({policy}, "test", {1, 4}, counters)) {}
+
+  bool hits(LineNumber line) {
+    if (cache.find({.line = line}).line != nullptr) return true;
+    SectorCache::Evicted evicted;
+    cache.insert({.line = line}, evicted);
+    return false;
+  }
+  void touch(std::initializer_list<LineNumber> lines) {
+    for (const LineNumber line : lines) hits(line);
+  }
+
+  PolicyCounters counters;
+  SectorCache cache;
+};
+
+TEST_CASE("LRU evicts the line that was used longest ago") {
+  OneSet set("lru");
+  set.touch({1, 2, 3, 4, 1, 5});
+  CHECK(set.hits(1));
+  CHECK(set.hits(3));
+  CHECK(!set.hits(2));
+}
+
+TEST_CASE("SRRIP keeps a reused line through a scan that flushes LRU") {
+  OneSet lru("lru"), srrip("srrip");
+  for (OneSet* set : {&lru, &srrip}) set->touch({1, 1, 10, 11, 12, 13, 14});
+  CHECK(!lru.hits(1));
+  CHECK(srrip.hits(1));
+  CHECK(srrip.counters.at("policy__test.agings.sum") > 0);
+}
+
+TEST_CASE("a line that is being fetched is never the victim") {
+  OneSet set(GENERATE("lru", "srrip", "random"));
+  set.touch({1, 2, 3, 4});
+  set.cache.pin(0, 0);
+  set.touch({5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15});
+  CHECK(set.hits(1));
+}
+
+TEST_CASE("every round of items covers every unit, whatever their number") {
+  const u32 units = GENERATE(1U, 7U, 40U);
+  std::set<u32> seen;
+  for (u32 item = 9 * units; item < 10 * units; ++item) seen.insert(interleave(item, units).unit);
+  CHECK(seen.size() == units);
+  CHECK(*seen.rbegin() == units - 1);
+}
+
+struct L1Rig {
+  explicit L1Rig(const std::vector<std::string>& overrides = {}) : config(h100(overrides)), l1(config, 0, counters) { l1.reset(0); }
+  L1Cache::Lookup load(LineNumber line, SectorMask sectors, Cycle time) {
+    return l1.read({.time = time, .line = line, .sectors = sectors}, true);
+  }
+
+  Config config;
+  PolicyCounters counters;
+  L1Cache l1;
+};
+
+TEST_CASE("L1 fetches only the sectors that are neither there nor on their way") {
+  L1Rig rig;
+  rig.load(7, 0b0001, 0);
+  rig.load(7, 0b0001, 1);
+  REQUIRE(rig.l1.outbox.size() == 1);
+  int resumed = 0;
+  rig.l1.receive({300, rig.l1.outbox[0].token}, [&](u32, Cycle) { ++resumed; });
+  CHECK(resumed == 2);
+  CHECK(rig.load(7, 0b0001, 200).ready == 300);
+  CHECK(rig.load(7, 0b0011, 400).fetched == 0b0010);
+}
+
+TEST_CASE("partial stores to one line leave L1 as one") {
+  L1Rig rig;
+  for (Cycle time = 0; time < 4; ++time) {
+    rig.l1.write({.time = time, .line = 7, .kind = AccessKind::store, .sectors = 0xf, .partial = 0xf}, true);
+  }
+  CHECK(rig.l1.outbox.size() == 1);
+}
+
+TEST_CASE("the stride prefetcher runs ahead once a stride repeats") {
+  L1Rig rig({"l1.prefetcher=stride", "l1.prefetcher.degree=3"});
+  for (u32 step = 0; step < 3; ++step) rig.load(100 + 10 * step, kAllSectors, 10 * step);
+  REQUIRE(rig.l1.outbox.size() == 6);
+  CHECK(rig.l1.outbox.back().line == 150);
+  CHECK(rig.counters.at("policy__l1.prefetcher.lines_wished.sum") == 3);
+}
+
+struct L2Rig {
+  explicit L2Rig(const std::vector<std::string>& overrides = {})
+      : config(h100(overrides)), backlogs(config.dram.channels), slice(config, 0, backlogs, counters) {}
+
+  // The latency, with DRAM answering at once.
+  Cycle ask(Request request, u8 partition) {
+    request.time = now += 10000;
+    request.partition = partition;
+    request.index = request.line;
+    slice.requests.push_back(request);
+    slice.serve(ledger);
+    for (const L2Slice::Fetch& fetch : std::exchange(slice.fetches, {})) {
+      if (fetch.request.is_awaited) slice.fills.push_back({now, fetch.request.miss, 0});
+    }
+    slice.serve(ledger);
+    return slice.replies.back().time - now;
+  }
+
+  Config config;
+  std::vector<Cycle> backlogs;
+  PolicyCounters counters;
+  L2Slice slice;
+  Ledger::Page ledger{};
+  Cycle now = 0;
+};
+
+TEST_CASE("a far line costs the crossing once, and then has a copy near") {
+  L2Rig rig;
+  const Request load{.line = 5, .sectors = kAllSectors};
+  const Cycle near = rig.ask(load, 0);
+  CHECK(rig.ask(load, 1) == near + rig.config.l2.far_latency);
+  CHECK(rig.ask(load, 1) == near);
+  CHECK(rig.ledger[0][Count::dram_read_sectors] == 4);
+}
+
+TEST_CASE("L2 fetches 64 bytes for one sector") {
+  L2Rig rig;
+  rig.ask({.line = 5, .sectors = 0b0100}, 0);
+  rig.ask({.line = 5, .sectors = 0b1000}, 0);
+  CHECK(rig.ledger[0][Count::dram_read_sectors] == 2);
+}
+
+TEST_CASE("writes stay in L2 until a set has too many, and a partial sector is then read first") {
+  L2Rig rig({"l2.size=160KiB", "l2.ways=16", "l2.max_dirty_ways=2"});
+  for (LineNumber line = 0; line < 3; ++line) {
+    CHECK(rig.ledger[0][Count::dram_write_sectors] == 0);
+    rig.ask({.line = line, .kind = AccessKind::store, .sectors = 0b0011, .partial = 0b0001}, 0);
+  }
+  CHECK(rig.ledger[0][Count::dram_write_sectors] == 2);
+  CHECK(rig.ledger[0][Count::dram_read_sectors] == 1);
+}
+
+struct DramRun {
+  u64 row_hits;
+  Cycle last;
+};
+
+DramRun read_rows(const std::string& scheduler, const std::vector<u32>& rows) {
+  PolicyCounters counters;
+  DramChannel channel(h100({"dram.scheduler=" + scheduler, "dram.refresh_share=0"}), 0, counters);
+  for (const u32 row : rows) channel.add({.row = row, .sectors = 4, .is_awaited = true});
+  Ledger::Page ledger{};
+  channel.advance(100000, ledger);
+  return {ledger[0][Count::dram_row_hits], channel.fills.back().time};
+}
+
+TEST_CASE("reads of an open row hit, and are quicker than those that change it") {
+  const DramRun same = read_rows("fcfs", {1, 1, 1, 1}), alternating = read_rows("fcfs", {1, 2, 1, 2});
+  CHECK(same.row_hits == 3);
+  CHECK(alternating.row_hits == 0);
+  CHECK(same.last + 200 < alternating.last);
+}
+
+TEST_CASE("the first-ready scheduler gathers a row's reads") { CHECK(read_rows("fr_fcfs", {1, 2, 1, 2}).row_hits == 2); }
+
+}  // namespace
+}  // namespace warpsim
