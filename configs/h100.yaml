@@ -18,8 +18,8 @@ dispatch:
   placer: spread                      # measured: a block for each TPC, then for each SM, before any doubles up
   cycles_per_block: 1.1965            # cycles, measured
   cycles_per_warp: 2                  # cycles, measured
-  cycles_per_new_sm: 8                # cycles, fitted: no_instruction stalls of a first wave
-  turnaround: 255                     # cycles, fitted: empty blocks follow one another on an SM every 282
+  cycles_per_new_sm: 10               # cycles, fitted: no_instruction stalls of a first wave
+  turnaround: 280                     # cycles, measured: empty blocks follow one another on an SM
   start_ns: 1300                      # ns, fitted with end_ns: an empty kernel takes 4540 cycles
   end_ns: 960                         # ns, fitted
   max_cluster_blocks: 16              # published
@@ -55,16 +55,16 @@ ops:                                  # latency and interval in cycles
   multiply_wide: {pipe: fma_heavy, latency: 6, interval: 4}   # measured interval; latency between the halves' 4 and 9
   fp16: {pipe: fp16, latency: 6, interval: 1}                 # measured interval; latency assumed
   fp64: {pipe: fp64, latency: 8, interval: 2}                 # measured
-  uniform: {pipe: uniform, latency: 6, interval: 2}           # assumed
+  uniform: {pipe: uniform, latency: 7, interval: 2}           # measured: the stall count that ptxas writes
   tensor: {pipe: tensor, latency: 18, interval: 4}            # measured
-  tensor_fp64: {pipe: tensor, latency: 10, interval: 16}      # measured
+  tensor_fp64: {pipe: tensor, latency: 18, interval: 16}      # measured
   branch: {pipe: cbu, latency: 7, interval: 2}                # measured: its stall count, and resolving it
   converge: {pipe: cbu, latency: 3, interval: 1}              # measured: between the stall counts of BSSY and BSYNC
   transcendental: {pipe: xu, latency: 17, interval: 8}        # measured
-  special_read: {pipe: adu, latency: 25, interval: 4}         # measured latency; interval assumed
-  constant_load: {pipe: adu, latency: 28, interval: 4}        # measured latency; interval assumed
+  special_read: {pipe: adu, latency: 25, interval: 6}         # measured latency; interval from ptxas's stall counts
+  constant_load: {pipe: adu, latency: 28, interval: 8}        # measured
   shuffle: {pipe: lsu, latency: 26, interval: 4}              # measured
-  warp_reduce: {pipe: adu, latency: 40, interval: 8}          # measured
+  warp_reduce: {pipe: adu, latency: 44, interval: 8}          # measured
   memory: {pipe: lsu, latency: 1, interval: 2}                # assumed
   barrier: {pipe: adu, latency: 12, interval: 2}              # measured
   fence: {pipe: lsu, latency: 650, interval: 2}               # measured
@@ -147,19 +147,19 @@ dram:
   channels: 80                        # published
   channel_bits: 64                    # published
   transfers_per_clock: 2              # published
-  banks: 64                           # published
+  banks: 32                           # assumed
   row_size: 1KiB                      # published
   fetch_size: 64                      # bytes, measured
   scheduler: fr_fcfs                  # assumed
   window: 16                          # requests, assumed
-  write_batch: 32                     # requests, fitted: a copy reaches 3045 GB/s
-  latency_ns: 122                     # ns, fitted: a near miss takes 570 cycles
-  activate_ns: 14                     # ns, assumed from HBM2
-  precharge_ns: 14                    # ns, assumed from HBM2
-  row_cycle_ns: 45                    # ns, assumed from HBM2
+  write_batch: 96                     # requests, fitted: a copy reaches 3045 GB/s
+  latency_ns: 120                     # ns, fitted: a near miss takes 570 cycles
+  activate_ns: 20                     # ns, fitted with the next two to the corpus's latency-bound kernels
+  precharge_ns: 20                    # ns, fitted
+  row_cycle_ns: 60                    # ns, fitted
   activate_gap_ns: 2.3                # ns, fitted: 33 G scattered reads a second
-  turnaround_ns: 8                    # ns, fitted with write_batch
-  refresh_interval_ns: 3900           # ns, published
+  turnaround_ns: 30                   # ns, fitted with write_batch
+  refresh_interval_ns: 7800           # ns, fitted likewise
   refresh_share: 0.04                 # fitted: reads reach 3200 GB/s
 
 pcie:
