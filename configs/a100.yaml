@@ -52,7 +52,13 @@ dram:
   clock_mhz: 1593                     # MHz, published: 2039 GB/s
   channels: 80                        # published: 5120 bits
   banks: 16                           # assumed
-  activate_gap_ns: 4                  # ns, assumed
+  write_batch: 32                     # requests, assumed
+  activate_ns: 14                     # ns, assumed, as are the times below
+  precharge_ns: 14
+  row_cycle_ns: 45
+  turnaround_ns: 8
+  refresh_interval_ns: 3900
+  activate_gap_ns: 4
   refresh_share: 0.08                 # assumed
 
 pcie:

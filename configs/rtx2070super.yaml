@@ -45,6 +45,6 @@ dram:
   channels: 16                        # published: 256 bits
   channel_bits: 16                    # published
   row_size: 2KiB                      # assumed
-  latency_ns: 100                     # ns, fitted: a miss takes 471 cycles
+  latency_ns: 92                      # ns, fitted: a miss takes 471 cycles
   refresh_share: 0.12                 # fitted: reads reach 390 GB/s and writes 395
   turnaround_ns: 12                   # ns, fitted: a copy reaches 361 GB/s
