@@ -41,7 +41,8 @@ class ExecCommand final : public Command {
     const Stopwatch watch;
     ProgramOutcome outcome = run_program(command_, settings(), nvcc_flags_);
     if (outcome.report) {
-      if (what_if_.is_on && !outcome.faulted) run_what_ifs(*outcome.report, [this](Remedy& remedy) { return replay(remedy); });
+      if (what_if_.is_on && !outcome.faulted)
+        run_what_ifs(*outcome.report, [this](Remedy& remedy) { return replay(remedy); });
       outcome.report->simulator.wall_seconds = watch.seconds();
       if (!outcome.faulted) report_flags_.print(*outcome.report, stderr);
       report_flags_.write_files(*outcome.report);

@@ -71,7 +71,7 @@ void steer(const std::string& program, const std::string& libraries) {
       throw InputError(fmt::format("{} needs {}; rebuild it with CUDA 12 or 13", program, name));
     }
     // An RPATH would come before LD_LIBRARY_PATH.
-    if (linkage.has_rpath && is_ours(name)) prepend("LD_PRELOAD", libraries + '/' + name);
+    if (linkage.has_rpath && is_ours(name)) prepend("LD_PRELOAD", fs::path(libraries) / name);
   }
   if (linkage.has_static_runtime) {
     throw InputError(
@@ -125,7 +125,8 @@ void append(Report& whole, Report part) {
     }
   };
   for (LaunchReport& launch : part.launches) launch.id += first_id;
-  for (Recording& recording : part.recordings) whole.recordings.push_back({std::move(recording.json), first_id, whole.total_ns});
+  for (Recording& recording : part.recordings)
+    whole.recordings.push_back({std::move(recording.json), first_id, whole.total_ns});
   move_all(part.launches, whole.launches);
   move_all(part.transfers, whole.transfers);
   for (const auto share : {&TimeSplit::kernels_ns, &TimeSplit::transfers_ns, &TimeSplit::context_ns, &TimeSplit::jit_ns,

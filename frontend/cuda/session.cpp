@@ -123,7 +123,8 @@ void Session::report(const Activity& activity) {
   }
   u32 number = 0;
   while (!create_new(folder_ + report_name(number))) ++number;
-  if (settings_.detail != Detail::none) write_file(folder_ + recording_name(number), recorder_.finish(config(), activity));
+  if (settings_.detail != Detail::none)
+    write_file(folder_ + recording_name(number), recorder_.finish(config(), activity));
   write_file(folder_ + report_name(number), report_json(report));
 }
 

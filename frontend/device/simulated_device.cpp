@@ -144,7 +144,7 @@ DeviceProperties properties_of(const Config& config) {
 }
 
 std::unique_ptr<SimulatedDevice> make_simulated_device(const Config& config, const SimOptions& options,
- std::function<void(Launch&)> adjust) {
+                                                       std::function<void(Launch&)> adjust) {
   return std::make_unique<DriverDevice>(config, options, std::move(adjust));
 }
 

@@ -70,5 +70,5 @@ struct PerThread<kFunction> {
 #define WARPSIM_PER_THREAD(name, function)                                            \
   extern "C" {                                                                        \
   static auto* pick_##name() { return &warpsim::cuda::PerThread<&(function)>::call; } \
-  decltype(function) name __attribute__((ifunc("pick_" #name)));                      \
+  decltype(function)(name) __attribute__((ifunc("pick_" #name)));                     \
   }

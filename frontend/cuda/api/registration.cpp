@@ -17,16 +17,16 @@ std::vector<cudaLaunchConfig_t>& pending_configurations() {
 
 extern "C" {
 
-void** __cudaRegisterFatBinary(void* wrapper) {
-  void** handle = nullptr;
+void* __cudaRegisterFatBinary(void* wrapper) {
+  void* handle = nullptr;
   call([&](Context& c) { c.libraries.add(&handle, {wrapper, binary_holding(wrapper)}); });
   return handle;
 }
 
-void __cudaRegisterFatBinaryEnd(void** /*handle*/) {}
+void __cudaRegisterFatBinaryEnd(void* /*handle*/) {}
 
 // Its variables stay, since queued work may use them; only the host's addresses, which may be reused, are forgotten.
-void __cudaUnregisterFatBinary(void** handle) {
+void __cudaUnregisterFatBinary(void* handle) {
   with_context([&](Context& c) {
     const Library* library = &c.libraries[handle];
     std::erase_if(c.kernels, [library](const auto& entry) { return entry.second->library == library; });
@@ -35,22 +35,22 @@ void __cudaUnregisterFatBinary(void** handle) {
   });
 }
 
-void __cudaRegisterFunction(void** handle, const char* stub, char* /*unused*/, const char* name) {
+void __cudaRegisterFunction(void* handle, const char* stub, char* /*unused*/, const char* name) {
   call([&](Context& c) { c.kernels[stub] = &c.adopt_kernel(c.libraries[handle], name); });
 }
 
-void __cudaRegisterVar(void** handle, char* shadow, char* /*unused*/, const char* name) {
+void __cudaRegisterVar(void* handle, char* shadow, char* /*unused*/, const char* name) {
   call([&](Context& c) { c.symbols[shadow] = {&c.libraries[handle], name}; });
 }
 
-void __cudaRegisterManagedVar(void** handle, void** pointer, char* /*unused*/, const char* name) {
+void __cudaRegisterManagedVar(void* handle, void** pointer, char* /*unused*/, const char* name) {
   call([&](Context& c) {
     c.libraries[handle].add_managed_variable(name, pointer);
     c.symbols[static_cast<void*>(pointer)] = {&c.libraries[handle], name};
   });
 }
 
-char __cudaInitModule(void** handle) {
+char __cudaInitModule(void* handle) {
   return call([&](Context& c) { c.libraries[handle].load(c.driver()); }) == cudaSuccess ? 1 : 0;
 }
 
