@@ -155,10 +155,10 @@ Operation fill_operation(const cudaMemsetParams& parameters) {
   const u32 size = parameters.elementSize;
   require((size == 1 || size == 2 || size == 4) && address_of(parameters.dst) % size == 0);
   require(parameters.height <= 1 || parameters.pitch >= parameters.width * size);
-  return {cudaGraphNodeTypeMemset, Fill{{address_of(parameters.dst), parameters.pitch},
-                                        {parameters.width * size, parameters.height},
-                                        parameters.value,
-                                        size}};
+  return {cudaGraphNodeTypeMemset, Memset{{address_of(parameters.dst), parameters.pitch},
+                                          {parameters.width * size, parameters.height},
+                                          parameters.value,
+                                          size}};
 }
 
 Operation host_operation(cudaHostFn_t function, void* user_data) {
@@ -193,7 +193,7 @@ void run_copy(Context& context, Operation operation, When when) {
 }
 
 void run_fill(Context& context, Operation operation, When when) {
-  const Region* region = context.driver().memory().find(std::get<Fill>(operation.work).to.address);
+  const Region* region = context.driver().memory().find(std::get<Memset>(operation.work).to.address);
   const bool host_sees =
       region != nullptr && (region->kind == RegionKind::pinned || region->kind == RegionKind::managed);
   if (!when) context.streams().uncaptured(nullptr);

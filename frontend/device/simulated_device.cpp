@@ -61,7 +61,7 @@ class DriverDevice final : public SimulatedDevice {
     driver_.copy_and_wait(kDefaultStream, {{reinterpret_cast<u64>(bytes.data())}, {address}, {bytes.size()}});
   }
   void fill(u64 address, u8 value, u64 bytes) override {
-    driver_.submit(kDefaultStream, Fill{{address}, {bytes}, value});
+    driver_.submit(kDefaultStream, Memset{{address}, {bytes}, value});
   }
 
   std::vector<u8> encode(const TensorMap& map) override {

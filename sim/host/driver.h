@@ -103,8 +103,8 @@ class Driver {
   void give_back(u64 address);
   double mapping_ns(const Region& region, bool mapping);
   void finish_launch(Stream& stream, Launch& launch);
-  double stage(Command& command) const;
-  double call_cost(const Command& command) const;
+  double stage(StreamCommand& command) const;
+  double call_cost(const StreamCommand& command) const;
   std::vector<Fence> ends_of(u32 stream) const;
   void add_implicit_waits(u32 stream, std::vector<Fence>& waits) const;
   void block_on_stream(u32 stream);

@@ -22,7 +22,7 @@ DriverError::Kind error_kind(LaunchProblem::Kind problem) {
 
 bool is_empty_transfer(const Work& work) {
   const auto* copy = std::get_if<Copy>(&work);
-  const auto* fill = std::get_if<Fill>(&work);
+  const auto* fill = std::get_if<Memset>(&work);
   return (copy != nullptr && copy->extent.bytes() == 0) || (fill != nullptr && fill->extent.bytes() == 0);
 }
 
@@ -60,7 +60,7 @@ void Driver::close_destroyed_streams() {
 void Driver::validate(const Work& work) const {
   if (is_empty_transfer(work)) return;
   if (const auto* copy = std::get_if<Copy>(&work)) path_of(memory_, config_.host, *copy);
-  if (const auto* fill = std::get_if<Fill>(&work)) path_of(memory_, config_.host, *fill);
+  if (const auto* fill = std::get_if<Memset>(&work)) path_of(memory_, config_.host, *fill);
   if (const auto* launch = std::get_if<Launch>(&work)) {
     if (const std::optional<LaunchProblem> problem = find_launch_problem(config_, *launch)) {
       throw DriverError(error_kind(problem->kind), problem->cause);
@@ -82,7 +82,7 @@ void Driver::finish_launch(Stream& stream, Launch& launch) {
 }
 
 // A pageable source that fits one staging buffer is taken at the call, which need not wait. Returns the CPU's time.
-double Driver::stage(Command& command) const {
+double Driver::stage(StreamCommand& command) const {
   Copy& copy = std::get<Copy>(command.work);
   const Extent extent = copy.extent;
   if (command.path.direction != Direction::host_to_device || memory_.find(copy.from.address) != nullptr ||
@@ -96,7 +96,7 @@ double Driver::stage(Command& command) const {
   return staging_ns(config_.host, extent.bytes(), true);
 }
 
-double Driver::call_cost(const Command& command) const {
+double Driver::call_cost(const StreamCommand& command) const {
   const HostConfig& host = config_.host;
   if (std::holds_alternative<Marker>(command.work)) return host.event_call_ns;
   // Within the device, the card copies and fills with kernels of the driver's own.
@@ -119,7 +119,7 @@ Fence Driver::submit(u32 stream, Work work, std::vector<Fence> waits, std::optio
   throw_if_faulted();
   serve_host_faults();
   if (is_empty_transfer(work)) work = Marker{};
-  Command command{std::move(work), std::move(waits)};
+  StreamCommand command{std::move(work), std::move(waits)};
   std::string_view name = "enqueue";
   double staging = 0;
   bool needs_cpu = false;
@@ -137,7 +137,7 @@ Fence Driver::submit(u32 stream, Work work, std::vector<Fence> waits, std::optio
       needs_cpu = command.staged.empty() && (command.path.route == TransferRoute::pageable ||  //
                                              command.path.route == TransferRoute::on_host);
     }
-  } else if (const auto* fill = std::get_if<Fill>(&command.work)) {
+  } else if (const auto* fill = std::get_if<Memset>(&command.work)) {
     name = "memset";
     command.path = path_of(memory_, config_.host, *fill);
   }

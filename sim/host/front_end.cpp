@@ -15,13 +15,15 @@ u64 body_bytes(const Work& work) {
   return kMethodBytes + (launch != nullptr ? kGridDescriptorBytes + launch->parameters.size() : 0);
 }
 
-bool is_transfer(const Work& work) { return std::holds_alternative<Copy>(work) || std::holds_alternative<Fill>(work); }
+bool is_transfer(const Work& work) {
+  return std::holds_alternative<Copy>(work) || std::holds_alternative<Memset>(work);
+}
 
 // What a copy, a fill or a prefetch writes.
 std::pair<Pitched, Extent> target_of(const Work& work) {
   if (const auto* copy = std::get_if<Copy>(&work)) return {copy->to, copy->extent};
   if (const auto* prefetch = std::get_if<Prefetch>(&work)) return {{prefetch->address}, {prefetch->bytes}};
-  return {std::get<Fill>(work).to, std::get<Fill>(work).extent};
+  return {std::get<Memset>(work).to, std::get<Memset>(work).extent};
 }
 
 std::string_view name_of(const Work& work) {
@@ -47,7 +49,7 @@ void FrontEnd::open_channel(u32 stream, u32 label, std::span<RingEntry> ring) {
   channels_.emplace(stream, Channel{label, CommandRing(ring)});
 }
 
-void FrontEnd::push(u32 stream, Command command, double now_ns) {
+void FrontEnd::push(u32 stream, StreamCommand command, double now_ns) {
   Channel& channel = channels_.at(stream);
   const RingEntry entry{channel.next_sequence++, body_bytes(command.work)};
   channel.ring.push(entry);
@@ -143,13 +145,13 @@ void FrontEnd::begin(u32 stream, double now_ns) {
 // The bytes move at once; the rest only finds out when the transfer ends.
 void FrontEnd::begin_transfer(u32 stream, double now_ns) {
   const HostConfig& host = config_.host;
-  const Command& command = current(stream).command;
+  const StreamCommand& command = current(stream).command;
   note_host_touches();
   try {
     if (const auto* copy = std::get_if<Copy>(&command.work)) {
       perform(memory_, *copy);
     } else {
-      perform(memory_, std::get<Fill>(command.work));
+      perform(memory_, std::get<Memset>(command.work));
     }
   } catch (const DriverError& error) {
     fault_.emplace(FaultKind::illegal_address, "error: memory was freed before a queued copy ran: " + error.cause());
@@ -179,7 +181,7 @@ void FrontEnd::begin_transfer(u32 stream, double now_ns) {
 }
 
 void FrontEnd::begin_prefetch(u32 stream, double now_ns) {
-  Command& command = current(stream).command;
+  StreamCommand& command = current(stream).command;
   auto& prefetch = std::get<Prefetch>(command.work);
   note_host_touches();
   prefetch.bytes = managed_.prefetch(prefetch.address, prefetch.bytes, prefetch.to_device ? Side::device : Side::host);
@@ -188,7 +190,7 @@ void FrontEnd::begin_prefetch(u32 stream, double now_ns) {
 }
 
 void FrontEnd::start_dma(u32 stream, double now_ns) {
-  const Command& command = current(stream).command;
+  const StreamCommand& command = current(stream).command;
   const u64 bytes = target_of(command.work).second.bytes();
   Dma dma{stream, command.path.direction == Direction::host_to_device, static_cast<double>(bytes)};
   if (command.path.route == TransferRoute::pageable && command.staged.empty()) {
@@ -202,7 +204,7 @@ void FrontEnd::start_dma(u32 stream, double now_ns) {
 }
 
 void FrontEnd::end_transfer(u32 stream, double start_ns, double end_ns) {
-  const Command& command = current(stream).command;
+  const StreamCommand& command = current(stream).command;
   const auto [to, extent] = target_of(command.work);
   const Region* region = memory_.find(to.address);
   if (region != nullptr && region->kind != RegionKind::pinned && command.path.route != TransferRoute::migration) {

@@ -15,10 +15,10 @@
 
 namespace warpsim {
 
-struct Command {
+struct StreamCommand {
   Work work;
   std::vector<Fence> waits;
-  Path path;               // of a copy or a fill
+  TransferPath path;       // of a copy or a fill
   std::vector<u8> staged;  // the source of a small copy, taken at the call
   std::shared_ptr<Semaphore> done = std::make_shared<Semaphore>();
 };
@@ -43,7 +43,7 @@ class FrontEnd {
   Fence oldest(u32 stream) const { return channels_.at(stream).packets.front().command.done; }
 
   // The host writes the packet and rings the doorbell at `now_ns`. The ring must not be full.
-  void push(u32 stream, Command command, double now_ns);
+  void push(u32 stream, StreamCommand command, double now_ns);
 
   // Simulates until the time, until the fence (if any) is released, or until a kernel faults.
   void run(double until_ns, const Semaphore* fence = nullptr);
@@ -57,7 +57,7 @@ class FrontEnd {
 
  private:
   struct Packet {
-    Command command;
+    StreamCommand command;
     double fetched_ns = 0;
     double begun_ns = 0;
   };

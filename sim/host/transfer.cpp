@@ -59,7 +59,7 @@ u64 span_of(const Pitched& side, const Extent& extent) {
   return static_cast<u64>(std::min<Wide>(span, ~u64{0}));
 }
 
-Path path_of(const AddressSpace& memory, const HostConfig& host, const Copy& copy) {
+TransferPath path_of(const AddressSpace& memory, const HostConfig& host, const Copy& copy) {
   const Region* to = region_of(memory, copy.to, copy.extent);
   const Region* from = region_of(memory, copy.from, copy.extent);
   if (on_device(to) && on_device(from)) return {Direction::device_to_device, TransferRoute::on_device};
@@ -70,7 +70,7 @@ Path path_of(const AddressSpace& memory, const HostConfig& host, const Copy& cop
   return {Direction::host_to_device, from != nullptr ? TransferRoute::pinned : TransferRoute::pageable};
 }
 
-Path path_of(const AddressSpace& memory, const HostConfig& host, const Fill& fill) {
+TransferPath path_of(const AddressSpace& memory, const HostConfig& host, const Memset& fill) {
   const Region* to = region_of(memory, fill.to, fill.extent);
   if (to == nullptr) refuse(fmt::format("address {:#x} is in no allocation", fill.to.address));
   if (fill.extent.bytes() <= host.inline_fill_limit.count) return {Direction::memset, TransferRoute::mmio};
@@ -89,7 +89,7 @@ void perform(const AddressSpace& memory, const Copy& copy) {
   }
 }
 
-void perform(const AddressSpace& memory, const Fill& fill) {
+void perform(const AddressSpace& memory, const Memset& fill) {
   const Extent& extent = fill.extent;
   u8* to = backing_of(memory, fill.to, extent);
   for (u64 row = 0; row < extent.rows * extent.slices; ++row) {

@@ -8,16 +8,16 @@
 
 namespace warpsim {
 
-struct Path {
+struct TransferPath {
   Direction direction = Direction::host_to_device;
   TransferRoute route = TransferRoute::pinned;
 };
 
 // These throw DriverError if a side runs outside its allocation.
-Path path_of(const AddressSpace& memory, const HostConfig& host, const Copy& copy);
-Path path_of(const AddressSpace& memory, const HostConfig& host, const Fill& fill);
+TransferPath path_of(const AddressSpace& memory, const HostConfig& host, const Copy& copy);
+TransferPath path_of(const AddressSpace& memory, const HostConfig& host, const Memset& fill);
 void perform(const AddressSpace& memory, const Copy& copy);
-void perform(const AddressSpace& memory, const Fill& fill);
+void perform(const AddressSpace& memory, const Memset& fill);
 
 // From the first byte to the last.
 u64 span_of(const Pitched& side, const Extent& extent);

@@ -50,7 +50,7 @@ struct Copy {
   Extent extent;
 };
 
-struct Fill {
+struct Memset {
   Pitched to;
   Extent extent;
   u32 value = 0;
@@ -75,7 +75,7 @@ struct Marker {
   bool timestamp = false;
 };
 
-using Work = std::variant<Marker, Launch, Copy, Fill, Prefetch, HostCall>;
+using Work = std::variant<Marker, Launch, Copy, Memset, Prefetch, HostCall>;
 
 constexpr double kNeverNs = std::numeric_limits<double>::infinity();
 

@@ -54,7 +54,7 @@ cudaError_t copy_between_arrays(ArrayPlace to, ArrayPlace from, Extent extent, c
 cudaError_t fill(Pitched to, int value, Extent extent, When when) {
   return call([&](Context& c) {
     require(extent.rows <= 1 || to.row_pitch >= extent.row_bytes);
-    run_fill(c, {cudaGraphNodeTypeMemset, Fill{to, extent, static_cast<u8>(value)}}, when);
+    run_fill(c, {cudaGraphNodeTypeMemset, Memset{to, extent, static_cast<u8>(value)}}, when);
   });
 }
 

@@ -249,7 +249,7 @@ cudaError_t cudaGraphKernelNodeGetParams(cudaGraphNode_t node, cudaKernelNodePar
 }
 cudaError_t cudaGraphMemsetNodeGetParams(cudaGraphNode_t node, cudaMemsetParams* p) {
   return call([&](Context&) {
-    const auto& [to, extent, value, size] = std::get<Fill>(operation_of(node, cudaGraphNodeTypeMemset).work);
+    const auto& [to, extent, value, size] = std::get<Memset>(operation_of(node, cudaGraphNodeTypeMemset).work);
     at(p) = {pointer_to(to.address), to.row_pitch, value, size, extent.row_bytes / size, extent.rows};
   });
 }

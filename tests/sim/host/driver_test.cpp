@@ -197,10 +197,10 @@ TEST_CASE("copies and fills keep to their rows, and to their allocation") {
   Rig rig;
   const u64 device = rig.driver.allocate(16, RegionKind::device, "x");
   std::array<u8, 6> bytes{};
-  rig.driver.submit(0, Fill{{device + 2, 8}, {2, 2}, 0x0201, 2});
+  rig.driver.submit(0, Memset{{device + 2, 8}, {2, 2}, 0x0201, 2});
   rig.driver.copy_and_wait(0, {{address_of(bytes.data()), 3}, {device + 1, 8}, {3, 2}});
   CHECK(bytes == std::array<u8, 6>{0, 1, 2, 0, 1, 2});
-  CHECK_THROWS_WITH(rig.driver.submit(0, Fill{{device + 8}, {9}}), says("past the end of x"));
+  CHECK_THROWS_WITH(rig.driver.submit(0, Memset{{device + 8}, {9}}), says("past the end of x"));
   CHECK_THROWS_WITH(rig.driver.release(device + 1), says("no allocation starts"));
   CHECK_THROWS_WITH(rig.driver.allocate(u64{1} << 50U, RegionKind::device), says("cannot allocate"));
 }
