@@ -147,7 +147,7 @@ dram:
   channels: 80                        # published
   channel_bits: 64                    # published
   transfers_per_clock: 2              # published
-  banks: 32                           # assumed
+  banks: 48                           # fitted: random gathers
   row_size: 1KiB                      # published
   fetch_size: 64                      # bytes, measured
   scheduler: fr_fcfs                  # assumed

@@ -34,7 +34,7 @@ struct Request {
   bool float_atomic : 1 = false;
   bool returns : 1 = true;  // whether the reply carries the sectors
   bool streaming : 1 = false;
-  u8 account = 0;    // the launch's place in the Ledger
+  u8 account = 0;  // the launch's place in the Ledger
   // Filled in on the way to L2: the partition nearest the SM, and the line's L2Address.
   u8 partition : 4 = 0;
   u8 home : 4 = 0;

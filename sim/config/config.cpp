@@ -135,7 +135,8 @@ void describe(Schema& s, L1Config& c) {
   s.param("queue_depth", &c.queue_depth, "", "Accesses that a scheduler can have waiting").range(1, 64);
   s.param("max_pending_reads", &c.max_pending_reads, "lines", "Misses in flight").range(1, 65536);
   s.param("max_pending_writes", &c.max_pending_writes, "lines", "Writes and atomics in flight").range(1, 65536);
-  s.param("write_merge_lines", &c.write_merge_lines, "lines", "Recent stores that a partial one can join").range(0, 256);
+  s.param("write_merge_lines", &c.write_merge_lines, "lines", "Recent stores that a partial one can join")
+      .range(0, 256);
   s.param("bulk_copy_latency", &c.bulk_copy_latency, "cycles", "The tensor memory accelerator's own")
       .range(0, kLongest);
 }

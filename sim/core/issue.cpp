@@ -28,7 +28,7 @@ const AccessRecord* take_record(TimedWarp& warp) {
 Stall throttle_of(const TimedWarp& warp) {
   if (warp.op->pipe != Pipe::lsu)
     return warp.op->op_class == OpClass::warpgroup_mma ? Stall::gmma : Stall::math_pipe_throttle;
-  const AccessRecord* record = warp.segment_end != nullptr ? record_for(warp) : nullptr;
+  const AccessRecord* record = record_for(warp);
   return record != nullptr && record->lines != 0 ? Stall::lg_throttle : Stall::mio_throttle;
 }
 
@@ -293,9 +293,11 @@ void Sm::run(Scheduler& scheduler, Cycle until) {
       const WarpSet held = queue.ready() & scheduler.wanting[pipe];
       queue.take(held);
       queue.add_all(held, scheduler.pipe_free[pipe]);
-      for (const u32 newly : Bits{held & ~scheduler.throttled}) scheduler.throttled_since[newly] = scheduler.pipe_delays[pipe];
+      for (const u32 newly : Bits{held & ~scheduler.throttled})
+        scheduler.throttled_since[newly] = scheduler.pipe_delays[pipe];
       scheduler.throttled |= held;
-      scheduler.pipe_delays[pipe] += static_cast<u32>(scheduler.pipe_free[pipe] - std::max(now, scheduler.delayed_until[pipe]));
+      scheduler.pipe_delays[pipe] +=
+          static_cast<u32>(scheduler.pipe_free[pipe] - std::max(now, scheduler.delayed_until[pipe]));
       scheduler.delayed_until[pipe] = scheduler.pipe_free[pipe];
       continue;
     }
@@ -303,16 +305,17 @@ void Sm::run(Scheduler& scheduler, Cycle until) {
     queue.take(bit);
     scheduler.wanting[pipe] &= ~bit;
     InstructionCounters& profile = warp.tenant->profile[op.pc];
-    Cycle passed_over = now - warp.ready;
-    if ((scheduler.throttled & bit) != 0) {
-      const Cycle for_pipe = std::min<Cycle>(passed_over, std::max(scheduler.pipe_delays[pipe] - scheduler.throttled_since[slot], 1U));
-      profile.stalls[throttle_of(warp)] += for_pipe;
-      passed_over -= for_pipe;
-      scheduler.throttled &= ~bit;
-    }
-    profile.stalls[Stall::not_selected] += passed_over;
+    const Cycle waited = now - warp.ready;
+    const u32 pipe_delay = std::max(scheduler.pipe_delays[pipe] - scheduler.throttled_since[slot], 1U);
+    const Cycle for_pipe = (scheduler.throttled & bit) != 0 ? std::min<Cycle>(waited, pipe_delay) : 0;
+    scheduler.throttled &= ~bit;
     const bool bursts = warp.segment_end == nullptr;
-    if (bursts && !run_burst(warp, now)) continue;
+    if (bursts && !run_burst(warp, now)) {
+      profile.stalls[Stall::not_selected] += waited;
+      continue;
+    }
+    profile.stalls[Stall::not_selected] += waited - for_pipe;
+    if (for_pipe != 0) profile.stalls[throttle_of(warp)] += for_pipe;
     if (!op.is_plain && lsu_.l1.is_full() && must_throttle(warp)) [[unlikely]] {
       warp.ready = now;
       wake_warps(now);

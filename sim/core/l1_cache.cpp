@@ -68,7 +68,8 @@ bool L1Cache::merge_write(const Request& request) {
   if (request.kind != AccessKind::store || request.partial == 0) return false;
   const size_t reach = std::min<size_t>(outbox.size(), config_.l1.write_merge_lines);
   for (Request& earlier : std::span(outbox).last(reach)) {
-    if (earlier.line != request.line || earlier.kind != AccessKind::store || (request.sectors & ~earlier.sectors) != 0) continue;
+    if (earlier.line != request.line || earlier.kind != AccessKind::store || (request.sectors & ~earlier.sectors) != 0)
+      continue;
     if (earlier.time + config_.l1.write_merge_lines < request.time) continue;
     earlier.partial &= ~request.sectors;  // as in L2, two parts are taken to make a whole
     return true;

@@ -199,7 +199,7 @@ void LoadStoreUnit::send_lines(TimedWarp& warp, const AccessRecord& record, Cycl
     }
     const L1Cache::Lookup lookup = l1.read(request, cacheable);
     fetched += count_sectors(lookup.fetched);
-    
+
     if (!lookup.ready) {
       ++pending.lines;
       continue;

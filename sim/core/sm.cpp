@@ -202,7 +202,7 @@ void Sm::complete_tickets(Cycle until) {
   while (!lsu_.tickets.empty() && lsu_.tickets.top().time < until) {
     const auto [time, ticket, warp] = lsu_.tickets.top();
     lsu_.tickets.pop();
-    // A store's ticket may outlast its block, and any may outlast an aborted launch.
+    // A ticket may outlast an aborted launch.
     if (warp->state != State::gone) executor_.complete(ticket, time);
     wake_warps(time);
     --warp->loads;

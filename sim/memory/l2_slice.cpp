@@ -115,7 +115,8 @@ void L2Slice::read(const Request& request, const CacheVisit& visit) {
   const u32 crossing = count_sectors(missing);
   (*counters_)[Count::l2_fabric_sectors] += crossing;
   (*counters_)[Count::l2_miss_sectors] += crossing;
-  const Cycle crossed = std::max({start, near.fabric.reserve(request.time, fabric_time_ * crossing), use(sides_[home].data, request.time, read_time_ * crossing)});
+  const Cycle crossed = std::max({start, near.fabric.reserve(request.time, fabric_time_ * crossing),
+                                  use(sides_[home].data, request.time, read_time_ * crossing)});
   read_at_home(request, visit, missing, {miss, crossed, AccessKind::load, true, true, ServedBy::far_l2});
 }
 

@@ -59,7 +59,6 @@ class L2Slice {
     ServedBy served_by;
   };
 
-  
   SectorCache::Place find_or_insert(Side& side, const CacheVisit& visit, const Request& request);
   void read(const Request& request, const CacheVisit& visit);
   void read_at_home(const Request& request, const CacheVisit& visit, SectorMask sectors, Waiter waiter);

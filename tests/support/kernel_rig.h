@@ -33,7 +33,10 @@ ld.param.u64 %data, [data]; mov.u32 %t, %tid.x; mad.wide.u32 %mine, %t, 4, %data
 )" + body + "\nret;\n}\n";
     const auto module = std::make_shared<const ptx::Module>(ptx::parse({"k.ptx", text}));
     const LowerOptions lowering{options.sanitize ? Optimisation::in_order : Optimisation::full};
-    return {.program = lower(module, 0, config.target(), lowering), .grid = {blocks}, .block = {threads}, .mode = options.mode};
+    return {.program = lower(module, 0, config.target(), lowering),
+            .grid = {blocks},
+            .block = {threads},
+            .mode = options.mode};
   }
 
   LaunchResult run(const std::string& body, u32 blocks = 1, u32 threads = kWarpSize) {

@@ -9,7 +9,8 @@ namespace {
 double cycles_per(KernelRig& rig, const std::string& step, u32 threads = kWarpSize) {
   const auto time = [&](u32 steps) {
     return cycles_of(rig.run("ld.global.f32 %f0, [%mine]; ld.global.f32 %f1, [%mine+4096];" + repeated(step, steps) +
-                                 "st.global.f32 [%mine], %f0;", 1, threads));
+                                 "st.global.f32 [%mine], %f0;",
+                             1, threads));
   };
   return static_cast<double>(time(600) - time(100)) / 500;
 }
@@ -70,7 +71,8 @@ TEST_CASE("every cycle of a warp's life is charged to one reason") {
   KernelRig rig;
   const LaunchResult result = rig.run(R"(ld.global.u32 %r0, [%mine]; bar.sync 0; and.b32 %r1, %t, 7;
 LOOP: popc.b32 %r2, %r0; add.u32 %r0, %r2, %r1; sub.u32 %r1, %r1, 1; setp.gt.s32 %p0, %r1, 0; @%p0 bra LOOP;
-st.global.u32 [%mine+4096], %r0;)", 300, 256);
+st.global.u32 [%mine+4096], %r0;)",
+                                      300, 256);
   u64 charged = 0;
   for (const InstructionCounters& instruction : result.instructions) {
     for (const u64 cycles : instruction.stalls.values) charged += cycles;

@@ -96,7 +96,8 @@ TEST_CASE("remembered passes and vector kernels agree with the plain ones on ran
       AddressPattern got;
       vector.analyse(low, high, lanes, 64, bytes, got);
       REQUIRE(std::tuple(got.lowest, got.span, got.lanes, got.contiguous, vector.hash(got.offsets)) ==
-              std::tuple(expected.lowest, expected.span, expected.lanes, expected.contiguous, plain.hash(expected.offsets)));
+              std::tuple(expected.lowest, expected.span, expected.lanes, expected.contiguous,
+                         plain.hash(expected.offsets)));
       const auto round_trip = [&](const RowKernels& kernels) {
         std::array<Row, 4> rows{};
         const std::array pointers{rows.data(), &rows[1], &rows[2], &rows[3]};

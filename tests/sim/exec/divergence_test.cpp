@@ -62,15 +62,19 @@ TEST_CASE("a long wait that ends is no deadlock") {
   KernelRig rig;
   const LaunchResult result = rig.run(R"(mov.u32 %r0, %ctaid.x; setp.eq.u32 %p0, %r0, 0; @%p0 bra WAIT;
 nanosleep.u32 1000000; st.volatile.global.u32 [%data], 1;
-WAIT: ld.volatile.global.u32 %r1, [%data]; setp.eq.u32 %p1, %r1, 0; @%p1 bra WAIT;)", 2);
+WAIT: ld.volatile.global.u32 %r1, [%data]; setp.eq.u32 %p1, %r1, 0; @%p1 bra WAIT;)",
+                                      2);
   CHECK(!result.fault);
   CHECK(cycles_of(result) > 1'980'000);
 }
 
 TEST_CASE("the sanitizer finds a race within a warp, which a warp barrier mends") {
   const auto exchange = [](const std::string& between) {
-    return ".shared .align 4 .b8 s[128]; mov.u32 %r0, s; mad.lo.u32 %r1, %t, 4, %r0; st.volatile.shared.u32 [%r1], %t;" + between +
-           "xor.b32 %r2, %t, 1; mad.lo.u32 %r1, %r2, 4, %r0; ld.volatile.shared.u32 %r3, [%r1]; st.global.u32 [%mine], %r3;";
+    return ".shared .align 4 .b8 s[128]; mov.u32 %r0, s; mad.lo.u32 %r1, %t, 4, %r0; st.volatile.shared.u32 [%r1], "
+           "%t;" +
+           between +
+           "xor.b32 %r2, %t, 1; mad.lo.u32 %r1, %r2, 4, %r0; ld.volatile.shared.u32 %r3, [%r1]; st.global.u32 [%mine], "
+           "%r3;";
   };
   KernelRig rig;
   rig.options.sanitize = true;

@@ -23,7 +23,8 @@ struct BlockWatcher final : Observer {
 };
 
 // Every thread adds a float to one of 64 sums, whose bits then depend on the order, and counts itself.
-const std::string kContended = R"(mov.u32 %r0, %ctaid.x; mad.lo.u32 %r1, %r0, 977, %t; cvt.rn.f32.u32 %f0, %r1; rcp.rn.f32 %f0, %f0;
+const std::string kContended =
+    R"(mov.u32 %r0, %ctaid.x; mad.lo.u32 %r1, %r0, 977, %t; cvt.rn.f32.u32 %f0, %r1; rcp.rn.f32 %f0, %f0;
 min.f32 %f0, %f0, 0f3f800000; and.b32 %r2, %r1, 63; mad.wide.u32 %d0, %r2, 4, %data; red.global.add.f32 [%d0], %f0;
 mad.wide.u32 %d1, %r1, 4, %data; ld.global.u32 %r3, [%d1+8192]; bar.sync 0; add.u32 %r3, %r3, 1; red.global.add.u32 [%data+1024], %r3;)";
 
@@ -100,18 +101,34 @@ TEST_CASE("on random configs nothing hangs, and a count comes out the same") {
   const auto between = [&](u32 least, u32 most) { return std::to_string(least + random() % (most - least + 1)); };
   const auto one_of = [&](const std::vector<std::string>& names) { return names[random() % names.size()]; };
   for (int trial = 0; trial < 40; ++trial) {
-    const std::vector<std::string> overrides{
-        "layout.gpcs=" + between(1, 5), "layout.tpcs_per_gpc=" + between(2, 4), "layout.sms_per_tpc=" + between(1, 3),
-        "sm.schedulers=" + between(1, 5), "sm.scheduler=" + one_of({"gty", "gto", "lrr", "two_level"}),
-        "sm.divergence=" + one_of({"stack", "independent"}), "dispatch.placer=" + one_of({"spread", "pack"}),
-        "dispatch.turnaround=" + between(16, 500), "l1.size=" + between(40, 99) + "KiB", "l1.ways=" + between(1, 20),
-        "l1.prefetcher=" + one_of({"none", "stride"}), "l1.max_pending_reads=" + between(1, 40),
-        "l1.max_pending_writes=" + between(1, 40), "l1.queue_depth=" + between(1, 9), "crossbar.latency=" + between(8, 200),
-        "crossbar.merge_group=" + between(0, 7), "l2.size=" + between(100, 900) + "KiB", "l2.partitions=" + between(1, 3),
-        "l2.slices_per_partition=" + between(1, 7), "l2.ways=" + between(1, 33), "l2.max_dirty_ways=" + between(1, 9),
-        "l2.replacement=" + one_of({"lru", "srrip", "random"}), "l2.latency=" + between(1, 300),
-        "dram.channels=" + between(1, 9), "dram.banks=" + between(1, 9), "dram.window=" + between(1, 9),
-        "dram.write_batch=" + between(1, 50), "dram.fetch_size=" + one_of({"32", "64", "128"})};
+    const std::vector<std::string> overrides{"layout.gpcs=" + between(1, 5),
+                                             "layout.tpcs_per_gpc=" + between(2, 4),
+                                             "layout.sms_per_tpc=" + between(1, 3),
+                                             "sm.schedulers=" + between(1, 5),
+                                             "sm.scheduler=" + one_of({"gty", "gto", "lrr", "two_level"}),
+                                             "sm.divergence=" + one_of({"stack", "independent"}),
+                                             "dispatch.placer=" + one_of({"spread", "pack"}),
+                                             "dispatch.turnaround=" + between(16, 500),
+                                             "l1.size=" + between(40, 99) + "KiB",
+                                             "l1.ways=" + between(1, 20),
+                                             "l1.prefetcher=" + one_of({"none", "stride"}),
+                                             "l1.max_pending_reads=" + between(1, 40),
+                                             "l1.max_pending_writes=" + between(1, 40),
+                                             "l1.queue_depth=" + between(1, 9),
+                                             "crossbar.latency=" + between(8, 200),
+                                             "crossbar.merge_group=" + between(0, 7),
+                                             "l2.size=" + between(100, 900) + "KiB",
+                                             "l2.partitions=" + between(1, 3),
+                                             "l2.slices_per_partition=" + between(1, 7),
+                                             "l2.ways=" + between(1, 33),
+                                             "l2.max_dirty_ways=" + between(1, 9),
+                                             "l2.replacement=" + one_of({"lru", "srrip", "random"}),
+                                             "l2.latency=" + between(1, 300),
+                                             "dram.channels=" + between(1, 9),
+                                             "dram.banks=" + between(1, 9),
+                                             "dram.window=" + between(1, 9),
+                                             "dram.write_batch=" + between(1, 50),
+                                             "dram.fetch_size=" + one_of({"32", "64", "128"})};
     CAPTURE(overrides);
     KernelRig rig(overrides);
     rig.options.max_cycles = 50'000'000;

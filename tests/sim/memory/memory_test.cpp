@@ -12,7 +12,8 @@ namespace {
 Config h100(const std::vector<std::string>& overrides = {}) { return load_config("h100", overrides); }
 
 struct OneSet {
-  explicit OneSet(const std::string& policy) : cache(1, 4, make_policy<Replacement>({policy}, "test", {1, 4}, counters)) {}
+  explicit OneSet(const std::string& policy)
+      : cache(1, 4, make_policy<Replacement>({policy}, "test", {1, 4}, counters)) {}
 
   bool hits(LineNumber line) {
     if (cache.find({.line = line}).line != nullptr) return true;
@@ -61,7 +62,9 @@ TEST_CASE("every round of items covers every unit, whatever their number") {
 }
 
 struct L1Rig {
-  explicit L1Rig(const std::vector<std::string>& overrides = {}) : config(h100(overrides)), l1(config, 0, counters) { l1.reset(0); }
+  explicit L1Rig(const std::vector<std::string>& overrides = {}) : config(h100(overrides)), l1(config, 0, counters) {
+    l1.reset(0);
+  }
   L1Cache::Lookup load(LineNumber line, SectorMask sectors, Cycle time) {
     return l1.read({.time = time, .line = line, .sectors = sectors}, true);
   }
@@ -172,7 +175,9 @@ TEST_CASE("reads of an open row hit, and are quicker than those that change it")
   CHECK(same.last + 200 < alternating.last);
 }
 
-TEST_CASE("the first-ready scheduler gathers a row's reads") { CHECK(read_rows("fr_fcfs", {1, 2, 1, 2}).row_hits == 2); }
+TEST_CASE("the first-ready scheduler gathers a row's reads") {
+  CHECK(read_rows("fr_fcfs", {1, 2, 1, 2}).row_hits == 2);
+}
 
 }  // namespace
 }  // namespace warpsim
