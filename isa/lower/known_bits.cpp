@@ -66,7 +66,7 @@ u32 KnownBits::zeros_of(const Instruction& instruction) const {
     case Kind::move: return operand(0);
     case Kind::add: return zeros_of_sum(operand(0), operand(1));
     case Kind::sub: return low_bits(std::min(trailing(operand(0)), trailing(operand(1))));
-    case Kind::mul: return zeros_of_product(operand(0), operand(1));
+    case Kind::mul:
     case Kind::mul_wide: return zeros_of_product(operand(0), operand(1));
     case Kind::mad:
     case Kind::mad_wide: return zeros_of_sum(zeros_of_product(operand(0), operand(1)), operand(2));

@@ -23,8 +23,8 @@ class Sinker {
   void run(Block& block) {
     std::vector<Instruction>& code = block.code;
     const auto end = static_cast<double>(block.body_end() - code.begin()) - (block.successors.empty() ? 1 : 0);
-    for (size_t i = 0; i < code.size(); ++i) {
-      for (const Result& result : code[i].results) {
+    for (const Instruction& instruction : code) {
+      for (const Result& result : instruction.results) {
         first_reads_[result.reg] = end;
         if (replaces_[result.reg] != kNone) last_reads_[replaces_[result.reg]] = 0;
       }
