@@ -89,6 +89,8 @@ std::optional<Verdict> starved_of_blocks(const Metrics& metrics) {
   const auto limit = occupancy_limit(metrics);
   const double achieved = metric_or_zero(metrics, metric::kAchievedOccupancy);
   if (metrics.contains(metric::kDispatchThroughput) || !limit || 2 * achieved > limit->percent) return {};
+  // While blocks are waiting, no SM is idle.
+  if (metric_or_zero(metrics, kActiveCycles) < 0.75 * metric_or_zero(metrics, metric::kCycles)) return {};
   // Failing a count of waves, very short warps imply many; each ends with an instruction on the branch unit.
   const double exits = metric_or_zero(metrics, "sm__inst_executed_pipe_cbu.sum");
   const auto waves = find_metric(metrics, metric::kWaves);

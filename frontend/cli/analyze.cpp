@@ -66,7 +66,8 @@ Analysis analyze_measured(const std::string& source, const Trace& trace, std::st
 
 Analysis analyze(const SourceText& file, const std::string& gpu) {
   const size_t first = file.text.find_first_not_of(" \t\n");
-  if (first == std::string::npos || file.text[first] != '{') return analyze_measured("ncu_csv", parse_ncu_csv(file), gpu);
+  if (first == std::string::npos || file.text[first] != '{')
+    return analyze_measured("ncu_csv", parse_ncu_csv(file), gpu);
   const json::value root = parse_json(file);
   const json::value* kind = root.as_object().if_contains("kind");
   if (kind != nullptr && *kind == "report") return analyze_report(parse_report(file));
@@ -82,7 +83,8 @@ std::string render_skipped(const std::vector<LaunchReport>& launches, const Styl
   for (const auto& [rule, metrics] : lacked) {
     for (const std::string& metric : metrics) {
       const bool is_ours = metric.starts_with("warpsim__");
-      rows.push_back({metric == metrics.front() ? rule : "", style.dim(metric + (is_ours ? " (only a simulation has it)" : ""))});
+      rows.push_back(
+          {metric == metrics.front() ? rule : "", style.dim(metric + (is_ours ? " (only a simulation has it)" : ""))});
     }
   }
   return rows.empty() ? "" : '\n' + style.bold("Rules that lacked a metric") + '\n' + table_text(rows, "ll");
@@ -113,7 +115,8 @@ class AnalyzeCommand final : public Command {
  public:
   void declare(Flags& flags) override {
     flags.positional("FILE", path_, "A report (--json), a trace (record), or what 'ncu --csv' printed");
-    flags.text("--gpu", gpu_, "NAME|FILE", "The card's config, for its peaks, if the file does not name a built-in one");
+    flags.text("--gpu", gpu_, "NAME|FILE",
+               "The card's config, for its peaks, if the file does not name a built-in one");
     flags.text("--json", json_, "FILE", "Write the diagnosis as JSON; - is stdout");
     flags.toggle("--all-launches", all_launches_, "Show every launch, where many would be summed by kernel");
     flags.examples(R"(  ncu --set full --csv --page raw ./app > profile.csv && warpsim analyze profile.csv
@@ -126,11 +129,11 @@ class AnalyzeCommand final : public Command {
     if (!json_.empty()) write_file(json_, analysis_json(analysis));
     if (json_ == "-") return kDone;
     const Style style = Style::of(stdout);
-    const std::string text =
-        fmt::format("{}  {}\n{}{}{}", style.bold(analysis.device.empty() ? "An unnamed GPU" : printable(analysis.device)),
-                    style.dim(analysis.source == "report" ? "simulated" : "measured"),
-                    render_launches(analysis.launches, style, all_launches_), render_findings(analysis.findings, style),
-                    render_skipped(analysis.launches, style));
+    const std::string text = fmt::format(
+        "{}  {}\n{}{}{}", style.bold(analysis.device.empty() ? "An unnamed GPU" : printable(analysis.device)),
+        style.dim(analysis.source == "report" ? "simulated" : "measured"),
+        render_launches(analysis.launches, style, all_launches_), render_findings(analysis.findings, style),
+        render_skipped(analysis.launches, style));
     std::fputs(text.c_str(), stdout);
     return kDone;
   }
@@ -142,8 +145,8 @@ class AnalyzeCommand final : public Command {
   bool all_launches_ = false;
 };
 
-const RegisterCommand<AnalyzeCommand> kAnalyze("analyze",
-                                               "Diagnose a report, a trace or an Nsight Compute CSV, without simulating");
+const RegisterCommand<AnalyzeCommand> kAnalyze(
+    "analyze", "Diagnose a report, a trace or an Nsight Compute CSV, without simulating");
 
 }  // namespace
 }  // namespace warpsim

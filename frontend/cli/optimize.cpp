@@ -21,12 +21,15 @@ const OutputChange* largest_change(const Trial& trial) {
   return found != trial.outputs.end() && found->changed != 0 ? &*found : nullptr;
 }
 
-bool is_within_tolerance(const Trial& trial) { return std::ranges::all_of(trial.outputs, &OutputChange::within_tolerance); }
+bool is_within_tolerance(const Trial& trial) {
+  return std::ranges::all_of(trial.outputs, &OutputChange::within_tolerance);
+}
 
 std::string change_text(const Trial& trial, const Style& style) {
   const OutputChange* change = largest_change(trial);
   if (change == nullptr) return style.green("none");
-  return fmt::format("{:.2g} in {}, whose largest is {:.3g}; {}", change->largest, printable(change->name), change->scale,
+  return fmt::format("{:.2g} in {}, whose largest is {:.3g}; {}", change->largest, printable(change->name),
+                     change->scale,
                      is_within_tolerance(trial) ? style.green("within tolerance") : style.yellow("beyond tolerance"));
 }
 
@@ -37,8 +40,8 @@ std::string render(const Trial& trial, const std::vector<std::string>& files, co
   }
   if (!trial.ran()) return text;
   const std::string speedup = fmt::format("{:.2f}x", trial.speedup);
-  return text + table_text({{style.dim("Speed-up"), (trial.speedup >= 1.02 ? style.green(speedup) : speedup) + ", to " +
-                                                        style.time(trial.ns)},
+  return text + table_text({{style.dim("Speed-up"),
+                             (trial.speedup >= 1.02 ? style.green(speedup) : speedup) + ", to " + style.time(trial.ns)},
                             {style.dim("Largest change"), change_text(trial, style)},
                             {style.dim("Written to"), printable(join(files, ", "))}},
                            "ll");
@@ -67,9 +70,10 @@ class OptimizeCommand final : public Command {
  public:
   void declare(Flags& flags) override {
     flags.positional("WORKLOAD", path_, "A workload (.yaml); 'warpsim exec --capture' makes one from a program");
-    flags.repeated("--rewrite", rewrites_, "NAME",
-                   "Try only this; repeatable. demote_f64: f64 between f32 values in f32;\n"
-                   "approximate_division: also reciprocals and square roots;\nregister_cap: fewer registers, more blocks");
+    flags.repeated(
+        "--rewrite", rewrites_, "NAME",
+        "Try only this; repeatable. demote_f64: f64 between f32 values in f32;\n"
+        "approximate_division: also reciprocals and square roots;\nregister_cap: fewer registers, more blocks");
     workload_flags_.declare(flags);
     simulation_.declare(flags);
     flags.group("Results");
@@ -84,7 +88,8 @@ class OptimizeCommand final : public Command {
     SimOptions options = simulation_.options();
     check_flags(options);
     ModuleCache modules(workload_flags_.nvcc_flags);
-    const Workload workload = read_workload(read_yaml_file(path_), workload_flags_.options(config, simulation_), modules);
+    const Workload workload =
+        read_workload(read_yaml_file(path_), workload_flags_.options(config, simulation_), modules);
     ProgressLine progress;
     options.on_progress = progress.for_launches();
     const OptimizerResult result = optimize(workload, config, options, rewrites_);

@@ -97,7 +97,8 @@ class RunCommand final : public Command {
     Report report = make_report(config, options, device->activity());
     for (const auto& [name, value] : workload.params) report.params[name] = value.real;
     report.checks = std::move(checks);
-    if (report_flags_.detail() != Detail::none) report.recordings.push_back({recorder.finish(config, device->activity())});
+    if (report_flags_.detail() != Detail::none)
+      report.recordings.push_back({recorder.finish(config, device->activity())});
     if (what_if_.is_on && !fault) {
       run.release();
       run_what_ifs(report, [&](Remedy& remedy) { return replay(workload, config, options, remedy); });

@@ -118,7 +118,8 @@ void WhatIfFlag::declare(Flags& flags) {
 }
 
 void WhatIfFlag::check(const SimOptions& options) const {
-  if (is_on && options.mode == Mode::functional) throw InputError("--what-if compares times, and --mode functional has none");
+  if (is_on && options.mode == Mode::functional)
+    throw InputError("--what-if compares times, and --mode functional has none");
   if (is_on && options.max_instructions) {
     throw InputError("--what-if compares whole launches, which --max-instructions cuts short",
                      "for a quicker answer, use --mode estimate");

@@ -38,7 +38,8 @@ std::optional<SourceText> read_source(const std::string& named, const std::strin
                                             ".hh", ".hpp", ".inl", ".py", ".jl",  ".rs",  ".cuf"};
   constexpr u64 kLargest = u64{16} << 20U;
   if (!kSuffixes.contains(fs::path(named).extension())) return std::nullopt;
-  for (const std::string& path : {path_beside(ptx_path, named), named, path_beside(ptx_path, fs::path(named).filename())}) {
+  for (const std::string& path :
+       {path_beside(ptx_path, named), named, path_beside(ptx_path, fs::path(named).filename())}) {
     std::error_code error;
     if (!fs::is_regular_file(path, error)) continue;
     try {
@@ -70,7 +71,8 @@ json::array ptx_rows(const Program& program, const Profile& profile) {
     const ptx::Function& function = program.module->functions[linked.module_index];
     numbers.insert(function.where.line);
     if (function.body.empty()) continue;
-    for (u32 line = function.body.front().where.line; line <= function.body.back().where.line; ++line) numbers.insert(line);
+    for (u32 line = function.body.front().where.line; line <= function.body.back().where.line; ++line)
+      numbers.insert(line);
   }
   if (numbers.size() > kMostPtxLines) numbers.clear();
   for (const LineProfile& line : profile.lines()) numbers.insert(line.ptx_line);

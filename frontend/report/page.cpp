@@ -39,7 +39,8 @@ void add_detail(json::object& launch, json::object recorded, u32 sms) {
   const size_t blocks = recorded.at("blocks").as_array().size() / 4;
   recorded["blocks_recorded"] = blocks;
   if (blocks > kMostBlocksDrawn) {
-    json::array bins = residency(recorded.at("blocks").as_array(), sms, json_number(launch.at("metrics").at(metric::kCycles)));
+    json::array bins =
+        residency(recorded.at("blocks").as_array(), sms, json_number(launch.at("metrics").at(metric::kCycles)));
     recorded.erase("blocks");
     recorded["residency"] = std::move(bins);
   }

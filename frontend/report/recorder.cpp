@@ -80,7 +80,8 @@ void Recorder::on_block_end(const BlockEvent& event) {
 std::string Recorder::finish(const Config& config, const Activity& activity) const {
   json::array events, launches;
   for (const HostEvent& event : activity.host_events) {
-    events.push_back({kEventKinds[static_cast<size_t>(event.kind)], event.name, event.stream, event.start_ns, event.end_ns});
+    events.push_back(
+        {kEventKinds[static_cast<size_t>(event.kind)], event.name, event.stream, event.start_ns, event.end_ns});
   }
   const std::set<const LaunchResult*> featured = featured_launches(activity);
   for (const LaunchActivity& launch : activity.launches) {

@@ -62,7 +62,7 @@ std::string render_kernels(const std::vector<LaunchReport>& launches, const Styl
     row.insert(row.end(),
                {style.time(ns), style.time(ns / static_cast<double>(count)), fmt::format("{:.0f}%", 100 * ns / all_ns),
                 longest->verdict ? style.yellow(name_of(longest->verdict->kind)) : "",
- longest->findings.empty() ? "" : finding_in_brief(longest->findings.front())});
+                longest->findings.empty() ? "" : finding_in_brief(longest->findings.front())});
   }
   if (totals.size() > kMostKernels)
     rows.push_back({style.dim(fmt::format("and {} more", totals.size() - kMostKernels))});
@@ -130,7 +130,12 @@ std::string render_report(const Report& report, const Style& style, bool every_l
     text += fmt::format("{}     {} {}\n", style.bold("Output"), printable(check.name),
                         check.mismatch.empty() ? style.green("is as expected") : style.red("is not as expected"));
   }
-  return text + render_findings(report.findings, style);
+  // A program, which creates a context, chose its copies. A workload's are only its setting up.
+  if (report.time_split.context_ns > 0) return text + render_findings(report.findings, style);
+  for (const Finding& finding : report.findings) {
+    text += style.dim(fmt::format("           {}: {}", finding_in_brief(finding), printable(finding.evidence))) + '\n';
+  }
+  return text;
 }
 
 }  // namespace warpsim

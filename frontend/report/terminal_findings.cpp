@@ -36,7 +36,8 @@ std::string render_findings(const std::vector<Finding>& findings, const Style& s
   std::string text;
   size_t number = 0;
   for (const Finding& finding : findings) {
-    text += fmt::format("\n  {}. {}{}\n", ++number, style.yellow(printable(finding.rule)), style.cyan(place_of(finding)));
+    text +=
+        fmt::format("\n  {}. {}{}\n", ++number, style.yellow(printable(finding.rule)), style.cyan(place_of(finding)));
     std::string evidence = printable(finding.evidence) + '.';
     evidence[0] = static_cast<char>(std::toupper(static_cast<unsigned char>(evidence[0])));
     if (!finding.what_if) evidence += fmt::format(" It costs about {:.0f}% of the time.", 100 * finding.cost);

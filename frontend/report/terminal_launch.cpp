@@ -86,16 +86,19 @@ class LaunchView {
   void roofline() {
     if (!launch_.roofline) return;
     const Roofline& place = *launch_.roofline;
-    std::string text = fmt::format("{:.3g} of {:.0f} TFLOP/s in {}", place.flops_per_second / 1e12,
-                                   place.peak_flops_per_second / 1e12, printable(place.precision));
+    std::string text = fmt::format("{} of {} TFLOP/s in {}", three_digits(place.flops_per_second / 1e12),
+                                   three_digits(place.peak_flops_per_second / 1e12), printable(place.precision));
     if (place.dram_bytes > 0) {
-      text += fmt::format("; {} FLOP a DRAM byte, where the ridge is at {}", three_digits(place.flops / place.dram_bytes),
-                          three_digits(place.peak_flops_per_second / place.peak_bytes_per_second));
+      text +=
+          fmt::format("; {} FLOP a DRAM byte, where the ridge is at {}", three_digits(place.flops / place.dram_bytes),
+                      three_digits(place.peak_flops_per_second / place.peak_bytes_per_second));
     }
     fact("Roofline", text);
   }
 
-  static std::string three_digits(double value) { return value >= 100 ? count_text(value) : fmt::format("{:.3g}", value); }
+  static std::string three_digits(double value) {
+    return value >= 100 ? count_text(value) : fmt::format("{:.3g}", value);
+  }
 
   std::string sm_note() const {
     std::string note = fmt::format("issues in {:.0f}% of active cycles", value(metric::kIssueActive));

@@ -49,7 +49,8 @@ class Timeline {
   void emit(const std::string& event) { text_.append(text_.empty() ? "\n" : ",\n").append(event); }
 
   void describe(u32 group, u32 thread, const char* what, const char* key, const std::string& value) {
-    emit(fmt::format(R"({{"ph":"M","pid":{},"tid":{},"name":"{}","args":{{"{}":{}}}}})", group, thread, what, key, value));
+    emit(fmt::format(R"({{"ph":"M","pid":{},"tid":{},"name":"{}","args":{{"{}":{}}}}})", group, thread, what, key,
+                     value));
   }
 
   // Slices on one of Perfetto's threads may not overlap, so a track takes as many rows as it needs.
@@ -79,8 +80,8 @@ void add_host_events(Timeline& timeline, const json::array& events, double offse
   for (const json::value& event : events) {
     const json::string& kind = event.at(0).as_string();
     const u32 stream = event.at(2).to_number<u32>();
-    Slice slice{offset_ns + json_number(event.at(3)), offset_ns + json_number(event.at(4)), json::serialize(event.at(1)),
-                fmt::format(R"("stream":{})", stream)};
+    Slice slice{offset_ns + json_number(event.at(3)), offset_ns + json_number(event.at(4)),
+                json::serialize(event.at(1)), fmt::format(R"("stream":{})", stream)};
     if (kind == "packet") {
       timeline.add(kRings, fmt::format("Packets of stream {}", stream), std::move(slice));
     } else if (kind == "doorbell" || kind == "fetch") {

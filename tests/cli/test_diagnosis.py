@@ -30,7 +30,6 @@ TWINS = [
     ("memory/histogram_global", "memory/histogram_shared", "atomic_contention"),
     ("compute/spring_double_literals", "compute/spring_float_literals", "double_precision"),
     ("hpc/wave_tail", "hpc/wave_full", "tail_wave"),
-    ("seed/add_4m_block32", "seed/add_4m_block1024", "small_blocks"),
 ]
 WELL_TUNED = {fast for _, fast, _ in TWINS} | {"seed/gemm", "memory/copy_float4", "memory/reduce_shuffle"}
 
@@ -83,6 +82,7 @@ class Diagnosis(CommandTest):
             ("one_counter", 256, [], "atomic_contention", "atomicAdd"),
             ("chases", 128, ["--registers", 200], "low_occupancy", "KERNEL(chases)"),
             ("chases", 128, ["--shared", "100KiB"], "low_occupancy", "KERNEL(chases)"),
+            ("increments", 32, [], "small_blocks", "KERNEL(increments)"),
             ("one_warp_works", 1024, [], "barrier_imbalance", "__syncthreads"),
         ]:
             with self.subTest(kernel, flags=flags):
@@ -145,7 +145,7 @@ class Diagnosis(CommandTest):
         files = ["--json", "r.json", "--html", "r.html", "--timeline", "t.json"]
         done = self.warpsim("exec", "--what-if", *files, "--", "app.cu")
         self.assertEqual(done.stdout, "done\n")
-        self.assertIn("slow_division  symptoms.cu:10", done.stderr)
+        self.assertIn("slow_division  symptoms.cu:12", done.stderr)
         finding = json.loads((self.folder / "r.json").read_text())["launches"][0]["findings"][0]
         self.assertGreater(finding["what_if"]["speedup"], 1.25)
         self.assertIn("sqrtf(x + 2)", (self.folder / "r.html").read_text())

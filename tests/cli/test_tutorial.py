@@ -13,7 +13,7 @@ TUTORIAL = (ROOT / "docs/tutorial.md").read_text()
 
 def gist(text: str) -> str:
     """Figures move as the model improves, so they do not count, unless they are a place in a file."""
-    return " ".join(re.sub(r"(?<![:\d])\d[\d.,]*( [nµum]s\b)?", "#", text).split())
+    return " ".join(re.sub(r"(?<![:\w])\d[\d.,]*(e-\d+| [nµum]s\b| M\b)?", "#", text).split())
 
 
 class Tutorial(CommandTest):
@@ -28,7 +28,7 @@ class Tutorial(CommandTest):
                 done = subprocess.run(words, cwd=self.folder, capture_output=True, text=True, timeout=300)
                 self.assertEqual(done.returncode, 3 if any("error:" in line for line in shown) else 0, done.stderr)
                 printed = gist(done.stdout + done.stderr)
-                for part in (gist(part) for line in shown for part in line.split("...")):
+                for part in map(gist, shown):
                     self.assertIn(part, printed)
                     printed = printed[printed.index(part) + len(part) :]
 

@@ -5,6 +5,8 @@
 
 __device__ float& mine(float* data) { return data[blockIdx.x * blockDim.x + threadIdx.x]; }
 
+KERNEL(increments) { mine(data) += steps; }
+
 KERNEL(divides) {
   float x = mine(data);
   for (int i = 0; i < steps; ++i) x = sqrtf(x + 2) / (x + 1);

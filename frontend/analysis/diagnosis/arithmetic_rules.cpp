@@ -26,7 +26,7 @@ std::optional<Detection> divergence(const Symptoms& s) {
   const double threads = find_metric(s.metrics, "launch__block_size").value_or(kWarpSize);
   const double lanes = s[kLanes], used = lanes * std::ceil(threads / kWarpSize) / threads;
   if (!(used < 0.75)) return {};
-  return Detection{(1 - used) * std::max(s.on_arithmetic(), 0.3 * Symptoms::headroom(s.busiest)),
+  return Detection{(1 - used) * std::max(s.on_arithmetic(), 0.4 * Symptoms::headroom(s.busiest)),
                    fmt::format("an instruction runs with {:.3g} of 32 lanes, on average", lanes),
                    "Give a warp's lanes the same path and trip count: sort or bin the work, branch on the warp rather "
                    "than the thread, or let a warp share one long item.",
@@ -42,20 +42,21 @@ std::optional<Detection> double_precision(const Symptoms& s) {
   if (is_accident) {
     evidence += fmt::format(", and {:.0f}% of instructions convert between float and double", 100 * conversions);
   }
-  return Detection{(1 - afterwards / load) * std::max(s.pressure(load), s.on_arithmetic() * load / std::max(s.sm, load)),
-                   evidence,
-                   is_accident ? "Look for a literal without its f, as 0.5 for 0.5f, and for sqrt or exp where sqrtf or "
-                                 "expf would do. 'warpsim optimize' tries it and measures the error."
-                               : "Use float where the precision allows, and keep double for the sums that need it."};
+  return Detection{
+      (1 - afterwards / load) * std::max(s.pressure(load), s.on_arithmetic() * load / std::max(s.sm, load)), evidence,
+      is_accident ? "Look for a literal without its f, as 0.5 for 0.5f, and for sqrt or exp where sqrtf or "
+                    "expf would do. 'warpsim optimize' tries it and measures the error."
+                  : "Use float where the precision allows, and keep double for the sums that need it."};
 }
 
 std::optional<Detection> slow_division(const Symptoms& s) {
   const double share = share_of_instructions(s, metric::kDivisionInstructions);
   // The approximation still takes about a fifth of the instructions.
-  return Detection{0.8 * share * s.on_arithmetic(),
-                   fmt::format("exact division and square root take {:.0f}% of the instructions", 100 * share),
-                   "Multiply by a reciprocal worked out once, make integer divisors constants, or accept __fdividef and "
-                   "rsqrtf. 'warpsim optimize' tries the last and measures the error."};
+  return Detection{
+      0.8 * share * s.on_arithmetic(),
+      fmt::format("exact division and square root take {:.0f}% of the instructions", 100 * share),
+      "Multiply by a reciprocal worked out once, make integer divisors constants, or accept __fdividef and "
+      "rsqrtf. 'warpsim optimize' tries the last and measures the error."};
 }
 
 struct PipeAdvice {
@@ -128,7 +129,8 @@ std::span<const Rule> arithmetic_rules() {
        .edit =
            [](ProgramEdit& code, const Config& config, double row) {
              const std::string_view pipe = kPipeAdvice[static_cast<size_t>(row)].pipe;
-             code.thin([&](const auto& instruction) { return config.timing_of(instruction.op_class).pipe == pipe; }, 0.5);
+             code.thin([&](const auto& instruction) { return config.timing_of(instruction.op_class).pipe == pipe; },
+                       0.5);
            }},
   };
   return kRules;

@@ -10,6 +10,9 @@ namespace warpsim {
 // without a profile a finding has no place in the code.
 void diagnose(LaunchReport& launch, const Config* config, const Profile* profile = nullptr);
 
+// The time for which copies over PCIe were under way, and no kernel.
+double exposed_pcie_ns(const Report& report);
+
 // The findings about a run as a whole.
 std::vector<Finding> diagnose_run(const Report& report);
 

@@ -42,8 +42,12 @@ void add_flops(Metrics& metrics, const std::map<std::string, u64>& opcodes) {
   const double lanes = metric_or_zero(metrics, "smsp__thread_inst_executed_per_inst_executed.ratio");
   for (const auto& [opcode, count] : opcodes) flops.add(opcode, lanes * static_cast<double>(count));
   if (opcodes.empty()) {
-    for (const auto& [opcode, name] : {std::pair("FADD", "fadd"), {"FMUL", "fmul"}, {"FFMA", "ffma"}, {"DADD", "dadd"},
-                                       {"DMUL", "dmul"}, {"DFMA", "dfma"}}) {
+    for (const auto& [opcode, name] : {std::pair("FADD", "fadd"),
+                                       {"FMUL", "fmul"},
+                                       {"FFMA", "ffma"},
+                                       {"DADD", "dadd"},
+                                       {"DMUL", "dmul"},
+                                       {"DFMA", "dfma"}}) {
       const std::string rate = fmt::format("smsp__sass_thread_inst_executed_op_{}_pred_on.sum.per_cycle_elapsed", name);
       flops.add(opcode, metric_or_zero(metrics, rate) * metric_or_zero(metrics, metric::kCycles));
     }

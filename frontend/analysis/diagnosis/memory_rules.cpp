@@ -82,7 +82,8 @@ std::optional<Detection> atomic_contention(const Symptoms& s) {
 std::span<const Rule> memory_rules() {
   static const Rule kRules[] = {
       {.name = "uncoalesced_access",
-       .needs = {{"l1tex__t_requests_pipe_lsu_mem_global_op_ld.sum"}, {"l1tex__t_sectors_pipe_lsu_mem_global_op_ld.sum"}},
+       .needs = {{"l1tex__t_requests_pipe_lsu_mem_global_op_ld.sum"},
+                 {"l1tex__t_sectors_pipe_lsu_mem_global_op_ld.sum"}},
        .detect = uncoalesced_access,
        .located_by = Measure::excess_sectors,
        .what_if = "with perfect coalescing",
@@ -104,8 +105,9 @@ std::span<const Rule> memory_rules() {
        .needs = {{"lts__t_sectors_srcunit_ltcfabric.sum"}},
        .detect = atomic_contention,
        .located_by = Measure::atomics,
-       .what_if = "with atomics that never meet",
-       .prepare = [](Config&, Idealisation& ideal) { ideal.no_atomic_contention = true; }},
+       .what_if = "with each atomic in shared memory, and no two meeting",
+       // A shuffle is one pass through the same banks.
+       .edit = [](ProgramEdit& code, const Config&, double) { code.reclassify(Role::atomic, OpClass::shuffle); }},
   };
   return kRules;
 }

@@ -26,8 +26,10 @@ std::optional<Detection> low_occupancy(const Symptoms& s) {
   const double cost = 0.7 * Symptoms::headroom(s.busiest) * (1 - achieved / (2 * kEnough)) * s.active / s.running;
   const std::string evidence = fmt::format("SMs hold {:.0f}% of their warps, too few to hide latency: ", achieved);
   if (lacks_blocks(s)) {
-    return Detection{cost, evidence + "the grid is too small",
-                     "Split the work over more threads, or keep more independent loads in flight in each.", {}};
+    return Detection{cost,
+                     evidence + "the grid is too small",
+                     "Split the work over more threads, or keep more independent loads in flight in each.",
+                     {}};
   }
   if (limit.limiter == "registers") {
     return Detection{cost, evidence + fmt::format("{:.0f} registers a thread allow no more", s[metric::kRegisters]),
@@ -49,16 +51,17 @@ std::optional<Detection> small_blocks(const Symptoms& s) {
   const auto limit = occupancy_limit(s.metrics);
   const auto threads = find_metric(s.metrics, "launch__block_size");
   const std::string size = threads ? fmt::format("blocks of {:.0f} threads", *threads) : "the blocks";
-  const char* advice = "Use 128 to 512 threads a block, or give each thread several elements.";
+  const char* advice = threads >= 128 ? "Give each thread several elements, with wider loads or a grid-stride loop."
+                                      : "Use 128 to 512 threads a block, or give each thread several elements.";
   const double headroom = Symptoms::headroom(s.busiest);
   if (s.bottleneck == Bottleneck::block_dispatch) {
     return Detection{headroom, size + " end faster than the GPU can start new ones", advice};
   }
   if (limit && limit->limiter == "blocks" && !lacks_blocks(s)) {
-    return Detection{headroom * (1 - limit->percent / 100),
-                     fmt::format("an SM takes only {:.0f} blocks, so {} fill {:.0f}% of it", limit->blocks, size,
-                                 limit->percent),
-                     advice};
+    return Detection{
+        headroom * (1 - limit->percent / 100),
+        fmt::format("an SM takes only {:.0f} blocks, so {} fill {:.0f}% of it", limit->blocks, size, limit->percent),
+        advice};
   }
   if (!threads || *threads >= kWarpSize) return {};
   return Detection{(1 - *threads / kWarpSize) * s.pressure(s.sm), size + " leave part of each warp empty", advice, {}};
@@ -84,8 +87,9 @@ std::optional<Detection> tail_wave(const Symptoms& s) {
   }
   const double last_wave = waves - std::floor(waves);
   if (waves > 1 && last_wave > 0 && (1 - last_wave) / std::ceil(waves) > idle / 2) {
-    return Detection{cost, evidence + fmt::format(": the last of {:.0f} waves is {:.0f}% full", std::ceil(waves), 100 * last_wave),
-                     "Size the grid to a whole number of waves, with a grid-stride loop, or use many more, shorter blocks."};
+    return Detection{
+        cost, evidence + fmt::format(": the last of {:.0f} waves is {:.0f}% full", std::ceil(waves), 100 * last_wave),
+        "Size the grid to a whole number of waves, with a grid-stride loop, or use many more, shorter blocks."};
   }
   return Detection{cost, evidence + ", while the last blocks finish",
                    "Even out the blocks' work, start the longest first, or use many more, shorter blocks."};
@@ -94,10 +98,11 @@ std::optional<Detection> tail_wave(const Symptoms& s) {
 std::optional<Detection> barrier_imbalance(const Symptoms& s) {
   const double waiting = s.stalled({"barrier"});
   if (waiting < 0.25) return {};
-  return Detection{waiting * Symptoms::headroom(s.busiest),
-                   fmt::format("warps spend {:.0f}% of their time at barriers, waiting for others", 100 * waiting),
-                   "Give each warp the same work between barriers, use shuffles within a warp, or use smaller blocks so "
-                   "that others run meanwhile."};
+  return Detection{
+      waiting * Symptoms::headroom(s.busiest),
+      fmt::format("warps spend {:.0f}% of their time at barriers, waiting for others", 100 * waiting),
+      "Give each warp the same work between barriers, use shuffles within a warp, or use smaller blocks so "
+      "that others run meanwhile."};
 }
 
 }  // namespace

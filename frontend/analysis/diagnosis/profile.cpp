@@ -111,7 +111,8 @@ std::vector<Role> roles_of(const Program& program) {
   for (const LinkedFunction& function : program.functions) {
     if (function.builtin != Builtin::none) continue;
     for (const ptx::Instruction& instruction : program.module->functions[function.module_index].body) {
-      if (const Role role = role_as_written(instruction); role != Role::other) written[key_of(instruction.where)] = role;
+      if (const Role role = role_as_written(instruction); role != Role::other)
+        written[key_of(instruction.where)] = role;
     }
   }
   std::vector<Role> roles(program.machine.size(), Role::other);

@@ -92,6 +92,12 @@ void ProgramEdit::reclassify(OpClass from, OpClass to) {
   }
 }
 
+void ProgramEdit::reclassify(Role role, OpClass to) {
+  for (size_t pc = 0; pc < roles_.size(); ++pc) {
+    if (roles_[pc] == role) program_->machine[pc].op_class = to;
+  }
+}
+
 void ProgramEdit::cap_registers(u32 most) { program_->registers = std::min(program_->registers, most); }
 
 std::shared_ptr<const Program> ProgramEdit::finish() {

@@ -17,6 +17,7 @@ class ProgramEdit {
   void thin(const std::function<bool(const MachineInstruction&)>& chosen, double kept);
   void shorten_divisions();
   void reclassify(OpClass from, OpClass to);
+  void reclassify(Role role, OpClass to);
   // For occupancy alone: nothing spills.
   void cap_registers(u32 most);
 

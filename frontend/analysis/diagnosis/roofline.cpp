@@ -41,7 +41,9 @@ std::optional<Roofline> place_on_roofline(const Config& config, const Metrics& m
   const auto read = find_metric(metrics, "dram__bytes_read.sum");
   if (seconds <= 0 || !read) return std::nullopt;
   const SmConfig& sm = config.sm;
-  const auto rate = [&](OpClass op_class) { return kWarpSize / std::max<double>(config.timing_of(op_class).interval, 1); };
+  const auto rate = [&](OpClass op_class) {
+    return kWarpSize / std::max<double>(config.timing_of(op_class).interval, 1);
+  };
   const std::pair<const char*, double> fmas_per_cycle[] = {
       {"fp32", rate(OpClass::fp32)},
       {"fp64", rate(OpClass::fp64)},
@@ -52,7 +54,7 @@ std::optional<Roofline> place_on_roofline(const Config& config, const Metrics& m
     const double flops = metric_or_zero(metrics, flops_metric(precision));
     const double peak = 2 * fmas * sm.schedulers * config.layout.sm_count() * sm.clock_mhz * 1e6;
     if (flops <= 0 || peak <= 0 || (best && flops / peak <= best->flops / best->peak_flops_per_second)) continue;
-    best = {precision, flops, *read + metric_or_zero(metrics, "dram__bytes_write.sum"),
+    best = {precision,       flops, *read + metric_or_zero(metrics, "dram__bytes_write.sum"),
             flops / seconds, peak,  config.dram.peak_bytes_per_second()};
   }
   return best;

@@ -49,7 +49,8 @@ double Symptoms::beyond_l1() const {
 }
 
 double Symptoms::on_arithmetic() const {
-  const double computing = 1 - stalled({"long_scoreboard", "lg_throttle", "mio_throttle", "drain", "barrier", "membar"});
+  const double computing =
+      1 - stalled({"long_scoreboard", "lg_throttle", "mio_throttle", "drain", "barrier", "membar"});
   return std::max(pressure(sm) * pressure(sm), stalls_.empty() ? 0 : computing * headroom(busiest));
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <sstream>
 
 #include "frontend/analysis/diagnosis/diagnose.h"
@@ -37,9 +38,8 @@ std::vector<Patient> patients_of(const Rule& rule, std::vector<LaunchReport>& la
 
 // The timeline already says how long only copies were under way.
 void remove_transfers(Report& report) {
-  const TimeSplit& split = report.time_split;
   for (Finding& finding : report.findings) {
-    const double ns = report.total_ns - split.transfers_ns;
+    const double ns = std::round(report.total_ns - exposed_pcie_ns(report));
     finding.what_if = {"with the data already on the GPU", ns, with_digits(report.total_ns / ns, 4)};
   }
 }

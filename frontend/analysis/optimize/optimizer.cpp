@@ -28,7 +28,8 @@ struct Plan {
   std::map<KernelKey, u32> register_caps;
 };
 
-OutputChange compare(const Buffer& buffer, const Output& output, std::span<const u8> before, std::span<const u8> after) {
+OutputChange compare(const Buffer& buffer, const Output& output, std::span<const u8> before,
+                     std::span<const u8> after) {
   OutputChange change{buffer.name};
   if (std::ranges::equal(before, after)) return change;
   for (u64 i = 0; i < buffer.count; ++i) {
@@ -49,10 +50,11 @@ std::optional<u32> next_cap(const Config& config, const LaunchResult& result, u3
   const SmConfig& sm = config.sm;
   const auto blocks_with = [&](u32 count) {
     const u64 per_warp = round_up(count * kWarpSize, sm.register_granule);
-    return std::min<u64>({sm.registers / sm.schedulers / per_warp * sm.schedulers / occupancy.warps,
-                          occupancy.limit_warps, occupancy.limit_blocks,
-                          occupancy.shared_bytes != 0 ? config.shared.carve_outs.back() * 1024 / occupancy.shared_bytes : ~0U,
-                          ceil_div(result.launch.grid.volume(), config.layout.sm_count())});
+    return std::min<u64>(
+        {sm.registers / sm.schedulers / per_warp * sm.schedulers / occupancy.warps, occupancy.limit_warps,
+         occupancy.limit_blocks,
+         occupancy.shared_bytes != 0 ? config.shared.carve_outs.back() * 1024 / occupancy.shared_bytes : ~0U,
+         ceil_div(result.launch.grid.volume(), config.layout.sm_count())});
   };
   for (u32 cap = registers; cap >= kFewestRegisters; --cap) {
     if (blocks_with(cap) > blocks_with(registers)) return cap;
@@ -64,7 +66,8 @@ class Optimizer {
  public:
   Optimizer(const Workload& workload, const Config& config, SimOptions options)
       : workload_(workload), config_(config), options_(std::move(options)), outputs_(workload.outputs) {
-    for (u32 buffer = 0; workload.outputs.empty() && buffer < workload.buffers.size(); ++buffer) outputs_.push_back({buffer});
+    for (u32 buffer = 0; workload.outputs.empty() && buffer < workload.buffers.size(); ++buffer)
+      outputs_.push_back({buffer});
     const auto device = make_simulated_device(config_, options_);
     WorkloadRun run(workload, *device);
     run.launch();
@@ -182,7 +185,8 @@ class Optimizer {
     }
     std::vector<std::string> parts;
     if (demoted != 0) parts.push_back(plural(demoted, "f64 instruction") + " in f32");
-    if (approximated != 0) parts.push_back(plural(approximated, "division or root", "divisions and roots") + " approximate");
+    if (approximated != 0)
+      parts.push_back(plural(approximated, "division or root", "divisions and roots") + " approximate");
     for (const auto& [key, cap] : plan.register_caps) {
       parts.push_back(fmt::format("{} at {} registers", readable_name(key.second), cap));
     }

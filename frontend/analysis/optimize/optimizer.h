@@ -17,9 +17,9 @@ struct OutputChange {
 };
 
 struct Trial {
-  std::string rewrite;      // one of kRewriteNames, or "combined"
-  std::string description;  // what changed, or why nothing did
-  std::string failure;      // if the rewritten code could not run
+  std::string rewrite;            // one of kRewriteNames, or "combined"
+  std::string description;        // what changed, or why nothing did
+  std::string failure;            // if the rewritten code could not run
   std::map<u32, SourceText> ptx;  // by index into Workload::modules; empty if nothing changed
   double ns = 0;                  // of all launches
   double speedup = 1;

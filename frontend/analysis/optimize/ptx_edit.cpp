@@ -42,7 +42,9 @@ PtxEdit::PtxEdit(const ptx::Module& module)
 
 size_t PtxEdit::offset_of(Location where) const { return line_starts_.at(where.line - 1) + where.column - 1; }
 
-size_t PtxEdit::end_of(const ptx::Instruction& instruction) const { return code_.find(';', offset_of(instruction.where)); }
+size_t PtxEdit::end_of(const ptx::Instruction& instruction) const {
+  return code_.find(';', offset_of(instruction.where));
+}
 
 size_t PtxEdit::opening_brace(const ptx::Function& function) const {
   return *std::prev(std::ranges::upper_bound(outer_braces_, offset_of(function.body.front().where)));

@@ -16,7 +16,8 @@ class PtxEdit {
   // An instruction's operands, as written.
   std::vector<std::string> operands(const ptx::Instruction& instruction) const;
   // From the opcode up to the semicolon, so a guard stays.
-  void replace(const ptx::Instruction& instruction, const std::string& mnemonic, const std::vector<std::string>& operands);
+  void replace(const ptx::Instruction& instruction, const std::string& mnemonic,
+               const std::vector<std::string>& operands);
   // After the instruction's semicolon.
   void append(const ptx::Instruction& instruction, const std::string& statement);
 

@@ -26,7 +26,8 @@ double value_of(const Operand& literal) { return std::bit_cast<double>(literal.v
 
 // Not one that f32 would turn into zero or infinity.
 bool has_float_form(const Operand& operand) {
-  if (operand.kind != Operand::Kind::f64) return operand.kind == Operand::Kind::reg || operand.kind == Operand::Kind::pair;
+  if (operand.kind != Operand::Kind::f64)
+    return operand.kind == Operand::Kind::reg || operand.kind == Operand::Kind::pair;
   const double size = std::abs(value_of(operand));
   return size == 0 || std::isinf(size) ||
          (size >= std::numeric_limits<float>::min() && size <= std::numeric_limits<float>::max());
@@ -35,8 +36,9 @@ bool has_float_form(const Operand& operand) {
 enum class Use : u8 { other, widens, narrows, computes };
 
 Use use_of(const Instruction& instruction) {
-  static const std::set<std::string_view> kArithmetic{"add", "sub", "mul", "fma", "mad",  "div",  "rcp",  "sqrt",
-                                                      "rsqrt", "neg", "abs", "min", "max", "mov", "selp", "setp", "copysign"};
+  static const std::set<std::string_view> kArithmetic{"add", "sub",  "mul",   "fma",  "mad",     "div",
+                                                      "rcp", "sqrt", "rsqrt", "neg",  "abs",     "min",
+                                                      "max", "mov",  "selp",  "setp", "copysign"};
   const auto& modifiers = instruction.modifiers;
   if (!has(instruction, "f64") || !std::ranges::all_of(instruction.operands, has_float_form)) return Use::other;
   if (instruction.opcode != "cvt") return kArithmetic.contains(instruction.opcode) ? Use::computes : Use::other;
@@ -159,11 +161,13 @@ class Demotion {
 
   bool is_demoted(const Instruction& instruction) {
     return use_of(instruction) != Use::other && std::ranges::none_of(doubles_of(instruction), [&](u32 reg) {
-      return !facts_[reg].is_widened && kept_webs_.contains(web_of(reg));
-    });
+             return !facts_[reg].is_widened && kept_webs_.contains(web_of(reg));
+           });
   }
 
-  std::string twin(u32 reg) { return fmt::format("{}{}", kTwinPrefix, twins_.emplace(reg, twins_.size()).first->second); }
+  std::string twin(u32 reg) {
+    return fmt::format("{}{}", kTwinPrefix, twins_.emplace(reg, twins_.size()).first->second);
+  }
 
   void demote(const Instruction& instruction) {
     std::vector<std::string> operands = edit_.operands(instruction);
@@ -196,7 +200,8 @@ u32 approximate_division(const ptx::Function& function, PtxEdit& edit) {
   for (const Instruction& instruction : function.body) {
     const std::string& opcode = instruction.opcode;
     // A directed rounding was asked for on purpose.
-    if ((opcode != "div" && opcode != "rcp" && opcode != "sqrt") || !ends_in(instruction, "f32") || !has(instruction, "rn")) {
+    if ((opcode != "div" && opcode != "rcp" && opcode != "sqrt") || !ends_in(instruction, "f32") ||
+        !has(instruction, "rn")) {
       continue;
     }
     edit.replace(instruction, opcode + (has(instruction, "ftz") ? ".approx.ftz.f32" : ".approx.f32"),
