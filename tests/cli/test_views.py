@@ -45,12 +45,22 @@ class Views(CommandTest):
         body = self.drawn(self.hostile_page())
         self.assertEqual(
             re.findall("<h2>(.*?)</h2>", body),
-            ["Kernels", "Findings", "Throughput", "Stalls", "Roofline", "Memory", "Code"]
+            ["Kernels", "Findings", "Throughput", "Stalls", "Memory", "Code"]
             + ["Blocks by SM", "One warp", "Host timeline"],
         )
         self.assertIn("transpose.cu:7", body)
         self.assertEqual(body.count("&lt;img src=x"), 3)
         self.assertIsNone(re.search("<img|NaN|undefined", body))
+
+    @unittest.skipUnless(BROWSER, "needs Chromium")
+    def test_a_browser_draws_a_roofline_and_many_blocks(self) -> None:
+        self.warpsim(
+            "run", TUTORIAL / "polynomial.yaml", "--param", "n=262144", "--param", "block=32", "--html", "p.html"
+        )
+        body = self.drawn("p.html")
+        self.assertIn("FP32 peak", body)
+        self.assertIn("resident block", body)
+        self.assertIsNone(re.search("NaN|undefined", body))
 
     def test_only_source_files_are_quoted(self) -> None:
         self.write("notes.txt", "private\n" * 30)
@@ -58,8 +68,14 @@ class Views(CommandTest):
         launch = ["--grid", 1, "--block", 32, "--arg", 32, "--arg", 1, "--arg", "f32[32]", "--arg", "f32[32]"]
         self.assertNotIn("private", self.warpsim("run", "k.ptx", *launch, "--html", "-").stdout)
 
-    def test_watching_changes_no_figure(self) -> None:
-        self.assertEqual(self.report(*TRANSPOSE, "--html", "a", "--timeline", "b"), self.report(*TRANSPOSE))
+    def test_watching_changes_no_time_and_no_count(self) -> None:
+        watched, plain = self.report(*TRANSPOSE, "--html", "a", "--timeline", "b"), self.report(*TRANSPOSE)
+        # A watched warp's wait for the load/store unit may be put down to the other of its two queues.
+        queues = [f"smsp__average_warps_issue_stalled_{name}_throttle_per_issue_active.ratio" for name in ("lg", "mio")]
+        for pair in zip(watched["launches"], plain["launches"]):
+            first, second = (sum(launch["metrics"].pop(name) for name in queues) for launch in pair)
+            self.assertAlmostEqual(first, second)
+        self.assertEqual(watched, plain)
         self.assertIn("of their own", self.refused("run", *TRANSPOSE, "--html", "a", "--json", "a"))
 
     def test_the_timeline_has_every_block_within_its_kernel(self) -> None:

@@ -29,8 +29,8 @@ function throughputCard({ metrics, bottleneck }) {
     .flatMap((name) => name.match(/^warpsim__pipe_(.*)_busy/)?.slice(1).map((label) => ({ label, percent: metrics[name] })) ?? [])
     .sort((a, b) => b.percent - a.percent)
     .slice(0, 4)
-    .filter(({ percent }) => percent >= 0.5)
-    .map(({ label, percent }) => ({ label: `${words(label).toUpperCase()} pipe`, percent }));
+    .filter(({ percent }) => percent >= 2)
+    .map(({ label, percent }) => ({ label: `${label.replace(/^[a-z0-9]+/, (unit) => unit.toUpperCase()).replace("_", " ")} pipe`, percent }));
   return card("Throughput", "Each unit against its peak, then the SM's busiest pipes.", bars([...rows, ...pipes]));
 }
 
@@ -48,7 +48,7 @@ function stallCard({ metrics }) {
 }
 
 function rooflineCard({ roofline }) {
-  if (!roofline) return card("Roofline", "The launch does no floating-point arithmetic.");
+  if (!roofline) return null;
   const { flops, dram_bytes: bytes, flops_per_second: rate, peak_flops_per_second: peak } = roofline;
   const bandwidth = roofline.peak_bytes_per_second;
   const [WIDTH, HEIGHT, LEFT, BOTTOM, TOP] = [370, 236, 38, 36, 8];
@@ -64,7 +64,7 @@ function rooflineCard({ roofline }) {
   const [first, last] = across.map((power) => 10 ** power);
   const roof = `M${x(first)} ${y(first * bandwidth)} L${x(ridge)} ${y(peak)} H${x(last)}`;
   const ceiling = Math.min(peak, intensity * bandwidth);
-  const onLeft = x(intensity) > WIDTH / 2;
+  const onLeft = x(intensity) > WIDTH - 105;
   const about = `${percentText((100 * rate) / ceiling)} of what ${intensity < ridge ? "DRAM allows" : "the pipes allow"}, ` +
     (bytes > 0 ? `at ${Number(intensity.toPrecision(3))} FLOP a byte.` : "with no DRAM traffic.");
   return card("Roofline", about,
@@ -83,6 +83,6 @@ function rooflineCard({ roofline }) {
       svg("text", { x: x(last), y: y(peak) - 7, "text-anchor": "end" }, `${roofline.precision.toUpperCase()} peak, ${flopsText(peak)}FLOP/s`),
       svg("path", { d: `M${x(intensity)} ${y(ceiling)} V${y(rate)}`, stroke: "var(--hot)", "stroke-dasharray": "3 3" }),
       svg("circle", { cx: x(intensity), cy: y(rate), r: 5.5, fill: "var(--hot)", stroke: "var(--card)", "stroke-width": 1.5 }),
-      svg("text", { class: "strong", x: x(intensity) + (onLeft ? -8 : 10), y: Math.min(y(rate) + 16, HEIGHT - BOTTOM - 5), "text-anchor": onLeft ? "end" : "start" },
+      svg("text", { class: "strong", x: x(intensity) + (onLeft ? 6 : -2), y: Math.min(y(rate) + 19, HEIGHT - BOTTOM - 5), "text-anchor": onLeft ? "end" : "start" },
         `${flopsText(rate)}FLOP/s`)));
 }

@@ -30,10 +30,18 @@ function blockMapCard({ detail, metrics, grid }) {
   if (detail.blocks) {
     const { blocks, depth } = placeBlocks(detail.blocks);
     const rowHeight = pitch / depth;
-    const topOf = (block) => block.sm * pitch + block.row * rowHeight;
-    return card("Blocks by SM", `A bar for each block; the colour changes with each wave.${partial} ${ZOOM_HINT}`, timeChart({
+    // Rows thinner than a pixel would blur, so then the blocks are laid over one another.
+    const overlaid = rowHeight < 1;
+    const veil = `rgba(47, 111, 221, ${1 - 0.15 ** (1 / depth)})`;
+    const about = overlaid ? `The deepest colour is ${plural(depth, "resident block")}.` : "A bar for each block; the colour changes with each wave.";
+    return card("Blocks by SM", `${about}${partial} ${ZOOM_HINT}`, timeChart({
       ...frame,
-      draw: (paint) => blocks.forEach((block) => paint(block.start, block.end, topOf(block), rowHeight, PALETTE[[0, 6, 3][block.turn % 3]])),
+      draw(paint) {
+        for (const { start, end, sm, row, turn } of blocks) {
+          if (overlaid) paint(start, end, sm * pitch, pitch, veil);
+          else paint(start, end, sm * pitch + row * rowHeight, rowHeight, PALETTE[turn % 3]);
+        }
+      },
       describe(time, y) {
         const sm = Math.floor(y / pitch);
         const here = blocks.filter((block) => block.sm === sm && block.start <= time && time < block.end);
