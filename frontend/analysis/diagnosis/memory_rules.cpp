@@ -24,8 +24,11 @@ std::optional<Detection> uncoalesced_access(const Symptoms& s) {
       find_metric(s.metrics, metric::kExcessSectors).value_or(least_excess(s, "ld.sum") + least_excess(s, "st.sum"));
   // An array that starts off a sector's edge wastes a fifth.
   if (excess <= sectors / 3 || requests == 0) return {};
-  const double missed = 1 - s["l1tex__t_sectors_pipe_lsu_mem_global_op_ld_lookup_hit.sum"] / sectors;
-  return Detection{std::min(excess / sectors, 1.0) * std::max(s.pressure(s.l1), missed * s.beyond_l1()),
+  // What hits in L1, as the second field of a structure does, costs nothing further out.
+  const double hits = s["l1tex__t_sectors_pipe_lsu_mem_global_op_ld_lookup_hit.sum"];
+  const double wasted = std::min(excess / sectors, 1.0);
+  const double wasted_beyond = hits < sectors ? std::clamp((excess - hits) / (sectors - hits), 0.0, 1.0) : 0;
+  return Detection{std::max(wasted * s.pressure(s.l1) * s.pressure(s.l1), wasted_beyond * s.beyond_l1()),
                    fmt::format("a global access touches {:.3g} sectors, where {:.3g} would hold its bytes",
                                sectors / requests, std::max(sectors - excess, 0.0) / requests),
                    "Let neighbouring lanes use neighbouring addresses: index by threadIdx.x last, keep a structure of "
