@@ -12,7 +12,8 @@ TUTORIAL = (ROOT / "docs/tutorial.md").read_text()
 
 
 def gist(text: str) -> str:
-    """Figures move as the model improves, so they do not count, unless they are a place in a file."""
+    """Figures move as the model improves, so they do not count, unless they are a line of the source."""
+    text = re.sub(r"\.ptx:\d+", ".ptx", text)
     return " ".join(re.sub(r"(?<![:\w])\d[\d.,]*(e-\d+| [nµum]s\b| M\b)?", "#", text).split())
 
 

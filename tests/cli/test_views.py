@@ -68,14 +68,8 @@ class Views(CommandTest):
         launch = ["--grid", 1, "--block", 32, "--arg", 32, "--arg", 1, "--arg", "f32[32]", "--arg", "f32[32]"]
         self.assertNotIn("private", self.warpsim("run", "k.ptx", *launch, "--html", "-").stdout)
 
-    def test_watching_changes_no_time_and_no_count(self) -> None:
-        watched, plain = self.report(*TRANSPOSE, "--html", "a", "--timeline", "b"), self.report(*TRANSPOSE)
-        # A watched warp's wait for the load/store unit may be put down to the other of its two queues.
-        queues = [f"smsp__average_warps_issue_stalled_{name}_throttle_per_issue_active.ratio" for name in ("lg", "mio")]
-        for pair in zip(watched["launches"], plain["launches"]):
-            first, second = (sum(launch["metrics"].pop(name) for name in queues) for launch in pair)
-            self.assertAlmostEqual(first, second)
-        self.assertEqual(watched, plain)
+    def test_watching_changes_no_figure(self) -> None:
+        self.assertEqual(self.report(*TRANSPOSE, "--html", "a", "--timeline", "b"), self.report(*TRANSPOSE))
         self.assertIn("of their own", self.refused("run", *TRANSPOSE, "--html", "a", "--json", "a"))
 
     def test_the_timeline_has_every_block_within_its_kernel(self) -> None:
