@@ -11,20 +11,23 @@ namespace {
 constexpr size_t kMostSharedPrefetched = 8192;
 constexpr u8 kClusterArrival = 16;  // in Path::barrier, beside the block's sixteen
 
-void resume(Executor& executor, Warp& warp, Wait wait, u8 id, const Barrier& barrier) {
+void give_votes(const Executor& executor, const Warp& warp, const Path& path, const Barrier& barrier) {
+  const Op& op = warp.block->grid->ops[path.pc];
+  if (op.results == 0) return;
+  const Frame frame = executor.frame_of(warp, path);
+  const auto operation = static_cast<BarrierOp>(op.flags);
+  if (operation == BarrierOp::popc) {
+    executor.kernels().fill(frame.out(op.result(0)), barrier.ayes, path.lanes);
+  } else {
+    const bool holds = operation == BarrierOp::all ? barrier.ayes == barrier.voters : barrier.ayes != 0;
+    frame.set(op.result(0), holds ? kAllLanes : 0, path.lanes);
+  }
+}
+
+inline void resume(Executor& executor, Warp& warp, Wait wait, u8 id, const Barrier& barrier) {
   for (Path& path : warp.paths.all()) {
     if (path.wait != wait || path.barrier != id) continue;
-    const Op& op = warp.block->grid->ops[path.pc];
-    if (op.results != 0) {
-      const Frame frame = executor.frame_of(warp, path);
-      const auto operation = static_cast<BarrierOp>(op.flags);
-      if (operation == BarrierOp::popc) {
-        executor.kernels().fill(frame.out(op.result(0)), barrier.ayes, path.lanes);
-      } else {
-        const bool holds = operation == BarrierOp::all ? barrier.ayes == barrier.voters : barrier.ayes != 0;
-        frame.set(op.result(0), holds ? kAllLanes : 0, path.lanes);
-      }
-    }
+    if (barrier.voters != 0) give_votes(executor, warp, path, barrier);
     path.wait = Wait::none;
     ++path.pc;
   }
@@ -32,11 +35,13 @@ void resume(Executor& executor, Warp& warp, Wait wait, u8 id, const Barrier& bar
   executor.wake(warp);
 }
 
-void release_if_complete(Executor& executor, Block& block, u8 id) {
-  Barrier& barrier = block.barriers[id];
-  const u32 expected = barrier.expected != 0 ? barrier.expected : block.live_warps;
-  if (barrier.arrived == 0 || barrier.arrived < expected) return;
-  const Barrier complete = std::exchange(barrier, {});
+bool is_complete(const Block& block, const Barrier& barrier) {
+  return barrier.arrived != 0 && barrier.arrived >= (barrier.expected != 0 ? barrier.expected : block.live_warps);
+}
+
+void release(Executor& executor, Block& block, u8 id) {
+  const Barrier complete = std::exchange(block.barriers[id], {});
+  block.open_barriers &= ~(1U << id);
   if (block.timed && block.shared.size() <= kMostSharedPrefetched) prefetch_all(block.shared);
   for (const u32 index : Bits{complete.waiting}) {
     if (block.sanitizer) block.sanitizer->acquire(index, id);
@@ -63,7 +68,7 @@ const std::shared_ptr<Cluster>& cluster_of(Block& block) {
   return block.cluster;
 }
 
-void warp_arrives(Executor& executor, const Op& op, u8 id) {
+inline void warp_arrives(Executor& executor, const Op& op, u8 id) {
   Warp& warp = executor.warp();
   Block& block = executor.block();
   if (block.sanitizer) block.sanitizer->release(warp.index, id);
@@ -77,19 +82,20 @@ void warp_arrives(Executor& executor, const Op& op, u8 id) {
   }
   Barrier& barrier = block.barriers[id];
   ++barrier.arrived;
+  block.open_barriers |= 1U << id;
   if (static_cast<BarrierOp>(op.flags) == BarrierOp::arrive) {
     resume(executor, warp, Wait::barrier, id, {});
   } else {
     barrier.waiting |= 1U << warp.index;
   }
-  release_if_complete(executor, block, id);
+  if (is_complete(block, barrier)) release(executor, block, id);
 }
 
-void arrive_if_gathered(Executor& executor) {
+inline void arrive_if_gathered(Executor& executor) {
   const Paths& paths = executor.warp().paths;
   const Path& last = paths.current();
   if (last.wait != Wait::barrier) return;
-  if (executor.has_independent_threads()) {
+  if (executor.has_independent_threads() && !paths.converged()) {
     LaneMask gathered = 0;
     for (const Path& path : paths.all())
       gathered |= path.wait == Wait::barrier && path.barrier == last.barrier ? path.lanes : 0;
@@ -157,8 +163,8 @@ void excuse_from_barriers(Executor& executor) {
     if (block.live_warps == 0 && block.sanitizer->held_back)
       throw LaunchFault{block.grid->launch.id, *block.sanitizer->held_back};
   }
-  for (u8 id = 0; id < block.barriers.size(); ++id) {
-    if (block.barriers[id].arrived != 0) release_if_complete(executor, block, id);
+  for (const u32 id : Bits{block.open_barriers}) {
+    if (is_complete(block, block.barriers[id])) release(executor, block, static_cast<u8>(id));
   }
   if (!block.cluster) return;
   executor.log.defer([cluster = block.cluster, arrivals = warp.cluster_arrivals] {

@@ -20,6 +20,10 @@ bool Executor::select_path(Warp& warp) {
     end_warp(warp);
     return false;
   }
+  if (paths.all().size() == 1 && paths.current().wait == Wait::barrier && paths.converged()) {
+    warp.state = WarpState::blocked;
+    return false;
+  }
   const bool whole_warp_waits = !independent_ && paths.current().wait != Wait::none;
   while (whole_warp_waits || !paths.select()) {
     // Lanes that wait for lanes of their own warp need them released; those that wait on an mbarrier do not.
@@ -107,6 +111,35 @@ void Executor::run_control(const Op& op, Path& path) {
   op.run(op, *this, active);
 }
 
+// An untimed warp's plain ops, and the branches on which its lanes agree, need none of the burst loop's care. Returns
+// whether the path has stopped at some other op, which is to run next.
+inline bool Executor::run_freely(Warp& warp, u32 quantum, u32& issued, u32& ran) {
+  const Op* const ops = grid_->ops.data();
+  const Step* const steps = grid_->steps.data();
+  Path& path = warp.paths.current();
+  const LaneMask lanes = path.lanes;
+  const u32 join = warp.paths.join_pc(), converged = warp.paths.converged() && !warp.block->sanitizer ? 1 : 0;
+  const u64 epoch = world_.epoch;
+  u32 pc = path.pc;
+  do {
+    const u32 begin = pc;
+    u32 end = steps[pc].run_end[converged];
+    if (end != pc) {
+      pc = end = run_plain(pc, end, lanes);
+    } else {
+      if (steps[pc].flow != Flow::branch) return true;
+      const LaneMask taken = lanes & test(ops[pc].guard);
+      if (taken != 0 && taken != lanes) return true;
+      end = pc + 1;
+      pc = taken != 0 ? ops[pc].target : end;
+    }
+    path.pc = pc;
+    issued += ops[end].machine - ops[begin].machine;
+    ran += end - begin;
+  } while (pc != join && ran < quantum && warp.logged_in != epoch);
+  return false;
+}
+
 template <bool kTimed>
 u32 Executor::run_burst(Warp& warp, u32 quantum) {
   const Op* const ops = grid_->ops.data();
@@ -117,6 +150,10 @@ u32 Executor::run_burst(Warp& warp, u32 quantum) {
   for (bool should_yield = false; !should_yield;) {
     Path& path = warp.paths.current();
     if (has_calls) enter_current_frame();
+    if (!kTimed && !warp.polled && warp.logged_in != world_.epoch && !run_freely(warp, quantum, issued, ran)) {
+      should_yield = (!warp.paths.can_go_on() && !select_path(warp)) || ran >= quantum;
+      continue;
+    }
     const u32 pc = path.pc;
     const Step& step = steps[pc];
     // The sanitizer must see every collective.

@@ -32,11 +32,19 @@ Block& Executor::start_block(Grid& grid, u64 index, bool timed) {
   block.grid = &grid;
   block.executor = this;
   block.index = index;
-  block.coordinates = grid.coordinates_of(index);
   block.rank = 0;
   block.timed = timed;
+  block.instructions = 0;
   block.live_warps = grid.warps;
-  block.suspended = 0;
+  if (timed || grid.launch.cluster.volume() > 1) set_up(block);
+  return block;
+}
+
+void Executor::set_up(Block& block) {
+  const Grid& grid = *block.grid;
+  block.has_warps = true;
+  block.coordinates = grid.coordinates_of(block.index);
+  block.suspended = block.open_barriers = 0;
   block.barriers = {};
   block.shared.assign(grid.shared_end - address_map::kSharedBegin, 0);
   if (world_.options.sanitize) block.sanitizer = std::make_unique<SharedSanitizer>(grid.warps, block.shared.size());
@@ -56,10 +64,10 @@ Block& Executor::start_block(Grid& grid, u64 index, bool timed) {
     warp.cluster_arrivals = warp.cluster_phase = warp.idle_periods = 0;
     warp.paths.start(kAllLanes >> (kWarpSize - lanes));
   }
-  return block;
 }
 
-void Executor::end_block(Block& block) {
+void Executor::tear_down(Block& block) {
+  block.has_warps = false;
   for (auto warp = block.warps.rbegin(); warp != block.warps.rend(); ++warp) {
     end_warp(*warp);
     spare_slots_.push_back(warp->slot);
@@ -67,6 +75,10 @@ void Executor::end_block(Block& block) {
   const auto is_its = [&](const Warp* warp) { return warp->block == &block; };
   std::erase_if(woken, is_its);
   std::erase_if(awaiting_commit_, is_its);
+}
+
+void Executor::end_block(Block& block) {
+  if (block.has_warps) tear_down(block);
   if (block.cluster) block.cluster->blocks[block.rank] = nullptr;
   block.cluster.reset();
   block.sanitizer.reset();
@@ -78,7 +90,8 @@ void Executor::end_block(Block& block) {
 void Executor::begin_warp(Warp& warp) {
   warp.storage =
       spare_storage_.empty() ? storage_.emplace_back(std::make_unique<Storage>()).get() : take_last(spare_storage_);
-  warp.frames.assign(1, CallFrame{.lanes = warp.paths.alive()});
+  warp.frames.resize(1);
+  warp.frames[0] = {.lanes = warp.paths.alive()};
   warp.make_room(warp.frames[0], grid_->program.functions[0]);
   if (timed_) warp.prefetch_registers();
 }
@@ -208,7 +221,7 @@ void Executor::begin_epoch() {
 void Executor::wake(Warp& warp) {
   if (warp.state != WarpState::blocked) return;
   warp.state = WarpState::ready;
-  if (select_path(warp)) woken.push_back(&warp);
+  if ((warp.paths.can_go_on() || select_path(warp)) && warp.block->timed) woken.push_back(&warp);
 }
 
 u32 Executor::complete_later(std::vector<Completion> completions) {

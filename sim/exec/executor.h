@@ -49,7 +49,11 @@ class Executor : public Frame {
 
   // The part that SMs drive.
 
+  // A block that is timed, or in a cluster, is set up at once. Any other is left to its SM's own turn, when other SMs
+  // run beside it, and may be torn down in the turn in which it ends.
   Block& start_block(Grid& grid, u64 index, bool timed);
+  void set_up(Block& block);
+  void tear_down(Block& block);
   // Only between epochs. The block's warps may be in any state.
   void end_block(Block& block);
   std::span<const std::unique_ptr<Block>> blocks() const { return blocks_; }
@@ -67,7 +71,7 @@ class Executor : public Frame {
   // Suspended try_waits give up. False if there was none.
   bool time_out_waits();
 
-  // Warps that have become ready. The SM empties it.
+  // Timed warps that have become ready. The SM empties it.
   std::vector<Warp*> woken;
   StoreLog log;
   bool polled_host_memory = false;
@@ -134,6 +138,7 @@ class Executor : public Frame {
 
   template <bool kTimed>
   u32 run_burst(Warp& warp, u32 quantum);
+  bool run_freely(Warp& warp, u32 quantum, u32& issued, u32& ran);
   bool select_path(Warp& warp);
   void begin_warp(Warp& warp);
   void end_warp(Warp& warp);

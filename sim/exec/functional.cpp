@@ -25,7 +25,6 @@ u64 run_round(Executor& executor, Block& block, Cycle now) {
     instructions += executor.run(warp, now, kQuantum);
     polls += executor.ended_on_poll ? 1 : 0;
   }
-  std::erase_if(executor.woken, [&](const Warp* warp) { return warp->block == &block; });
   return instructions;
 }
 

@@ -7,7 +7,8 @@ namespace warpsim {
 void Paths::start(LaneMask lanes) {
   alive_ = lanes;
   joins_.clear();
-  paths_.assign(1, Path{.lanes = lanes});
+  paths_.clear();
+  paths_.push_back({.lanes = lanes});
 }
 
 bool Paths::select_another() {

@@ -44,6 +44,11 @@ class Paths {
   // Makes a path that can run the current one, merging any that have reached their joins. False if there is none.
   bool select() { return can_go_on() || select_another(); }
   bool can_go_on() const { return !paths_.empty() && current().wait == Wait::none && !at_join(current()); }
+  // Where the current path must stop for other lanes, in its frame; kNoReconvergence if nowhere.
+  u32 join_pc() const {
+    const Path& path = current();
+    return path.join != kNoJoin && joins_[path.join].frame == path.frame ? joins_[path.join].pc : kNoReconvergence;
+  }
 
   // Sends `lanes` of the current path to `pc` as a new path, which becomes the current one. They and the rest meet at
   // `reconverge`.

@@ -90,6 +90,12 @@ StoreLog::LineStore& StoreLog::open_store(const Region& region, u64 line) {
 }
 
 void StoreLog::write(const Region& region, u64 address, const u8* data, u64 bytes) {
+  for (; bytes >= kLineBytes && address % kLineBytes == 0; address += kLineBytes, data += kLineBytes) {
+    LineStore& store = open_store(region, address / kLineBytes);
+    std::memcpy(store.data.data(), data, kLineBytes);
+    store.mask.fill(~u64{0});
+    bytes -= kLineBytes;
+  }
   while (bytes != 0) {
     const auto offset = static_cast<u32>(address % kLineBytes);
     const auto count = static_cast<u32>(std::min<u64>(bytes, kLineBytes - offset));
@@ -164,6 +170,26 @@ void StoreLog::clear() {
     std::ranges::fill(buckets_, Bucket{});
     generation_ = 1;
   }
+}
+
+bool StoreLog::are_independent(std::span<StoreLog* const> logs) {
+  std::vector<std::pair<u64, u64>> ranges;
+  ranges.reserve(logs.size());
+  for (const StoreLog* log : logs) {
+    if (!log->effects_.empty()) return false;
+    ranges.emplace_back(log->begin_, log->end_);
+  }
+  std::ranges::sort(ranges);
+  return std::ranges::adjacent_find(ranges, [](const auto& a, const auto& b) { return a.second > b.first; }) ==
+         ranges.end();
+}
+
+void StoreLog::commit_alone() {
+  for (u32 i = 0; i < entries_.size() + kEntriesAhead; ++i) {
+    if (i < entries_.size()) prefetch_entry(i);
+    if (i >= kEntriesAhead) apply(entries_[i - kEntriesAhead]);
+  }
+  clear();
 }
 
 void StoreLog::commit(std::span<StoreLog* const> logs) {

@@ -40,6 +40,10 @@ class StoreLog {
 
   // Applies and empties the logs, in order of time, then of their place in `logs`, then of logging.
   static void commit(std::span<StoreLog* const> logs);
+  // Whether their order cannot matter: they hold only plain stores, to addresses apart. Each may then commit itself.
+  static bool are_independent(std::span<StoreLog* const> logs);
+  void commit_alone();
+  size_t size() const { return entries_.size(); }
 
  private:
   static constexpr u32 kNone = ~0U;

@@ -33,6 +33,7 @@ void Dispatcher::update_room(BlockQueue& queue, u32 sm) const {
     fit(registers, used.registers, need.registers);
     fit(carve_outs_[sm], used.shared_bytes, need.shared_bytes);
   }
+  if (!queue.takes_time) room = std::min(room, queue.untimed_per_sm - std::min(queue.untimed_per_sm, used.blocks));
   queue.total_room += u64{room} - queue.room[sm];
   queue.room[sm] = static_cast<u16>(room);
 }
@@ -61,6 +62,7 @@ void Dispatcher::release(u32 sm, const Occupancy& occupancy, Cycle time) {
 }
 
 bool Dispatcher::has_work(Cycle now) const {
+  if (keeper_ != nullptr && std::ranges::count(queues_, keeper_) == 0) return true;
   return std::ranges::any_of(
       queues_, [&](const BlockQueue* queue) { return !stalled_ || !releases_.empty() || queue->not_before >= now; });
 }
@@ -87,7 +89,7 @@ bool Dispatcher::choose_sms(BlockQueue& queue, Cycle now) {
 }
 
 bool Dispatcher::start_next(BlockQueue& queue, Cycle now, const Start& start) {
-  if (queue.not_before > now || !choose_sms(queue, now)) return false;
+  if (queue.not_before > now || (keeper_ != nullptr && keeper_ != &queue) || !choose_sms(queue, now)) return false;
   for (const u32 sm : chosen_) {
     if (usage_[sm].blocks == 0) carve_outs_[sm] = queue.occupancy.carve_out;
     change_usage(sm, usage_of(queue.occupancy), true);

@@ -20,7 +20,8 @@ struct BlockQueue {
   u64 next = 0;
   Cycle not_before = 0;
   s32 priority = 0;
-  bool takes_time = true;  // false: at once, with no rate
+  bool takes_time = true;    // false: at once, with no rate
+  u32 untimed_per_sm = ~0U;  // the most blocks that an SM then gets
   u32 first_sm = 0;
   u32 sm_count = 0;  // 0: all
 
@@ -39,6 +40,9 @@ class Dispatcher {
   // The queue must last until it is removed.
   void add(BlockQueue& queue);
   void remove(const BlockQueue& queue);
+  // No other queue's blocks start, until this is called again with null.
+  void keep_for(const BlockQueue* queue) { keeper_ = queue; }
+  const BlockQueue* keeper() const { return keeper_; }
   // A block's resources are free from `time`.
   void release(u32 sm, const Occupancy& occupancy, Cycle time);
   // Starts the blocks that go in [now, until).
@@ -74,6 +78,7 @@ class Dispatcher {
   std::vector<u32> carve_outs_;      // of each SM, while it has blocks
   std::vector<BlockQueue*> queues_;  // by priority, then age
   std::priority_queue<Release, std::vector<Release>, std::greater<>> releases_;
+  const BlockQueue* keeper_ = nullptr;
   Port rate_;
   bool stalled_ = false;  // at the last attempt nothing fitted
   std::vector<u32> chosen_;

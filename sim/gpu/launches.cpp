@@ -6,6 +6,8 @@
 namespace warpsim {
 namespace {
 
+constexpr size_t kMostCopies = 1U << 16U;  // remembered until a launch is timed
+
 Cycle cycles_in(const Config& config, double ns) { return Fine::of(ns * config.cycles_per_ns()).cycle(); }
 
 void add(InstructionCounters& sum, const InstructionCounters& part) {
@@ -41,10 +43,16 @@ RunningLaunch::RunningLaunch(const Config& config, const AddressSpace& memory, L
 }
 
 void Gpu::Machine::submit(Launch launch, Cycle start) {
+  for (RunningLaunch& other : launches_) {
+    other.had_company = true;
+    other.untimed_per_sm = ~0U;
+  }
   // The fixed cost of starting covers the part of an epoch by which the GPU may be ahead of the front end.
   RunningLaunch& running =
       launches_.emplace_back(config_, world_.memory, std::move(launch), std::max(start, now_ - epoch_));
-  running.not_before = std::max(running.not_before, now_);
+  running.opened = running.not_before = std::max(running.not_before, now_);
+  // Fewer blocks at once keep the host's caches warm. Only blocks that wait for others could tell.
+  if (launches_.size() == 1 && running.cluster_blocks == 1 && !polls_memory(running.grid)) running.untimed_per_sm = 1;
 }
 
 void Gpu::Machine::note_copy_to(u64 address, u64 bytes) {
@@ -53,17 +61,22 @@ void Gpu::Machine::note_copy_to(u64 address, u64 bytes) {
       region->kind == RegionKind::pinned)
     return;
   const u64 physical = region->physical + (address - region->address);
+  if (copied_.size() == kMostCopies) copied_.erase(copied_.begin(), copied_.begin() + kMostCopies / 2);
   copied_.push_back(
       {static_cast<LineNumber>(physical / kLineBytes), ceil_div(physical % kLineBytes + bytes, kLineBytes)});
 }
 
-void Gpu::Machine::prepare_memory_system() {
+void Gpu::Machine::flush_l2_if_idle() {
   const bool alone =
       std::ranges::none_of(launches_, [](const RunningLaunch& other) { return other.timed.has_value(); });
-  if (options_.cold_caches && alone && memory_ && memory_->idle() &&
+  if (alone && memory_ && memory_->idle() &&
       std::ranges::all_of(nodes_, [](const Node& node) { return !node.sm || node.sm->outbox().empty(); })) {
     memory_.reset();
   }
+}
+
+void Gpu::Machine::prepare_memory_system() {
+  if (options_.cold_caches) flush_l2_if_idle();
   if (!memory_) memory_ = std::make_unique<MemorySystem>(config_, workers_, ledger_);
   // Only the latest copies can still be in L2.
   auto first = copied_.end();
@@ -79,11 +92,12 @@ void Gpu::Machine::admit_launches() {
     launch.account = launch.grid.account = free_accounts_.back();
     free_accounts_.pop_back();
     ledger_.close(*launch.account);  // write-backs of its last holder may have been counted since
+    if (launch.is_sampled()) begin_sampling(launch);
     if (launch.takes_time) {
       prepare_memory_system();
       launch.timed.emplace(launch.grid, *launch.account, launch.occupancy.carve_out, workers_.count());
     }
-    dispatcher_.add(launch);
+    if (!launch.repeats) dispatcher_.add(launch);
   }
 }
 
@@ -111,17 +125,24 @@ void Gpu::Machine::start_cluster(RunningLaunch& launch, u64 cluster, std::span<c
     } else {
       ++node.functional_blocks;
     }
+    if (!block.timed && launch.sampler) continue;  // its times would mean nothing beside the others'
     for (Observer* observer : options_.observers)
       observer->on_block_start({launch.grid.launch.id, block.index, sms[rank], time});
   }
   launch.resident_blocks += sms.size();
   changed_in_period_ = true;
+  if (launch.sampler) sample_start(launch, time);
 }
 
 void Gpu::Machine::end_block(Node& node, Block& block, Cycle time) {
   RunningLaunch& launch = launch_of(block);
   const u32 sm = node.executor.sm();
-  for (Observer* observer : options_.observers) observer->on_block_end({launch.grid.launch.id, block.index, sm, time});
+  if (!block.timed && launch.sampler) {
+    launch.sampler->note_untimed_end(block.instructions);
+  } else {
+    for (Observer* observer : options_.observers)
+      observer->on_block_end({launch.grid.launch.id, block.index, sm, time});
+  }
   dispatcher_.release(sm, launch.occupancy, time + (block.timed ? config_.dispatch.turnaround : 0));
   if (!block.timed) --node.functional_blocks;
   --launch.resident_blocks;
@@ -165,8 +186,16 @@ void Gpu::Machine::stop_where_it_stands(RunningLaunch& launch, FaultKind kind, s
 
 std::optional<Cycle> Gpu::Machine::settled_at(const RunningLaunch& launch) const {
   if (launch.has_blocks_left()) return std::nullopt;
-  if (!launch.timed) return now_;
+  if (!launch.sampler || launch.stopped) return launch.timed ? last_write_of(launch) : now_;
+  const Sampler::Phase phase = launch.sampler->phase();
+  if (phase == Sampler::Phase::timing) return last_write_of(launch);
+  // The clock must first reach the end of the blocks that were not timed.
+  return phase == Sampler::Phase::over && now_ > launch.not_before ? std::optional(launch.not_before) : std::nullopt;
+}
+
+std::optional<Cycle> Gpu::Machine::last_write_of(const RunningLaunch& launch) const {
   Cycle last = launch.not_before;
+  if (!launch.timed) return last;
   for (const Node& node : nodes_) {
     const std::optional<Cycle> settled = node.sm ? node.sm->settled_at(*launch.timed) : 0;
     if (!settled) return std::nullopt;
@@ -190,10 +219,6 @@ LaunchResult Gpu::Machine::result_of(RunningLaunch& launch, Cycle settled) {
   free_accounts_.push_back(*launch.account);
   if (!launch.timed) return result;
 
-  if (options_.ideal.no_tail) {
-    const auto mean = static_cast<Cycle>(result.counters[Count::sm_active_cycles] / nodes_.size());
-    result.end -= std::max<Cycle>(settled - launch.not_before - mean, 0);
-  }
   result.instructions.resize(grid.program.machine.size());
   for (const std::vector<InstructionCounters>& profile : launch.timed->profiles) {
     for (size_t pc = 0; pc + 1 < profile.size(); ++pc) add(result.instructions[pc], profile[pc]);
@@ -206,14 +231,25 @@ LaunchResult Gpu::Machine::result_of(RunningLaunch& launch, Cycle settled) {
     take_counters(result.policy_counters, node.sm->policy_counters);
     node.sm->forget(*launch.timed);
   }
+  launch.timed.reset();
   return result;
 }
 
 void Gpu::Machine::collect_ended(std::vector<LaunchResult>& results) {
   for (auto launch = launches_.begin(); launch != launches_.end();) {
     const std::optional<Cycle> settled = settled_at(*launch);
-    if (settled) results.push_back(result_of(*launch, *settled));
-    launch = settled ? launches_.erase(launch) : std::next(launch);
+    if (!settled) {
+      ++launch;
+      continue;
+    }
+    LaunchResult& result = results.emplace_back(result_of(*launch, *settled));
+    const Cycle cycles = *settled - launch->opened;
+    if (launch->is_sampled()) end_sampling(*launch, result, cycles);
+    if (options_.ideal.no_tail && !result.instructions.empty()) {
+      const auto mean = static_cast<Cycle>(result.counters[Count::sm_active_cycles] / nodes_.size());
+      result.end -= std::max<Cycle>(cycles - mean, 0);
+    }
+    launch = launches_.erase(launch);
   }
 }
 

@@ -11,6 +11,7 @@ namespace warpsim {
 namespace {
 
 constexpr u64 kInstructionsWorthThreads = 1000;  // in an epoch
+constexpr size_t kStoresWorthThreads = 512;      // lines
 constexpr u64 kEpochsPerTimeOut = 64;            // of a suspended try_wait
 constexpr u64 kEpochsPerPeriod = 1024;           // of the spin watch
 
@@ -40,7 +41,10 @@ std::vector<LaunchResult> Gpu::Machine::advance(Cycle until) {
   std::vector<LaunchResult> results;
   for (Node& node : nodes_) node.executor.begin_epoch();
   while (results.empty() && now_ < until && busy()) {
-    const Cycle first = std::ranges::min_element(launches_, {}, &RunningLaunch::not_before)->not_before;
+    const BlockQueue* keeper = dispatcher_.keeper();
+    const Cycle first = keeper != nullptr
+                            ? keeper->not_before
+                            : std::ranges::min_element(launches_, {}, &RunningLaunch::not_before)->not_before;
     if (first >= now_ + epoch_ && (!memory_ || memory_->idle())) {
       now_ = static_cast<Cycle>(std::min<u64>(first / epoch_, ceil_div(until, epoch_))) * epoch_;
       continue;
@@ -55,13 +59,24 @@ std::vector<LaunchResult> Gpu::Machine::advance(Cycle until) {
 
 void Gpu::Machine::run_node(Node& node, u32 worker) {
   Executor& executor = node.executor;
+  if (node.functional_blocks != 0) {
+    for (const auto& block : executor.blocks()) {
+      if (!block->has_warps) executor.set_up(*block);
+    }
+  }
   try {
-    if (node.sm) node.sm->advance(now_, now_ + epoch_, inboxes_[executor.sm()], worker);
+    if (node.sm &&
+        (node.functional_blocks == 0 || node.sm->has_work_before(now_ + epoch_) || !inboxes_[executor.sm()].empty()))
+      node.sm->advance(now_, now_ + epoch_, inboxes_[executor.sm()], worker);
     if (node.functional_blocks == 0) return;
     for (const auto& block : executor.blocks()) {
       if (block->timed) continue;
-      ledger_.page(worker)[block->grid->account][Count::instructions] += run_round(executor, *block, now_);
-      if (block->live_warps == 0) node.ended.push_back(block.get());
+      const u64 instructions = run_round(executor, *block, now_);
+      block->instructions += instructions;
+      ledger_.page(worker)[block->grid->account][Count::instructions] += instructions;
+      if (block->live_warps != 0) continue;
+      node.ended.push_back(block.get());
+      executor.tear_down(*block);
     }
   } catch (LaunchFault& fault) {
     node.fault = std::move(fault);
@@ -83,8 +98,9 @@ void Gpu::Machine::run_epoch(bool host_may_act) {
     if (times || node.functional_blocks != 0) awake_.push_back(&node);
     functional_blocks += node.functional_blocks;
   }
-  const bool worthwhile = last_work_ >= kInstructionsWorthThreads || functional_blocks >= nodes_.size();
+  const bool worthwhile = last_work_ >= kInstructionsWorthThreads || 2 * functional_blocks >= nodes_.size();
   workers_.for_each(awake_.size(), worthwhile, [this](size_t i, u32 worker) {
+    if (awake_[i]->functional_blocks != 0) return run_node(*awake_[i], worker);
     if (i + 2 < awake_.size() && awake_[i + 2]->sm) awake_[i + 2]->sm->prefetch_self();
     if (i + 1 < awake_.size() && awake_[i + 1]->sm) {
       awake_[i + 1]->sm->prefetch_parts();
@@ -98,21 +114,34 @@ void Gpu::Machine::run_epoch(bool host_may_act) {
     for (Node& node : nodes_) {
       if (node.sm && !node.sm->outbox().empty()) outboxes_.push_back(&node.sm->outbox());
     }
+    for (RunningLaunch& launch : launches_) {
+      if (!launch.sampler || launch.resident_blocks == 0) continue;
+      for (const std::vector<Request>* outbox : outboxes_) launch.sampler->footprint.note(*outbox);
+    }
     memory_->end_epoch(now_, outboxes_);
   }
   commit();
   now_ = until;
   enforce_limits();
+  for (RunningLaunch& launch : launches_) {
+    if (launch.sampler && !launch.stopped) steer_sampling(launch);
+  }
   watch_for_deadlock(host_may_act);
 }
 
 void Gpu::Machine::commit() {
   logs_.clear();
+  size_t entries = 0;
   for (Node* node : awake_) {
     if (!node->executor.log.empty()) logs_.push_back(&node->executor.log);
+    entries += node->executor.log.size();
     changed_in_period_ |= node->executor.log.has_stores();
   }
-  StoreLog::commit(logs_);
+  if (workers_.count() > 1 && entries >= kStoresWorthThreads && StoreLog::are_independent(logs_)) {
+    workers_.for_each(logs_.size(), true, [this](size_t i, u32 /*worker*/) { logs_[i]->commit_alone(); });
+  } else {
+    StoreLog::commit(logs_);
+  }
   world_.heap.collect();
   ++world_.epoch;
 

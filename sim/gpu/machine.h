@@ -1,4 +1,5 @@
-// Gpu's insides. machine.cpp has the epoch loop, and launches.cpp the start and end of launches and blocks.
+// Gpu's insides. machine.cpp has the epoch loop, launches.cpp the start and end of launches and blocks, and
+// sampling.cpp the turns between timed blocks and untimed ones.
 #pragma once
 
 #include <deque>
@@ -49,16 +50,26 @@ class Gpu::Machine {
 
   // launches.cpp
   void admit_launches();
+  void flush_l2_if_idle();
   void prepare_memory_system();
   void start_cluster(RunningLaunch& launch, u64 cluster, std::span<const u32> sms, Cycle time);
   void end_blocks(Node& node);
   void end_block(Node& node, Block& block, Cycle time);
   void stop(RunningLaunch& launch, std::optional<KernelFault> fault);
   void stop_where_it_stands(RunningLaunch& launch, FaultKind kind, std::string_view cause, std::string_view hint);
+  std::optional<Cycle> last_write_of(const RunningLaunch& launch) const;
   std::optional<Cycle> settled_at(const RunningLaunch& launch) const;
   void collect_ended(std::vector<LaunchResult>& results);
   LaunchResult result_of(RunningLaunch& launch, Cycle settled);
   RunningLaunch& launch_of(const Block& block);
+
+  // sampling.cpp
+  void begin_sampling(RunningLaunch& launch);
+  void sample_start(RunningLaunch& launch, Cycle time);
+  void steer_sampling(RunningLaunch& launch);
+  void end_sampling(RunningLaunch& launch, LaunchResult& result, Cycle cycles);
+  void leave_in_l2(const RunningLaunch& launch);
+  Reading reading_of(const RunningLaunch& launch, Cycle time) const;
 
   const Config& config_;
   const SimOptions& options_;
@@ -72,6 +83,7 @@ class Gpu::Machine {
   std::unique_ptr<MemorySystem> memory_;  // made when a launch is first timed
   std::vector<Copied> copied_;            // since then
   std::list<RunningLaunch> launches_;
+  TimingMemo memo_;
   std::vector<u8> free_accounts_;
   std::deque<Node> nodes_;
   std::vector<std::vector<Reply>> inboxes_;

@@ -1,0 +1,118 @@
+#include "sim/gpu/steady_state.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+namespace warpsim {
+namespace {
+
+constexpr double kTolerance = 0.02;       // between the halves of the window, in time
+constexpr double kWorkTolerance = 0.04;   // and in instructions
+constexpr double kLeastError = 0.005;     // a window that happens to be flat proves no more than this
+constexpr Cycle kRamp = 4000;             // for queues and instruction caches to fill
+constexpr Cycle kShortestWindow = 12000;  // longer than DRAM's rhythms of refresh and write batches
+constexpr double kLongBlock = 50000;      // cycles, beside which the ramp is nothing
+constexpr double kBusyDram = 0.4;         // of its peak; below this its traffic hardly sets the pace
+constexpr size_t kMostWaves = 1024;       // remembered
+
+double relative_gap(double a, double b) { return a + b > 0 ? 2 * std::abs(a - b) / (a + b) : 0; }
+
+}  // namespace
+
+double l2_sectors(const Config& config) { return static_cast<double>(config.l2.size.count) / kSectorBytes; }
+
+double l2_dirty_sectors(const Config& config) {
+  return l2_sectors(config) * std::min(config.l2.max_dirty_ways, config.l2.ways) / config.l2.ways;
+}
+
+SteadyState::SteadyState(const Config& config, u64 wave, u32 blocks_per_sm, u32 least_waves, const Reading& start)
+    : config_(config), blocks_per_sm_(blocks_per_sm), least_waves_(least_waves), start_(start), starts_(wave) {}
+
+void SteadyState::note_start(Cycle time) {
+  if (open_.started == 0) start_.time = time;
+  const Cycle period = time - std::exchange(starts_[open_.started % starts_.size()], time);
+  if (open_.started++ < starts_.size()) return;
+  ++open_.periods;
+  open_.period_sum += static_cast<double>(period);
+  open_.shortest = std::min(open_.shortest, period);
+  open_.longest = std::max(open_.longest, period);
+}
+
+std::optional<Pace> SteadyState::end_wave(const Reading& reading, u64 clusters_left) {
+  if (open_.periods == 0) return std::nullopt;
+  if (waves_.size() == kMostWaves) waves_.erase(waves_.begin(), waves_.begin() + kMostWaves / 2);
+  open_.end = reading;
+  waves_.push_back(std::exchange(open_, {.started = open_.started}));
+  if (waves_.size() < least_waves_) return std::nullopt;
+  std::optional<Pace> pace = pace_of_latest_waves();
+  if (!pace && waves_.size() <= 2) pace = pace_of_long_blocks();
+  return pace && l2_has_settled(*pace, clusters_left) ? pace : std::nullopt;
+}
+
+// Blocks that run long, and all equally long, need not be seen twice.
+std::optional<Pace> SteadyState::pace_of_long_blocks() const {
+  const Wave& last = waves_.back();
+  const auto wave = static_cast<double>(starts_.size());
+  // An SM may favour its oldest block, so some SMs must have ended their youngest.
+  const bool seen_enough = static_cast<double>(last.periods) >= wave * (1 - 0.75 / blocks_per_sm_);
+  const double spread = static_cast<double>(last.longest - last.shortest) / last.period();
+  if (!seen_enough || last.period() < kLongBlock || spread > 3 * kTolerance) return std::nullopt;
+  const u64 ended = last.started - starts_.size();
+  return Pace{.cycles_per_cluster = last.period() / wave,
+              .error = spread + kRamp / last.period(),
+              .clusters = round_up(ended, starts_.size()),
+              .from = start_,
+              .to = last.end,
+              .has_counters = false};
+}
+
+std::optional<Pace> SteadyState::pace_of_latest_waves() const {
+  // The window grows with the wait, so that noise cannot pass for calm by being asked often enough.
+  size_t half = std::max<size_t>(waves_.size() / 8, 1);
+  const auto before = [&](size_t count) -> const Reading& { return waves_[waves_.size() - 1 - count].end; };
+  while (2 * half < waves_.size() && before(0).time - before(2 * half).time < kShortestWindow) ++half;
+  if (2 * half >= waves_.size() || before(2 * half).time - start_.time < kRamp) return std::nullopt;
+
+  std::array<double, 2> periods{};
+  double squares = 0;
+  for (size_t i = 0; i < 2 * half; ++i) {
+    const double period = waves_[waves_.size() - 1 - i].period();
+    periods[i / half] += period;
+    squares += period * period;
+  }
+  const auto count = static_cast<double>(2 * half);
+  const double mean = (periods[0] + periods[1]) / count, gap = relative_gap(periods[0], periods[1]);
+  const double noise = std::sqrt(std::max(squares / count - mean * mean, 0.0) / (count - 1)) / mean;
+  const auto work = [&](size_t from, size_t to) {
+    return static_cast<double>(before(to).counters[Count::instructions] - before(from).counters[Count::instructions]);
+  };
+  if (gap > kTolerance || noise > kTolerance || relative_gap(work(2 * half, half), work(half, 0)) > kWorkTolerance)
+    return std::nullopt;
+  return Pace{.cycles_per_cluster = mean / static_cast<double>(starts_.size()),
+              .error = gap + noise + kLeastError,
+              .clusters = 2 * half * starts_.size(),
+              .from = before(2 * half),
+              .to = before(0)};
+}
+
+// An L2 that is still filling gives a steady pace that will not last: it absorbs writes, serves what was left in it,
+// and has yet to show whether anything is read twice.
+bool SteadyState::l2_has_settled(const Pace& pace, u64 clusters_left) const {
+  using Sectors = Footprint::Sectors;
+  const auto outgrows = [&](double Sectors::* kind, double capacity) {
+    return pace.to.footprint.*kind + pace.per_cluster(kind) * static_cast<double>(clusters_left) > capacity;
+  };
+  const double read = pace.per_cluster(Count::dram_read_sectors), written = pace.per_cluster(Count::dram_write_sectors);
+  double owed = 0;
+  if (outgrows(&Sectors::touched, l2_sectors(config_))) owed += std::max(pace.per_cluster(&Sectors::read) - read, 0.0);
+  if (outgrows(&Sectors::written, l2_dirty_sectors(config_)))
+    owed += std::max(pace.per_cluster(&Sectors::written) - written, 0.0);
+  const double traffic = read + written + owed;
+  const double peak = config_.dram.peak_bytes_per_second() / kSectorBytes / (config_.sm.clock_mhz * 1e6);
+  if (traffic < kBusyDram * peak * pace.cycles_per_cluster) return true;
+  const double moved = static_cast<double>(pace.to.counters[Count::dram_read_sectors]) + pace.to.footprint.written;
+  return owed <= kTolerance * traffic && moved >= l2_sectors(config_);
+}
+
+}  // namespace warpsim
