@@ -62,7 +62,6 @@ void Dispatcher::release(u32 sm, const Occupancy& occupancy, Cycle time) {
 }
 
 bool Dispatcher::has_work(Cycle now) const {
-  if (keeper_ != nullptr && std::ranges::count(queues_, keeper_) == 0) return true;
   return std::ranges::any_of(
       queues_, [&](const BlockQueue* queue) { return !stalled_ || !releases_.empty() || queue->not_before >= now; });
 }

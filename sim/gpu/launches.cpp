@@ -138,7 +138,8 @@ void Gpu::Machine::end_block(Node& node, Block& block, Cycle time) {
   RunningLaunch& launch = launch_of(block);
   const u32 sm = node.executor.sm();
   if (!block.timed && launch.sampler) {
-    launch.sampler->note_untimed_end(block.instructions);
+    time = now_;
+    launch.sampler->note_untimed_end(block.instructions, now_);
   } else {
     for (Observer* observer : options_.observers)
       observer->on_block_end({launch.grid.launch.id, block.index, sm, time});

@@ -120,8 +120,12 @@ void Gpu::Machine::run_epoch(bool host_may_act) {
     }
     memory_->end_epoch(now_, outboxes_);
   }
+  // A sampled launch's untimed blocks are paid for afterwards, so while they make headway the clock stands still.
+  const BlockQueue* keeper = dispatcher_.keeper();
+  const bool is_free = keeper != nullptr && !keeper->takes_time && (!memory_ || memory_->idle()) &&
+                       std::ranges::any_of(awake_, [](const Node* node) { return !node->ended.empty(); });
   commit();
-  now_ = until;
+  if (!is_free) now_ = until;
   enforce_limits();
   for (RunningLaunch& launch : launches_) {
     if (launch.sampler && !launch.stopped) steer_sampling(launch);
@@ -210,6 +214,9 @@ void Gpu::Machine::watch_for_deadlock(bool host_may_act) {
         !std::exchange(changed_in_period_, false) && !host_may_act && !dispatcher_.has_work(now_) && all_warps_stuck();
     ++world_.period;
   }
+  stuck &= std::ranges::none_of(launches_, [](const RunningLaunch& launch) {
+    return launch.sampler && !launch.stopped && launch.sampler->holds_back();
+  });
   for (RunningLaunch& launch : launches_) {
     if (!stuck || launch.stopped) continue;
     if (launch.resident_blocks != 0) {

@@ -10,7 +10,8 @@ constexpr double kDrift = 0.04;       // of a wave's instructions, at which timi
 constexpr double kSuddenDrift = 0.3;  // the same for part of a wave
 constexpr double kFewestJudged = 32;  // blocks
 constexpr u64 kFewestProbes = 16;
-constexpr double kPatience = 8;  // periods, for a sample to drain
+constexpr double kPatience = 8;         // periods, for a sample to drain
+constexpr Cycle kLongestPause = 16384;  // of the nominal cycles that untimed rounds take
 constexpr u32 kMostLeastWaves = 256;
 
 // These follow the state of the caches and queues, so they grow at the steady pace. The others grow with the work.
@@ -74,7 +75,11 @@ bool Sampler::Moments::departs_from(double expected, double tolerance) const {
 }
 
 Sampler::Sampler(const Grid& grid, BlockQueue& queue, std::shared_ptr<const Timing> known)
-    : grid_(grid), queue_(queue), known_(std::move(known)), wave_(clusters_in_wave(grid.config, queue)) {
+    : grid_(grid),
+      queue_(queue),
+      known_(std::move(known)),
+      wave_(clusters_in_wave(grid.config, queue)),
+      polls_(polls_memory(grid)) {
   if (known_) {
     phase_ = Phase::draining;
     deadline_ = kNever;
@@ -135,29 +140,31 @@ void Sampler::begin_untimed(const Reading& reading) {
   }
   if (!only_probes()) return;
   // A block that polls may be waiting for one that was passed over.
-  if (polls_memory(grid_)) {
+  if (polls_) {
     queue_.next = queue_.clusters;
   } else {
     skip_to_next_probe();
   }
 }
 
-void Sampler::note_untimed_end(u64 instructions) {
+void Sampler::note_untimed_end(u64 instructions, Cycle now) {
   instructions_run_ += instructions;
   stretch_.add(static_cast<double>(instructions));
-  if (known_ || only_probes()) return;
+  if (phase_ != Phase::untimed || known_ || only_probes() || queue_.next == queue_.clusters) return;
   latest_.add(static_cast<double>(instructions));
   const bool is_wave = latest_.count >= static_cast<double>(wave_ * queue_.cluster_blocks);
   if ((is_wave || latest_.count >= kFewestJudged) &&
       latest_.departs_from(block_instructions_, is_wave ? kDrift : kSuddenDrift)) {
     phase_ = Phase::pausing;
+    deadline_ = now + kLongestPause;
   }
   if (is_wave) latest_ = {};
 }
 
 // In clusters like those of the sample.
 double Sampler::untimed_work(double clusters) const {
-  const bool is_known = !only_probes() || stretch_.departs_from(block_instructions_, kDrift);
+  // How often an untimed block polls says nothing of time.
+  const bool is_known = !polls_ && (!only_probes() || stretch_.departs_from(block_instructions_, kDrift));
   return is_known && stretch_.count != 0 && block_instructions_ > 0
              ? clusters * stretch_.sum / stretch_.count / block_instructions_
              : clusters;
@@ -208,10 +215,11 @@ void Sampler::extrapolate_counters(LaunchResult& result) const {
   const Counters timed = counters;
   const u64 instructions = timed[Count::instructions] + rounded(untimed_instructions_);
   const u64 warp_cycles = timed[Count::warp_cycles] + untimed_counters_[Count::warp_cycles];
-  scale_work(result, ratio(instructions, timed[Count::instructions]), ratio(warp_cycles, timed[Count::warp_cycles]));
+  const double waiting = ratio(warp_cycles, timed[Count::warp_cycles]);
+  scale_work(result, ratio(instructions, timed[Count::instructions]), waiting);
   for (const Count paced : kPacedCounts) counters[paced] = timed[paced] + untimed_counters_[paced];
   counters[Count::sm_active_cycles] =
-      std::min(counters[Count::sm_active_cycles],
+      std::min(rounded(static_cast<double>(timed[Count::sm_active_cycles]) * waiting),
                timed[Count::sm_active_cycles] + rounded(untimed_cycles_ * config.layout.sm_count()));
 
   // What L2 cannot hold must pass through DRAM, even if the sample ended before it began to.

@@ -52,13 +52,15 @@ class Sampler {
   void end_wave(const Reading& reading);
   // What was seen while another launch shared the GPU says nothing of this one's pace.
   void restart(const Reading& reading);
-  // Timed blocks that outstay their pace are waiting for blocks that have not started.
-  bool is_overdue(Cycle now) const { return phase_ == Phase::draining && now > deadline_; }
+  // Whether the launch stands still by the sampler's choice, and so is not deadlocked.
+  bool holds_back() const { return phase_ != Phase::timing && phase_ != Phase::untimed; }
+  // Blocks that outstay a drain or a pause may be waiting for blocks that have not started.
+  bool is_overdue(Cycle now) const { return now > deadline_; }
   void time_the_rest();
 
   // The timed blocks have ended, at `reading.time`.
   void begin_untimed(const Reading& reading);
-  void note_untimed_end(u64 instructions);
+  void note_untimed_end(u64 instructions, Cycle now);
   // The untimed blocks have ended. Returns when they would have.
   Cycle end_untimed(const Reading& reading);
 
@@ -89,6 +91,7 @@ class Sampler {
   BlockQueue& queue_;
   std::shared_ptr<const Timing> known_;
   u64 wave_;
+  bool polls_;
   Phase phase_ = Phase::timing;
   std::optional<SteadyState> steady_;
   u32 least_waves_ = 1;

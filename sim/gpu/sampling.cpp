@@ -58,6 +58,11 @@ void Gpu::Machine::steer_sampling(RunningLaunch& launch) {
     }
   }
   if (sampler.phase() == Phase::pausing) dispatcher_.remove(launch);
+  if (sampler.phase() == Phase::pausing && sampler.is_overdue(now_)) {
+    launch.not_before = sampler.end_untimed(reading_of(launch, now_));
+    sampler.time_the_rest();
+    resume(true);
+  }
   const bool is_last = sampler.phase() == Phase::untimed && launch.next == launch.clusters;
   if (launch.resident_blocks == 0 && (is_last || sampler.phase() == Phase::pausing)) {
     launch.not_before = sampler.end_untimed(reading_of(launch, now_));

@@ -7,14 +7,14 @@
 namespace warpsim {
 namespace {
 
-constexpr double kTolerance = 0.02;       // between the halves of the window, in time
-constexpr double kWorkTolerance = 0.04;   // and in instructions
-constexpr double kLeastError = 0.005;     // a window that happens to be flat proves no more than this
-constexpr Cycle kRamp = 4000;             // for queues and instruction caches to fill
-constexpr Cycle kShortestWindow = 12000;  // longer than DRAM's rhythms of refresh and write batches
-constexpr double kLongBlock = 50000;      // cycles, beside which the ramp is nothing
-constexpr double kBusyDram = 0.4;         // of its peak; below this its traffic hardly sets the pace
-constexpr size_t kMostWaves = 1024;       // remembered
+constexpr double kTolerance = 0.03;      // between the halves of the window, in time
+constexpr double kWorkTolerance = 0.04;  // and in instructions
+constexpr double kLeastError = 0.005;    // a window that happens to be flat proves no more than this
+constexpr Cycle kRamp = 4000;            // for queues and instruction caches to fill
+constexpr Cycle kShortestWindow = 8000;  // longer than DRAM's rhythms of refresh and write batches
+constexpr double kLongBlock = 50000;     // cycles, beside which the ramp is nothing
+constexpr double kBusyDram = 0.4;        // of its peak; below this its traffic hardly sets the pace
+constexpr size_t kMostWaves = 1024;      // remembered
 
 double relative_gap(double a, double b) { return a + b > 0 ? 2 * std::abs(a - b) / (a + b) : 0; }
 
@@ -57,7 +57,7 @@ std::optional<Pace> SteadyState::pace_of_long_blocks() const {
   // An SM may favour its oldest block, so some SMs must have ended their youngest.
   const bool seen_enough = static_cast<double>(last.periods) >= wave * (1 - 0.75 / blocks_per_sm_);
   const double spread = static_cast<double>(last.longest - last.shortest) / last.period();
-  if (!seen_enough || last.period() < kLongBlock || spread > 3 * kTolerance) return std::nullopt;
+  if (!seen_enough || last.period() < kLongBlock || spread > 2 * kTolerance) return std::nullopt;
   const u64 ended = last.started - starts_.size();
   return Pace{.cycles_per_cluster = last.period() / wave,
               .error = spread + kRamp / last.period(),
@@ -112,7 +112,7 @@ bool SteadyState::l2_has_settled(const Pace& pace, u64 clusters_left) const {
   const double peak = config_.dram.peak_bytes_per_second() / kSectorBytes / (config_.sm.clock_mhz * 1e6);
   if (traffic < kBusyDram * peak * pace.cycles_per_cluster) return true;
   const double moved = static_cast<double>(pace.to.counters[Count::dram_read_sectors]) + pace.to.footprint.written;
-  return owed <= kTolerance * traffic && moved >= l2_sectors(config_);
+  return owed <= 2 * kTolerance * traffic && moved >= l2_sectors(config_) / config_.l2.partitions;
 }
 
 }  // namespace warpsim
