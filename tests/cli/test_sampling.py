@@ -123,10 +123,12 @@ class Sampling(CommandTest):
         self.assertEqual(reused[-1]["sampling"]["timed_share"], 0)
         self.assert_close(reused[-1], whole[-1], CYCLES, 0.02)
 
-    def test_the_next_launch_starts_after_the_extrapolated_end(self) -> None:
+    def test_the_next_launch_follows_the_extrapolated_end_as_a_timed_one(self) -> None:
         first, second = self.launches("sampled", repeat=2)
         self.assertLess(first["sampling"]["timed_share"], 1)
-        self.assertTrue(0 <= second["start_ns"] - first["end_ns"] < 5000)
+        whole = self.launches("timing", blocks=2000, repeat=2)
+        gap = whole[1]["start_ns"] - whole[0]["end_ns"]
+        self.assertAlmostEqual(second["start_ns"] - first["end_ns"], gap, delta=100)
 
     def test_blocks_that_wait_for_a_later_block_still_end(self) -> None:
         # In groups of 16, each block waits for its mirror image, so a sample that ends inside a group cannot drain.
