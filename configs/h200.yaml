@@ -20,4 +20,6 @@ dram:
   size: 150109880320                  # bytes, measured
   clock_mhz: 3201                     # MHz, measured
   channels: 94                        # measured: a bus of 6016 bits
+  row_cycle_ns: 49                    # ns, assumed: as many memory clocks as on the H100
+  activate_gap_ns: 1.9                # ns, assumed likewise
   refresh_share: 0.028                # fitted: reads reach 4653 GB/s
