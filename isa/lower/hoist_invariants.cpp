@@ -7,9 +7,9 @@
 namespace warpsim::ir {
 namespace {
 
-// What is hoisted holds a register all through the loop, so ptxas stops at about these many.
+// What is hoisted holds a register all through the loop, so ptxas stops at about these many, with the loop's variables.
 constexpr u32 kMostUniformWords = 40;
-constexpr u32 kMostGeneralWords = 12;
+constexpr u32 kMostGeneralWords = 20;
 
 class Hoister {
  public:
@@ -23,7 +23,10 @@ class Hoister {
   void run() {
     for (const u32 b : dominators_.forward_order()) {
       Block& block = routine_.blocks[b];
-      for (const Phi& phi : block.phis) homes_[phi.reg] = b;
+      for (const Phi& phi : block.phis) {
+        homes_[phi.reg] = b;
+        held_[b].general += routine_.files[phi.reg] == File::general ? 1 : 0;
+      }
       for (Instruction& instruction : block.code) {
         const u32 home = best_home(instruction, b);
         for (const Result& result : instruction.results) homes_[result.reg] = home;
@@ -50,7 +53,8 @@ class Hoister {
       held.uniform += routine_.files[result.reg] == File::uniform ? 1 : 0;
       held.general += routine_.files[result.reg] == File::general ? 1 : 0;
     }
-    if (held.uniform > kMostUniformWords || held.general > kMostGeneralWords) return false;
+    if (held.uniform > kMostUniformWords || held.general > std::max(kMostGeneralWords, held_[loop].general))
+      return false;
     held_[loop] = held;
     return true;
   }

@@ -75,7 +75,7 @@ u32 compile(ir::Routine& routine, Program& program, const ir::RegisterBudget& bu
   const u32 needed = peak_pressure(routine);
   if (needed > budget.limit())
     program.spill_bytes += spill(routine, ir::File::general, budget.limit() - kWordsForSpilling, program.spill_bytes);
-  schedule_for_latency(routine, keeps_accesses, budget.allowance(needed));
+  schedule_for_latency(routine, keeps_accesses, std::max(budget.allowance(needed), std::min(needed, budget.limit())));
   return peak_pressure(routine);
 }
 
