@@ -58,7 +58,9 @@ TEST_CASE("a dependent chain goes at its pipe's latency, and many warps at its r
   CHECK(cycles_per(rig, fma) == Approx(4).margin(0.1));
   CHECK(cycles_per(slow, fma) == Approx(9).margin(0.1));
   CHECK(cycles_per(rig, ex2) == Approx(17).margin(0.1));
-  CHECK(cycles_per(rig, ex2, 1024) == Approx(64).margin(1));
+  // A greedy scheduler would leave its last warps to finish alone.
+  KernelRig fair({"instruction_cache.miss_latency=0", "sm.scheduler=lrr"});
+  CHECK(cycles_per(fair, ex2, 1024) == Approx(64).margin(0.1));
 }
 
 TEST_CASE("a barrier takes 12 cycles and 2 for each warp") {
