@@ -3,8 +3,9 @@
 #include <fmt/core.h>
 
 #include "frontend/api/warpsim.h"
-#include "frontend/report/charts.h"
+
 #include "frontend/report/terminal.h"
+#include "frontend/report/views.h"
 #include "sim/input/yaml.h"
 
 namespace warpsim::api {
@@ -44,6 +45,6 @@ std::string Report::bottleneck(size_t launch) const {
 double Report::total_ns() const { return report_->total_ns; }
 std::string Report::json() const { return report_json(*report_); }
 std::string Report::text() const { return render_report(*report_, {.unicode = true}); }
-std::string Report::html() const { return "<pre>" + html_escaped(text()) + "</pre>"; }
+std::string Report::html() const { return report_page(*report_); }
 
 }  // namespace warpsim::api
