@@ -52,7 +52,8 @@ void barrier(Form& form) {
 
   const size_t reduces = operation >= BarrierOp::popc ? 1 : 0, least = 1 + 2 * reduces;
   form.expect_operands(least + (operation == BarrierOp::arrive ? 1 : 0), least + 1);
-  if (reduces != 0) form.result(form.operand(0), form.take_type({operation == BarrierOp::popc ? Type::u32 : Type::pred}));
+  if (reduces != 0)
+    form.result(form.operand(0), form.take_type({operation == BarrierOp::popc ? Type::u32 : Type::pred}));
   form.input(form.operand(reduces), Type::u32);
   if (form.operand_count() > least) {
     form.input(form.operand(reduces + 1), Type::u32);

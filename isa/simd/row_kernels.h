@@ -11,7 +11,7 @@ struct AddressPattern {
   u64 lowest = 0;
   u32 span = 0;  // the largest offset
   LaneMask lanes = 0;
-  u32 low_bits = 0;  // not 0 if some offset is no multiple of `bytes`
+  u32 low_bits = 0;         // not 0 if some offset is no multiple of `bytes`
   bool contiguous = false;  // a run of lanes, each `bytes` after the one before
 };
 
