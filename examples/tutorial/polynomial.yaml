@@ -1,6 +1,6 @@
 # One kernel that is bound by memory, by arithmetic or by its launch, as its params choose.
 ptx: polynomial.ptx
-params: {n: 8388608, terms: 1, block: 512}
+params: {n: 16777216, terms: 1, block: 512}
 buffers:
   x: {type: f32, count: $n, init: {uniform: [0, 0.5]}}
   y: {type: f32, count: $n}
