@@ -133,7 +133,7 @@ l2:
   far_latency: 200                    # cycles, measured
   read_bytes_per_cycle: 64            # published
   write_bytes_per_cycle: 30           # fitted: 2015 bytes an SM cycle in all
-  fill_bytes_per_cycle: 128           # fitted: copies that fit in L2
+  fill_bytes_per_cycle: 128           # fitted: writes reach 3283 GB/s
   fabric_bytes_per_cycle: 32          # assumed
   atomic_cycles_per_sector: 1.09      # L2 cycles, fitted: 6.3 lanes a cycle on one line
   atomic_cycles_per_request: 1.5      # L2 cycles, fitted: 45 scattered lanes a cycle

@@ -174,7 +174,7 @@ void describe(Schema& s, L2Config& c) {
   s.param("read_bytes_per_cycle", &c.read_bytes_per_cycle, "bytes/L2 cycle", "Of a slice").range(1, 4096);
   s.param("write_bytes_per_cycle", &c.write_bytes_per_cycle, "bytes/L2 cycle", "Of a slice").range(1, 4096);
 
-  s.param("fill_bytes_per_cycle", &c.fill_bytes_per_cycle, "bytes/L2 cycle", "Into a slice from DRAM").range(1, 4096);
+  s.param("fill_bytes_per_cycle", &c.fill_bytes_per_cycle, "bytes/L2 cycle", "Between a slice and DRAM").range(1, 4096);
   s.param("fabric_bytes_per_cycle", &c.fabric_bytes_per_cycle, "bytes/L2 cycle", "From a slice to another partition")
       .range(1, 4096);
   s.param("atomic_cycles_per_sector", &c.atomic_cycles_per_sector, "L2 cycles", "In a slice's atomic unit")

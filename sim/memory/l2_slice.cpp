@@ -195,7 +195,7 @@ void L2Slice::dirty(Side& home, const CacheVisit& visit, u32 way, const Request&
 void L2Slice::write_back(const SectorCache::Evicted& evicted, const Request& cause) {
   if (evicted.line.partial != 0) send_to_dram(cause, evicted.number, evicted.line.partial, false);
   send_to_dram(cause, evicted.number, evicted.line.dirty, true);
-  use(sides_[cause.home].data, cause.time, read_time_ * count_sectors(evicted.line.dirty));
+  use(sides_[cause.home].data, cause.time, fill_time_ * count_sectors(evicted.line.dirty));
   held_for_ = std::max(held_for_, write_backlogs_[fetches.back().channel]);
 }
 
