@@ -80,7 +80,7 @@ class Diagnosis(CommandTest):
             ("only_sines", 256, [], "pipe_imbalance", "__sinf"),
             ("one_lane_in_four", 256, [], "divergence", "threadIdx.x % 4"),
             ("one_counter", 256, [], "atomic_contention", "atomicAdd"),
-            ("chases", 128, ["--registers", 200], "low_occupancy", "KERNEL(chases)"),
+            ("chases", 128, ["--registers", "200"], "low_occupancy", "KERNEL(chases)"),
             ("chases", 128, ["--shared", "100KiB"], "low_occupancy", "KERNEL(chases)"),
             ("increments", 32, [], "small_blocks", "KERNEL(increments)"),
             ("one_warp_works", 1024, [], "barrier_imbalance", "__syncthreads"),
