@@ -18,8 +18,6 @@ enum class Mode : u8 { timing, functional, sampled, estimate };
 struct Idealisation {
   bool no_bank_conflicts = false;
   bool perfect_coalescing = false;
-  bool no_atomic_contention = false;
-  bool no_spills = false;
   bool no_tail = false;  // the launch's time is its SMs' mean, not the slowest's
   bool operator==(const Idealisation&) const = default;
 };

@@ -159,7 +159,7 @@ AccessRecord& record_access(Executor& executor, const Op& op, const AddressPatte
   const Idealisation& ideal = executor.world().options.ideal;
   const Route route = route_of(place);
   const bool is_atomic = kind == AccessKind::atomic;
-  const bool one_lane_acts = is_atomic && ((op.access.aggregated && pattern.span == 0) || ideal.no_atomic_contention);
+  const bool one_lane_acts = is_atomic && op.access.aggregated && pattern.span == 0;
   const auto lanes = static_cast<u32>(std::popcount(pattern.lanes));
   const auto ideal_passes = static_cast<u32>(ceil_div(lanes * std::max(bytes, 4U), kLineBytes));
 
@@ -170,7 +170,7 @@ AccessRecord& record_access(Executor& executor, const Op& op, const AddressPatte
     passes = executor.banks().passes(pattern, bytes, route != Route::global && kind == AccessKind::load);
   }
   const bool in_shared = route == Route::shared || route == Route::remote_shared;
-  if (is_atomic && in_shared && !one_lane_acts && !op.access.aggregated)
+  if (is_atomic && in_shared && !op.access.aggregated)
     passes = std::max(passes, count_bank_turns(pattern));
 
   const u32 place_in_trace = executor.warp().trace.size();
@@ -203,8 +203,6 @@ AccessRecord& record_access(Executor& executor, const Op& op, const AddressPatte
     if (ideal.perfect_coalescing) count = idealise(lines, count, lanes * bytes, place.address);
     for (LineAccess line : std::span(lines).first(count)) {
       if (one_lane_acts) line.turns = 1;
-      // Without contention, each SM has its own copy of what it updates.
-      if (is_atomic && ideal.no_atomic_contention) line.line = line.line + u64{executor.sm()} * 8191;
       executor.add_line(line);
     }
   }

@@ -68,9 +68,9 @@ void Executor::set_up(Block& block) {
 
 void Executor::tear_down(Block& block) {
   block.has_warps = false;
-  for (auto warp = block.warps.rbegin(); warp != block.warps.rend(); ++warp) {
-    end_warp(*warp);
-    spare_slots_.push_back(warp->slot);
+  for (size_t i = block.warps.size(); i-- != 0;) {
+    end_warp(block.warps[i]);
+    spare_slots_.push_back(block.warps[i].slot);
   }
   const auto is_its = [&](const Warp* warp) { return warp->block == &block; };
   std::erase_if(woken, is_its);

@@ -163,7 +163,7 @@ void store(const Op& op, Frame& frame, LaneMask active) {
 template <AccessKind kKind>
 void spill(const Op& op, Frame& frame, LaneMask active) {
   Executor& executor = Executor::of(frame);
-  if (!executor.records(op) || executor.world().options.ideal.no_spills) return;
+  if (!executor.records(op)) return;
   const Grid& grid = executor.grid();
   const Place place{Space::local, 4 * u64{grid.local_words} - grid.program.spill_bytes + op.offset};
   record_access(executor, op, {.offsets = {}, .lanes = active}, place, 4, kKind).returns = kKind == AccessKind::load;
