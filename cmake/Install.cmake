@@ -14,6 +14,9 @@ install(TARGETS warpsim warpsim_cli EXPORT warpsim RUNTIME DESTINATION bin LIBRA
 
 if(TARGET cuda_driver)
   set(drop_ins cuda_driver cudart_12 cudart_13)
+  if(TARGET cublas_front)
+    list(APPEND drop_ins cublas_front)
+  endif()
   set_target_properties(warpsim_cuda PROPERTIES INSTALL_RPATH $ORIGIN)
   set_target_properties(${drop_ins} PROPERTIES INSTALL_RPATH $ORIGIN/..)
   install(TARGETS warpsim_cuda LIBRARY DESTINATION lib)

@@ -73,6 +73,9 @@ void steer(const std::string& program, const std::string& libraries) {
     // An RPATH would come before LD_LIBRARY_PATH.
     if (linkage.has_rpath && is_ours(name)) prepend("LD_PRELOAD", fs::path(libraries) / name);
   }
+  const fs::path cublas_front = fs::path(libraries) / "libcublas_front.so";
+  const auto is_cublas = [](const std::string& name) { return name.starts_with("libcublas"); };
+  if (std::ranges::any_of(linkage.needed, is_cublas) && fs::exists(cublas_front)) prepend("LD_PRELOAD", cublas_front);
   if (linkage.has_static_runtime) {
     throw InputError(
         fmt::format("{} has the CUDA runtime linked statically; rebuild it with `nvcc -cudart shared`", program),

@@ -67,3 +67,10 @@ add_drop_in(cuda_driver libcuda.so.1 cuda_api_13 "{ global: cu[A-Z]*; local: *; 
 add_custom_command(TARGET cuda_driver POST_BUILD WORKING_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/warpsim
   COMMAND ${CMAKE_COMMAND} -E create_symlink libcuda.so.1 libcuda.so
   COMMAND ${CMAKE_COMMAND} -E create_symlink libcudart.so.13 libcudart.so)
+
+# Without cuBLAS's headers its calls cannot be listed, and a handle of ours would reach the real library.
+if(cublas_symbols)
+  add_library(cublas_front SHARED cublas/handles.cpp ${generated}/cublas_stubs.cpp)
+  target_link_libraries(cublas_front PRIVATE warpsim_cuda)
+  set_target_properties(cublas_front PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/warpsim)
+endif()

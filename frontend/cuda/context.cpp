@@ -220,4 +220,11 @@ int unsupported(const char* name) {
   return cudaErrorNotSupported;
 }
 
+std::string closed_library_message(std::string_view library) {
+  return fmt::format(
+      "error: {} is closed machine code, which warpsim cannot run; replace the call with a kernel of your own, "
+      "CUTLASS or Triton",
+      library);
+}
+
 }  // namespace warpsim::cuda

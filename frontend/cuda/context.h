@@ -115,4 +115,6 @@ cudaError_t with_context(Body body) {
 // For an entry point that is not implemented: says so once, and returns the code for it.
 int unsupported(const char* name);
 
+std::string closed_library_message(std::string_view library);
+
 }  // namespace warpsim::cuda

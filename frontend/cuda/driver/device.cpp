@@ -49,11 +49,7 @@ std::string why_unsupported(const std::string& caller) {
                        caller);
   }
   for (const char* prefix : {"libcu", "libnccl", "libnpp", "libnv"}) {
-    if (!caller.starts_with(prefix)) continue;
-    return fmt::format(
-        "error: {} is closed machine code, which warpsim cannot run; replace the call with a kernel of "
-        "your own, CUTLASS or Triton",
-        caller);
+    if (caller.starts_with(prefix)) return closed_library_message(caller);
   }
   return fmt::format(
       "error: {} has the CUDA runtime linked statically; rebuild it with `nvcc -cudart shared` "
