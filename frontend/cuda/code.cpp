@@ -61,6 +61,7 @@ std::string read_code_file(const char* path) {
   std::ifstream file(&at(path), std::ios::binary);
   std::ostringstream bytes;
   require(static_cast<bool>(bytes << file.rdbuf()), cudaErrorFileNotFound);
+  require_whole_image(bytes.view(), path);
   return std::move(bytes).str();
 }
 

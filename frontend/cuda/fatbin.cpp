@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "frontend/system/elf.h"
+#include "sim/input/text_file.h"
 
 namespace warpsim::cuda {
 
@@ -69,7 +70,10 @@ bool starts_with(const char* image, std::string_view magic) {
 
 std::string unpack(const Entry& entry, std::string_view body, const std::string& name) {
   if ((entry.flags & (Entry::kLz4 | Entry::kZstd)) == 0) return std::string(body);
-  if (entry.plain_bytes > LZ4_MAX_INPUT_SIZE) reject_damaged(name);
+  if (entry.plain_bytes > kMaxTextFileBytes) {
+    throw InputError(fmt::format("the fat binary in {} holds code of {} bytes, over the limit of {} MiB", name,
+                                 entry.plain_bytes, kMaxTextFileBytes >> 20U));
+  }
   body = body.substr(0, entry.compressed_bytes);
   std::string plain(entry.plain_bytes, '\0');
   const bool failed = (entry.flags & Entry::kZstd) != 0
@@ -138,6 +142,17 @@ DeviceCode read_device_code(const void* image, u32 compute_capability, const std
                     name, compute_capability / 10, compute_capability % 10));
   }
   return code;
+}
+
+void require_whole_image(std::string_view bytes, const std::string& name) {
+  const auto header = elf::read_at<Header>(bytes, 0);
+  const bool is_cut_short = bytes.size() < std::max<u64>(header.header_bytes, sizeof header) ||
+                            header.body_bytes > bytes.size() - header.header_bytes;
+  // A wrapper holds pointers, which mean nothing in a file.
+  if (bytes.starts_with(kWrapperMagic) || (bytes.starts_with(kFatbinMagic) && is_cut_short) ||
+      (bytes.starts_with(kPackMagic) && !bytes.ends_with('\0'))) {
+    reject_damaged(name);
+  }
 }
 
 std::string pack_units(const std::vector<std::string>& units) {

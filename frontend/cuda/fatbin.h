@@ -23,6 +23,9 @@ class NoUsablePtx : public InputError {
 // `image` is PTX text, a fat binary, nvcc's wrapper of one, or what pack_units made. `name` is for messages.
 DeviceCode read_device_code(const void* image, u32 compute_capability, const std::string& name);
 
+// An image says how long it is, and is believed. So one that comes from a file, or with a size, must pass this first.
+void require_whole_image(std::string_view bytes, const std::string& name);
+
 // What the driver API's linker returns in place of a cubin.
 std::string pack_units(const std::vector<std::string>& units);
 

@@ -31,8 +31,9 @@ void clear_logs(unsigned count, const CUjit_option* options, void** values) {
 void add_to_link(Context& c, CUlinkState linker, CUjitInputType type, const std::string& bytes, const char* name) {
   // The only library that programs link is the device runtime, whose functions are refused where they are called.
   if (type == CU_JIT_INPUT_LIBRARY) return;
-  const DeviceCode code =
-      read_device_code(bytes.c_str(), c.config().compute_capability, name != nullptr ? name : "the linker's input");
+  const std::string shown = name != nullptr ? name : "the linker's input";
+  require_whole_image(bytes, shown);
+  const DeviceCode code = read_device_code(bytes.c_str(), c.config().compute_capability, shown);
   std::ranges::copy(code.units, std::back_inserter(linkers()[linker].units));
 }
 
