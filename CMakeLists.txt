@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(warpsim VERSION 0.1.0 DESCRIPTION "A cycle-approximate GPU simulator that runs PTX" LANGUAGES CXX)
 
 option(WARPSIM_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
-option(WARPSIM_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+set(WARPSIM_SANITIZE "" CACHE STRING "What to pass to -fsanitize=, such as address,undefined or thread")
 
 include(cmake/Compiler.cmake)
 

@@ -1,0 +1,24 @@
+#include "tests/fuzz/targets.h"
+
+#include "isa/syntax/diagnostic.h"
+#include "sim/exec/fault.h"
+
+namespace warpsim::fuzz {
+
+std::map<std::string, Target>& targets() {
+  static std::map<std::string, Target> all;
+  return all;
+}
+
+bool feed(Target target, const std::string& input) {
+  try {
+    target(input);
+  } catch (const InputError&) {
+    return false;
+  } catch (const KernelFault&) {
+    return true;
+  }
+  return true;
+}
+
+}  // namespace warpsim::fuzz
