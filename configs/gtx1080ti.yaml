@@ -21,6 +21,7 @@ ops:                                  # one pipe does floats and integers; inter
   multiply: {pipe: fma, latency: 13, interval: 3}             # assumed: three 16-bit multiplies
   multiply_wide: {pipe: fma, latency: 20, interval: 5}        # assumed, likewise
   fp16: {pipe: fp16, latency: 128, interval: 128}
+  fp16_widen: {pipe: xu, latency: 15, interval: 4}
   fp64: {pipe: fp64, latency: 48, interval: 32}
   transcendental: {pipe: xu, latency: 15, interval: 4}
 

@@ -38,7 +38,7 @@ sm:
   register_granule: 256               # registers, published
   guard_latency: 13                   # cycles, measured: the stall count that ptxas writes
   cross_pipe_latency: 1               # cycles, measured
-  taken_branch_latency: 11            # cycles, fitted: a loop of one FFMA takes 29 a trip
+  taken_branch_latency: 10            # cycles, fitted: a loop of one FFMA takes 29 a trip
   divergence_latency: 12              # cycles, fitted: a diverged if/else costs 23 more than its sides
   barrier_cycles_per_warp: 2          # cycles, measured
   cluster_barrier_latency: 100        # cycles, measured: a cluster barrier less its fence
@@ -52,14 +52,15 @@ ops:                                  # latency and interval in cycles
   alu: {pipe: alu, latency: 4, interval: 2}                   # measured
   move: {pipe: alu, latency: 4, interval: 2}                  # measured
   multiply: {pipe: fma_heavy, latency: 4, interval: 2}        # measured
-  multiply_wide: {pipe: fma_heavy, latency: 6, interval: 4}   # measured interval; latency between the halves' 4 and 9
+  multiply_wide: {pipe: fma_heavy, latency: 9, interval: 4}   # measured
   fp16: {pipe: fp16, latency: 6, interval: 1}                 # measured interval; latency assumed
+  fp16_widen: {pipe: fp16, latency: 5, interval: 2}           # measured
   fp64: {pipe: fp64, latency: 8, interval: 2}                 # measured
-  uniform: {pipe: uniform, latency: 7, interval: 2}           # measured: the stall count that ptxas writes
+  uniform: {pipe: uniform, latency: 5, interval: 2}           # measured: the stall count that ptxas writes
   tensor: {pipe: tensor, latency: 18, interval: 4}            # measured
   tensor_fp64: {pipe: tensor, latency: 18, interval: 16}      # measured
   branch: {pipe: cbu, latency: 7, interval: 2}                # measured: its stall count, and resolving it
-  converge: {pipe: cbu, latency: 3, interval: 1}              # measured: between the stall counts of BSSY and BSYNC
+  converge: {pipe: cbu, latency: 1, interval: 1}              # measured: the stall count of BSSY
   transcendental: {pipe: xu, latency: 17, interval: 8}        # measured
   special_read: {pipe: adu, latency: 25, interval: 6}         # measured latency; interval from ptxas's stall counts
   constant_load: {pipe: adu, latency: 28, interval: 8}        # measured
@@ -81,6 +82,8 @@ shared:
   granule: 128                        # bytes, published
   latency: 23                         # cycles, measured
   latency_per_pass: 2                 # cycles, measured
+  latency_per_wide_pass: 1            # cycles, measured
+  atomic_latency: 27                  # cycles, measured
   float_atomic_cycles: 94             # cycles, measured
   remote_latency: 181                 # cycles, published (Luo et al., arXiv 2501.12084)
   remote_cycles_per_sector: 2         # cycles, measured; an atomic takes two such
@@ -103,14 +106,20 @@ l1:
   bulk_copy_latency: 170              # cycles, published (Luo et al.)
 
 instruction_cache:
-  size: 128KiB                        # published for Volta
-  line: 1KiB                          # assumed: with the stream that it prefetches
-  miss_latency: 60                    # cycles, assumed
+  size: 32KiB                         # measured
+  line: 512                           # bytes, fitted: a longer loop takes 2.2 cycles an instruction
+  miss_latency: 64                    # cycles, measured
 
 constant_cache:
   size: 2KiB                          # published
-  line: 64                            # bytes, published
-  miss_latency: 120                   # cycles, measured
+  line: 64                            # bytes, measured
+  miss_latency: 75                    # cycles, measured
+
+gpc_cache:
+  size: 128KiB                        # measured
+  code_line: 1KiB                     # fitted: a longer loop takes 5.5 cycles an instruction
+  constant_line: 256                  # bytes, measured
+  preloaded_code: 64KiB               # measured
 
 crossbar:
   latency: 70                         # cycles, fitted with l2.latency: a near hit takes 280
@@ -158,6 +167,8 @@ dram:
   precharge_ns: 20                    # ns, fitted
   row_cycle_ns: 60                    # ns, fitted
   activate_gap_ns: 2.3                # ns, fitted: 33 G scattered reads a second
+  burst_gap_ns: 6                     # ns, measured: each further 64 bytes of a lone read
+  row_idle_ns: 20                     # ns, assumed; a lone read never finds its row open
   turnaround_ns: 30                   # ns, fitted with write_batch
   refresh_interval_ns: 7800           # ns, fitted likewise
   refresh_share: 0.04                 # fitted: reads reach 3200 GB/s

@@ -7,6 +7,7 @@
 #include "frontend/cli/shared_flags.h"
 #include "frontend/report/text.h"
 #include "frontend/workload/workload.h"
+#include "isa/lower/listing.h"
 #include "isa/lower/lower.h"
 
 namespace warpsim {
@@ -30,6 +31,7 @@ class CheckCommand final : public Command {
  public:
   void declare(Flags& flags) override {
     flags.positionals("FILE", paths_, "PTX or CUDA files, or workloads");
+    flags.toggle("--machine-code", lists_, "Print the instructions that ptxas is expected to make, which are timed");
     workload_flags_.declare(flags);
     gpu_.declare(flags);
     flags.examples("  warpsim check kernels.ptx\n  warpsim check --gpu v100 *.cu");
@@ -70,15 +72,20 @@ class CheckCommand final : public Command {
       ++kernels;
       const std::string name = readable_name(kernel.name);
       std::vector<InputError> found = find_unsupported(*module, index, target);
-      std::string facts;
+      std::string facts, code;
       try {
-        if (found.empty()) facts = resources_of(*lower(module, index, target));
+        if (found.empty()) {
+          const auto program = lower(module, index, target);
+          facts = resources_of(*program);
+          if (lists_) code = listing(*program);
+        }
       } catch (const InputError& error) {
         found.push_back(error);
       }
       if (!found.empty()) facts = style.red("cannot run: " + plural(found.size(), "problem"));
       text += fmt::format("  {}{}\n    {}{}\n", style.bold(name), signature_of(kernel), facts,
                           name == kernel.name ? "" : style.dim("; in the PTX, " + kernel.name));
+      text += code;
       problems.insert(problems.end(), found.begin(), found.end());
     }
     fmt::print("{}: PTX {}.{} for sm_{}{}, {}\n{}", style.bold(printable(module->source.name)), module->version / 10,
@@ -87,6 +94,7 @@ class CheckCommand final : public Command {
   }
 
   std::vector<std::string> paths_;
+  bool lists_ = false;
   WorkloadFlags workload_flags_;
   GpuFlags gpu_;
   std::set<std::string> complaints_;

@@ -59,8 +59,11 @@ Operand subtract_if(Selector& s, const Value& holds, const Operand& a, const Ope
   return {s.word("SEL", {a.low, low, holds}), s.word("SEL", {a.high, high, holds})};
 }
 
-// A subroutine on the card.
+// A subroutine on the card, behind a test for operands that fit 32 bits.
 void divide_pairs(Selector& s) {
+  const bool may_diverge = s.spread(s.instruction().result(0)) == Spread::varying;
+  if (may_diverge) s.effect("BSSY");
+  s.effect("BRA", {}, s.test("ISETP", {s.word("LOP3", {s.in(1), s.in(3)})}));
   s.effect("CALL", {s.word("MOV", {})});
   Operand rest = s.in_registers(s.pair(0)), divisor = s.in_registers(s.pair(2));
   const Value is_negative = s.test("ISETP", {rest.high});
@@ -82,6 +85,7 @@ void divide_pairs(Selector& s) {
   const Value is_zero = s.test("ISETP", {divisor.high, s.test("ISETP", {divisor.low})});
   s.effect("RET", {s.word("MOV", {})});
   s.define({s.word("SEL", {result.low, is_zero}), s.word("SEL", {result.high, is_zero})});
+  if (may_diverge) s.effect("BSYNC");
 }
 
 // div.approx and div.full scale both operands if the divisor is very small or, for div.full, very large.
@@ -153,7 +157,8 @@ void divide_doubles(Selector& s) {
   const Operand guess(s.word("MOV", {}), s.word("MUFU", {y.high}));
   const Operand quotient =
       refine(s, refine(s, guess, y, {"DFMA", "DFMA", "DFMA", "DFMA", "DFMA"}), x, {"DMUL", "DFMA", "DFMA"});
-  s.effect("FSETP", {s.word("FFMA", {quotient.high})});
+  // The card's branch also waits for a test of the quotient.
+  s.effect("FFMA", {}, s.test("FSETP", {quotient.high}));
   s.define(quotient);
 }
 
@@ -181,7 +186,7 @@ void expand_exactly(Selector& s) {
   if (may_diverge) s.effect("BSSY");
   const Operand x = float_operand(s, 0, type);
   const Expansion expansion = type == Type::f64 ? expand_double(s, x) : expand_single(s, x);
-  s.effect("BRA", {}, expansion.is_usual);
+  s.effect("BRA.taken", {}, expansion.is_usual);
   if (may_diverge) s.effect("BSYNC");
   s.define(expansion.result);
 }

@@ -68,7 +68,7 @@ void select_conversion(Selector& s) {
   if (is_slow) return define_step(s, name.type == name.source ? "FRND" : "F2F", operands);
   if (name.type == Type::tf32)
     return s.define(s.word("LOP3", {s.when(s.test("FSETP", operands), "IADD3.2", operands[0].low)}));
-  if (name.type == Type::f32 && name.source == Type::f16) return define_step(s, "HADD2", operands);
+  if (name.type == Type::f32 && name.source == Type::f16) return define_step(s, "HADD2.F32", operands);
   if (name.type != name.source) return define_step(s, "F2FP", operands);
   // Arithmetic can saturate its own result.
   for (const std::string_view step : {"FFMA", "FMUL", "FADD"}) {

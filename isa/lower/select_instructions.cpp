@@ -64,6 +64,9 @@ void select_other(Selector& s) {
   // The return address.
   if (instruction.op.action == Action::call) operands.emplace_back(s.word("MOV", {}));
   s.own(step_name(instruction), operands);
+  // A vote needs its predicate as early as a guard does.
+  if (s.name().opcode == "vote" && !instruction.is_guarded() && operands[0].low.is_reg())
+    s.last_step().guard = operands[0].low;
 }
 
 bool touches_global_memory(const Routine& routine) {

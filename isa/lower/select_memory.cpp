@@ -27,6 +27,13 @@ Operands narrow_address(Selector& s, const Value& address) {
 Operands address_of(Selector& s) {
   const Space space = s.instruction().op.access.space;
   if (space == Space::global || space == Space::generic) return {s.in_registers(s.pair(0))};
+  // A const variable's place in its bank is part of the instruction.
+  if (const Instruction* sum = s.writer(s.input(0));
+      sum != nullptr && space == Space::constant && sum->is(Kind::add, 64)) {
+    for (const size_t side : {0, 2}) {
+      if (sum->inputs[side].kind == Value::Kind::module_variable) return {s.twin(sum->inputs[2 - side])};
+    }
+  }
   return narrow_address(s, s.input(0));
 }
 

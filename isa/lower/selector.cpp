@@ -14,6 +14,7 @@ struct StepKind {
   std::string_view key;
   OpClass op_class;
   std::string_view uniform = {};  // its name on the uniform datapath
+  u32 work = 0;
 };
 
 // A key is an opcode, and after a dot whatever sets its class apart.
@@ -29,14 +30,15 @@ constexpr auto kStepKinds = std::to_array<StepKind>({
     {"FMNMX", OpClass::alu}, {"VIMNMX", OpClass::alu}, {"VIADDMNMX", OpClass::alu}, {"IABS", OpClass::alu},
     {"F2FP", OpClass::alu}, {"I2FP", OpClass::alu}, {"VOTE", OpClass::alu}, {"BMSK", OpClass::alu},
     {"HADD2", OpClass::fp16}, {"HMUL2", OpClass::fp16}, {"HFMA2", OpClass::fp16}, {"HSETP2", OpClass::fp16},
-    {"HMNMX2", OpClass::alu},
+    {"HADD2.F32", OpClass::fp16_widen}, {"HMNMX2", OpClass::alu},
     {"DADD", OpClass::fp64}, {"DMUL", OpClass::fp64}, {"DFMA", OpClass::fp64}, {"DSETP", OpClass::fp64},
     {"MUFU", OpClass::transcendental}, {"FCHK", OpClass::transcendental}, {"I2F", OpClass::transcendental},
     {"F2I", OpClass::transcendental}, {"F2F", OpClass::transcendental}, {"FRND", OpClass::transcendental},
     {"POPC", OpClass::transcendental}, {"FLO", OpClass::transcendental}, {"BREV", OpClass::transcendental},
     {"S2R", OpClass::special_read, "S2UR"}, {"SHFL", OpClass::shuffle}, {"REDUX", OpClass::warp_reduce},
-    {"BRA", OpClass::branch}, {"CALL", OpClass::branch}, {"RET", OpClass::branch},
-    {"BSSY", OpClass::converge}, {"BSYNC", OpClass::converge}, {"ERRBAR", OpClass::converge},
+    {"BRA", OpClass::branch}, {"BRA.taken", OpClass::branch, {}, kJumps},
+    {"CALL", OpClass::branch, {}, kJumps}, {"RET", OpClass::branch, {}, kJumps},
+    {"BSSY", OpClass::converge}, {"BSYNC", OpClass::converge, {}, kJumps}, {"ERRBAR", OpClass::converge},
     {"CGAERRBAR", OpClass::converge}, {"CCTL", OpClass::converge}, {"MEMBAR", OpClass::fence},
     {"VOTEU", OpClass::uniform}, {"UFLO", OpClass::uniform}, {"UISETP", OpClass::uniform}, {"USHF", OpClass::uniform}, {"ULOP3", OpClass::uniform},
     {"UMOV", OpClass::uniform}, {"ULDC", OpClass::uniform},
@@ -52,7 +54,7 @@ const StepKind& kind_of(std::string_view key) {
   return *kind;
 }
 
-Step step_of(const StepKind& kind) { return {kind.key.substr(0, kind.key.find('.')), kind.op_class}; }
+Step step_of(const StepKind& kind) { return {kind.key.substr(0, kind.key.find('.')), kind.op_class, kind.work}; }
 
 void add_reads(std::vector<Value>& reads, const Operand& operand) {
   for (const Value& word : {operand.low, operand.high}) {
@@ -156,7 +158,8 @@ Operand Selector::load_constant(const Operand& operand, File file) {
     const Operand key(first, file == File::uniform ? Value::immediate(barriers_) : Value{});
     if (found == nullptr && file == File::uniform) found = recall("ULDC", key, same_block);
     if (found != nullptr) return is_upper ? found->front().high : found->front().low;
-    const Step step = step_of(kind_of(file == File::uniform ? "ULDC" : "LDC"));
+    Step step = step_of(kind_of(file == File::uniform ? "ULDC" : "LDC"));
+    if (word.kind == Value::Kind::constant_word) step.work = constant_work(word.index, static_cast<u16>(word.offset));
     const Operand loaded(append(step, file, {}), Value::reg(routine_.add_register(file)));
     code_.back().results.push_back({loaded.high.index});
     remember(step.name, key, {loaded}, code_.size());

@@ -185,7 +185,8 @@ void decode_pair(Form& form, FloatMode mode) {
 OpClass float_to_float_class(FloatMode mode) {
   if (mode.to_integral) return OpClass::transcendental;
   if (mode.type == mode.source) return arithmetic_class(mode.type);
-  if (mode.type == Type::f32 && is_half(mode.source)) return mode.source == Type::f16 ? OpClass::fp16 : OpClass::move;
+  if (mode.type == Type::f32 && is_half(mode.source))
+    return mode.source == Type::f16 ? OpClass::fp16_widen : OpClass::move;
   const bool packs = mode.source == Type::f32 && is_half(mode.type) && mode.rounding <= Rounding::toward_zero;
   return packs ? OpClass::alu : OpClass::transcendental;
 }

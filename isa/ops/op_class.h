@@ -13,16 +13,17 @@ enum class OpClass : u8 {
   multiply,       // IMAD, IDP
   multiply_wide,  // IMAD.WIDE, IMAD.HI
   fp16,           // HADD2, HMUL2, HFMA2
+  fp16_widen,     // HADD2.F32
   fp64,           // DADD, DMUL, DFMA, DSETP
-  uniform,        // the uniform datapath: ULDC, UIADD3, UMOV
-  tensor,         // HMMA, IMMA; work is the multiply-adds, counted as f16 ones (tf32 twice, 8-bit half)
-  tensor_fp64,    // DMMA; work is the multiply-adds
-  branch,         // BRA, CALL, RET, EXIT
-  converge,       // BSSY, BSYNC, WARPSYNC, NOP, CS2R
+  uniform,  // the uniform datapath: ULDC, UIADD3, UMOV; work is 0, or constant_work() for a load from the user's bank
+  tensor,   // HMMA, IMMA; work is the multiply-adds, counted as f16 ones (tf32 twice, 8-bit half)
+  tensor_fp64,  // DMMA; work is the multiply-adds
+  branch,       // BRA, CALL, RET, EXIT; work may be kJumps
+  converge,     // BSSY, BSYNC, WARPSYNC, NOP, CS2R; likewise
   // Variable latency: the scoreboard tracks the result.
   transcendental,  // MUFU, POPC, FLO, BREV, F2I, I2F, F2F, FCHK
   special_read,    // S2R, S2UR, R2UR
-  constant_load,   // LDC of a parameter
+  constant_load,   // LDC from a known place; work as for uniform
   shuffle,         // SHFL, MOVM
   warp_reduce,     // REDUX, MATCH
   memory,          // whatever touches memory; exec says what it touched
@@ -37,6 +38,12 @@ enum class OpClass : u8 {
 };
 
 constexpr size_t kOpClasses = static_cast<size_t>(OpClass::none);
+
+// It costs what a taken branch does, though the next instruction of the program follows it.
+constexpr u32 kJumps = 1;
+
+// A place in the const Module::variables[variable].
+constexpr u32 constant_work(u32 variable, u16 offset) { return (variable + 1) << 16U | offset; }
 
 enum class AsyncGroup : u8 { copy, bulk, warpgroup };
 

@@ -20,4 +20,10 @@ constexpr Interleaved interleave(u32 item, u32 units) {
   return {(item - round * units + round % kRoundsInStep + static_cast<u32>(u64{hash} * units >> 32U)) % units, round};
 }
 
+// As on the card, each KiB goes to two units, which take two lines of it in turn.
+constexpr Interleaved interleave_lines(u32 line, u32 units) {
+  const Interleaved half = interleave(line / 8 * 2 + line / 2 % 2, units);
+  return {half.unit, half.index * 4 + line / 4 % 2 * 2 + line % 2};
+}
+
 }  // namespace warpsim

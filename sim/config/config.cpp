@@ -16,14 +16,15 @@ constexpr std::array<std::array<std::string_view, 2>, kOpClasses> kOpClassKeys{{
     {"alu", "integer add, logic, shift, compare and select"},
     {"move", "moves, which may also take the multiplier's pipe"},
     {"multiply", "IMAD"},
-    {"multiply_wide", "IMAD.WIDE, IMAD.HI"},
+    {"multiply_wide", "the high half of IMAD.WIDE, and IMAD.HI"},
     {"fp16", "HADD2, HMUL2, HFMA2"},
+    {"fp16_widen", "f16 to f32"},
     {"fp64", "DADD, DMUL, DFMA"},
     {"uniform", "the uniform datapath"},
     {"tensor", "HMMA and IMMA, beyond the time that their multiply-adds take"},
     {"tensor_fp64", "DMMA, beyond the time that its multiply-adds take"},
     {"branch", "a branch that is not taken"},
-    {"converge", "BSSY, BSYNC, WARPSYNC"},
+    {"converge", "BSSY and WARPSYNC; BSYNC takes as long as a taken branch"},
     {"transcendental", "MUFU, POPC and slow conversions"},
     {"special_read", "S2R"},
     {"constant_load", "LDC that hits"},
@@ -113,6 +114,9 @@ void describe(Schema& s, SharedConfig& c) {
   s.param("granule", &c.granule, "bytes", "A block's share comes in multiples of this").range(1, 64 * kKiB);
   s.param("latency", &c.latency, "cycles", "Of a load with no conflict").range(1, 10000);
   s.param("latency_per_pass", &c.latency_per_pass, "cycles", "Added by each further pass, in L1 too").range(0, 1000);
+  s.param("latency_per_wide_pass", &c.latency_per_wide_pass, "cycles", "Added again if a load's width needs the pass")
+      .range(0, 1000);
+  s.param("atomic_latency", &c.atomic_latency, "cycles", "Of an integer atomic with no conflict").range(1, 10000);
   s.param("float_atomic_cycles", &c.float_atomic_cycles, "cycles", "One trip of a compare-and-swap loop")
       .range(1, 10000);
   s.param("remote_latency", &c.remote_latency, "cycles", "Of another block's shared memory").range(16, kLongest);
@@ -148,6 +152,14 @@ void describe(Schema& s, const std::string& section, FetchCacheConfig& c) {
   s.param("miss_latency", &c.miss_latency, "cycles", "When the next level holds it").range(0, kLongest);
 }
 
+void describe(Schema& s, GpcCacheConfig& c) {
+  s.section("gpc_cache");
+  s.param("size", &c.size, "bytes", "Behind the instruction and constant caches of a GPC's SMs").range(128, 16 * kMiB);
+  s.param("code_line", &c.code_line, "bytes", "Of instructions that one miss brings").range(16, 64 * kKiB);
+  s.param("constant_line", &c.constant_line, "bytes", "Of constants that one miss brings").range(16, 64 * kKiB);
+  s.param("preloaded_code", &c.preloaded_code, "bytes", "That a launch brings in beforehand").range(0, 16 * kMiB);
+}
+
 void describe(Schema& s, CrossbarConfig& c) {
   s.section("crossbar");
   s.param("latency", &c.latency, "cycles", "One way").range(8, kLongest);
@@ -173,7 +185,6 @@ void describe(Schema& s, L2Config& c) {
   s.param("far_latency", &c.far_latency, "cycles", "To another partition and back").range(0, kLongest);
   s.param("read_bytes_per_cycle", &c.read_bytes_per_cycle, "bytes/L2 cycle", "Of a slice").range(1, 4096);
   s.param("write_bytes_per_cycle", &c.write_bytes_per_cycle, "bytes/L2 cycle", "Of a slice").range(1, 4096);
-
   s.param("fill_bytes_per_cycle", &c.fill_bytes_per_cycle, "bytes/L2 cycle", "Between a slice and DRAM").range(1, 4096);
   s.param("fabric_bytes_per_cycle", &c.fabric_bytes_per_cycle, "bytes/L2 cycle", "From a slice to another partition")
       .range(1, 4096);
@@ -207,6 +218,8 @@ void describe(Schema& s, DramConfig& c) {
   s.param("row_cycle_ns", &c.row_cycle_ns, "ns", "Between two activations of a bank (tRC)").range(0, kLongest);
   s.param("activate_gap_ns", &c.activate_gap_ns, "ns", "Between two activations in a channel (tRRD)")
       .range(0, kLongest);
+  s.param("burst_gap_ns", &c.burst_gap_ns, "ns", "Between two fetches from one bank").range(0, kLongest);
+  s.param("row_idle_ns", &c.row_idle_ns, "ns", "A row that is unused for this long is closed").range(0, kLongest);
   s.param("turnaround_ns", &c.turnaround_ns, "ns", "The bus idles between reads and writes").range(0, kLongest);
   s.param("refresh_interval_ns", &c.refresh_interval_ns, "ns", "Between two refreshes (tREFI)").range(100, 1e6);
   s.param("refresh_share", &c.refresh_share, "", "The share of bus time lost to refresh").range(0, 0.9);
@@ -233,6 +246,7 @@ void describe(Schema& schema, Config& config) {
   describe(schema, config.l1);
   describe(schema, "instruction_cache", config.instruction_cache);
   describe(schema, "constant_cache", config.constant_cache);
+  describe(schema, config.gpc_cache);
   describe(schema, config.crossbar);
   describe(schema, config.l2);
   describe(schema, config.dram);

@@ -74,6 +74,8 @@ struct SharedConfig {
   Bytes granule;
   u32 latency = 0;
   u32 latency_per_pass = 0;
+  u32 latency_per_wide_pass = 0;
+  u32 atomic_latency = 0;
   u32 float_atomic_cycles = 0;
   u32 remote_latency = 0;
   double remote_cycles_per_sector = 0;
@@ -104,6 +106,13 @@ struct FetchCacheConfig {
   u32 miss_latency = 0;
 };
 
+struct GpcCacheConfig {
+  Bytes size;
+  Bytes code_line;
+  Bytes constant_line;
+  Bytes preloaded_code;
+};
+
 struct CrossbarConfig {
   u32 latency = 0;
   double sm_read_bytes_per_cycle = 0;
@@ -126,7 +135,6 @@ struct L2Config {
   u32 far_latency = 0;
   double read_bytes_per_cycle = 0;
   double write_bytes_per_cycle = 0;
-
   double fill_bytes_per_cycle = 0;
   double fabric_bytes_per_cycle = 0;
   double atomic_cycles_per_sector = 0;
@@ -153,6 +161,8 @@ struct DramConfig {
   double precharge_ns = 0;
   double row_cycle_ns = 0;
   double activate_gap_ns = 0;
+  double burst_gap_ns = 0;
+  double row_idle_ns = 0;
   double turnaround_ns = 0;
   double refresh_interval_ns = 0;
   double refresh_share = 0;
@@ -172,6 +182,7 @@ struct Config {
   L1Config l1;
   FetchCacheConfig instruction_cache;
   FetchCacheConfig constant_cache;
+  GpcCacheConfig gpc_cache;
   CrossbarConfig crossbar;
   L2Config l2;
   DramConfig dram;

@@ -76,10 +76,11 @@ void Sm::arm_slowly(TimedWarp& warp) {
   };
   wait_for(warp.jumped ? 0 : warp.issued + op.delay, Stall::wait);
   wait_for(warp.hold.time(), warp.hold.reason());
-  if (op.starts_line || warp.jumped) {
-    const u64 line = u64{launch.grid.launch.id} << 32U | op.pc / launch.code.ops_per_line;
-    wait_for(instruction_cache_.fetch(line, ready), Stall::no_instruction);
+  if ((op.fetches & TimedOp::kStartsLine) != 0 || warp.jumped) {
+    wait_for(lsu_.fetch_path.instructions(launch.grid.launch.id, op.pc / launch.code.ops_per_line, ready),
+             Stall::no_instruction);
   }
+  if ((op.fetches & TimedOp::kReadsConstant) != 0) wait_for(lsu_.fetch_path.constant(op.work, ready), Stall::imc_miss);
   wait_for(operands.time(), operands.reason());
   warp.hold = {};
   warp.jumped = false;
@@ -88,8 +89,7 @@ void Sm::arm_slowly(TimedWarp& warp) {
 
 inline void Sm::arm(TimedWarp& warp) {
   const TimedOp& op = *warp.op;
-  if ((op.waits | static_cast<u8>(op.starts_line) | static_cast<u8>(warp.obligation) | warp.hold.bits) != 0)
-    return arm_slowly(warp);
+  if ((op.waits | op.fetches | static_cast<u8>(warp.obligation) | warp.hold.bits) != 0) return arm_slowly(warp);
   warp.tenant->profile[op.pc].stalls[Stall::wait] += op.delay - 1U;
   warp.last_stall = Stall::wait;
   enqueue(warp, warp.issued + op.delay);

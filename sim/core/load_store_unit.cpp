@@ -18,18 +18,18 @@ bool is_bulk(Route route) { return route == Route::bulk_load || route == Route::
 
 LoadStoreUnit::LoadStoreUnit(const Config& config, const SimOptions& options, u32 sm, PolicyCounters& policy_counters)
     : l1(config, sm, policy_counters),
+      fetch_path(config, options.cold_caches),
       config_(config),
       options_(options),
       sm_(sm),
       observed_(std::ranges::any_of(options.observers, &Observer::watches_accesses)),
       pass_time_(Fine::of(config.l1.cycles_per_pass)),
       tag_time_(Fine::of(1.0 / config.l1.lines_per_cycle)),
-      remote_sector_time_(Fine::of(config.shared.remote_cycles_per_sector)),
-      constant_cache_(config.constant_cache) {}
+      remote_sector_time_(Fine::of(config.shared.remote_cycles_per_sector)) {}
 
 void LoadStoreUnit::reset(u64 carve_out) {
   l1.reset(carve_out);
-  constant_cache_.flush();
+  fetch_path.flush();
 }
 
 void LoadStoreUnit::prefetch_for(const std::vector<Reply>& replies) {
@@ -85,8 +85,11 @@ Cycle LoadStoreUnit::access_shared(TimedWarp& warp, const AccessRecord& record, 
   const bool loops = record.kind == AccessKind::atomic && record.float_atomic;
   const u32 passes = loops ? kPassesPerSwapLoop * record.passes : record.passes;
   const Cycle start = occupy(arrival, passes);
-  const Cycle done = start + (loops ? shared.float_atomic_cycles * record.repeats
-                                    : shared.latency + shared.latency_per_pass * (std::max(passes, 1U) - 1));
+  const u32 widths = record.kind == AccessKind::load && !record.is_matrix ? std::max<u32>(record.ideal_passes, 1) : 1;
+  const Cycle done = start + (loops ? 2 * shared.atomic_latency + shared.float_atomic_cycles * (record.repeats - 1)
+                                    : (record.kind == AccessKind::atomic ? shared.atomic_latency : shared.latency) +
+                                          shared.latency_per_pass * (std::max(passes, 1U) - 1) +
+                                          shared.latency_per_wide_pass * (widths - 1));
   set_results(warp, *warp.op, Availability::at(done, Stall::short_scoreboard));
   if (loops) warp.hold_until(done, Stall::short_scoreboard);
   warp.accesses_left = std::max(warp.accesses_left, start + passes);
@@ -126,8 +129,9 @@ Cycle LoadStoreUnit::access_constant(TimedWarp& warp, const AccessRecord& record
   const Cycle start = std::max(arrival, constants_.reserve(turn_start_, per_address * record.passes));
   const LineAccess line = lines_of(record).front();
   const u64 address = line.line * kLineBytes + kSectorBytes * std::countr_zero(static_cast<u32>(line.sectors));
-  const Cycle done = constant_cache_.fetch(address / config_.constant_cache.line.count, start) + timing.latency +
-                     (per_address * (record.passes - 1)).cycle();
+  const Cycle fetched =
+      address >= kCodePhysical ? fetch_path.parameter(address, start) : fetch_path.constant(address, start);
+  const Cycle done = fetched + timing.latency + (per_address * (record.passes - 1)).cycle();
   set_results(warp, *warp.op, Availability::at(done, Stall::short_scoreboard));
   if (observed_) report(event_for(warp, record, arrival), done, ServedBy::constant_cache);
   return start;
@@ -212,8 +216,9 @@ void LoadStoreUnit::send_lines(TimedWarp& warp, const AccessRecord& record, Cycl
     warp.async()[AsyncGroup::bulk].add_done_at(sent + config_.l1.bulk_copy_latency);
   if (!is_bulk(record.route)) {
     warp.drained = std::max(warp.drained, sent);
-    // What comes back takes passes to be written. Approximation: they are taken now.
-    const u64 fills = record.route != Route::copy_async ? ceil_div(fetched, count_sectors(kAllSectors)) : 0;
+    // What comes back to stay takes passes to be written. Approximation: they are taken now.
+    const u64 fills =
+        cacheable && record.route != Route::copy_async ? ceil_div(fetched, count_sectors(kAllSectors)) : 0;
     banks_.reserve(turn_start_, pass_time_ * static_cast<s64>(fills));
     (*warp.tenant->counters)[Count::l1_passes] += fills;
   }

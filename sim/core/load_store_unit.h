@@ -7,7 +7,7 @@
 #include <span>
 #include <vector>
 
-#include "sim/core/fetch_cache.h"
+#include "sim/core/fetch_path.h"
 #include "sim/core/l1_cache.h"
 #include "sim/core/timed_warp.h"
 
@@ -50,6 +50,7 @@ class LoadStoreUnit {
   void prefetch_for(const TimedWarp& warp) const;
 
   L1Cache l1;
+  FetchPath fetch_path;
   // Tickets for Executor::complete. Each counts as one of its warp's loads until then.
   struct DueTicket {
     Cycle time;
@@ -98,7 +99,6 @@ class LoadStoreUnit {
   Fine pass_time_, tag_time_, remote_sector_time_;
   Cycle turn_start_ = 0;
   Port banks_, constants_, remote_;
-  FetchCache constant_cache_;
   Pool<Pending> pending_;
   Pool<ObservedLine> observed_lines_;
 };

@@ -28,7 +28,6 @@ Sm::Sm(World& world, Executor& executor, Ledger& ledger)
       executor_(executor),
       ledger_(ledger),
       lsu_(config_, options_, executor.sm(), policy_counters),
-      instruction_cache_(config_.instruction_cache),
       schedulers_(config_.sm.schedulers),
       random_(options_.seed * 0x9e3779b97f4a7c15 + executor.sm()) {
   for (Scheduler& scheduler : schedulers_) {
@@ -51,7 +50,6 @@ Tenant& Sm::admit(TimedLaunch& launch) {
   // L1 is not coherent, so each launch finds it empty, unless another is using it.
   if (std::ranges::all_of(tenants_, [](const Tenant& tenant) { return tenant.blocks == 0; })) {
     lsu_.reset(launch.carve_out);
-    instruction_cache_.flush();
   }
   return tenants_.emplace_back(Tenant{&launch});
 }

@@ -117,7 +117,6 @@ class Sm {
   Executor& executor_;
   Ledger& ledger_;
   LoadStoreUnit lsu_;
-  FetchCache instruction_cache_;
   std::vector<Scheduler> schedulers_;
   Port barrier_unit_;
   Port starter_;  // of warps

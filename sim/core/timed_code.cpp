@@ -10,8 +10,10 @@ namespace warpsim {
 namespace {
 
 constexpr u32 kInstructionBytes = 16;
+constexpr Cycle kWriteBack = 3;  // from when a result can be forwarded to when it is in its register
 constexpr u16 kNoSlot = 0xffff;
 constexpr size_t kMostSlotsListed = 255;
+constexpr u32 kOffsetInVariable = 0xffff;  // of constant_work()
 
 bool has_fixed_latency(OpClass op_class) { return op_class < OpClass::transcendental; }
 
@@ -46,7 +48,10 @@ TimedOp time_alone(const Config& config, const MachineInstruction& instruction) 
 class StallCounter {
  public:
   StallCounter(const Config& config, u32 registers)
-      : config_(config), multiplier_(pipe_named(config.timing_of(OpClass::multiply).pipe)), writers_(registers) {}
+      : config_(config),
+        multiplier_(pipe_named(config.timing_of(OpClass::multiply).pipe)),
+        product_latency_(config.timing_of(OpClass::multiply).latency),
+        writers_(registers) {}
 
   void place(TimedOp& op, const MachineInstruction& instruction) {
     if (op.op_class == OpClass::move && load_of(multiplier_) < load_of(op.pipe)) op.pipe = multiplier_;
@@ -55,18 +60,28 @@ class StallCounter {
     for (const u16 read : instruction.reads) {
       const Writer& writer = writers_[read];
       const bool crosses = family_of(writer.pipe) != family_of(op.pipe);
-      start = std::max(start, writer.issued + writer.latency + (crosses ? config_.sm.cross_pipe_latency : 0));
+      // An access reads its address late, so even the high half of a product is soon enough.
+      const Cycle latency =
+          op.op_class == OpClass::memory && writer.pipe == multiplier_ ? product_latency_ : writer.latency;
+      start = std::max(start, writer.issued + latency + (crosses ? config_.sm.cross_pipe_latency : 0));
     }
     if (instruction.guard) {
       const Writer& writer = writers_[*instruction.guard];
       start = std::max(start, writer.issued + std::max<Cycle>(writer.latency, config_.sm.guard_latency));
     }
+    const bool steers = op.op_class == OpClass::branch || op.op_class == OpClass::converge;
+    const bool jumps = steers && op.work == kJumps;
+    // Lanes that meet may have come any way, so nothing is left in flight.
+    if (jumps && op.op_class == OpClass::converge) start = std::max(start, settled_);
     op.delay = clamp_cycles(static_cast<double>(start - issued_));
     issued_ = start;
-    next_ = start + (op.op_class == OpClass::branch || op.op_class == OpClass::converge ? op.latency : 1);
+    next_ = start + (jumps ? config_.sm.taken_branch_latency : steers ? op.latency : 1);
     pipe_free = start + op.interval;
     for (const u16 write : instruction.writes)
       writers_[write] = op.is_plain ? Writer{start, op.latency, op.pipe} : Writer{};
+    if (op.op_class == OpClass::multiply_wide && instruction.writes.size() == 2)
+      writers_[instruction.writes[0]].latency = product_latency_;
+    if (op.is_plain && !instruction.writes.empty()) settled_ = std::max(settled_, start + op.latency + kWriteBack);
 
     constexpr double kForgetting = 0.95;
     for (double& load : loads_) load *= kForgetting;
@@ -87,11 +102,13 @@ class StallCounter {
 
   const Config& config_;
   Pipe multiplier_;
+  Cycle product_latency_;
   std::vector<Writer> writers_;
   std::array<Cycle, kPipeNames.size()> pipe_free_{};
   std::array<double, kPipeNames.size()> loads_{};  // of late
   Cycle issued_ = -1;
   Cycle next_ = 0;
+  Cycle settled_ = 0;
 };
 
 // The machine instructions that a warp can reach other than from the one before.
@@ -107,6 +124,18 @@ std::vector<bool> find_targets(const Program& program) {
   return is_target;
 }
 
+// Where each of the module's variables would start, if it is const.
+std::vector<u32> places_in_bank(const ptx::Module& module) {
+  std::vector<u32> places;
+  places.reserve(module.variables.size());
+  u32 end = 0;
+  for (const ptx::Variable& variable : module.variables) {
+    places.push_back(end);
+    if (variable.space == ptx::Space::constant) end += static_cast<u32>(variable.bytes);
+  }
+  return places;
+}
+
 }  // namespace
 
 TimedCode::TimedCode(const Config& config, const Program& program)
@@ -120,6 +149,7 @@ TimedCode::TimedCode(const Config& config, const Program& program)
   }
 
   const std::vector<bool> is_target = find_targets(program);
+  const std::vector<u32> bank = places_in_bank(*program.module);
   std::vector<u32> settled_in(scoreboard_size);  // the stretch of straight code in which it was last waited for
   u32 stretch = 1;
   StallCounter stalls(config, program.machine_registers);
@@ -127,7 +157,11 @@ TimedCode::TimedCode(const Config& config, const Program& program)
     TimedOp op = time_alone(config, instruction);
     op.pc = static_cast<u32>(ops.size());
     op.slots = static_cast<u32>(slots.size());
-    op.starts_line = op.pc % ops_per_line == 0;
+    if (op.pc % ops_per_line == 0) op.fetches |= TimedOp::kStartsLine;
+    if ((op.op_class == OpClass::uniform || op.op_class == OpClass::constant_load) && op.work > kOffsetInVariable) {
+      op.fetches |= TimedOp::kReadsConstant;
+      op.work = bank[(op.work >> 16U) - 1] + (op.work & kOffsetInVariable);
+    }
     stalls.place(op, instruction);
 
     if (is_target[op.pc]) ++stretch;

@@ -22,8 +22,11 @@ struct TimedOp {
   u8 sets = 0;
   OpClass op_class = OpClass::converge;
   Pipe pipe = Pipe::cbu;
-  bool is_plain = true;      // issuing it takes only its pipe
-  bool starts_line = false;  // of the instruction cache
+  bool is_plain = true;  // issuing it takes only its pipe
+  u8 fetches = 0;
+
+  static constexpr u8 kStartsLine = 1;     // of the instruction cache
+  static constexpr u8 kReadsConstant = 2;  // at `work` in the bank
 };
 
 struct TimedCode {

@@ -91,6 +91,7 @@ void record_matrices(Executor& executor, const Op& op, AccessKind kind, u32 pass
   AccessRecord& record = executor.record(op, Route::shared, kind);
   record.passes = static_cast<u16>(executor.world().options.ideal.no_bank_conflicts ? matrices : passes);
   record.ideal_passes = static_cast<u16>(matrices);
+  record.is_matrix = true;
   record.lanes = kWarpSize;
   record.bytes = static_cast<u8>(std::min(4 * matrices, 16U));
 }

@@ -51,6 +51,7 @@ struct alignas(u64) AccessRecord {
   u8 bytes = 0;    // a lane
   u8 repeats = 1;  // of an atomic: the most lanes on one address
   bool float_atomic : 1 = false;
+  bool is_matrix : 1 = false;
   bool returns : 1 = false;  // a load, or an atomic with a result
 };
 

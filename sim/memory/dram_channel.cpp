@@ -6,15 +6,13 @@
 namespace warpsim {
 namespace {
 
-constexpr u32 kLinesTogether = 4;    // consecutive lines that go to one channel
 constexpr u32 kBufferedBatches = 4;  // of writes, before L2 must wait
 
 }  // namespace
 
 DramAddress dram_address_of(const DramConfig& dram, LineNumber line) {
-  const Interleaved channel = interleave(line / kLinesTogether, dram.channels);
-  const u32 line_in_channel = channel.index * kLinesTogether + line % kLinesTogether;
-  const Interleaved bank = interleave(line_in_channel / static_cast<u32>(dram.row_size.count / kLineBytes), dram.banks);
+  const Interleaved channel = interleave_lines(line, dram.channels);
+  const Interleaved bank = interleave(channel.index / static_cast<u32>(dram.row_size.count / kLineBytes), dram.banks);
   return {channel.unit, bank.unit, bank.index};
 }
 
@@ -35,6 +33,8 @@ DramChannel::DramChannel(const Config& config, u32 index, PolicyCounters& policy
   precharge_ = from_ns(dram.precharge_ns);
   row_cycle_ = from_ns(dram.row_cycle_ns);
   activate_gap_ = from_ns(dram.activate_gap_ns);
+  sector_gap_ = from_ns(dram.burst_gap_ns * kSectorBytes / static_cast<double>(dram.fetch_size.count));
+  row_idle_ = from_ns(dram.row_idle_ns);
   turnaround_ = from_ns(dram.turnaround_ns);
   latency_ = from_ns(dram.latency_ns).cycle();
   write_patience_ = 8 * latency_;
@@ -83,8 +83,10 @@ void DramChannel::serve(const DramRequest& request, Ledger::Page& ledger) {
     // A bank that had to wait did not hold up the others' activations.
     next_activation_ = std::max(next_activation_, Fine::at(request.arrival)) + activate_gap_;
   }
-  bank.used_until = bus_free_at_ = start + sector_time_ * std::max<u32>(request.sectors, least_sectors_);
-  if (request.is_awaited) fills.push_back({bus_free_at_.cycle() + latency_, request.miss, request.slice});
+  const u32 sectors = std::max<u32>(request.sectors, least_sectors_);
+  bus_free_at_ = start + sector_time_ * sectors;
+  bank.used_until = start + std::max(sector_time_, sector_gap_) * sectors;
+  if (request.is_awaited) fills.push_back({bank.used_until.cycle() + latency_, request.miss, request.slice});
 }
 
 void DramChannel::advance(Cycle horizon, Ledger::Page& ledger) {

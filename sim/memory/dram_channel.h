@@ -46,11 +46,14 @@ class DramChannel {
   std::vector<DramFill> fills;  // the owner empties it
 
   // For schedulers.
-  bool is_row_hit(const DramRequest& request) const { return banks_[request.bank].row == request.row; }
+  bool is_row_hit(const DramRequest& request) const {
+    const Bank& bank = banks_[request.bank];
+    return bank.row == request.row && Fine::at(request.arrival) <= bank.used_until + row_idle_;
+  }
   Fine bus_free_at() const { return bus_free_at_; }
   Fine data_ready_at(const DramRequest& request) const {
     const Bank& bank = banks_[request.bank];
-    return is_row_hit(request) ? std::max(Fine::at(request.arrival), bank.opened_at + activate_)
+    return is_row_hit(request) ? std::max(Fine::at(request.arrival), bank.used_until)
                                : activation_at(request) + activate_;
   }
 
@@ -59,7 +62,7 @@ class DramChannel {
   struct Bank {
     u32 row = kClosed;
     Fine opened_at{-Fine::at(kNever).ticks / 2};
-    Fine used_until;
+    Fine used_until = opened_at;
   };
   struct Queue {
     std::vector<DramRequest> items;
@@ -69,15 +72,15 @@ class DramChannel {
 
   Fine activation_at(const DramRequest& request) const {
     const Bank& bank = banks_[request.bank];
-    const Fine closed =
-        std::max(Fine::at(request.arrival), bank.used_until) + (bank.row != kClosed ? precharge_ : Fine{});
-    return std::max({closed, bank.opened_at + row_cycle_, next_activation_});
+    const Fine arrival = Fine::at(request.arrival);
+    const Fine closing = std::clamp(arrival, bank.used_until, bank.used_until + row_idle_);
+    return std::max({arrival, closing + precharge_, bank.opened_at + row_cycle_, next_activation_});
   }
   Queue* choose_queue(Cycle horizon);
   Fine after_refresh(Fine time);
   void serve(const DramRequest& request, Ledger::Page& ledger);
 
-  Fine sector_time_, activate_, precharge_, row_cycle_, activate_gap_, turnaround_;
+  Fine sector_time_, activate_, precharge_, row_cycle_, activate_gap_, sector_gap_, row_idle_, turnaround_;
   Fine refresh_interval_, refresh_time_, next_refresh_;
   Cycle latency_;
   Cycle write_patience_;

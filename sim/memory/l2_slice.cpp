@@ -3,8 +3,7 @@
 namespace warpsim {
 namespace {
 
-constexpr u32 kLinesTogether = 4;       // consecutive lines that go to one slice
-constexpr u32 kLinesPerHomeGrain = 32;  // and to one partition: 4 KiB
+constexpr u32 kLinesPerHomeGrain = 32;  // consecutive lines that go to one partition: 4 KiB
 constexpr size_t kPrefetchDistance = 8;
 
 SectorMask widen(SectorMask sectors, u64 fetch_bytes) {
@@ -17,8 +16,8 @@ SectorMask widen(SectorMask sectors, u64 fetch_bytes) {
 L2Address l2_address_of(const L2Config& l2, LineNumber line) {
   const Interleaved home = interleave(line / kLinesPerHomeGrain, l2.partitions);
   const u32 line_at_home = home.index * kLinesPerHomeGrain + line % kLinesPerHomeGrain;
-  const Interleaved slice = interleave(line_at_home / kLinesTogether, l2.slices_per_partition);
-  return {home.unit, slice.unit, slice.index * kLinesTogether + line % kLinesTogether};
+  const Interleaved slice = interleave_lines(line_at_home, l2.slices_per_partition);
+  return {home.unit, slice.unit, slice.index};
 }
 
 L2Slice::L2Slice(const Config& config, u32 index, const std::vector<Cycle>& write_backlogs,

@@ -1,0 +1,72 @@
+#include "sim/core/fetch_path.h"
+
+#include <cmath>
+
+namespace warpsim {
+namespace {
+
+constexpr u64 kParameterTag = u64{1} << 63U;
+
+u64 tag_of(u32 launch, u64 line) { return u64{launch} << 32U | line; }
+
+// A miss also starts on the line that follows.
+template <class Fetch>
+Cycle with_next(u64 line, Cycle now, Fetch fetch) {
+  const Cycle ready = fetch(line, now);
+  fetch(line + 1, ready);
+  return ready;
+}
+
+}  // namespace
+
+FetchPath::FetchPath(const Config& config, bool cold)
+    : config_(config),
+      l2_latency_(2 * config.crossbar.latency + config.l2.latency +
+                  config.l2.far_latency * (config.l2.partitions - 1) / config.l2.partitions),
+      first_latency_(l2_latency_),
+      instructions_(config.instruction_cache.size.count / config.instruction_cache.line.count),
+      constants_(config.constant_cache.size.count / config.constant_cache.line.count),
+      gpc_code_(config.gpc_cache.size.count / config.gpc_cache.code_line.count) {
+  if (cold) first_latency_ += std::llround((config.dram.latency_ns + config.dram.activate_ns) * config.cycles_per_ns());
+}
+
+Cycle FetchPath::code_in_gpc(u32 launch, u64 offset, Cycle now) {
+  const GpcCacheConfig& cache = config_.gpc_cache;
+  return with_next(offset / cache.code_line.count, now, [&](u64 line, Cycle time) {
+    return gpc_code_.fetch(tag_of(launch, line), time, [&] {
+      if (!code_read_.insert(tag_of(launch, line)).second) return time + l2_latency_;
+      return line * cache.code_line.count < cache.preloaded_code.count ? time : time + first_latency_;
+    });
+  });
+}
+
+Cycle FetchPath::instructions(u32 launch, u32 first, Cycle now) {
+  const FetchCacheConfig& cache = config_.instruction_cache;
+  return with_next(first, now, [&](u64 line, Cycle time) {
+    return instructions_.fetch(tag_of(launch, line), time,
+                               [&] { return code_in_gpc(launch, line * cache.line.count, time) + cache.miss_latency; });
+  });
+}
+
+// Approximation: a kernel has at most 64 KiB of constants, so the GPC's cache is taken to keep them.
+Cycle FetchPath::constant(u64 address, Cycle now) {
+  const FetchCacheConfig& cache = config_.constant_cache;
+  return constants_.fetch(address / cache.line.count, now, [&] {
+    const bool is_first = constants_read_.insert(address / config_.gpc_cache.constant_line.count).second;
+    return now + cache.miss_latency + (is_first ? first_latency_ : 0);
+  });
+}
+
+// The launch itself puts them in the GPC's cache.
+Cycle FetchPath::parameter(u64 offset, Cycle now) {
+  const FetchCacheConfig& cache = config_.constant_cache;
+  return constants_.fetch(kParameterTag | offset / cache.line.count, now, [&] { return now + cache.miss_latency; });
+}
+
+void FetchPath::flush() {
+  for (Tags* tags : {&instructions_, &constants_, &gpc_code_}) tags->flush();
+  code_read_.clear();
+  constants_read_.clear();
+}
+
+}  // namespace warpsim
