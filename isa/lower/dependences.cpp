@@ -16,12 +16,7 @@ constexpr size_t kStoresCompared = 32;
 u32 latency_of(const Instruction& instruction) {
   if (!instruction.step) return 0;
   switch (instruction.step->op_class) {
-    case OpClass::memory: {
-      const Space space = instruction.op.access.space;
-      if (space == Space::global || (space == Space::generic && instruction.op.action != Action::load_matrix))
-        return 400;
-      return 30;
-    }
+    case OpClass::memory: return goes_far(instruction) ? 400 : 30;
     case OpClass::tensor:
     case OpClass::tensor_fp64:
     case OpClass::special_read:
@@ -198,6 +193,12 @@ class Builder {
 };
 
 }  // namespace
+
+bool goes_far(const Instruction& instruction) {
+  const Space space = instruction.op.access.space;
+  return instruction.step && instruction.step->op_class == OpClass::memory &&
+         (space == Space::global || (space == Space::generic && instruction.op.action != Action::load_matrix));
+}
 
 Dependences::Dependences(const Routine& routine, const Block& block, const std::vector<Reg>& live_in,
                          const std::vector<Reg>& live_out, bool keeps_accesses)

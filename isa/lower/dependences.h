@@ -32,4 +32,7 @@ struct Dependences {
   u32 live_at_start = 0;  // words
 };
 
+// Whether it is an access that may leave the SM.
+bool goes_far(const Instruction& instruction);
+
 }  // namespace warpsim::ir

@@ -50,7 +50,7 @@ void optimise_steps(ir::Routine& routine, bool keeps_accesses) {
   schedule_for_registers(routine, keeps_accesses);
   spill(routine, ir::File::predicate, kPredicates);
   // With no registers to spend, this only brings forward what frees some.
-  schedule_for_latency(routine, keeps_accesses, 0);
+  schedule_for_latency(routine, keeps_accesses, 0, 0);
 }
 
 void translate_plainly(ir::Routine& routine) {
@@ -75,7 +75,8 @@ u32 compile(ir::Routine& routine, Program& program, const ir::RegisterBudget& bu
   const u32 needed = peak_pressure(routine);
   if (needed > budget.limit())
     program.spill_bytes += spill(routine, ir::File::general, budget.limit() - kWordsForSpilling, program.spill_bytes);
-  schedule_for_latency(routine, keeps_accesses, std::max(budget.allowance(needed), std::min(needed, budget.limit())));
+  const u32 allowed = std::max(budget.allowance(needed), std::min(needed, budget.limit()));
+  schedule_for_latency(routine, keeps_accesses, allowed, std::max(allowed, budget.stretched_allowance(needed)));
   return peak_pressure(routine);
 }
 

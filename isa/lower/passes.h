@@ -55,8 +55,9 @@ void pair_zeroes(Routine& routine);
 
 // In schedule.cpp. With `keeps_accesses`, no access passes another.
 void schedule_for_registers(Routine& routine, bool keeps_accesses);
-// Starts slow instructions early, but never so that more than `budget` general registers are live.
-void schedule_for_latency(Routine& routine, bool keeps_accesses, u32 budget);
+// Starts slow instructions early, but never so that more than `budget` general registers are live, or
+// `load_budget` for the sake of a global load.
+void schedule_for_latency(Routine& routine, bool keeps_accesses, u32 budget, u32 load_budget);
 
 // In spill.cpp. The most general registers that are live at once.
 u32 peak_pressure(const Routine& routine);

@@ -57,6 +57,11 @@ u32 RegisterBudget::allowance(u32 least) const {
   return std::min(limit(), words_in(registers_for(target_, warps)));
 }
 
+u32 RegisterBudget::stretched_allowance(u32 least) const {
+  const u32 allowed = allowance(least);
+  return std::min(limit(), allowed + (allowed - squeezed(allowed)));
+}
+
 // Where it costs no occupancy, ptxas packs loosely: it aligns pairs and avoids registers that an access still reads.
 u32 RegisterBudget::registers(u32 words) const {
   if (known_ || trades_) return known_.value_or(cap_);

@@ -14,6 +14,8 @@ class RegisterBudget {
   u32 limit() const;
   // The words that the scheduler may use, in code that needs `least`.
   u32 allowance(u32 least) const;
+  // The same, if it recomputes cheap values to make room.
+  u32 stretched_allowance(u32 least) const;
   u32 registers(u32 words) const;
 
  private:

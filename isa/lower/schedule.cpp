@@ -159,10 +159,11 @@ u32 issue_interval(OpClass op_class) {
 // List scheduling. An instruction may go ahead of its place only if the registers suffice all the way back to there.
 class LatencyScheduler {
  public:
-  LatencyScheduler(const Block& block, const Dependences& graph, u32 budget)
+  LatencyScheduler(const Block& block, const Dependences& graph, u32 budget, u32 load_budget)
       : code_(block.code),
         graph_(graph),
         budget_(static_cast<s32>(budget)),
+        load_budget_(static_cast<s32>(load_budget)),
         placer_(graph),
         profile_(code_.size()),
         deadlines_(code_.size()),
@@ -200,7 +201,8 @@ class LatencyScheduler {
 
   bool fits(u32 node, s32 growth) const {
     return deadlines_[node] <= deadlines_[head_] + kFurthestAhead &&
-           std::max(placer_.live(), profile_.most(head_, node)) + growth <= budget_;
+           std::max(placer_.live(), profile_.most(head_, node)) + growth <=
+               (goes_far(code_[node]) ? load_budget_ : budget_);
   }
 
   u32 choose() const {
@@ -240,7 +242,7 @@ class LatencyScheduler {
 
   const std::vector<Instruction>& code_;
   const Dependences& graph_;
-  const s32 budget_;
+  const s32 budget_, load_budget_;
   Placer placer_;
   Profile profile_;             // the words live after each instruction, if the rest keep their order
   std::vector<s64> deadlines_;  // when each must start for nothing to wait, in that order
@@ -270,9 +272,9 @@ void schedule_for_registers(Routine& routine, bool keeps_accesses) {
   reorder_blocks(routine, keeps_accesses, frugal_order);
 }
 
-void schedule_for_latency(Routine& routine, bool keeps_accesses, u32 budget) {
+void schedule_for_latency(Routine& routine, bool keeps_accesses, u32 budget, u32 load_budget) {
   reorder_blocks(routine, keeps_accesses, [&](const Block& block, const Dependences& graph) {
-    return LatencyScheduler(block, graph, budget).run();
+    return LatencyScheduler(block, graph, budget, load_budget).run();
   });
 }
 
