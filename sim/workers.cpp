@@ -12,6 +12,7 @@ namespace warpsim {
 namespace {
 
 constexpr u32 kMostJobs = 256;
+constexpr size_t kPiecesPerThread = 16;  // items differ widely in their work
 
 u32 cores() { return static_cast<u32>(tbb::info::default_concurrency()); }
 
@@ -35,11 +36,17 @@ void Workers::for_each(size_t items, bool worthwhile, const std::function<void(s
   }
   if (!arena_) arena_ = std::make_unique<Arena>(count_);
   arena_->threads.execute([&] {
-    tbb::parallel_for(tbb::blocked_range<size_t>(0, items), [&](const tbb::blocked_range<size_t>& range) {
+    const auto run = [&](const tbb::blocked_range<size_t>& range) {
       const auto worker = static_cast<u32>(tbb::this_task_arena::current_thread_index());
       for (size_t item = range.begin(); item != range.end(); ++item) body(item, worker);
-    });
+    };
+    tbb::parallel_for(tbb::blocked_range<size_t>(0, items, ceil_div(items, kPiecesPerThread * count_)), run,
+                      tbb::simple_partitioner());
   });
+}
+
+void Workers::side_by_side(bool worthwhile, const std::function<void()>& first, const std::function<void()>& second) {
+  for_each(2, worthwhile, [&](size_t item, u32 /*worker*/) { (item == 0 ? first : second)(); });
 }
 
 }  // namespace warpsim

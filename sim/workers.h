@@ -18,6 +18,8 @@ class Workers {
   // Calls `body(item, worker)` for each item below `items`. Waking threads costs microseconds, so unless the caller
   // says that the work is `worthwhile` it all runs here.
   void for_each(size_t items, bool worthwhile, const std::function<void(size_t item, u32 worker)>& body);
+  // Calls both, at once if that is worthwhile. Each may call for_each.
+  void side_by_side(bool worthwhile, const std::function<void()>& first, const std::function<void()>& second);
 
  private:
   struct Arena;

@@ -33,7 +33,7 @@ std::vector<LaunchReport> replay(const Workload& workload, Config config, SimOpt
   remedy.prepare(config, options);
   const auto device = make_simulated_device(config, options, [&](Launch& launch) { remedy.treat(config, launch); });
   try {
-    WorkloadRun(workload, *device).launch();
+    WorkloadRun(workload, *device, options.jobs).launch();
   } catch (const KernelFault&) {
     warn(fmt::format("a kernel faulted in the what-if run for {}", remedy.name()));
   }
@@ -81,7 +81,7 @@ class RunCommand final : public Command {
     options.on_progress = progress.for_launches();
 
     const auto device = make_simulated_device(config, options);
-    WorkloadRun run(workload, *device);
+    WorkloadRun run(workload, *device, options.jobs);
     std::optional<KernelFault> fault;
     try {
       run.launch();

@@ -8,11 +8,15 @@
 #include <numbers>
 
 #include "frontend/workload/element.h"
+#include "sim/workers.h"
 
 namespace warpsim {
 namespace {
 
 using ptx::Type;
+
+constexpr size_t kPieceBytes = 2 << 20U;  // for a thread: a huge page of the host
+static_assert(kPieceBytes % (kElementBlock * sizeof(u64)) == 0);
 
 double unit_fraction(u64 random) { return static_cast<double>(static_cast<s64>(random >> 11U)) * 0x1p-53; }
 
@@ -42,7 +46,8 @@ void normal_floats(const Normal& normal, u64 first, double* values) {
 
 class Generator {
  public:
-  Generator(Type type, std::span<u8> elements) : type_(type), width_(bytes_of(type)), elements_(elements) {}
+  Generator(Type type, std::span<u8> elements, u32 jobs)
+      : type_(type), width_(bytes_of(type)), elements_(elements), workers_(jobs) {}
 
   void operator()(const Fill& fill) {
     u64 values[kElementBlock];
@@ -101,8 +106,11 @@ class Generator {
   template <class Write>
   void by_blocks(Write write) {
     const size_t block_bytes = kElementBlock * width_;
-    size_t at = 0;
-    for (; at + block_bytes <= elements_.size(); at += block_bytes) write(at / width_, &elements_[at]);
+    const size_t at = elements_.size() / block_bytes * block_bytes;
+    workers_.for_each(ceil_div(at, kPieceBytes), true, [&](size_t piece, u32 /*worker*/) {
+      for (size_t byte = piece * kPieceBytes; byte < std::min(at, (piece + 1) * kPieceBytes); byte += block_bytes)
+        write(byte / width_, &elements_[byte]);
+    });
     u8 last[kElementBlock * sizeof(u64)];
     write(at / width_, last);
     std::copy_n(last, elements_.size() - at, elements_.data() + at);
@@ -129,6 +137,7 @@ class Generator {
   Type type_;
   size_t width_;
   std::span<u8> elements_;
+  Workers workers_;
 };
 
 }  // namespace
@@ -141,8 +150,8 @@ std::optional<u8> repeated_byte(const Contents& contents, Type type) {
   return repeated == fill->bits ? std::optional(byte) : std::nullopt;
 }
 
-void generate(const Contents& contents, Type type, std::span<u8> elements) {
-  std::visit(Generator(type, elements), contents);
+void generate(const Contents& contents, Type type, std::span<u8> elements, u32 jobs) {
+  std::visit(Generator(type, elements, jobs), contents);
 }
 
 }  // namespace warpsim

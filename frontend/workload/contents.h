@@ -48,6 +48,7 @@ constexpr u64 splitmix64(u64 seed, u64 index) {
 // The byte that the contents repeat, if they do: then a memset can make them.
 std::optional<u8> repeated_byte(const Contents& contents, ptx::Type type);
 
-void generate(const Contents& contents, ptx::Type type, std::span<u8> elements);
+// On `jobs` host threads; 0 means all cores.
+void generate(const Contents& contents, ptx::Type type, std::span<u8> elements, u32 jobs = 1);
 
 }  // namespace warpsim

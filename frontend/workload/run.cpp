@@ -44,7 +44,7 @@ void check_host_memory(const Workload& workload) {
 
 }  // namespace
 
-WorkloadRun::WorkloadRun(const Workload& workload, Device& device) : workload_(workload), device_(device) {
+WorkloadRun::WorkloadRun(const Workload& workload, Device& device, u32 jobs) : workload_(workload), device_(device) {
   for (const auto& module : workload.modules) modules_.push_back(device.load(module));
   for (const Buffer& buffer : workload.buffers) {
     addresses_.push_back(buffer.where.locating([&] {
@@ -54,14 +54,14 @@ WorkloadRun::WorkloadRun(const Workload& workload, Device& device) : workload_(w
   }
   check_host_memory(workload);
   for (size_t i = 0; i < addresses_.size(); ++i) {
-    workload.buffers[i].where.locating([&] { initialise(workload.buffers[i], addresses_[i]); });
+    workload.buffers[i].where.locating([&] { initialise(workload.buffers[i], addresses_[i], jobs); });
   }
 }
 
-void WorkloadRun::initialise(const Buffer& buffer, u64 address) {
+void WorkloadRun::initialise(const Buffer& buffer, u64 address, u32 jobs) {
   if (const auto byte = repeated_byte(buffer.initial, buffer.type)) return device_.fill(address, *byte, buffer.bytes());
   const std::span<u8> bytes = host_side(address, buffer.bytes());
-  generate(buffer.initial, buffer.type, bytes);
+  generate(buffer.initial, buffer.type, bytes, jobs);
   device_.copy_to_device(address, bytes);
 }
 

@@ -14,8 +14,8 @@ namespace warpsim {
 // The device and the workload must outlive it. Errors point at the buffer or the launch in the workload's file.
 class WorkloadRun {
  public:
-  // Loads the modules, and allocates and fills the buffers.
-  WorkloadRun(const Workload& workload, Device& device);
+  // Loads the modules, and allocates and fills the buffers, on `jobs` host threads.
+  WorkloadRun(const Workload& workload, Device& device, u32 jobs = 1);
 
   // Launches everything and waits for it. Throws KernelFault.
   void launch();
@@ -29,7 +29,7 @@ class WorkloadRun {
   void release();
 
  private:
-  void initialise(const Buffer& buffer, u64 address);
+  void initialise(const Buffer& buffer, u64 address, u32 jobs);
   std::span<u8> host_side(u64 address, u64 bytes);
   std::vector<u8> resolve(const Argument& argument) const;
 

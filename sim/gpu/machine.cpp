@@ -12,8 +12,9 @@ namespace {
 
 constexpr u64 kInstructionsWorthThreads = 1000;  // in an epoch
 constexpr size_t kStoresWorthThreads = 512;      // lines
-constexpr u64 kEpochsPerTimeOut = 64;            // of a suspended try_wait
-constexpr u64 kEpochsPerPeriod = 1024;           // of the spin watch
+constexpr size_t kStoresWorthOverlap = 64;
+constexpr u64 kEpochsPerTimeOut = 64;   // of a suspended try_wait
+constexpr u64 kEpochsPerPeriod = 1024;  // of the spin watch
 
 u32 jobs_for(const SimOptions& options) {
   const bool watched = std::ranges::any_of(options.observers, [](const Observer* observer) {
@@ -109,22 +110,14 @@ void Gpu::Machine::run_epoch(bool host_may_act) {
     run_node(*awake_[i], worker);
   });
 
-  if (memory_) {
-    outboxes_.clear();
-    for (Node& node : nodes_) {
-      if (node.sm && !node.sm->outbox().empty()) outboxes_.push_back(&node.sm->outbox());
-    }
-    for (RunningLaunch& launch : launches_) {
-      if (!launch.sampler || launch.resident_blocks == 0) continue;
-      for (const std::vector<Request>* outbox : outboxes_) launch.sampler->footprint.note(*outbox);
-    }
-    memory_->end_epoch(now_, outboxes_);
-  }
+  const size_t stores = gather_logs();
+  workers_.side_by_side(
+      memory_ && stores >= kStoresWorthOverlap, [this] { advance_memory(); }, [&] { apply_logs(stores); });
   // A sampled launch's untimed blocks are paid for afterwards, so while they make headway the clock stands still.
   const BlockQueue* keeper = dispatcher_.keeper();
   const bool is_free = keeper != nullptr && !keeper->takes_time && (!memory_ || memory_->idle()) &&
                        std::ranges::any_of(awake_, [](const Node* node) { return !node->ended.empty(); });
-  commit();
+  close_epoch();
   if (!is_free) now_ = until;
   enforce_limits();
   for (RunningLaunch& launch : launches_) {
@@ -133,7 +126,20 @@ void Gpu::Machine::run_epoch(bool host_may_act) {
   watch_for_deadlock(host_may_act);
 }
 
-void Gpu::Machine::commit() {
+void Gpu::Machine::advance_memory() {
+  if (!memory_) return;
+  for (Node& node : nodes_) {
+    if (!node.sm || node.sm->outbox().empty()) continue;
+    memory_->offer(node.executor.sm(), node.sm->outbox());
+    for (RunningLaunch& launch : launches_) {
+      if (launch.sampler && launch.resident_blocks != 0) launch.sampler->footprint.note(node.sm->outbox());
+    }
+  }
+  memory_->end_epoch(now_);
+}
+
+// Returns how many entries they hold.
+size_t Gpu::Machine::gather_logs() {
   logs_.clear();
   size_t entries = 0;
   for (Node* node : awake_) {
@@ -141,11 +147,18 @@ void Gpu::Machine::commit() {
     entries += node->executor.log.size();
     changed_in_period_ |= node->executor.log.has_stores();
   }
+  return entries;
+}
+
+void Gpu::Machine::apply_logs(size_t entries) {
   if (workers_.count() > 1 && entries >= kStoresWorthThreads && StoreLog::are_independent(logs_)) {
     workers_.for_each(logs_.size(), true, [this](size_t i, u32 /*worker*/) { logs_[i]->commit_alone(); });
   } else {
     StoreLog::commit(logs_);
   }
+}
+
+void Gpu::Machine::close_epoch() {
   world_.heap.collect();
   ++world_.epoch;
 

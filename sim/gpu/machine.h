@@ -41,7 +41,10 @@ class Gpu::Machine {
   // machine.cpp
   void run_epoch(bool host_may_act);
   void run_node(Node& node, u32 worker);
-  void commit();
+  void advance_memory();
+  size_t gather_logs();
+  void apply_logs(size_t entries);
+  void close_epoch();
   bool is_quiet() const;
   void watch_for_deadlock(bool host_may_act);
   bool all_warps_stuck() const;
@@ -90,7 +93,6 @@ class Gpu::Machine {
 
   std::vector<Node*> awake_;
   std::vector<StoreLog*> logs_;
-  std::vector<std::vector<Request>*> outboxes_;
   u64 last_work_ = 0;  // instructions in the last epoch
   u64 instructions_ = 0;
   bool changed_in_period_ = false;

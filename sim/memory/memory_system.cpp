@@ -1,13 +1,13 @@
 #include "sim/memory/memory_system.h"
 
-#include "sim/exec/address_space.h"
+#include <utility>
+
 #include "sim/memory/sort_by_time.h"
 
 namespace warpsim {
 namespace {
 
 constexpr size_t kRequestsWorthThreads = 400;
-constexpr size_t kPrefetchDistance = 16;
 
 }  // namespace
 
@@ -20,12 +20,20 @@ MemorySystem::MemorySystem(const Config& config, Workers& workers, Ledger& ledge
       workers_(workers),
       ledger_(ledger),
       epoch_(epoch_length(config)),
-      crossbar_(config, epoch_),
-      write_backlogs_(config.dram.channels) {
+      sites_(sm_sites(config.layout)),
+      write_backlogs_(config.dram.channels),
+      is_asked_(config.l2.slices_per_partition) {
+  for (u32 gpc = 0; gpc < config.layout.gpcs; ++gpc) links_.emplace_back(config, gpc, epoch_);
   for (u32 i = 0; i < config.l2.slices_per_partition; ++i) {
     slices_.emplace_back(config, i, write_backlogs_, policy_counters_.emplace_back());
   }
   for (u32 i = 0; i < config.dram.channels; ++i) channels_.emplace_back(config, i, policy_counters_.emplace_back());
+}
+
+void MemorySystem::post(Reply reply) {
+  reply.time = std::max(reply.time + config_.crossbar.latency, delivered_until_);
+  links_[GpcLink::gpc_of(reply.token)].post(reply);
+  ++posted_;
 }
 
 // Pinned memory is not cached in L2.
@@ -39,18 +47,7 @@ void MemorySystem::serve_host_memory(const Request& request) {
   const Cycle start = (is_write ? to_host_ : from_host_).reserve(request.time, Fine::of(ns * config_.cycles_per_ns()));
   const Cycle latency =
       is_write ? config_.l2.latency : Fine::of(2 * config_.pcie.latency_ns * config_.cycles_per_ns()).cycle();
-  crossbar_.post({start + latency, request.token, ServedBy::host, request.kind});
-}
-
-void MemorySystem::route(Request& request) {
-  if (!crossbar_.send(request, ledger_.page(0))) return;
-  if (request.line >= kHostPhysical / kLineBytes) return serve_host_memory(request);
-  const L2Address address = l2_address_of(config_.l2, request.line);
-  request.home = address.home;
-  request.index = address.index;
-  L2Slice& slice = slices_[address.slice];
-  if (slice.requests.empty()) busy_slices_.push_back(&slice);
-  slice.requests.push_back(request);
+  post({start + latency, request.token, ServedBy::host, request.kind});
 }
 
 void MemorySystem::run_channels(Cycle horizon, bool in_parallel) {
@@ -60,7 +57,7 @@ void MemorySystem::run_channels(Cycle horizon, bool in_parallel) {
     DramChannel& channel = channels_[index];
     for (const DramFill& fill : channel.fills) {
       L2Slice& slice = slices_[fill.slice];
-      if (slice.fills.empty()) busy_slices_.push_back(&slice);
+      if (slice.fills.empty()) busy_slices_.push_back(fill.slice);
       slice.fills.push_back(fill);
     }
     channel.fills.clear();
@@ -69,43 +66,70 @@ void MemorySystem::run_channels(Cycle horizon, bool in_parallel) {
   std::erase_if(busy_channels_, [this](u32 index) { return !channels_[index].has_work(); });
 }
 
-void MemorySystem::end_epoch(Cycle now, std::span<std::vector<Request>* const> outboxes) {
-  const auto stays = [end = now + epoch_](const Request& request) { return request.time >= end; };
-  sorted_.clear();
-  for (const std::vector<Request>* outbox : outboxes)
-    prefetch_bytes(outbox->data(), std::min<size_t>(outbox->size(), 16) * sizeof(Request));
-  if (!outboxes.empty()) {
-    sort_by_time(now, sorted_, [&](auto visit) {
-      for (const std::vector<Request>* outbox : outboxes)
-        std::for_each(outbox->begin(), std::ranges::find_if(*outbox, stays), visit);
-    });
-  }
-  for (std::vector<Request>* outbox : outboxes) outbox->erase(outbox->begin(), std::ranges::find_if(*outbox, stays));
-  for (size_t i = 0; i < sorted_.size(); ++i) {
-    if (i + kPrefetchDistance < sorted_.size()) crossbar_.prefetch_for(sorted_[i + kPrefetchDistance]);
-    route(sorted_[i]);
-  }
-
-  const bool in_parallel = sorted_.size() >= kRequestsWorthThreads;
-  const auto run_slices = [&] {
-    workers_.for_each(busy_slices_.size(), in_parallel,
-                      [this](size_t i, u32 worker) { busy_slices_[i]->serve(ledger_.page(worker)); });
-    for (L2Slice* slice : busy_slices_) {
-      for (const L2Slice::Fetch& fetch : slice->fetches) {
-        DramChannel& channel = channels_[fetch.channel];
-        if (!channel.has_work()) busy_channels_.push_back(fetch.channel);
-        channel.add(fetch.request);
-      }
-      for (const Reply& reply : slice->replies) crossbar_.post(reply);
-      slice->fetches.clear();
-      slice->replies.clear();
-    }
-    busy_slices_.clear();
-  };
-  run_slices();
-  run_channels(now + epoch_ + config_.crossbar.latency, in_parallel);
-  run_slices();
+void MemorySystem::gather_requests(u32 slice, Cycle now) {
+  sort_by_time(now + config_.crossbar.latency, slices_[slice].requests, [&](auto visit) {
+    for (const GpcLink* link : busy_links_) std::ranges::for_each(link->to_slices[slice], visit);
+  });
+  for (GpcLink* link : busy_links_) link->to_slices[slice].clear();
 }
+
+void MemorySystem::run_slices(Cycle now, bool in_parallel) {
+  workers_.for_each(busy_slices_.size(), in_parallel, [&](size_t i, u32 worker) {
+    if (is_asked_[busy_slices_[i]]) gather_requests(busy_slices_[i], now);
+    slices_[busy_slices_[i]].serve(ledger_.page(worker));
+  });
+  for (const u32 index : busy_slices_) {
+    L2Slice& slice = slices_[index];
+    for (const L2Slice::Fetch& fetch : slice.fetches) {
+      DramChannel& channel = channels_[fetch.channel];
+      if (!channel.has_work()) busy_channels_.push_back(fetch.channel);
+      channel.add(fetch.request);
+    }
+    for (const Reply& reply : slice.replies) post(reply);
+    slice.fetches.clear();
+    slice.replies.clear();
+    is_asked_[index] = false;
+  }
+  busy_slices_.clear();
+}
+
+void MemorySystem::begin_epoch(Cycle now, std::span<std::vector<Reply>> inboxes) {
+  delivered_until_ = now + epoch_;
+  for (GpcLink& link : links_) {
+    if (link.has_mail(now)) busy_links_.push_back(&link);
+  }
+  workers_.for_each(busy_links_.size(), std::exchange(posted_, 0) >= kRequestsWorthThreads,
+                    [&](size_t i, u32 /*worker*/) { busy_links_[i]->deliver(now, inboxes); });
+  busy_links_.clear();
+}
+
+void MemorySystem::offer(u32 sm, std::vector<Request>& outbox) {
+  GpcLink& link = links_[sites_[sm].gpc];
+  if (link.outboxes.empty()) busy_links_.push_back(&link);
+  link.outboxes.push_back(&outbox);
+  offered_ += outbox.size();
+}
+
+void MemorySystem::end_epoch(Cycle now) {
+  const bool in_parallel = std::exchange(offered_, 0) >= kRequestsWorthThreads;
+  workers_.for_each(busy_links_.size(), in_parallel,
+                    [&](size_t i, u32 worker) { busy_links_[i]->send(now, ledger_.page(worker)); });
+  for (GpcLink* link : busy_links_) {
+    for (const Request& request : link->to_host) serve_host_memory(request);
+    for (const u32 slice : link->slices_asked) {
+      if (!is_asked_[slice]) busy_slices_.push_back(slice);
+      is_asked_[slice] = true;
+    }
+    link->to_host.clear();
+    link->slices_asked.clear();
+  }
+  run_slices(now, in_parallel);
+  busy_links_.clear();
+  run_channels(now + epoch_ + config_.crossbar.latency, in_parallel);
+  run_slices(now, in_parallel);
+}
+
+bool MemorySystem::idle() const { return std::ranges::all_of(links_, &GpcLink::idle); }
 
 void MemorySystem::preload(LineNumber first, u64 lines, Cycle now) {
   const u64 kept = std::min(lines, config_.l2.size.count / kLineBytes);

@@ -5,7 +5,8 @@
 #include <span>
 #include <vector>
 
-#include "sim/memory/crossbar.h"
+#include "sim/config/topology.h"
+#include "sim/memory/gpc_link.h"
 #include "sim/memory/l2_slice.h"
 #include "sim/workers.h"
 
@@ -20,17 +21,21 @@ class MemorySystem {
   MemorySystem(const Config& config, Workers& workers, Ledger& ledger);
 
   // The replies that reach each SM in the epoch that starts at `now`, or a little after.
-  void begin_epoch(Cycle now, std::span<std::vector<Reply>> inboxes) { crossbar_.deliver(now, inboxes); }
-  // Takes from each outbox, which is in order of time, the requests that leave in that epoch, and serves what it can.
-  void end_epoch(Cycle now, std::span<std::vector<Request>* const> outboxes);
+  void begin_epoch(Cycle now, std::span<std::vector<Reply>> inboxes);
+  // An SM's requests, in order of time.
+  void offer(u32 sm, std::vector<Request>& outbox);
+  // Takes from each outbox the requests that leave in that epoch, and serves what it can.
+  void end_epoch(Cycle now);
 
-  bool idle() const { return crossbar_.idle(); }
+  bool idle() const;
   void preload(LineNumber first, u64 lines, Cycle now);
   // Adds the policies' counters to `sums`, and zeroes them.
   void take_policy_counters(PolicyCounters& sums);
 
  private:
-  void route(Request& request);
+  void post(Reply reply);
+  void gather_requests(u32 slice, Cycle now);
+  void run_slices(Cycle now, bool in_parallel);
   void serve_host_memory(const Request& request);
   void run_channels(Cycle horizon, bool in_parallel);
 
@@ -38,14 +43,19 @@ class MemorySystem {
   Workers& workers_;
   Ledger& ledger_;
   Cycle epoch_;
-  Crossbar crossbar_;
+  Cycle delivered_until_ = 0;
+  std::vector<SmSite> sites_;
+  std::deque<GpcLink> links_;
   std::deque<PolicyCounters> policy_counters_;  // for each slice and channel
   std::vector<Cycle> write_backlogs_;
   std::deque<L2Slice> slices_;
   std::deque<DramChannel> channels_;
   Port to_host_, from_host_;
-  std::vector<Request> sorted_;
-  std::vector<L2Slice*> busy_slices_;
+  size_t offered_ = 0;  // requests, in this epoch
+  size_t posted_ = 0;   // replies, in the last
+  std::vector<GpcLink*> busy_links_;
+  std::vector<u32> busy_slices_;
+  std::vector<bool> is_asked_;  // by slice
   std::vector<u32> busy_channels_;
 };
 

@@ -34,9 +34,10 @@ Piece piece_of(const std::string& text, std::minstd_rand& random, Belongs belong
 
 // Changed bytes seldom parse. Whole words and lines do, and so reach what lies behind the parser.
 size_t graft(std::string text, const std::string& donor, unsigned seed, uint8_t* out, size_t most) {
-  static const std::vector<std::string> kEdges{"0",     "1",          "-1",         "3",          "31",
-                                               "32",    "33",         "255",        "65536",      "2147483647",
-                                               "0x100", "0x80000000", "4294967295", "4294967296", "9223372036854775807"};
+  static const std::vector<std::string> kEdges{
+      "0",     "1",          "-1",         "3",          "31",
+      "32",    "33",         "255",        "65536",      "2147483647",
+      "0x100", "0x80000000", "4294967295", "4294967296", "9223372036854775807"};
   if (text.empty() || donor.empty()) return 0;
   std::minstd_rand random(seed);
   const auto in_line = [](char c) { return c != '\n'; };

@@ -16,10 +16,10 @@ namespace {
 constexpr u64 kBufferBytes = 32 << 10U;
 
 const Config& small_gpu() {
-  static const Config config = load_config(
-      "h100", std::vector<std::string>{"layout.gpcs=1", "layout.tpcs_per_gpc=1", "layout.disabled_tpcs=[]",
-                                       "l2.size=64KiB", "l2.slices_per_partition=2", "dram.channels=2",
-                                       "dram.size=64MiB"});
+  static const Config config =
+      load_config("h100", std::vector<std::string>{"layout.gpcs=1", "layout.tpcs_per_gpc=1", "layout.disabled_tpcs=[]",
+                                                   "l2.size=64KiB", "l2.slices_per_partition=2", "dram.channels=2",
+                                                   "dram.size=64MiB"});
   return config;
 }
 
