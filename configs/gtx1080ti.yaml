@@ -13,6 +13,7 @@ layout:                               # published: 28 SMs in 6 GPCs; which are o
 sm:
   clock_mhz: 1582                     # MHz, published
   divergence: stack                   # published
+  register_bank_ports: 2              # published: it has four banks
 
 ops:                                  # one pipe does floats and integers; intervals are published, latencies assumed
   fp32: {pipe: fma, latency: 6, interval: 1}

@@ -38,6 +38,8 @@ sm:
   register_granule: 256               # registers, published
   guard_latency: 13                   # cycles, measured: the stall count that ptxas writes
   cross_pipe_latency: 1               # cycles, measured
+  register_bank_ports: 1              # measured: an FFMA on three fresh registers takes two cycles
+  operand_window: 3                   # cycles, published for Ampere (Huerta et al.)
   taken_branch_latency: 10            # cycles, fitted: a loop of one FFMA takes 29 a trip
   divergence_latency: 12              # cycles, fitted: a diverged if/else costs 23 more than its sides
   barrier_cycles_per_warp: 2          # cycles, measured
@@ -102,7 +104,8 @@ l1:
   queue_depth: 8                      # assumed
   max_pending_reads: 1024             # lines, assumed
   max_pending_writes: 256             # lines, assumed
-  write_merge_lines: 48               # lines, fitted: structs stored a member at a time reach L2 a third as often
+  write_merge_lines: 16               # lines, fitted: stores to 4 lines merge, to 8 now and then, and to 32 never
+  write_merge_window: 48              # cycles, fitted: structs stored a member at a time reach L2 a third as often
   bulk_copy_latency: 170              # cycles, published (Luo et al.)
 
 instruction_cache:
@@ -142,6 +145,7 @@ l2:
   far_latency: 200                    # cycles, measured
   read_bytes_per_cycle: 64            # published
   write_bytes_per_cycle: 30           # fitted: 2015 bytes an SM cycle in all
+  write_cycles_per_request: 1.55      # L2 cycles, fitted: 41 whole sectors an SM cycle
   fill_bytes_per_cycle: 128           # fitted: writes reach 3283 GB/s
   fabric_bytes_per_cycle: 32          # assumed
   atomic_cycles_per_sector: 1.09      # L2 cycles, fitted: 6.3 lanes a cycle on one line

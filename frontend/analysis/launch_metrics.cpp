@@ -28,7 +28,7 @@ std::string_view stall_meaning(std::string_view reason) {
   static const std::map<std::string_view, std::string_view> kMeanings{
       {"barrier", "waiting at a barrier"},
       {"branch_resolving", "waiting for a branch's target"},
-      {"dispatch_stall", "held back by the dispatch port"},
+      {"dispatch_stall", "waiting for a register bank"},
       {"drain", "ended, with stores under way"},
       {"gmma", "waiting for warpgroup MMA"},
       {"imc_miss", "waiting for the constant cache"},

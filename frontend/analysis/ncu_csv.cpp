@@ -29,7 +29,7 @@ struct Table {
 
   // One past the last column if there is none, which reads as an empty cell.
   size_t column(std::string_view name) const {
-    return static_cast<size_t>(std::ranges::find(header.cells, name) - header.cells.begin());
+    return static_cast<size_t>(std::ranges::find(header.cells, name, trimmed) - header.cells.begin());
   }
   bool has(std::string_view name) const { return column(name) < header.cells.size(); }
 };
@@ -85,7 +85,11 @@ Table read_table(const SourceText& csv) {
       table.header = std::move(row);
     } else if (row.cells.size() > table.column("Kernel Name") &&
                row[0].find_first_not_of(kDigits) == std::string::npos) {
-      if (!closed && trimmed(rest).empty()) throw InputError(csv, {number, 1}, "the file ends in the middle of a row");
+      if (!closed) {
+        throw InputError(
+            csv, {number, 1},
+            trimmed(rest).empty() ? "the file ends in the middle of a row" : "this row ends inside quotes");
+      }
       table.rows.push_back(std::move(row));
     }
   }
@@ -132,7 +136,8 @@ bool uses_decimal_commas(const std::vector<Reading>& readings, char separator) {
   return votes != 0 ? votes > 0 : separator == ';';
 }
 
-std::optional<double> parse_value(std::string_view text, bool decimal_comma) {
+std::optional<double> parse_value(std::string_view text, bool file_has_decimal_commas) {
+  const bool decimal_comma = has_decimal_comma(text).value_or(file_has_decimal_commas);
   std::string plain;
   for (const char c : text) {
     // Groups are set off by the other mark, an apostrophe, or a space, which may be one that does not break.

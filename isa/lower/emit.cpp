@@ -127,7 +127,11 @@ class Emitter::RoutineEmitter {
       machine.writes.push_back(number_of(instruction.results[i].reg));
     }
     for (size_t i = instruction.op_inputs; i < instruction.inputs.size(); ++i) {
-      if (instruction.inputs[i].is_reg()) machine.reads.push_back(number_of(instruction.inputs[i].index));
+      if (!instruction.inputs[i].is_reg()) continue;
+      const Reg reg = instruction.inputs[i].index;
+      if (routine_.files[reg] == File::general && machine.reads.size() < 32)
+        machine.general_reads |= 1U << machine.reads.size();
+      machine.reads.push_back(number_of(reg));
     }
     if (step.guard.is_reg()) machine.guard = number_of(step.guard.index);
     program_.machine.push_back(std::move(machine));

@@ -29,6 +29,7 @@ struct MachineInstruction {
   // Machine registers of every file (general, predicate, uniform), numbered from 0 to Program::machine_registers.
   std::vector<u16> writes;
   std::vector<u16> reads;
+  u32 general_reads = 0;     // a bit for each of the first reads that is of a general register
   std::optional<u16> guard;  // the predicate that it runs under, which must be ready sooner than an operand
 };
 

@@ -97,6 +97,7 @@ class Analysis {
     changed_ = true;
     const u32 meeting = meeting_points_[branch];
     if (meeting != kNone) joins_[meeting] = true;
+    if (meeting != kNone && divided_[branch]) return;  // it lies within a stretch that has been walked
     for (std::vector<u32> work = routine_.blocks[branch].successors; !work.empty();) {
       const u32 b = work.back();
       work.pop_back();

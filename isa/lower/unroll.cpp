@@ -14,6 +14,8 @@ constexpr u32 kLargestWithoutLoads = 18;
 constexpr u32 kLargestWhole = 700;     // a known number of trips, all laid end to end
 constexpr u32 kLargestUnrolled = 300;  // otherwise, the body that they are gathered into
 
+constexpr size_t kMostBlocksAdded = 5000;  // bounds the time to lower generated code with thousands of loops
+
 enum class Test : u8 { less, less_or_equal, differs };  // mirrored when the counter goes down
 
 // do { ...; counter += step; ... } while (counter TEST limit);
@@ -62,7 +64,9 @@ class Unroller {
     for (u32 b = 0; b < routine_.blocks.size(); ++b) {
       if (loops_.is_header(b)) found.erase(loops_.outer(b));
     }
+    const size_t most_blocks = routine_.blocks.size() + kMostBlocksAdded;
     for (auto& [header, loop] : found) {
+      if (routine_.blocks.size() > most_blocks) break;
       if (!has_simple_shape(loop, header) || !find_counter(loop)) continue;
       place_ = routine_.blocks[header].place - 0.25;
       if (const std::optional<u64> trips = count_trips(loop);

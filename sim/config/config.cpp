@@ -78,6 +78,9 @@ void describe(Schema& s, SmConfig& c) {
       .range(1, 1000);
   s.param("cross_pipe_latency", &c.cross_pipe_latency, "cycles", "Added when a result moves to another pipe")
       .range(0, 1000);
+  s.param("register_bank_ports", &c.register_bank_ports, "", "Reads a cycle from each of the two banks").range(1, 4);
+  s.param("operand_window", &c.operand_window, "cycles", "In which an instruction must read its registers")
+      .range(3, 1000);
   s.param("taken_branch_latency", &c.taken_branch_latency, "cycles", "From a taken branch to its target's issue")
       .range(1, 1000);
   s.param("divergence_latency", &c.divergence_latency, "cycles", "Added when a warp turns to other lanes")
@@ -139,7 +142,10 @@ void describe(Schema& s, L1Config& c) {
   s.param("queue_depth", &c.queue_depth, "", "Accesses that a scheduler can have waiting").range(1, 64);
   s.param("max_pending_reads", &c.max_pending_reads, "lines", "Misses in flight").range(1, 65536);
   s.param("max_pending_writes", &c.max_pending_writes, "lines", "Writes and atomics in flight").range(1, 65536);
-  s.param("write_merge_lines", &c.write_merge_lines, "lines", "Recent stores that a partial one can join")
+  s.param("write_merge_lines", &c.write_merge_lines, "lines",
+          "Of the direct-mapped buffer in which partial stores merge")
+      .range(0, 256);
+  s.param("write_merge_window", &c.write_merge_window, "cycles", "For which a later partial store can join a store")
       .range(0, 256);
   s.param("bulk_copy_latency", &c.bulk_copy_latency, "cycles", "The tensor memory accelerator's own")
       .range(0, kLongest);
@@ -185,6 +191,8 @@ void describe(Schema& s, L2Config& c) {
   s.param("far_latency", &c.far_latency, "cycles", "To another partition and back").range(0, kLongest);
   s.param("read_bytes_per_cycle", &c.read_bytes_per_cycle, "bytes/L2 cycle", "Of a slice").range(1, 4096);
   s.param("write_bytes_per_cycle", &c.write_bytes_per_cycle, "bytes/L2 cycle", "Of a slice").range(1, 4096);
+  s.param("write_cycles_per_request", &c.write_cycles_per_request, "L2 cycles", "The least that a write's data takes")
+      .range(0, 1000);
   s.param("fill_bytes_per_cycle", &c.fill_bytes_per_cycle, "bytes/L2 cycle", "Between a slice and DRAM").range(1, 4096);
   s.param("fabric_bytes_per_cycle", &c.fabric_bytes_per_cycle, "bytes/L2 cycle", "From a slice to another partition")
       .range(1, 4096);

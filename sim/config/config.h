@@ -50,6 +50,8 @@ struct SmConfig {
   u32 register_granule = 0;
   u32 guard_latency = 0;
   u32 cross_pipe_latency = 0;
+  u32 register_bank_ports = 0;
+  u32 operand_window = 0;
   u32 taken_branch_latency = 0;
   u32 divergence_latency = 0;
   u32 barrier_cycles_per_warp = 0;
@@ -96,6 +98,7 @@ struct L1Config {
   u32 max_pending_reads = 0;
   u32 max_pending_writes = 0;
   u32 write_merge_lines = 0;
+  u32 write_merge_window = 0;
   u32 bulk_copy_latency = 0;
 };
 
@@ -135,6 +138,7 @@ struct L2Config {
   u32 far_latency = 0;
   double read_bytes_per_cycle = 0;
   double write_bytes_per_cycle = 0;
+  double write_cycles_per_request = 0;
   double fill_bytes_per_cycle = 0;
   double fabric_bytes_per_cycle = 0;
   double atomic_cycles_per_sector = 0;

@@ -283,7 +283,7 @@ void Sm::run(Scheduler& scheduler, Cycle until) {
       queue.move_to(next);
       continue;
     }
-    const Cycle now = queue.now();
+    Cycle now = queue.now();
     const u32 slot = scheduler.policy->pick(queue.ready(), scheduler.last, now);
     const WarpSet bit = WarpSet{1} << slot;
     TimedWarp& warp = *scheduler.warps[slot];
@@ -322,6 +322,11 @@ void Sm::run(Scheduler& scheduler, Cycle until) {
       continue;
     }
 
+    if (op.is_plain) {
+      const Cycle conflict = scheduler.banks.read(op.bank_reads, now, config_.sm);
+      profile.stalls[Stall::dispatch_stall] += conflict;
+      for (const Cycle late = now + conflict; now != late;) queue.move_to(++now);
+    }
     ++profile.executed;
     profile.active_lanes += warp.lane_count;
     scheduler.pipe_free[pipe] = now + op.interval;

@@ -1,6 +1,6 @@
 #include "sim/core/l1_cache.h"
 
-#include <span>
+#include <ranges>
 
 #include "sim/exec/address_space.h"
 
@@ -63,14 +63,16 @@ L1Cache::Lookup L1Cache::read(const Request& request, bool cacheable) {
   return lookup;
 }
 
-// Parts of a sector that are written in quick succession, as by a struct's members, leave as one.
+// Parts of a sector that are written in quick succession, as by a struct's members, leave as one. They meet in a small
+// buffer that is indexed by address, so the rows of a wide matrix push one another out.
 bool L1Cache::merge_write(const Request& request) {
-  if (request.kind != AccessKind::store || request.partial == 0) return false;
-  const size_t reach = std::min<size_t>(outbox.size(), config_.l1.write_merge_lines);
-  for (Request& earlier : std::span(outbox).last(reach)) {
-    if (earlier.line != request.line || earlier.kind != AccessKind::store || (request.sectors & ~earlier.sectors) != 0)
-      continue;
-    if (earlier.time + config_.l1.write_merge_lines < request.time) continue;
+  const u32 entries = config_.l1.write_merge_lines;
+  if (request.kind != AccessKind::store || request.partial == 0 || entries == 0) return false;
+  const u32 entry = request.line % entries;
+  for (Request& earlier : outbox | std::views::reverse | std::views::take(config_.l1.write_merge_window)) {
+    if (earlier.kind != AccessKind::store || earlier.line % entries != entry) continue;
+    if (earlier.line != request.line || earlier.time + config_.l1.write_merge_window < request.time) return false;
+    if ((request.sectors & ~earlier.sectors) != 0) continue;
     earlier.partial &= ~request.sectors;  // as in L2, two parts are taken to make a whole
     return true;
   }

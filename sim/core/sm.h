@@ -59,6 +59,7 @@ class Sm {
     u32 last = 0;
     std::array<Cycle, kPipeNames.size()> pipe_free{};
     std::array<WarpSet, kPipeNames.size()> wanting{};  // queued warps, by the pipe of their next instruction
+    RegisterBanks banks;
     ReadyQueue queue;
     std::array<TimedWarp*, kMostWarpsPerScheduler> warps{};
 

@@ -163,6 +163,8 @@ TimedCode::TimedCode(const Config& config, const Program& program)
       op.work = bank[(op.work >> 16U) - 1] + (op.work & kOffsetInVariable);
     }
     stalls.place(op, instruction);
+    const bool follows_on = op.pc != 0 && !is_target[op.pc] && op.delay <= op.interval + 1;
+    op.bank_reads = bank_reads_of(instruction, follows_on ? &program.machine[op.pc - 1] : nullptr);
 
     if (is_target[op.pc]) ++stretch;
     const auto wait_for = [&](u16 reg) {

@@ -7,6 +7,7 @@
 
 #include "isa/lower/program.h"
 #include "sim/config/config.h"
+#include "sim/core/register_banks.h"
 #include "sim/stats/counters.h"
 
 namespace warpsim {
@@ -24,6 +25,7 @@ struct TimedOp {
   Pipe pipe = Pipe::cbu;
   bool is_plain = true;  // issuing it takes only its pipe
   u8 fetches = 0;
+  BankReads bank_reads{};
 
   static constexpr u8 kStartsLine = 1;     // of the instruction cache
   static constexpr u8 kReadsConstant = 2;  // at `work` in the bank

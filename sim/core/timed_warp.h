@@ -103,12 +103,12 @@ struct AsyncState {
 struct Availability {
   s64 bits = 0;  // later ones compare greater
 
-  static constexpr Availability at(Cycle time, Stall reason) { return {time * 16 + static_cast<s64>(reason)}; }
-  constexpr Cycle time() const { return bits >> 4; }
-  constexpr Stall reason() const { return static_cast<Stall>(bits & 15); }
+  static constexpr Availability at(Cycle time, Stall reason) { return {time * 32 + static_cast<s64>(reason)}; }
+  constexpr Cycle time() const { return bits >> 5; }
+  constexpr Stall reason() const { return static_cast<Stall>(bits & 31); }
   auto operator<=>(const Availability&) const = default;
 };
-static_assert(kStallNames.size() <= 16);
+static_assert(kStallNames.size() <= 32);
 
 struct alignas(64) TimedWarp {
   enum class State : u8 {

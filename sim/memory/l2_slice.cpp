@@ -28,7 +28,7 @@ L2Slice::L2Slice(const Config& config, u32 index, const std::vector<Cycle>& writ
   tag_time_ = from_l2_cycles(1);
   read_time_ = from_l2_cycles(kSectorBytes / l2.read_bytes_per_cycle);
   write_time_ = from_l2_cycles(kSectorBytes / l2.write_bytes_per_cycle);
-
+  write_request_time_ = from_l2_cycles(l2.write_cycles_per_request);
   fill_time_ = from_l2_cycles(kSectorBytes / l2.fill_bytes_per_cycle);
   fabric_time_ = from_l2_cycles(kSectorBytes / l2.fabric_bytes_per_cycle);
   atomic_time_ = from_l2_cycles(l2.atomic_cycles_per_sector);
@@ -141,7 +141,9 @@ void L2Slice::read_at_home(const Request& request, const CacheVisit& visit, Sect
 // Writes and atomics enter at the near partition, and pass through it without stopping.
 Cycle L2Slice::travel_home(const Request& request) {
   const u32 home = request.home, sectors = count_sectors(request.sectors);
-  const Cycle start = use(sides_[request.partition].data, request.time, write_time_ * request.packets());
+  const Fine least = request.kind == AccessKind::store ? write_request_time_ : Fine{};
+  const Cycle start =
+      use(sides_[request.partition].data, request.time, std::max(write_time_ * request.packets(), least));
   if (home == request.partition) return start;
   (*counters_)[Count::l2_fabric_sectors] += sectors;
   return std::max(start, sides_[home].fabric.reserve(request.time, fabric_time_ * sectors));

@@ -74,7 +74,7 @@ class L2Slice {
   const Config& config_;
   const std::vector<Cycle>& write_backlogs_;
   u32 index_;
-  Fine read_time_, write_time_, fill_time_, fabric_time_, tag_time_;
+  Fine read_time_, write_time_, write_request_time_, fill_time_, fabric_time_, tag_time_;
   Fine atomic_time_, atomic_request_time_, same_address_time_, same_address_float_time_;
   std::vector<Side> sides_;
   MissTable<Waiter> misses_;

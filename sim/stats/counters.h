@@ -12,11 +12,12 @@ namespace warpsim {
 // clang-format off
 enum class Stall : u8 {
   selected, not_selected, wait, math_pipe_throttle, short_scoreboard, long_scoreboard, mio_throttle, lg_throttle,
-  barrier, branch_resolving, membar, sleeping, gmma, no_instruction, imc_miss, drain,
+  barrier, branch_resolving, membar, sleeping, gmma, no_instruction, imc_miss, drain, dispatch_stall,
 };
 constexpr auto kStallNames = std::to_array<std::string_view>({
     "selected", "not_selected", "wait", "math_pipe_throttle", "short_scoreboard", "long_scoreboard", "mio_throttle",
     "lg_throttle", "barrier", "branch_resolving", "membar", "sleeping", "gmma", "no_instruction", "imc_miss", "drain",
+    "dispatch_stall",
 });
 // clang-format on
 

@@ -67,8 +67,8 @@ struct PerThread<kFunction> {
 }  // namespace warpsim::cuda
 
 // Exports PerThread<function> under a name. An indirect symbol needs no second copy of the signature.
-#define WARPSIM_PER_THREAD(name, function)                                                                \
-  extern "C" {                                                                                            \
-  static auto* pick_##name() { return &warpsim::cuda::PerThread<&(function)>::call; }                     \
-  decltype(function) name __attribute__((ifunc("pick_" #name))); /* NOLINT(bugprone-macro-parentheses) */ \
+#define WARPSIM_PER_THREAD(name, function)                                                                   \
+  extern "C" {                                                                                               \
+  [[gnu::visibility("hidden")]] auto* pick_##name() { return &warpsim::cuda::PerThread<&(function)>::call; } \
+  decltype(function) name __attribute__((ifunc("pick_" #name))); /* NOLINT(bugprone-macro-parentheses) */    \
   }

@@ -85,6 +85,11 @@ TEST_CASE("a profile reads the same from another locale, a spreadsheet or PowerS
   CHECK(metrics_of(header + "0,k,141\u202f952,\"71,71\"\n") == expected);
   CHECK(metrics_of("ID;Kernel Name;gpc__cycles_elapsed.max;gpu__time_duration.sum\n;;cycle;us\n0;k;141.952;71,71") ==
         expected);
+  CHECK(metrics_of(
+            "ID, Kernel Name, gpc__cycles_elapsed.max, gpu__time_duration.sum\n, , cycle, us\n0, k, 141952, 71.71") ==
+        expected);
+  // A spreadsheet changes only the cells that it took for numbers.
+  CHECK(metrics_of(header + "0,k,141952.00,\"71,71\"\n") == expected);
   CHECK(metrics_of("it said \"hello\n" + header + "==PROF== bye\n0,k,141952,71.71\nResult: 1, 2, 3\n") == expected);
 
   std::string wide = "\xff\xfe";
@@ -97,6 +102,7 @@ TEST_CASE("a profile that is cut short, empty or doubled is refused with its cau
   const std::string header = "\"ID\",\"Kernel Name\",\"gpc__cycles_elapsed.max\"\n";
   CHECK(has(refusal([&] { metrics_of(header + R"("0","k","141,9)"); }), "p.csv:2:1: error: the file ends"));
   CHECK(has(refusal([&] { metrics_of(header + R"("0","k","n/a")"); }), "no metric has a value"));
+  CHECK(has(refusal([&] { metrics_of(header + "0,k,\"14\n1\"\n"); }), "p.csv:2:1: error: this row ends"));
   CHECK(has(refusal([&] { metrics_of(header + header); }), "a second profile"));
   CHECK(has(refusal([] { metrics_of("==ERROR== ERR_NVGPUCTRPERM - no permission\n"); }), "ERR_NVGPUCTRPERM"));
 }

@@ -1,4 +1,7 @@
+#include "sim/config/load.h"
+#include "sim/core/fetch_path.h"
 #include "sim/core/ready_queue.h"
+#include "sim/core/register_banks.h"
 #include "tests/support/catch.h"
 #include "tests/support/kernel_rig.h"
 
@@ -61,6 +64,48 @@ TEST_CASE("a dependent chain goes at its pipe's latency, and many warps at its r
   // A greedy scheduler would leave its last warps to finish alone.
   KernelRig fair({"instruction_cache.miss_latency=0", "sm.scheduler=lrr"});
   CHECK(cycles_per(fair, ex2, 1024) == Approx(64).margin(0.1));
+}
+
+TEST_CASE("a register bank gives one operand a cycle, and the reuse cache gives its own for nothing") {
+  const Config config = load_config("h100", {});
+  const auto cycles_each = [&](BankReads reads) {
+    RegisterBanks banks;
+    Cycle now = 0;
+    for (int i = 0; i < 100; ++i) now += 1 + banks.read(reads, now, config.sm);
+    return static_cast<double>(now) / 100;
+  };
+  const MachineInstruction fma{.writes = {1}, .reads = {1, 2, 3}, .general_reads = 0b111};
+  const MachineInstruction neighbour{.writes = {4}, .reads = {4, 2, 5}, .general_reads = 0b111};
+  CHECK(cycles_each(bank_reads_of(fma, nullptr)) == Approx(2).margin(0.03));
+  CHECK(cycles_each({1, 1}) == 1);
+  const BankReads after_neighbour = bank_reads_of(fma, &neighbour);
+  CHECK(after_neighbour[0] + after_neighbour[1] == 2);
+}
+
+TEST_CASE("a loop that outgrows the instruction cache waits for it on every trip") {
+  const Config config = load_config("h100", {});
+  const auto second_trip = [&](u64 bytes) {
+    FetchPath path(config, false);
+    const auto trip = [&](Cycle now) {
+      for (u32 line = 0; line < bytes / config.instruction_cache.line.count; ++line)
+        now = path.instructions(0, line, now);
+      return now;
+    };
+    const Cycle first = trip(0);
+    return trip(first) - first;
+  };
+  const u64 size = config.instruction_cache.size.count;
+  CHECK(second_trip(size / 2) == 0);
+  CHECK(second_trip(2 * size) > 0);
+  CHECK(second_trip(8 * size) > 2 * 4 * second_trip(2 * size));
+}
+
+TEST_CASE("a constant comes from memory once, and its neighbours from nearer") {
+  const Config config = load_config("h100", {});
+  FetchPath path(config, true);
+  CHECK(path.constant(0, 0) > 600);
+  CHECK(path.constant(4, 1000) == 1000);
+  CHECK(path.constant(64, 1000) == 1000 + config.constant_cache.miss_latency);
 }
 
 TEST_CASE("a barrier takes 12 cycles and 2 for each warp") {

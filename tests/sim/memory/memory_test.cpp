@@ -86,12 +86,14 @@ TEST_CASE("L1 fetches only the sectors that are neither there nor on their way")
   CHECK(rig.load(7, 0b0011, 400).fetched == 0b0010);
 }
 
-TEST_CASE("partial stores to one line leave L1 as one") {
+TEST_CASE("partial stores to one line leave L1 as one, unless another line takes its place in the buffer") {
   L1Rig rig;
+  const auto [pitch, leaving] = GENERATE(std::pair(1U, 2U), std::pair(32U, 8U));
   for (Cycle time = 0; time < 4; ++time) {
-    rig.l1.write({.time = time, .line = 7, .kind = AccessKind::store, .sectors = 0xf, .partial = 0xf}, true);
+    for (const LineNumber line : {7U, 7 + pitch})
+      rig.l1.write({.time = time, .line = line, .kind = AccessKind::store, .sectors = 0xf, .partial = 0xf}, true);
   }
-  CHECK(rig.l1.outbox.size() == 1);
+  CHECK(rig.l1.outbox.size() == leaving);
 }
 
 TEST_CASE("the stride prefetcher runs ahead once a stride repeats") {
@@ -152,6 +154,18 @@ TEST_CASE("writes stay in L2 until a set has too many, and a partial sector is t
   }
   CHECK(rig.ledger[0][Count::dram_write_sectors] == 2);
   CHECK(rig.ledger[0][Count::dram_read_sectors] == 1);
+}
+
+TEST_CASE("a write of one sector costs more than a quarter of a line, and part of one takes a second packet") {
+  const auto busy_with = [](SectorMask sectors, SectorMask partial) {
+    L2Rig rig;
+    rig.ask({.line = 5, .kind = AccessKind::store, .sectors = sectors, .partial = partial}, 0);
+    return static_cast<double>(rig.ledger[0][Count::l2_busy_cycles_x256]);
+  };
+  const double line = busy_with(kAllSectors, 0);
+  CHECK(busy_with(0b0011, 0) == Approx(line / 2));
+  CHECK(busy_with(0b0001, 0) == Approx(line * 15 / 41).epsilon(0.05));
+  CHECK(busy_with(0b0001, 0b0001) == Approx(line / 2));
 }
 
 struct DramRun {

@@ -1,0 +1,33 @@
+// A scheduler's register file has two banks. An instruction whose operands cannot all be read soon after its issue
+// holds the scheduler up.
+#pragma once
+
+#include <algorithm>
+#include <array>
+
+#include "isa/lower/program.h"
+#include "sim/config/config.h"
+#include "sim/time.h"
+
+namespace warpsim {
+
+using BankReads = std::array<u8, 2>;
+
+// `before` is the instruction that issues just ahead of it, if any; the reuse cache keeps that one's operands.
+BankReads bank_reads_of(const MachineInstruction& instruction, const MachineInstruction* before);
+
+class RegisterBanks {
+ public:
+  // Returns the cycles by which the instruction is late.
+  Cycle read(BankReads reads, Cycle now, const SmConfig& config) {
+    const s64 ports = config.register_bank_ports;
+    for (const size_t bank : {0U, 1U}) taken_[bank] = std::max(taken_[bank], now * ports) + reads[bank];
+    const s64 excess = std::max(taken_[0], taken_[1]) - (now + config.operand_window) * ports;
+    return excess <= 0 ? 0 : (excess + ports - 1) / ports;
+  }
+
+ private:
+  std::array<s64, 2> taken_{};  // each bank's read slots, since time began
+};
+
+}  // namespace warpsim
