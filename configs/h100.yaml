@@ -104,7 +104,7 @@ l1:
   queue_depth: 8                      # assumed
   max_pending_reads: 1024             # lines, assumed
   max_pending_writes: 256             # lines, assumed
-  write_merge_lines: 16               # lines, fitted: stores to 4 lines merge, to 8 now and then, and to 32 never
+  write_merge_lines: 32               # lines, fitted with the next to the sectors that reach L2
   write_merge_window: 48              # cycles, fitted: structs stored a member at a time reach L2 a third as often
   bulk_copy_latency: 170              # cycles, published (Luo et al.)
 
@@ -131,7 +131,7 @@ crossbar:
   gpc_read_bytes_per_cycle: 546       # measured
   gpc_write_bytes_per_cycle: 394      # measured
   cycles_per_request: 1               # cycles, measured
-  merge_group: 18                     # SMs, fitted: all SMs reading the same data get 9800 bytes a cycle
+  merge_group: 18                     # SMs, fitted to the L2 reads of matrix products
 
 l2:
   size: 50MiB                         # measured

@@ -13,8 +13,15 @@ namespace warpsim {
 
 using BankReads = std::array<u8, 2>;
 
-// `before` is the instruction that issues just ahead of it, if any; the reuse cache keeps that one's operands.
-BankReads bank_reads_of(const MachineInstruction& instruction, const MachineInstruction* before);
+// Takes a program's instructions in order, and says what each reads from the banks.
+class BankAssigner {
+ public:
+  // `before` is the instruction that issues just ahead of it, if any; the reuse cache keeps that one's operands.
+  BankReads reads_of(const MachineInstruction& instruction, const MachineInstruction* before);
+
+ private:
+  s32 lean_ = 0;  // reads of the first bank so far, less those of the second
+};
 
 class RegisterBanks {
  public:

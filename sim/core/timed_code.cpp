@@ -152,6 +152,7 @@ TimedCode::TimedCode(const Config& config, const Program& program)
   const std::vector<u32> bank = places_in_bank(*program.module);
   std::vector<u32> settled_in(scoreboard_size);  // the stretch of straight code in which it was last waited for
   u32 stretch = 1;
+  BankAssigner banks;
   StallCounter stalls(config, program.machine_registers);
   for (const MachineInstruction& instruction : program.machine) {
     TimedOp op = time_alone(config, instruction);
@@ -164,7 +165,7 @@ TimedCode::TimedCode(const Config& config, const Program& program)
     }
     stalls.place(op, instruction);
     const bool follows_on = op.pc != 0 && !is_target[op.pc] && op.delay <= op.interval + 1;
-    op.bank_reads = bank_reads_of(instruction, follows_on ? &program.machine[op.pc - 1] : nullptr);
+    op.bank_reads = banks.reads_of(instruction, follows_on ? &program.machine[op.pc - 1] : nullptr);
 
     if (is_target[op.pc]) ++stretch;
     const auto wait_for = [&](u16 reg) {

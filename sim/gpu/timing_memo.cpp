@@ -48,6 +48,9 @@ void TimingMemo::record(Key key, const Launch& launch, Timing timing) {
   const auto gap = static_cast<double>(std::abs(last.cycles - timing.cycles)) /
                    static_cast<double>(std::max<Cycle>(timing.cycles, 1));
   if (gap > kAgreement) return;
+  // One agreement may be a pause in the caches' warming.
+  entries_[key].agreed = true;
+  if (!last.agreed) return;
   timing.error += gap;
   entries_[key].confirmed = std::make_shared<const Timing>(std::move(timing));
 }

@@ -8,7 +8,7 @@
 namespace warpsim {
 
 // The timings of earlier launches. One stands for the next when the kernel, its shape, its arguments and the launch
-// before it are the same, and it has already come out the same twice running.
+// before it are the same, and it has already come out the same three times running.
 class TimingMemo {
  public:
   using Key = u64;
@@ -25,6 +25,7 @@ class TimingMemo {
     std::shared_ptr<const Program> program;  // so that no other takes its address
     Cycle cycles = 0;
     Counters counters;
+    bool agreed = false;  // with the one before
     std::shared_ptr<const Timing> confirmed;
   };
 

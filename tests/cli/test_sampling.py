@@ -118,7 +118,7 @@ class Sampling(CommandTest):
         self.assert_close(estimated, whole, INSTRUCTIONS, 0.1)
 
     def test_a_repeated_launch_reuses_a_confirmed_timing(self) -> None:
-        whole, reused = (self.launches(mode, blocks=100, repeat=8) for mode in ("timing", "sampled"))
+        whole, reused = (self.launches(mode, blocks=100, repeat=16) for mode in ("timing", "sampled"))
         self.assertEqual([launch["sampling"]["timed_share"] for launch in reused[:3]], [1, 1, 1])
         self.assertEqual(reused[-1]["sampling"]["timed_share"], 0)
         self.assert_close(reused[-1], whole[-1], CYCLES, 0.02)

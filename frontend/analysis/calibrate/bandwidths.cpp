@@ -106,7 +106,7 @@ double loaded_bandwidth(Rig& rig, u32 warps_per_sm, u32 loads) {
               keep_vectors(loads) + "mad.wide.u32 %data, %keep, %zero, %data;";
   Kernel kernel{rig.compile(loop), blocks_per_sm * rig.sm_count(), warps_per_sm * kWarpSize / blocks_per_sm, 0, row};
   const u32 most = static_cast<u32>(rig.area_bytes() / 3 / in_flight);
-  const u32 rounds = std::min(most, rig.effort(static_cast<u32>(std::clamp<u64>(8 * kMiB / in_flight, 2, 16)), 200));
+  const u32 rounds = std::min(most, rig.effort(static_cast<u32>(std::clamp<u64>(24 * kMiB / in_flight, 4, 24)), 200));
   const auto ns = [&](u32 count) {
     kernel.data = rig.fresh(count * in_flight);
     return rig.queued_ns([&] { rig.launch(kernel, count); });
@@ -124,9 +124,12 @@ double strided_words_per_ns(Rig& rig, bool writes, u32 stride) {
       (writes ? "st.global.u32 [%data], %global;"
               : "ld.global.u32 %x0, [%data]; setp.eq.u32 %p, %x0, 0x12345679; @%p st.global.u32 [%out], %x0;"));
   const u32 blocks = static_cast<u32>(bytes / stride / kStreamThreads);
-  const auto run = [&] { rig.launch({module, blocks, kStreamThreads, rig.fresh(bytes, 1), stride}); };
-  run();
-  return static_cast<double>(blocks) * kStreamThreads / rig.device_ns(run);
+  const auto ns = [&](u32 count) {
+    return rig.device_ns([&] { rig.launch({module, count, kStreamThreads, rig.fresh(bytes, 1), stride}); });
+  };
+  ns(blocks);
+  const double whole_ns = ns(blocks);
+  return static_cast<double>(blocks - 1) * kStreamThreads / (whole_ns - ns(1));
 }
 
 // The strides are arguments, so that the compiler cannot merge a warp's updates of one address.

@@ -76,9 +76,9 @@ TEST_CASE("a register bank gives one operand a cycle, and the reuse cache gives 
   };
   const MachineInstruction fma{.writes = {1}, .reads = {1, 2, 3}, .general_reads = 0b111};
   const MachineInstruction neighbour{.writes = {4}, .reads = {4, 2, 5}, .general_reads = 0b111};
-  CHECK(cycles_each(bank_reads_of(fma, nullptr)) == Approx(2).margin(0.03));
+  CHECK(cycles_each(BankAssigner().reads_of(fma, nullptr)) == Approx(2).margin(0.03));
   CHECK(cycles_each({1, 1}) == 1);
-  const BankReads after_neighbour = bank_reads_of(fma, &neighbour);
+  const BankReads after_neighbour = BankAssigner().reads_of(fma, &neighbour);
   CHECK(after_neighbour[0] + after_neighbour[1] == 2);
 }
 
