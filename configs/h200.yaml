@@ -5,7 +5,7 @@ name: h200
 device: NVIDIA H200
 
 dispatch:
-  start_ns: 780                       # ns, measured: a queued launch takes 520 less than on the H100
+  start_ns: 660                       # ns, fitted: an empty kernel takes 740 less than on the H100, and a tiny one 500
 
 crossbar:
   gpc_read_bytes_per_cycle: 635       # measured

@@ -6,6 +6,7 @@ import math
 import re
 import subprocess
 import sys
+import tempfile
 import unittest
 from pathlib import Path
 
@@ -139,6 +140,16 @@ class Example(unittest.TestCase):
             trace = json.loads((ROOT / f"traces/triton/add_block{size}.h100.json").read_text())
             real_ns = trace["launches"][0]["metrics"]["gpu__time_duration.sum"]
             self.assertAlmostEqual(1000 * float(microseconds) / real_ns, 1, delta=0.15, msg=f"BLOCK_SIZE {size}")
+
+    def test_the_readmes_ten_lines_run(self) -> None:
+        (lines,) = re.findall(r"```python\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)
+        with tempfile.TemporaryDirectory() as folder:
+            script = Path(folder, "readme.py")
+            script.write_text(lines.replace("1 << 22", "1 << 16"))
+            printed = subprocess.run([sys.executable, script], check=True, stdout=subprocess.PIPE, text=True).stdout
+        times = [float(line.split()[1]) for line in printed.splitlines()]
+        self.assertEqual(len(times), 5)
+        self.assertGreater(times[0], times[3])
 
 
 if __name__ == "__main__":
