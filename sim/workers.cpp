@@ -7,12 +7,31 @@
 
 #include <algorithm>
 #include <optional>
+#include <thread>
+#include <vector>
 
 namespace warpsim {
 namespace {
 
 constexpr u32 kMostJobs = 256;
 constexpr size_t kPiecesPerThread = 16;  // items differ widely in their work
+
+// ThreadSanitizer cannot see the hand-overs inside a system's TBB, and would report each as a race.
+#ifdef __SANITIZE_THREAD__
+constexpr bool kUsesPlainThreads = true;
+#else
+constexpr bool kUsesPlainThreads = false;
+#endif
+
+void on_plain_threads(size_t items, u32 count, const std::function<void(size_t, u32)>& body) {
+  std::vector<std::jthread> threads;
+  threads.reserve(count);
+  for (u32 worker = 0; worker < count; ++worker) {
+    threads.emplace_back([&, worker] {
+      for (size_t item = worker; item < items; item += count) body(item, worker);
+    });
+  }
+}
 
 u32 cores() { return static_cast<u32>(tbb::info::default_concurrency()); }
 
@@ -34,6 +53,7 @@ void Workers::for_each(size_t items, bool worthwhile, const std::function<void(s
     for (size_t item = 0; item < items; ++item) body(item, 0);
     return;
   }
+  if (kUsesPlainThreads) return on_plain_threads(items, count_, body);
   if (!arena_) arena_ = std::make_unique<Arena>(count_);
   arena_->threads.execute([&] {
     const auto run = [&](const tbb::blocked_range<size_t>& range) {
