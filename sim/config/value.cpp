@@ -114,7 +114,10 @@ void assign_policy_parameter(const Parameter& policy, const std::string& name, c
 }
 
 std::map<std::string, double> policy_parameters(const Parameter& policy) {
-  auto values = std::get<PolicyChoice*>(policy.field)->parameters;
+  const PolicyChoice& choice = *std::get<PolicyChoice*>(policy.field);
+  auto values = choice.parameters;
+  // A saved report may name a policy that only its author's build has.
+  if (!policies_of_kind(policy.policy_kind).contains(choice.name)) return values;
   for (const PolicyParameter& declared : chosen_policy(policy).parameters) {
     values.emplace(declared.name, declared.default_value);
   }

@@ -170,8 +170,7 @@ AccessRecord& record_access(Executor& executor, const Op& op, const AddressPatte
     passes = executor.banks().passes(pattern, bytes, route != Route::global && kind == AccessKind::load);
   }
   const bool in_shared = route == Route::shared || route == Route::remote_shared;
-  if (is_atomic && in_shared && !op.access.aggregated)
-    passes = std::max(passes, count_bank_turns(pattern));
+  if (is_atomic && in_shared && !op.access.aggregated) passes = std::max(passes, count_bank_turns(pattern));
 
   const u32 place_in_trace = executor.warp().trace.size();
   AccessRecord& record = executor.record(op, route, kind);
