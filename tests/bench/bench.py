@@ -122,7 +122,9 @@ def threads(bench: Bench) -> None:
     counts = sorted({2, os.cpu_count() or 2} - {1})
     for mode in MODES[:2]:
         for kind, (name, scale) in KINDS.items():
-            one, *many = (bench.workload(name, scale, mode, jobs) for jobs in [1, *counts])
+            # Functional runs must be larger to outlast starting the process.
+            size = scale * (10 if mode == "functional" and kind != "tensor" else 1)
+            one, *many = (bench.workload(name, size, mode, jobs) for jobs in [1, *counts])
             if any(run.report["launches"] != one.report["launches"] for run in many):
                 sys.exit(f"{name} in {mode} mode depends on the number of threads")
             gains = [f"{jobs}: {one.wall_seconds / run.wall_seconds:.2f}" for jobs, run in zip(counts, many)]
