@@ -61,8 +61,12 @@ class Library {
 
   bool is_our_drop_in() const;
 
-  // Arguments must have the very types of the function's parameters.
+  // Arguments must have the very types of the function's parameters. Without CUDA's headers its enums and handles
+  // are ints and void pointers here, which UBSan would take for another function's.
   template <class... Arguments>
+#ifdef __clang__
+  [[clang::no_sanitize("function")]]
+#endif
   Status try_call(const char* function, Arguments... arguments) const {
     return reinterpret_cast<Status (*)(Arguments...)>(find(function))(arguments...);
   }

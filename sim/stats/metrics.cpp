@@ -104,7 +104,8 @@ class Deriver {
     }
     percent("sm__throughput.avg.pct_of_peak_sustained_elapsed", busiest, slots);
     for (size_t reason = 0; reason < kStallNames.size(); ++reason) {
-      if (static_cast<Stall>(reason) == Stall::imc_miss) continue;  // constant operands always hit here
+      if (static_cast<Stall>(reason) == Stall::imc_miss)
+        continue;  // misses on parameters, which are most, are not modelled
       ratio("smsp__average_warps_issue_stalled_" + std::string(kStallNames[reason]) + "_per_issue_active.ratio",
             static_cast<double>(stalls.values[reason]), issued);
     }
