@@ -12,6 +12,7 @@ namespace {
 
 constexpr u64 kInstructionsWorthThreads = 1000;  // in an epoch
 constexpr size_t kStoresWorthThreads = 512;      // lines
+constexpr size_t kRunsPerThread = 16;            // of SMs
 constexpr size_t kStoresWorthOverlap = 64;
 constexpr u64 kEpochsPerTimeOut = 64;   // of a suspended try_wait
 constexpr u64 kEpochsPerPeriod = 1024;  // of the spin watch
@@ -84,6 +85,20 @@ void Gpu::Machine::run_node(Node& node, u32 worker) {
   }
 }
 
+// It looks ahead only among its own nodes, since another thread may be changing the rest.
+void Gpu::Machine::run_nodes(std::span<Node* const> nodes, u32 worker) {
+  for (size_t i = 0; i < nodes.size(); ++i) {
+    if (nodes[i]->functional_blocks == 0) {
+      if (i + 2 < nodes.size() && nodes[i + 2]->sm) nodes[i + 2]->sm->prefetch_self();
+      if (i + 1 < nodes.size() && nodes[i + 1]->sm) {
+        nodes[i + 1]->sm->prefetch_parts();
+        prefetch_all(inboxes_[nodes[i + 1]->executor.sm()]);
+      }
+    }
+    run_node(*nodes[i], worker);
+  }
+}
+
 void Gpu::Machine::run_epoch(bool host_may_act) {
   const Cycle until = now_ + epoch_;
   admit_launches();
@@ -100,14 +115,10 @@ void Gpu::Machine::run_epoch(bool host_may_act) {
     functional_blocks += node.functional_blocks;
   }
   const bool worthwhile = last_work_ >= kInstructionsWorthThreads || 2 * functional_blocks >= nodes_.size();
-  workers_.for_each(awake_.size(), worthwhile, [this](size_t i, u32 worker) {
-    if (awake_[i]->functional_blocks != 0) return run_node(*awake_[i], worker);
-    if (i + 2 < awake_.size() && awake_[i + 2]->sm) awake_[i + 2]->sm->prefetch_self();
-    if (i + 1 < awake_.size() && awake_[i + 1]->sm) {
-      awake_[i + 1]->sm->prefetch_parts();
-      prefetch_all(inboxes_[awake_[i + 1]->executor.sm()]);
-    }
-    run_node(*awake_[i], worker);
+  const size_t each =
+      worthwhile && workers_.count() > 1 ? ceil_div(awake_.size(), kRunsPerThread * workers_.count()) : awake_.size();
+  workers_.for_each(awake_.empty() ? 0 : ceil_div(awake_.size(), each), worthwhile, [&](size_t run, u32 worker) {
+    run_nodes(std::span(awake_).subspan(run * each, std::min(each, awake_.size() - run * each)), worker);
   });
 
   const size_t stores = gather_logs();

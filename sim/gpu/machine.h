@@ -40,6 +40,7 @@ class Gpu::Machine {
 
   // machine.cpp
   void run_epoch(bool host_may_act);
+  void run_nodes(std::span<Node* const> nodes, u32 worker);
   void run_node(Node& node, u32 worker);
   void advance_memory();
   size_t gather_logs();
