@@ -311,7 +311,13 @@ void Sm::run(Scheduler& scheduler, Cycle until) {
     scheduler.throttled &= ~bit;
     const bool bursts = warp.segment_end == nullptr;
     if (bursts && !run_burst(warp, now)) {
-      profile.stalls[Stall::not_selected] += waited;
+      // If it only ran operations that are no instruction, its wait goes on, and is charged when it issues.
+      if (warp.op == &op && warp.state == State::queued && warp.ready == now) {
+        warp.ready -= waited;
+        if (for_pipe != 0) scheduler.throttled |= bit;
+      } else {
+        profile.stalls[Stall::not_selected] += waited;
+      }
       continue;
     }
     profile.stalls[Stall::not_selected] += waited - for_pipe;
