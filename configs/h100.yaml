@@ -15,7 +15,7 @@ layout:                               # measured: six GPCs of 16 SMs and two of 
   disabled_tpcs: [1, 1, 1, 1, 1, 1]
 
 dispatch:
-  placer: spread                      # measured: a block for each TPC, then for each SM, before any doubles up
+  placer: spread                      # measured: even over TPCs and SMs, and numbered GPC by GPC
   cycles_per_block: 1.1965            # cycles, measured
   cycles_per_warp: 2                  # cycles, measured
   cycles_per_new_sm: 10               # cycles, fitted: no_instruction stalls of a first wave
@@ -131,7 +131,9 @@ crossbar:
   gpc_read_bytes_per_cycle: 546       # measured
   gpc_write_bytes_per_cycle: 394      # measured
   cycles_per_request: 1               # cycles, measured
-  merge_group: 18                     # SMs, fitted to the L2 reads of matrix products
+  merge_group: 4                      # reads, measured: five SMs that read a line at once make two accesses
+  merge_window: 55                    # cycles, measured: a second SM's read joins at 50 cycles' lag, and not at 100
+  merge_entries: 256                  # reads, fitted to the L2 reads of matrix products
 
 l2:
   size: 50MiB                         # measured

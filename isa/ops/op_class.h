@@ -44,6 +44,9 @@ constexpr u32 kJumps = 1;
 
 // A place in the const Module::variables[variable].
 constexpr u32 constant_work(u32 variable, u16 offset) { return (variable + 1) << 16U | offset; }
+constexpr bool is_constant_work(u32 work) { return work >> 16U != 0; }
+constexpr u32 constant_variable_of(u32 work) { return (work >> 16U) - 1; }
+constexpr u16 constant_offset_of(u32 work) { return static_cast<u16>(work); }
 
 enum class AsyncGroup : u8 { copy, bulk, warpgroup };
 

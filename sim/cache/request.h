@@ -53,6 +53,11 @@ struct Reply {
   u32 token = 0;
   ServedBy served_by = ServedBy::l2;
   AccessKind kind = AccessKind::load;
+  bool is_merged = false;  // it shares an earlier reply's way into the GPC
 };
+
+// A token that L2 sees has the GPC's number above this many bits.
+constexpr u32 kTokenBitsInGpc = 26;
+constexpr u32 gpc_of(u32 token) { return token >> kTokenBitsInGpc; }
 
 }  // namespace warpsim

@@ -114,7 +114,7 @@ class SectorCache {
   u8* marks_of(u32 set) const { return reinterpret_cast<u8*>(start_of(set) + marks_at_); }
   SetState& state_of(u32 set) const { return *reinterpret_cast<SetState*>(start_of(set) + state_at_); }
 
-  u32 sets_;
+  Divisor sets_;
   u32 ways_;
   size_t marks_at_, state_at_, lines_at_, set_bytes_;
   std::unique_ptr<HostLine[]> blocks_;

@@ -174,8 +174,11 @@ void describe(Schema& s, CrossbarConfig& c) {
   s.param("gpc_read_bytes_per_cycle", &c.gpc_read_bytes_per_cycle, "bytes/cycle", "Into a GPC").range(1, 8192);
   s.param("gpc_write_bytes_per_cycle", &c.gpc_write_bytes_per_cycle, "bytes/cycle", "Out of a GPC").range(1, 8192);
   s.param("cycles_per_request", &c.cycles_per_request, "cycles", "Between two requests out of an SM").range(0.01, 1000);
-  s.param("merge_group", &c.merge_group, "SMs", "Neighbours whose reads of one line merge in flight; 0 for none")
-      .range(0, 512);
+  s.param("merge_group", &c.merge_group, "reads", "Of one line by a GPC, that L2 can answer as one; 0 for no merging")
+      .range(0, 256);
+  s.param("merge_window", &c.merge_window, "cycles", "For which a read that hits in L2 can be joined")
+      .range(0, kLongest);
+  s.param("merge_entries", &c.merge_entries, "reads", "That a slice of L2 keeps open to be joined").range(1, 4096);
 }
 
 void describe(Schema& s, L2Config& c) {

@@ -124,6 +124,8 @@ struct CrossbarConfig {
   double gpc_write_bytes_per_cycle = 0;
   double cycles_per_request = 0;
   u32 merge_group = 0;
+  u32 merge_window = 0;
+  u32 merge_entries = 0;
 };
 
 struct L2Config {
@@ -195,6 +197,7 @@ struct Config {
 
   const OpTiming& timing_of(OpClass op_class) const { return ops[static_cast<size_t>(op_class)]; }
   double cycles_per_ns() const { return sm.clock_mhz / 1000; }
+  u32 near_l2_round_trip() const { return 2 * crossbar.latency + l2.latency; }
   Target target() const { return {compute_capability, sm.max_registers_per_thread, sm.registers, sm.max_threads}; }
 };
 

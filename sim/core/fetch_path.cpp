@@ -21,7 +21,7 @@ Cycle with_next(u64 line, Cycle now, Fetch fetch) {
 
 FetchPath::FetchPath(const Config& config, bool cold)
     : config_(config),
-      l2_latency_(2 * config.crossbar.latency + config.l2.latency +
+      l2_latency_(config.near_l2_round_trip() +
                   config.l2.far_latency * (config.l2.partitions - 1) / config.l2.partitions),
       first_latency_(l2_latency_),
       instructions_(config.instruction_cache.size.count / config.instruction_cache.line.count),

@@ -14,6 +14,17 @@ std::span<const LineAccess> lines_of(const AccessRecord& record) {
 
 bool is_bulk(Route route) { return route == Route::bulk_load || route == Route::bulk_store; }
 
+// Shared memory has no float atomics, so ptxas loops until each lane's compare-and-swap has won.
+bool is_swap_loop(const AccessRecord& record) { return record.kind == AccessKind::atomic && record.float_atomic; }
+
+u32 shared_latency(const SharedConfig& shared, const AccessRecord& record) {
+  if (is_swap_loop(record)) return 2 * shared.atomic_latency + shared.float_atomic_cycles * (record.repeats - 1);
+  const u32 first_pass = record.kind == AccessKind::atomic ? shared.atomic_latency : shared.latency;
+  const u32 widths = record.kind == AccessKind::load && !record.is_matrix ? std::max<u32>(record.ideal_passes, 1) : 1;
+  return first_pass + shared.latency_per_pass * (std::max<u32>(record.passes, 1) - 1) +
+         shared.latency_per_wide_pass * (widths - 1);
+}
+
 }  // namespace
 
 LoadStoreUnit::LoadStoreUnit(const Config& config, const SimOptions& options, u32 sm, PolicyCounters& policy_counters)
@@ -80,16 +91,10 @@ Cycle LoadStoreUnit::access(TimedWarp& warp, const AccessRecord& record, Cycle a
 }
 
 Cycle LoadStoreUnit::access_shared(TimedWarp& warp, const AccessRecord& record, Cycle arrival) {
-  const SharedConfig& shared = config_.shared;
-  // The card has no float atomics here, so ptxas loops until each lane's compare-and-swap has won.
-  const bool loops = record.kind == AccessKind::atomic && record.float_atomic;
+  const bool loops = is_swap_loop(record);
   const u32 passes = loops ? kPassesPerSwapLoop * record.passes : record.passes;
   const Cycle start = occupy(arrival, passes);
-  const u32 widths = record.kind == AccessKind::load && !record.is_matrix ? std::max<u32>(record.ideal_passes, 1) : 1;
-  const Cycle done = start + (loops ? 2 * shared.atomic_latency + shared.float_atomic_cycles * (record.repeats - 1)
-                                    : (record.kind == AccessKind::atomic ? shared.atomic_latency : shared.latency) +
-                                          shared.latency_per_pass * (std::max(passes, 1U) - 1) +
-                                          shared.latency_per_wide_pass * (widths - 1));
+  const Cycle done = start + shared_latency(config_.shared, record);
   set_results(warp, *warp.op, Availability::at(done, Stall::short_scoreboard));
   if (loops) warp.hold_until(done, Stall::short_scoreboard);
   warp.accesses_left = std::max(warp.accesses_left, start + passes);

@@ -13,7 +13,6 @@ constexpr u32 kInstructionBytes = 16;
 constexpr Cycle kWriteBack = 3;  // from when a result can be forwarded to when it is in its register
 constexpr u16 kNoSlot = 0xffff;
 constexpr size_t kMostSlotsListed = 255;
-constexpr u32 kOffsetInVariable = 0xffff;  // of constant_work()
 
 bool has_fixed_latency(OpClass op_class) { return op_class < OpClass::transcendental; }
 
@@ -159,9 +158,9 @@ TimedCode::TimedCode(const Config& config, const Program& program)
     op.pc = static_cast<u32>(ops.size());
     op.slots = static_cast<u32>(slots.size());
     if (op.pc % ops_per_line == 0) op.fetches |= TimedOp::kStartsLine;
-    if ((op.op_class == OpClass::uniform || op.op_class == OpClass::constant_load) && op.work > kOffsetInVariable) {
+    if ((op.op_class == OpClass::uniform || op.op_class == OpClass::constant_load) && is_constant_work(op.work)) {
       op.fetches |= TimedOp::kReadsConstant;
-      op.work = bank[(op.work >> 16U) - 1] + (op.work & kOffsetInVariable);
+      op.work = bank[constant_variable_of(op.work)] + constant_offset_of(op.work);
     }
     stalls.place(op, instruction);
     const bool follows_on = op.pc != 0 && !is_target[op.pc] && op.delay <= op.interval + 1;

@@ -15,6 +15,9 @@ class BlockPlacer : public Wakeable {
     std::span<const SmSite> sites;  // by %smid
   };
 
+  // Before the first block of a launch is placed.
+  virtual void on_launch(u64 /*blocks*/, u32 /*blocks_per_cluster*/) {}
+
   // An SM with room. `room` has, for each, how many more blocks of this launch fit; one at least is not 0. A cluster's
   // other blocks follow its first within the GPC.
   virtual u32 place(std::span<const u16> room, u64 block, Cycle now) = 0;

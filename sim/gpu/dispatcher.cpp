@@ -70,6 +70,7 @@ bool Dispatcher::has_work(Cycle now) const {
 bool Dispatcher::choose_sms(BlockQueue& queue, Cycle now) {
   if (queue.total_room < queue.cluster_blocks) return false;
   placer_->wake_if_due(now);
+  if (queue.next == 0) placer_->on_launch(queue.clusters * queue.cluster_blocks, queue.cluster_blocks);
   if (queue.cluster_blocks == 1) {
     chosen_.assign(1, placer_->place(queue.room, queue.next, now));
     return true;

@@ -12,7 +12,6 @@ namespace {
 
 constexpr u64 kInstructionsWorthThreads = 1000;  // in an epoch
 constexpr size_t kStoresWorthThreads = 512;      // lines
-constexpr size_t kRunsPerThread = 16;            // of SMs
 constexpr size_t kStoresWorthOverlap = 64;
 constexpr u64 kEpochsPerTimeOut = 64;   // of a suspended try_wait
 constexpr u64 kEpochsPerPeriod = 1024;  // of the spin watch
@@ -115,10 +114,8 @@ void Gpu::Machine::run_epoch(bool host_may_act) {
     functional_blocks += node.functional_blocks;
   }
   const bool worthwhile = last_work_ >= kInstructionsWorthThreads || 2 * functional_blocks >= nodes_.size();
-  const size_t each =
-      worthwhile && workers_.count() > 1 ? ceil_div(awake_.size(), kRunsPerThread * workers_.count()) : awake_.size();
-  workers_.for_each(awake_.empty() ? 0 : ceil_div(awake_.size(), each), worthwhile, [&](size_t run, u32 worker) {
-    run_nodes(std::span(awake_).subspan(run * each, std::min(each, awake_.size() - run * each)), worker);
+  workers_.for_each_run(awake_.size(), worthwhile, [&](size_t first, size_t count, u32 worker) {
+    run_nodes(std::span(awake_).subspan(first, count), worker);
   });
 
   const size_t stores = gather_logs();

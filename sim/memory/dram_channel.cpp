@@ -1,6 +1,5 @@
 #include "sim/memory/dram_channel.h"
 
-#include "sim/cache/interleave.h"
 #include "sim/prefetch.h"
 
 namespace warpsim {
@@ -9,12 +8,6 @@ namespace {
 constexpr u32 kBufferedBatches = 4;  // of writes, before L2 must wait
 
 }  // namespace
-
-DramAddress dram_address_of(const DramConfig& dram, LineNumber line) {
-  const Interleaved channel = interleave_lines(line, dram.channels);
-  const Interleaved bank = interleave(channel.index / static_cast<u32>(dram.row_size.count / kLineBytes), dram.banks);
-  return {channel.unit, bank.unit, bank.index};
-}
 
 DramChannel::DramChannel(const Config& config, u32 index, PolicyCounters& policy_counters)
     : window_(config.dram.window),

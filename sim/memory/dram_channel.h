@@ -10,14 +10,6 @@
 
 namespace warpsim {
 
-struct DramAddress {
-  u32 channel;
-  u32 bank;
-  u32 row;
-};
-
-DramAddress dram_address_of(const DramConfig& dram, LineNumber line);
-
 struct DramFill {
   Cycle time;
   u32 miss;

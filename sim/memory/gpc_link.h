@@ -1,5 +1,5 @@
-// One GPC's part of the crossbar: its ports, its SMs' ports in, and the merging of neighbours' reads. No two share
-// anything, so they advance in parallel.
+// One GPC's part of the crossbar: its ports, and its SMs' ports in. No two share anything, so they advance in
+// parallel.
 #pragma once
 
 #include <span>
@@ -9,7 +9,7 @@
 #include "sim/cache/port.h"
 #include "sim/cache/request.h"
 #include "sim/config/config.h"
-#include "sim/stats/ledger.h"
+#include "sim/memory/line_map.h"
 
 namespace warpsim {
 
@@ -17,9 +17,9 @@ class alignas(64) GpcLink {
  public:
   GpcLink(const Config& config, u32 gpc, Cycle epoch);
 
-  // Takes from `outboxes` the requests that leave in the epoch that starts at `now`, and puts those that were not
-  // merged in `to_slices` and `to_host`, as they arrive there.
-  void send(Cycle now, Ledger::Page& ledger);
+  // Takes from `outboxes` the requests that leave in the epoch that starts at `now`, and puts them in `to_slices`
+  // and `to_host`, as they arrive there.
+  void send(Cycle now);
   // Takes replies in any order, each with the time at which it reaches the GPC.
   void post(const Reply& reply) { calendar_[page_of(reply.time)].push_back(reply); }
   bool has_mail(Cycle now) const { return !calendar_[page_of(now)].empty(); }
@@ -27,7 +27,6 @@ class alignas(64) GpcLink {
   void deliver(Cycle now, std::span<std::vector<Reply>> inboxes);
 
   bool idle() const { return flights_.size() == 0; }
-  static u32 gpc_of(u32 token) { return token >> kFlightBits; }
 
   std::vector<std::vector<Request>*> outboxes;  // each in order of time
   // The owner empties these.
@@ -36,39 +35,26 @@ class alignas(64) GpcLink {
   std::vector<Request> to_host;
 
  private:
-  static constexpr u32 kFlightBits = 26;  // of the token that L2 sees; the GPC's number lies above them
   static constexpr size_t kCalendarEpochs = 64;
 
   struct Flight {
-    LineNumber line;
     u32 token;
-    u32 merged;  // the next flight that rides on this one
     u16 sm;
-    SectorMask sectors;  // that come back
-    bool can_merge;
-  };
-  struct Site {
-    u32 merge_table = 0;  // where its group's starts
-    Port in;
-  };
-  struct MergeEntry {
-    LineNumber line = 0;
-    u32 flight = kNoItem;
+    u16 sectors;  // how many come back
   };
 
   size_t page_of(Cycle time) const { return static_cast<size_t>(time / epoch_) % kCalendarEpochs; }
-  MergeEntry& merge_entry(u32 sm, LineNumber line);
-  void route(Request& request, Ledger::Page& ledger);
+  void route(Request request);
 
   const Config& config_;
   u32 gpc_;
   Cycle epoch_;
-  bool merges_;
+  u8 partition_;
+  LineMap map_;
   Fine sm_read_time_, gpc_read_time_, gpc_write_time_;
   Port in_, out_;
-  std::vector<Site> sites_;  // by SM; only this GPC's are used
+  std::vector<Port> sm_ports_;  // by SM; only this GPC's are used
   Pool<Flight> flights_;
-  std::vector<MergeEntry> merge_tables_;
   std::vector<std::vector<Reply>> calendar_;  // by epoch, round a ring
   std::vector<Request> leaving_;
   std::vector<Reply> due_;

@@ -3,7 +3,6 @@
 namespace warpsim {
 namespace {
 
-constexpr u32 kLinesPerHomeGrain = 32;  // consecutive lines that go to one partition: 4 KiB
 constexpr size_t kPrefetchDistance = 8;
 
 SectorMask widen(SectorMask sectors, u64 fetch_bytes) {
@@ -13,16 +12,9 @@ SectorMask widen(SectorMask sectors, u64 fetch_bytes) {
 
 }  // namespace
 
-L2Address l2_address_of(const L2Config& l2, LineNumber line) {
-  const Interleaved home = interleave(line / kLinesPerHomeGrain, l2.partitions);
-  const u32 line_at_home = home.index * kLinesPerHomeGrain + line % kLinesPerHomeGrain;
-  const Interleaved slice = interleave_lines(line_at_home, l2.slices_per_partition);
-  return {home.unit, slice.unit, slice.index};
-}
-
 L2Slice::L2Slice(const Config& config, u32 index, const std::vector<Cycle>& write_backlogs,
                  PolicyCounters& policy_counters)
-    : config_(config), write_backlogs_(write_backlogs), index_(index) {
+    : config_(config), write_backlogs_(write_backlogs), map_(config), index_(index) {
   const L2Config& l2 = config.l2;
   const auto from_l2_cycles = [&](double cycles) { return Fine::of(cycles * config.sm.clock_mhz / l2.clock_mhz); };
   tag_time_ = from_l2_cycles(1);
@@ -38,8 +30,9 @@ L2Slice::L2Slice(const Config& config, u32 index, const std::vector<Cycle>& writ
   const auto sets = static_cast<u32>(l2.size.count / kLineBytes / l2.partitions / l2.slices_per_partition / l2.ways);
   sides_.reserve(l2.partitions);
   for (u32 i = 0; i < l2.partitions; ++i) {
-    sides_.push_back({{sets, l2.ways,
-                       make_policy<Replacement>(l2.replacement, "l2.replacement", {sets, l2.ways}, policy_counters)}});
+    sides_.push_back(
+        {{sets, l2.ways, make_policy<Replacement>(l2.replacement, "l2.replacement", {sets, l2.ways}, policy_counters)},
+         ReadMerger(config.crossbar)});
   }
 }
 
@@ -64,7 +57,10 @@ void L2Slice::serve(Ledger::Page& ledger) {
       sets_[i] = sides_[0].cache.set_of(requests[i].index);
       const u32 home = requests[i].home, near = requests[i].partition;
       sides_[home].cache.prefetch(sets_[i]);
-      if (near != home && requests[i].kind == AccessKind::load) sides_[near].cache.prefetch(sets_[i]);
+      if (requests[i].kind == AccessKind::load) {
+        prefetch(sides_[near].merger.entry_for(requests[i]));
+        if (near != home) sides_[near].cache.prefetch(sets_[i]);
+      }
     }
     if (i < kPrefetchDistance) continue;
     const Request& request = requests[i - kPrefetchDistance];
@@ -91,7 +87,11 @@ Cycle L2Slice::use(Port& port, Cycle time, Fine busy) {
 }
 
 SectorCache::Place L2Slice::find_or_insert(Side& side, const CacheVisit& visit, const Request& request) {
-  if (const SectorCache::Place found = side.cache.find(visit); found.line != nullptr) return found;
+  const SectorCache::Place found = side.cache.find(visit);
+  return found.line != nullptr ? found : insert(side, visit, request);
+}
+
+SectorCache::Place L2Slice::insert(Side& side, const CacheVisit& visit, const Request& request) {
   SectorCache::Evicted evicted;
   const SectorCache::Place place = side.cache.insert(visit, evicted);
   if (evicted.line.dirty != 0) write_back(evicted, request);
@@ -101,12 +101,16 @@ SectorCache::Place L2Slice::find_or_insert(Side& side, const CacheVisit& visit, 
 void L2Slice::read(const Request& request, const CacheVisit& visit) {
   Side& near = sides_[request.partition];
   const u32 sectors = count_sectors(request.sectors), home = request.home;
-  (*counters_)[Count::l2_read_sectors] += sectors;
-  const Cycle start = use(near.data, request.time, read_time_ * sectors);
-  const Waiter waiter{request.token, start, AccessKind::load, false, false, ServedBy::l2};
-  if (home == request.partition) return read_at_home(request, visit, request.sectors, waiter);
+  SectorCache::Place copy = near.cache.find(visit);
+  ReadMerger::Leader& leader = near.merger.entry_for(request);
+  const bool joins = near.merger.join(leader, request, copy.line);
+  if (!joins) near.merger.lead(leader, request, use(near.data, request.time, read_time_ * sectors));
+  (*counters_)[joins ? Count::merged_read_sectors : Count::l2_read_sectors] += sectors;
+  const Cycle start = std::max(request.time, leader.start);
+  const Waiter waiter{request.token, start, AccessKind::load, false, false, ServedBy::l2, joins};
+  if (copy.line == nullptr) copy = insert(near, visit, request);
+  if (home == request.partition) return read_at_home(request, visit, copy, request.sectors, waiter);
 
-  const SectorCache::Place copy = find_or_insert(near, visit, request);
   if (copy.line != nullptr && (request.sectors & ~copy.line->valid) == 0)
     return resume(waiter, copy.line->readable_at(start));
   const auto [miss, missing] = misses_.wait_for(near.cache, visit.set, copy, request.sectors, waiter);
@@ -116,12 +120,13 @@ void L2Slice::read(const Request& request, const CacheVisit& visit) {
   (*counters_)[Count::l2_miss_sectors] += crossing;
   const Cycle crossed = std::max({start, near.fabric.reserve(request.time, fabric_time_ * crossing),
                                   use(sides_[home].data, request.time, read_time_ * crossing)});
-  read_at_home(request, visit, missing, {miss, crossed, AccessKind::load, true, true, ServedBy::far_l2});
+  read_at_home(request, visit, find_or_insert(sides_[home], visit, request), missing,
+               {miss, crossed, AccessKind::load, true, true, ServedBy::far_l2});
 }
 
-void L2Slice::read_at_home(const Request& request, const CacheVisit& visit, SectorMask sectors, Waiter waiter) {
+void L2Slice::read_at_home(const Request& request, const CacheVisit& visit, SectorCache::Place place,
+                           SectorMask sectors, Waiter waiter) {
   Side& home = sides_[request.home];
-  const SectorCache::Place place = find_or_insert(home, visit, request);
   const SectorMask absent = place.line != nullptr ? sectors & ~place.line->valid : sectors;
   if (request.kind == AccessKind::atomic && place.line != nullptr) {
     place.line->dirty |= sectors;
@@ -182,14 +187,17 @@ void L2Slice::update(const Request& request, const CacheVisit& visit) {
   (*counters_)[Count::l2_atomic_cycles_x256] += busy.ticks;
   (*counters_)[Count::l2_atomic_wait_cycles] += start - request.time;
   const Cycle done = start + (busy - atomic_time_).cycle();
-  read_at_home(request, visit, request.sectors,
+  read_at_home(request, visit, find_or_insert(side, visit, request), request.sectors,
                {request.token, done, AccessKind::atomic, false, home != request.partition, ServedBy::l2});
 }
 
 void L2Slice::dirty(Side& home, const CacheVisit& visit, u32 way, const Request& request) {
+  const u64 before = home.cache.dirty_ways(visit.set), ways = before | u64{1} << way;
+  if (ways == before) return;
   home.cache.mark_dirty(visit.set, way);
-  const u64 ways = home.cache.dirty_ways(visit.set);
-  if (static_cast<u32>(std::popcount(ways)) <= config_.l2.max_dirty_ways) return;
+  if (static_cast<u32>(std::popcount(ways)) <=
+      (hastens_write_backs ? std::min(config_.l2.max_dirty_ways, 1U) : config_.l2.max_dirty_ways))
+    return;
   write_back(home.cache.clean(visit.set, home.cache.victim_among(visit, ways)), request);
 }
 
@@ -201,7 +209,7 @@ void L2Slice::write_back(const SectorCache::Evicted& evicted, const Request& cau
 }
 
 void L2Slice::send_to_dram(const Request& cause, LineNumber line, SectorMask sectors, bool is_write, u32 miss) {
-  const DramAddress address = dram_address_of(config_.dram, line);
+  const DramAddress address = map_.in_dram(line);
   (*counters_)[is_write ? Count::dram_write_sectors : Count::dram_read_sectors] += count_sectors(sectors);
   fetches.push_back(
       {{cause.time, line, miss, cause.from, address.row, static_cast<u16>(index_), static_cast<u8>(address.bank),
@@ -213,7 +221,7 @@ void L2Slice::resume(const Waiter& waiter, Cycle time) {
   time = std::max(time, waiter.not_before) + (waiter.is_far ? config_.l2.far_latency : 0);
   if (!waiter.is_copy) {
     const ServedBy served_by = waiter.is_far && waiter.served_by == ServedBy::l2 ? ServedBy::far_l2 : waiter.served_by;
-    return replies.push_back({time + config_.l2.latency, waiter.id, served_by, waiter.kind});
+    return replies.push_back({time + config_.l2.latency, waiter.id, served_by, waiter.kind, waiter.is_merged});
   }
   misses_.arrive(waiter.id, time, [&](Waiter next, Cycle ready) {
     next.served_by = waiter.served_by;
@@ -222,7 +230,7 @@ void L2Slice::resume(const Waiter& waiter, Cycle time) {
 }
 
 void L2Slice::preload(LineNumber line, Cycle now) {
-  const L2Address address = l2_address_of(config_.l2, line);
+  const L2Address address = map_.in_l2(line);
   SectorCache& cache = sides_[address.home].cache;
   const CacheVisit visit{cache.set_of(address.index), line, now};
   SectorCache::Evicted evicted;

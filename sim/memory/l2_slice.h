@@ -8,17 +8,11 @@
 #include "sim/cache/sector_cache.h"
 #include "sim/config/config.h"
 #include "sim/memory/dram_channel.h"
+#include "sim/memory/line_map.h"
+#include "sim/memory/read_merger.h"
 #include "sim/stats/ledger.h"
 
 namespace warpsim {
-
-struct L2Address {
-  u32 home;  // the partition
-  u32 slice;
-  u32 index;  // among the lines at home there
-};
-
-L2Address l2_address_of(const L2Config& l2, LineNumber line);
 
 class L2Slice {
  public:
@@ -40,10 +34,12 @@ class L2Slice {
   // The owner empties these.
   std::vector<Reply> replies;
   std::vector<Fetch> fetches;
+  bool hastens_write_backs = false;
 
  private:
   struct Side {
     SectorCache cache;
+    ReadMerger merger;
     Port data;
     Port fabric;  // into this side
     Port atomics;
@@ -57,11 +53,14 @@ class L2Slice {
     bool is_copy;
     bool is_far;
     ServedBy served_by;
+    bool is_merged = false;
   };
 
   SectorCache::Place find_or_insert(Side& side, const CacheVisit& visit, const Request& request);
+  SectorCache::Place insert(Side& side, const CacheVisit& visit, const Request& request);
   void read(const Request& request, const CacheVisit& visit);
-  void read_at_home(const Request& request, const CacheVisit& visit, SectorMask sectors, Waiter waiter);
+  void read_at_home(const Request& request, const CacheVisit& visit, SectorCache::Place place, SectorMask sectors,
+                    Waiter waiter);
   void write(const Request& request, const CacheVisit& visit);
   void update(const Request& request, const CacheVisit& visit);
   Cycle travel_home(const Request& request);
@@ -73,6 +72,7 @@ class L2Slice {
 
   const Config& config_;
   const std::vector<Cycle>& write_backlogs_;
+  LineMap map_;
   u32 index_;
   Fine read_time_, write_time_, write_request_time_, fill_time_, fabric_time_, tag_time_;
   Fine atomic_time_, atomic_request_time_, same_address_time_, same_address_float_time_;

@@ -12,7 +12,7 @@ constexpr size_t kRequestsWorthThreads = 400;
 }  // namespace
 
 Cycle epoch_length(const Config& config) {
-  return std::min<Cycle>({kLongestEpoch, 2 * config.crossbar.latency + config.l2.latency, config.dispatch.turnaround});
+  return std::min<Cycle>({kLongestEpoch, config.near_l2_round_trip(), config.dispatch.turnaround});
 }
 
 MemorySystem::MemorySystem(const Config& config, Workers& workers, Ledger& ledger)
@@ -32,7 +32,7 @@ MemorySystem::MemorySystem(const Config& config, Workers& workers, Ledger& ledge
 
 void MemorySystem::post(Reply reply) {
   reply.time = std::max(reply.time + config_.crossbar.latency, delivered_until_);
-  links_[GpcLink::gpc_of(reply.token)].post(reply);
+  links_[gpc_of(reply.token)].post(reply);
   ++posted_;
 }
 
@@ -112,8 +112,7 @@ void MemorySystem::offer(u32 sm, std::vector<Request>& outbox) {
 
 void MemorySystem::end_epoch(Cycle now) {
   const bool in_parallel = std::exchange(offered_, 0) >= kRequestsWorthThreads;
-  workers_.for_each(busy_links_.size(), in_parallel,
-                    [&](size_t i, u32 worker) { busy_links_[i]->send(now, ledger_.page(worker)); });
+  workers_.for_each(busy_links_.size(), in_parallel, [&](size_t i, u32 /*worker*/) { busy_links_[i]->send(now); });
   for (GpcLink* link : busy_links_) {
     for (const Request& request : link->to_host) serve_host_memory(request);
     for (const u32 slice : link->slices_asked) {
@@ -132,11 +131,16 @@ void MemorySystem::end_epoch(Cycle now) {
 bool MemorySystem::idle() const { return std::ranges::all_of(links_, &GpcLink::idle); }
 
 void MemorySystem::preload(LineNumber first, u64 lines, Cycle now) {
+  const LineMap map(config_);
   const u64 kept = std::min(lines, config_.l2.size.count / kLineBytes);
   for (auto line = static_cast<LineNumber>(first + lines - kept); line != static_cast<LineNumber>(first + lines);
        ++line) {
-    slices_[l2_address_of(config_.l2, line).slice].preload(line, now);
+    slices_[map.in_l2(line).slice].preload(line, now);
   }
+}
+
+void MemorySystem::hasten_write_backs(bool hastens) {
+  for (L2Slice& slice : slices_) slice.hastens_write_backs = hastens;
 }
 
 void MemorySystem::take_policy_counters(PolicyCounters& sums) {

@@ -29,6 +29,8 @@ class MemorySystem {
 
   bool idle() const;
   void preload(LineNumber first, u64 lines, Cycle now);
+  // While it is on, L2 holds no more dirty lines than it does now, as if it had filled with them.
+  void hasten_write_backs(bool hastens);
   // Adds the policies' counters to `sums`, and zeroes them.
   void take_policy_counters(PolicyCounters& sums);
 

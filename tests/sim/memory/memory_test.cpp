@@ -56,7 +56,7 @@ TEST_CASE("a line that is being fetched is never the victim") {
 TEST_CASE("every round of items covers every unit, whatever their number") {
   const u32 units = GENERATE(1U, 7U, 40U);
   std::set<u32> seen;
-  for (u32 item = 9 * units; item < 10 * units; ++item) seen.insert(interleave(item, units).unit);
+  for (u32 item = 9 * units; item < 10 * units; ++item) seen.insert(interleave(item, Divisor(units)).unit);
   CHECK(seen.size() == units);
   CHECK(*seen.rbegin() == units - 1);
 }
