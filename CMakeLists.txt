@@ -30,6 +30,12 @@ target_include_directories(warpsim PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR
 target_link_libraries(warpsim PRIVATE Boost::json fmt::fmt hwy::hwy TBB::tbb yaml-cpp ${XXHASH_LIBRARY}
   ${NETTLE_LIBRARY} ${CMAKE_DL_LIBS})
 
+# The timing model is many small steps for each instruction and each line, which gain from more inlining.
+if(NOT WARPSIM_SANITIZE)
+  set(timing_sources ${library_sources})
+  list(FILTER timing_sources INCLUDE REGEX "/sim/(core|memory)/[^/]*$")
+  set_source_files_properties(${timing_sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
+endif()
 set_source_files_properties(frontend/system/version.cpp PROPERTIES
   COMPILE_DEFINITIONS WARPSIM_VERSION="${PROJECT_VERSION}")
 

@@ -8,6 +8,7 @@
 #include "frontend/cli/command.h"
 #include "frontend/cli/console.h"
 #include "frontend/report/text.h"
+#include "frontend/system/heap.h"
 #include "frontend/system/version.h"
 #include "sim/exec/fault.h"
 #include "sim/input/yaml.h"
@@ -75,6 +76,7 @@ std::map<std::string, CommandEntry>& commands() {
 }  // namespace warpsim
 
 int main(int argc, char** argv) {
+  warpsim::prefer_huge_pages_for_heap();
   using namespace warpsim;
   handle_interrupts();
   try {

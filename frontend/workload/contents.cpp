@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <cstring>
 #include <numbers>
@@ -18,7 +19,11 @@ using ptx::Type;
 constexpr size_t kPieceBytes = 2 << 20U;  // for a thread: a huge page of the host
 static_assert(kPieceBytes % (kElementBlock * sizeof(u64)) == 0);
 
-double unit_fraction(u64 random) { return static_cast<double>(static_cast<s64>(random >> 11U)) * 0x1p-53; }
+// The top 53 bits over 2^53, exactly. AVX2 cannot convert 64-bit integers, so 52 of them become a mantissa.
+double unit_fraction(u64 random) {
+  const double upper = std::bit_cast<double>(std::bit_cast<u64>(1.0) | random >> 12U) - 1;
+  return upper + std::bit_cast<double>(-(random >> 11U & 1U) & std::bit_cast<u64>(0x1p-53));
+}
 
 WARPSIM_WIDEST_VECTORS void uniform_floats(u64 seed, u64 first, double low, double width, double* values) {
   for (size_t i = 0; i < kElementBlock; ++i) values[i] = low + width * unit_fraction(splitmix64(seed, first + i));
@@ -58,9 +63,8 @@ class Generator {
   void operator()(const Iota& iota) {
     if (is_float(type_)) {
       return floats([&](u64 first, double* values) {
-        for (size_t i = 0; i < kElementBlock; ++i) {
-          values[i] = iota.start.real + iota.step.real * static_cast<double>(static_cast<s64>(first + i));
-        }
+        const double start = iota.start.real, step = iota.step.real, base = static_cast<double>(first);
+        for (int i = 0; i < static_cast<int>(kElementBlock); ++i) values[i] = start + step * (base + i);
       });
     }
     integers([start = static_cast<u64>(*iota.start.whole), step = static_cast<u64>(*iota.step.whole)](u64 first,

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <vector>
 
+#include "sim/prefetch.h"
 #include "sim/time.h"
 
 namespace warpsim {
@@ -35,6 +37,24 @@ class Port {
 
  private:
   Fine free_at_;
+};
+
+// A queue before a unit, of which only the depth matters.
+class BoundedQueue {
+ public:
+  explicit BoundedQueue(u32 depth = 1) : starts_(depth) {}
+
+  // Takes an item that will leave at `start`. Returns when there is room for the next.
+  Cycle add(Cycle start) {
+    starts_[oldest_] = start;
+    if (++oldest_ == starts_.size()) oldest_ = 0;
+    return starts_[oldest_];
+  }
+  void prefetch() const { prefetch_all(starts_); }
+
+ private:
+  std::vector<Cycle> starts_;  // a ring
+  u32 oldest_ = 0;
 };
 
 }  // namespace warpsim

@@ -82,7 +82,12 @@ class SectorCache {
   void pin(u32 set, u32 way) { state_of(set).pinned |= u64{1} << way; }
   void unpin(u32 set, u32 way) { state_of(set).pinned &= ~(u64{1} << way); }
 
-  void mark_dirty(u32 set, u32 way) { state_of(set).dirty |= u64{1} << way; }
+  // The way must be clean.
+  void mark_dirty(u32 set, u32 way) {
+    state_of(set).dirty |= u64{1} << way;
+    ++dirty_lines_;
+  }
+  u64 dirty_lines() const { return dirty_lines_; }
   u64 dirty_ways(u32 set) const { return state_of(set).dirty; }
   u32 victim_among(const CacheVisit& visit, u64 ways) { return replacement_->victim(visit, marks_of(visit.set), ways); }
   // The line stays, and is no longer dirty. Returns it as it was.
@@ -91,6 +96,7 @@ class SectorCache {
     const Evicted before{tags_of(set)[way] - 1, line};
     line.valid |= line.partial;
     line.dirty = line.partial = 0;
+    dirty_lines_ -= state_of(set).dirty >> way & 1U;
     state_of(set).dirty &= ~(u64{1} << way);
     return before;
   }
@@ -116,6 +122,7 @@ class SectorCache {
 
   Divisor sets_;
   u32 ways_;
+  u64 dirty_lines_ = 0;
   size_t marks_at_, state_at_, lines_at_, set_bytes_;
   std::unique_ptr<HostLine[]> blocks_;
   std::unique_ptr<Replacement> replacement_;

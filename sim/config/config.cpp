@@ -95,6 +95,7 @@ void describe(Schema& s, SmConfig& c) {
       .range(1, 1e6);
   s.param("warpgroup_fmas_per_cycle", &c.warpgroup_fmas_per_cycle, "1/cycle", "The same under wgmma: its peak")
       .range(1, 1e6);
+  s.param("warpgroup_queue_depth", &c.warpgroup_queue_depth, "", "wgmma that can wait for a tensor core").range(1, 64);
   s.param("tensor_fp64_fmas_per_cycle", &c.tensor_fp64_fmas_per_cycle, "1/cycle", "The same in f64").range(0.1, 1e6);
 }
 

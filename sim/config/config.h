@@ -59,6 +59,7 @@ struct SmConfig {
   double constant_cycles_per_address = 0;
   double tensor_fmas_per_cycle = 0;
   double warpgroup_fmas_per_cycle = 0;
+  u32 warpgroup_queue_depth = 0;
   double tensor_fp64_fmas_per_cycle = 0;
 };
 

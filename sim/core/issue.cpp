@@ -34,12 +34,20 @@ Stall throttle_of(const TimedWarp& warp) {
 
 }  // namespace
 
-void Sm::enqueue(TimedWarp& warp, Cycle ready) {
+[[gnu::always_inline]] inline void Sm::enqueue(TimedWarp& warp, Cycle ready) {
   Scheduler& scheduler = schedulers_[warp.scheduler];
   warp.state = State::queued;
   warp.ready = ready;
   scheduler.wanting[index_of(warp.op->pipe)] |= WarpSet{1} << warp.slot;
   scheduler.queue.add(warp.slot, ready);
+}
+
+void Sm::end_throttling(Cycle time) {
+  for (TimedWarp* warp : throttled_) {
+    warp->tenant->profile[warp->op->pc].stalls[Stall::lg_throttle] += std::max<Cycle>(time - warp->ready, 0);
+    enqueue(*warp, std::max(time, warp->ready));
+  }
+  throttled_.clear();
 }
 
 bool Sm::meet_obligation(TimedWarp& warp) {
@@ -61,7 +69,7 @@ void Sm::arm_slowly(TimedWarp& warp) {
   const TimedOp& op = *warp.op;
   const TimedLaunch& launch = *warp.tenant->launch;
   Availability operands;
-  for (const u16 slot : launch.code.waited_by(op)) operands = std::max(operands, warp.scoreboard[slot]);
+  for (const u16 slot : launch.code.waited_by(op)) operands.put_off_to(warp.scoreboard[slot]);
   if (operands.time() == kNever || (warp.obligation != Obligation::none && !meet_obligation(warp))) {
     warp.state = State::awaiting_memory;
     return;
@@ -70,9 +78,10 @@ void Sm::arm_slowly(TimedWarp& warp) {
   StallCycles& stalls = warp.tenant->profile[op.pc].stalls;
   Cycle ready = warp.issued + 1;
   const auto wait_for = [&](Cycle time, Stall reason) {
-    if (time <= ready) return;
-    stalls[reason] += time - std::exchange(ready, time);
-    warp.last_stall = reason;
+    const Cycle wait = std::max<Cycle>(time - ready, 0);
+    stalls[reason] += wait;
+    ready += wait;
+    warp.last_stall = wait != 0 ? reason : warp.last_stall;
   };
   wait_for(warp.jumped ? 0 : warp.issued + op.delay, Stall::wait);
   wait_for(warp.hold.time(), warp.hold.reason());
@@ -147,8 +156,9 @@ void Sm::go_on(TimedWarp& warp) {
 // Returns whether the forecast instruction is indeed the next.
 bool Sm::run_burst(TimedWarp& warp, Cycle now) {
   Warp& source = *warp.warp;
-  (*warp.tenant->counters)[Count::instructions] +=
-      warp.watched ? executor_.run_one(source, now, written_) : executor_.run(source, now, kBurst);
+  const u64 instructions = warp.watched ? executor_.run_one(source, now, written_) : executor_.run(source, now, kBurst);
+  (*warp.tenant->counters)[Count::instructions] += instructions;
+  source.block->instructions += instructions;
   warp.cursor = source.trace.begin();
   warp.trace_end = source.trace.end();
   lsu_.prefetch_for(warp);
@@ -183,19 +193,11 @@ Cycle Sm::enter_access_queue(Scheduler& scheduler, Cycle now) const {
   return arrival;
 }
 
-// The queue has room again when the oldest of the latest accesses has started.
-void Sm::leave_access_queue(Scheduler& scheduler, Cycle start) {
-  scheduler.access_starts[scheduler.oldest_access] = start;
-  if (++scheduler.oldest_access == scheduler.access_starts.size()) scheduler.oldest_access = 0;
-  Cycle& free = scheduler.pipe_free[index_of(Pipe::lsu)];
-  free = std::max(free, scheduler.access_starts[scheduler.oldest_access]);
-}
-
 void Sm::issue_accesses(Scheduler& scheduler, TimedWarp& warp, Cycle now) {
   const Cycle arrival = enter_access_queue(scheduler, now);
   Cycle start = arrival;
   while (const AccessRecord* record = take_record(warp)) start = lsu_.access(warp, *record, arrival);
-  leave_access_queue(scheduler, start);
+  scheduler.hold(Pipe::lsu, scheduler.accesses.add(start));
   wake_time_ = start + config_.shared.latency;
 }
 
@@ -208,7 +210,7 @@ void Sm::issue_warpgroup_mma(Scheduler& scheduler, TimedWarp& warp, Cycle now) {
   const Cycle start = std::max(now, scheduler.tensor_free);
   const Cycle feeding = Fine::of(config_.l1.cycles_per_pass * passes * config_.sm.schedulers).cycle();
   scheduler.tensor_free = start + std::max<Cycle>(op.work, feeding);
-  scheduler.pipe_free[index_of(op.pipe)] = std::max(scheduler.pipe_free[index_of(op.pipe)], start);
+  scheduler.hold(op.pipe, scheduler.warpgroup_mmas.add(start));
   warp.async()[AsyncGroup::warpgroup].add_done_at(scheduler.tensor_free + op.latency);
   counters[Count::tensor_cycles] += op.work;
   counters[Count::warpgroup_passes] += passes;
@@ -221,7 +223,7 @@ void Sm::issue_special(Scheduler& scheduler, TimedWarp& warp, Cycle now) {
     case OpClass::warpgroup_mma: return issue_warpgroup_mma(scheduler, warp, now);
     case OpClass::shuffle:
       now = lsu_.occupy(enter_access_queue(scheduler, now), 1);
-      leave_access_queue(scheduler, now);
+      scheduler.hold(Pipe::lsu, scheduler.accesses.add(now));
       ++(*warp.tenant->counters)[Count::l1_passes];
       break;
     case OpClass::barrier: {

@@ -5,6 +5,11 @@
 #include "sim/exec/address_space.h"
 
 namespace warpsim {
+namespace {
+
+constexpr size_t kMergeDepth = 48;  // the latest requests, among which a store looks for one to join
+
+}  // namespace
 
 L1Cache::L1Cache(const Config& config, u32 sm, PolicyCounters& policy_counters)
     : config_(config),
@@ -69,7 +74,7 @@ bool L1Cache::merge_write(const Request& request) {
   const u32 entries = config_.l1.write_merge_lines;
   if (request.kind != AccessKind::store || request.partial == 0 || entries == 0) return false;
   const u32 entry = request.line % entries;
-  for (Request& earlier : outbox | std::views::reverse | std::views::take(config_.l1.write_merge_window)) {
+  for (Request& earlier : outbox | std::views::reverse | std::views::take(kMergeDepth)) {
     if (earlier.kind != AccessKind::store || earlier.line % entries != entry) continue;
     if (earlier.line != request.line || earlier.time + config_.l1.write_merge_window < request.time) return false;
     if ((request.sectors & ~earlier.sectors) != 0) continue;

@@ -44,7 +44,14 @@ void LoadStoreUnit::reset(u64 carve_out) {
 }
 
 void LoadStoreUnit::prefetch_for(const std::vector<Reply>& replies) {
-  if (!observed_) l1.prefetch_for(replies, [this](u32 token) { prefetch(pending_[token]); });
+  if (observed_) return;
+  expected_.clear();
+  l1.prefetch_for(replies, [this](u32 token) {
+    if (expected_.empty() || expected_.back() != token) expected_.push_back(token);
+    prefetch(pending_[token]);
+  });
+  for (const u32 token : expected_) prefetch(*pending_[token].warp);
+  for (const u32 token : expected_) prefetch_all(pending_[token].warp->scoreboard);
 }
 
 void LoadStoreUnit::prefetch_for(const TimedWarp& warp) const {

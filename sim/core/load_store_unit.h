@@ -100,6 +100,7 @@ class LoadStoreUnit {
   Cycle turn_start_ = 0;
   Port banks_, constants_, remote_;
   Pool<Pending> pending_;
+  std::vector<u32> expected_;  // of those, while prefetching
   Pool<ObservedLine> observed_lines_;
 };
 

@@ -41,6 +41,14 @@ class ReadyQueue {
     return std::min(first_far_, now_ + std::countr_zero(std::rotr(occupied_, static_cast<int>(now_ & (kWheel - 1)))));
   }
 
+  // The warps that will be ready by then, and perhaps a few that will be soon after.
+  WarpSet due_before(Cycle time) const {
+    WarpSet due = ready_;
+    for (const u32 place : Bits{occupied_}) due |= wheel_[place];
+    for (const u32 slot : Bits{far_}) due |= far_times_[slot] < time ? WarpSet{1} << slot : 0;
+    return due;
+  }
+
   // To the next cycle, or to any that is not past next().
   void move_to(Cycle time) {
     now_ = time;

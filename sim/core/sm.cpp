@@ -9,6 +9,7 @@ namespace {
 constexpr Cycle kTurn = 16;
 constexpr u64 kLongestPerturbation = 64;
 constexpr size_t kTraceBytesPrefetched = 256;
+constexpr size_t kPolicyBytesPrefetched = 288;
 
 using State = TimedWarp::State;
 
@@ -33,7 +34,8 @@ Sm::Sm(World& world, Executor& executor, Ledger& ledger)
   for (Scheduler& scheduler : schedulers_) {
     scheduler.policy =
         make_policy<WarpScheduler>(config_.sm.scheduler, "sm.scheduler", {executor.sm(), scheduler}, policy_counters);
-    scheduler.access_starts.resize(config_.l1.queue_depth);
+    scheduler.accesses = BoundedQueue(config_.l1.queue_depth);
+    scheduler.warpgroup_mmas = BoundedQueue(config_.sm.warpgroup_queue_depth);
   }
 }
 
@@ -186,12 +188,7 @@ void Sm::forget(const TimedLaunch& launch) {
 void Sm::receive(std::vector<Reply>& inbox) {
   for (const Reply& reply : inbox) {
     lsu_.receive(reply, [this](TimedWarp& warp, Cycle time) { on_completed(warp, time); });
-    if (throttled_.empty() || lsu_.l1.is_full()) continue;
-    for (TimedWarp* warp : throttled_) {
-      warp->tenant->profile[warp->op->pc].stalls[Stall::lg_throttle] += std::max<Cycle>(reply.time - warp->ready, 0);
-      enqueue(*warp, std::max(reply.time, warp->ready));
-    }
-    throttled_.clear();
+    if (!throttled_.empty() && !lsu_.l1.is_full()) end_throttling(reply.time);
   }
   inbox.clear();
 }
@@ -233,35 +230,45 @@ void Sm::prefetch_self() const {
 
 void Sm::prefetch_parts() const {
   prefetch_all(schedulers_);
-  prefetch_all(by_slot_);
   executor_.log.prefetch_index();
 }
 
-void Sm::prefetch_warps(Cycle until) const {
-  for (const TimedWarp* warp : by_slot_) {
-    if (warp != nullptr) prefetch(*warp);
-  }
+void Sm::prefetch_due_warps(Cycle until) const {
   for (const Scheduler& scheduler : schedulers_) {
-    prefetch_bytes(scheduler.policy.get(), sizeof(WarpAges) / 2);
-    prefetch_all(scheduler.access_starts);
+    for (const u32 slot : Bits{scheduler.queue.due_before(until)}) prefetch(*scheduler.warps[slot]);
+    prefetch_bytes(scheduler.policy.get(), kPolicyBytesPrefetched);
+    scheduler.accesses.prefetch();
   }
-  for (const TimedWarp* warp : by_slot_) {
-    if (warp == nullptr || warp->state > State::parked || (warp->state == State::queued && warp->ready >= until))
-      continue;
-    prefetch_all(warp->scoreboard);
-    prefetch_bytes(warp->cursor, std::min<size_t>(warp->trace_end - warp->cursor, kTraceBytesPrefetched));
-    prefetch(*warp->warp);
+  size_t arriving = 0;
+  for (const Arrival& arrival : arrivals_) {
+    arriving += arrival.block->warps.size();
+    prefetch_all(arrival.block->warps);
   }
-  for (const TimedWarp* warp : by_slot_) {
-    if (warp == nullptr || warp->state > State::parked || (warp->state == State::queued && warp->ready >= until))
-      continue;
-    warp->warp->prefetch_paths();
-    if (warp->state == State::queued && warp->segment_end == nullptr) warp->warp->prefetch_registers();
-  }
+  const std::span reused = std::span(spare_warps_).last(std::min(arriving, spare_warps_.size()));
+  for (const TimedWarp* warp : reused) prefetch(*warp);
+  for (const TimedWarp* warp : reused) prefetch_all(warp->scoreboard);
+}
+
+// Of the warps that will issue. Most of the others wait for memory through several epochs.
+void Sm::prefetch_work(Cycle until) const {
+  const auto for_each_due = [&](auto visit) {
+    for (const Scheduler& scheduler : schedulers_) {
+      for (const u32 slot : Bits{scheduler.queue.due_before(until)}) visit(*scheduler.warps[slot]);
+    }
+  };
+  for_each_due([](const TimedWarp& warp) {
+    prefetch_all(warp.scoreboard);
+    prefetch_bytes(warp.cursor, std::min<size_t>(warp.trace_end - warp.cursor, kTraceBytesPrefetched));
+    prefetch(*warp.warp);
+  });
+  for_each_due([](const TimedWarp& warp) {
+    warp.warp->prefetch_paths();
+    if (warp.segment_end == nullptr) warp.warp->prefetch_registers();
+  });
 }
 
 void Sm::advance(Cycle now, Cycle until, std::vector<Reply>& inbox, u32 worker) {
-  prefetch_warps(until);
+  prefetch_due_warps(until);
   lsu_.prefetch_for(inbox);
   serve_with(worker);
   for (const Arrival& arrival : arrivals_) take_in(arrival, worker);
@@ -276,6 +283,7 @@ void Sm::advance(Cycle now, Cycle until, std::vector<Reply>& inbox, u32 worker) 
   }
   wake_warps(now);
   receive(inbox);
+  prefetch_work(until);
   for (turn_start_ = std::max(first_event(), now); turn_start_ < until;) {
     const Cycle end = std::min(turn_start_ + kTurn, until);
     lsu_.begin_turn(turn_start_);

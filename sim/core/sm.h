@@ -53,6 +53,11 @@ class Sm {
     u64 block_of(u32 slot) const override { return warps[slot]->warp->block->index; }
     bool waits_for_memory(u32 slot) const override { return warps[slot]->state == TimedWarp::State::awaiting_memory; }
 
+    void hold(Pipe pipe, Cycle until) {
+      Cycle& free = pipe_free[static_cast<size_t>(pipe)];
+      free = std::max(free, until);
+    }
+
     std::unique_ptr<WarpScheduler> policy;
     WarpSet resident = 0;
     WarpSet throttled = 0;  // found its pipe busy since it became ready
@@ -68,8 +73,7 @@ class Sm {
     std::array<Cycle, kPipeNames.size()> delayed_until{};
     std::array<u32, kMostWarpsPerScheduler> throttled_since{};
 
-    std::vector<Cycle> access_starts;  // a ring: the latest accesses, as many as its queue holds
-    u32 oldest_access = 0;
+    BoundedQueue accesses, warpgroup_mmas;
     Cycle access_free = 0;
     Cycle tensor_free = 0;
   };
@@ -93,7 +97,8 @@ class Sm {
   void complete_tickets(Cycle until);
   void wake_warps(Cycle time);
   Cycle first_event() const;
-  void prefetch_warps(Cycle until) const;
+  void prefetch_due_warps(Cycle until) const;
+  void prefetch_work(Cycle until) const;
 
   // issue.cpp
   void run(Scheduler& scheduler, Cycle until);
@@ -103,13 +108,13 @@ class Sm {
   void issue_accesses(Scheduler& scheduler, TimedWarp& warp, Cycle now);
   void issue_warpgroup_mma(Scheduler& scheduler, TimedWarp& warp, Cycle now);
   Cycle enter_access_queue(Scheduler& scheduler, Cycle now) const;
-  void leave_access_queue(Scheduler& scheduler, Cycle start);
   const Segment* next_segment(TimedWarp& warp);
   void go_to(TimedWarp& warp, u32 pc, LaneMask lanes);
   void go_on(TimedWarp& warp);
   void arm(TimedWarp& warp);
   void arm_slowly(TimedWarp& warp);
   void enqueue(TimedWarp& warp, Cycle ready);
+  void end_throttling(Cycle time);
   bool meet_obligation(TimedWarp& warp);
   void report_issue(const TimedWarp& warp, Cycle now);
 

@@ -1,6 +1,7 @@
 // What the timing model keeps about launches, blocks and warps. Values are all in sim/exec.
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <vector>
 
@@ -106,7 +107,7 @@ struct Availability {
   static constexpr Availability at(Cycle time, Stall reason) { return {time * 32 + static_cast<s64>(reason)}; }
   constexpr Cycle time() const { return bits >> 5; }
   constexpr Stall reason() const { return static_cast<Stall>(bits & 31); }
-  auto operator<=>(const Availability&) const = default;
+  void put_off_to(Availability other) { bits = std::max(bits, other.bits); }
 };
 static_assert(kStallNames.size() <= 32);
 
@@ -156,7 +157,7 @@ struct alignas(64) TimedWarp {
     if (!async_state) async_state = std::make_unique<AsyncState>();
     return *async_state;
   }
-  void hold_until(Cycle time, Stall reason) { hold = std::max(hold, Availability::at(time, reason)); }
+  void hold_until(Cycle time, Stall reason) { hold.put_off_to(Availability::at(time, reason)); }
 };
 
 }  // namespace warpsim

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 
 #include "sim/wakeable.h"
@@ -37,26 +38,38 @@ class WarpScheduler : public Wakeable {
   virtual u32 pick(WarpSet ready, u32 last, Cycle now) = 0;
 };
 
-// For policies that go by age.
+// For policies that go by age. Which warps are ready is beyond the host's branch predictor, so it looks them up four
+// slots at a time and never branches on them.
 class WarpAges {
  public:
+  enum class Favour : u8 { youngest, oldest };
+
+  explicit WarpAges(Favour favour) : flip_(favour == Favour::oldest ? ~0U / kMostWarpsPerScheduler : 0) {}
+
   void start(u32 slot) {
-    for (WarpSet& set : younger_) set |= WarpSet{1} << slot;
-    younger_[slot] = 0;
+    const u32 bit = 1U << slot % kSlotsInGroup;
+    groups_used_ = std::max(groups_used_, slot / kSlotsInGroup + 1);
+    Group& best = groups_[slot / kSlotsInGroup];
+    const u32 rank = (++started_ ^ flip_) * kMostWarpsPerScheduler + slot;
+    for (u32 subset = bit; subset < best.size(); subset = (subset + 1) | bit)
+      best[subset] = std::max(best[subset & ~bit], rank);
   }
-  u32 youngest(WarpSet warps) const {
-    u32 slot = 0;
-    for (; warps != 0; warps &= younger_[slot]) slot = std::countr_zero(warps);
-    return slot;
-  }
-  u32 oldest(WarpSet warps) const {
-    u32 slot = 0;
-    for (; warps != 0; warps &= ~younger_[slot] & (warps - 1)) slot = std::countr_zero(warps);
-    return slot;
+  // Of `warps`, which is not empty.
+  u32 favoured(WarpSet warps) const {
+    u32 rank = 0;
+    for (u32 i = 0; i < groups_used_; ++i, warps >>= kSlotsInGroup)
+      rank = std::max(rank, groups_[i][warps % groups_[i].size()]);
+    return rank % kMostWarpsPerScheduler;
   }
 
  private:
-  std::array<WarpSet, kMostWarpsPerScheduler> younger_{};
+  static constexpr u32 kSlotsInGroup = 4;
+  using Group = std::array<u32, 1U << kSlotsInGroup>;  // the highest rank in each subset; a rank ends in its slot
+
+  u32 flip_;
+  u32 started_ = 0;
+  u32 groups_used_ = 0;
+  std::array<Group, kMostWarpsPerScheduler / kSlotsInGroup> groups_{};
 };
 
 // The first of `warps` after `slot`, going round.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 namespace warpsim {
 namespace {
@@ -55,6 +56,70 @@ void count_turns(const AddressPattern& pattern, u64 lowest_physical, const std::
     lines[line_of_lane[lane]].word = word;
   }
   for (u32 i = 0; i < count; ++i) lines[i].turns = std::reduce(uses[i].turns.begin(), uses[i].turns.end(), 0U);
+}
+
+// The distinct lines of an access, numbered from its lowest, in the order that lanes first touch them.
+class LineList {
+ public:
+  u32 size() const { return size_; }
+  u32 operator[](u32 place) const { return numbers_[place]; }
+
+  u32 find_or_add(u32 number) {
+    const u64 bit = u64{1} << (number * 0x9e3779b1 >> 26U);
+    if ((seen_ & bit) != 0) {
+      const auto place =
+          static_cast<u32>(std::find(numbers_.data(), numbers_.data() + size_, number) - numbers_.data());
+      if (place != size_) return place;
+    }
+    seen_ |= bit;
+    numbers_[size_] = number;
+    return size_++;
+  }
+
+ private:
+  std::array<u32, kWarpSize> numbers_;
+  u32 size_ = 0;
+  u64 seen_ = 0;  // a filter, so that a new line seldom needs a search
+};
+
+// Loads are most accesses, and it does not matter which bytes of a sector they touch.
+u32 coalesce_load(const AddressPattern& pattern, u64 lowest_physical, Lines& lines) {
+  const u64 lead = lowest_physical % kLineBytes;
+  LineList list;
+  std::array<u8, kWarpSize> sectors{};
+  u64 line = (lead + pattern.offsets[std::countr_zero(pattern.lanes)]) / kLineBytes;
+  u32 in_line = 0;
+  for (const u32 lane : Bits{pattern.lanes}) {
+    const u64 sector = (lead + pattern.offsets[lane]) / kSectorBytes;
+    if (sector / kSectors != line)
+      sectors[list.find_or_add(static_cast<u32>(std::exchange(line, sector / kSectors)))] |= std::exchange(in_line, 0);
+    in_line |= 1U << sector % kSectors;
+  }
+  sectors[list.find_or_add(static_cast<u32>(line))] |= in_line;
+  for (u32 i = 0; i < list.size(); ++i)
+    lines[i] = {.line = lowest_physical / kLineBytes + list[i], .sectors = sectors[i]};
+  return list.size();
+}
+
+u32 coalesce_write(const AddressPattern& pattern, u64 lowest_physical, u32 bytes, AccessKind kind, Lines& lines) {
+  const u32 lead = lowest_physical % kLineBytes, lane_bits = ~0U >> (kSectorBytes - bytes);
+  LineList list;
+  std::array<Coverage, kWarpSize> coverage{};
+  std::array<u8, kWarpSize> line_of_lane;
+  u32 place = 0;
+  for (const u32 lane : Bits{pattern.lanes}) {
+    const u64 offset = u64{lead} + pattern.offsets[lane];
+    const auto number = static_cast<u32>(offset / kLineBytes);
+    if (list.size() == 0 || list[place] != number) place = list.find_or_add(number);
+    coverage[place][offset / kSectorBytes % kSectors] |= lane_bits << offset % kSectorBytes;
+    line_of_lane[lane] = static_cast<u8>(place);
+  }
+  for (u32 i = 0; i < list.size(); ++i) {
+    lines[i] = {.line = lowest_physical / kLineBytes + list[i]};
+    set_sectors(lines[i], coverage[i]);
+  }
+  if (kind == AccessKind::atomic) count_turns(pattern, lowest_physical, line_of_lane, list.size(), lines);
+  return list.size();
 }
 
 // What the access would be if its lanes were adjacent. Warps that share these lines each take different ones.
@@ -117,35 +182,8 @@ u32 coalesce(const AddressPattern& pattern, u64 lowest_physical, u32 bytes, Acce
     if (kind == AccessKind::atomic && !pattern.contiguous) lines[0].turns = std::popcount(pattern.lanes);
     return count;
   }
-  const u32 lead = lowest_physical % kLineBytes, lane_bits = ~0U >> (kSectorBytes - bytes);
-  std::array<u32, kWarpSize> numbers;  // of the lines, from the lowest
-  std::array<Coverage, kWarpSize> coverage;
-  std::array<u8, kWarpSize> line_of_lane;
-  u32 count = 0, place = 0;
-  u64 seen = 0;  // a filter, so that a new line seldom needs a search
-  for (const u32 lane : Bits{pattern.lanes}) {
-    const u64 offset = u64{lead} + pattern.offsets[lane];
-    const auto number = static_cast<u32>(offset / kLineBytes);
-    if (count == 0 || numbers[place] != number) {
-      const u64 bit = u64{1} << (number * 0x9e3779b1 >> 26U);
-      place = (seen & bit) == 0
-                  ? count
-                  : static_cast<u32>(std::find(numbers.data(), numbers.data() + count, number) - numbers.data());
-      seen |= bit;
-      if (place == count) {
-        numbers[count] = number;
-        coverage[count++] = {};
-      }
-    }
-    coverage[place][offset / kSectorBytes % kSectors] |= lane_bits << offset % kSectorBytes;
-    line_of_lane[lane] = static_cast<u8>(place);
-  }
-  for (u32 i = 0; i < count; ++i) {
-    lines[i] = {.line = lowest_physical / kLineBytes + numbers[i]};
-    set_sectors(lines[i], coverage[i]);
-  }
-  if (kind == AccessKind::atomic) count_turns(pattern, lowest_physical, line_of_lane, count, lines);
-  return count;
+  return kind == AccessKind::load ? coalesce_load(pattern, lowest_physical, lines)
+                                  : coalesce_write(pattern, lowest_physical, bytes, kind, lines);
 }
 
 u64 local_line(const Executor& executor, u32 word) {

@@ -144,12 +144,16 @@ void Executor::warn(const Op& op, u32 lane, std::string_view cause) {
 }
 
 AccessRecord& Executor::record(const Op& op, Route route, AccessKind kind) {
-  AccessRecord record{.pc = op.machine, .route = route, .kind = kind, .hint = op.access.hint};
-  if (op.access.ordered && route == Route::global) record.hint = CacheHint::bypass_l1;
+  // Filled in where it lies, since the host stalls on copying what it has just written a byte at a time.
+  record_ = warp_->trace.append(AccessRecord{});
+  auto& record = warp_->trace.at<AccessRecord>(record_);
+  record.pc = op.machine;
+  record.route = route;
+  record.kind = kind;
+  record.hint = op.access.ordered && route == Route::global ? CacheHint::bypass_l1 : op.access.hint;
   record.read_only = op.access.read_only;
   record.returns = op.results != 0;
-  record_ = warp_->trace.append(record);
-  return warp_->trace.at<AccessRecord>(record_);
+  return record;
 }
 
 void Executor::add_line(LineAccess line) {

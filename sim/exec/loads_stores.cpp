@@ -116,15 +116,24 @@ void load(const Op& op, Frame& frame, LaneMask active) {
                  });
 }
 
+AddressPattern packed_lanes(u32 bytes) {
+  AddressPattern pattern{.offsets = {}, .lanes = kAllLanes};
+  for (u32 lane = 0; lane < kWarpSize; ++lane) pattern.offsets[lane] = lane * bytes;
+  pattern.span = (kWarpSize - 1) * bytes;
+  pattern.contiguous = true;
+  return pattern;
+}
+
 void store_group(Executor& executor, const Op& op, const AddressPattern& pattern, const Place& place, u32 bytes,
                  const Row* const* rows) {
   if (place.space == Space::shared && !place.block->sanitizer) {
     return scatter(executor.kernels(), place.host, pattern, bytes, rows);
   }
-  if (place.region != nullptr && pattern.contiguous) {
+  if (place.region != nullptr) {
     alignas(Row) std::array<u8, kWarpSize * kMostAccessBytes> run;
-    scatter(executor.kernels(), run.data(), pattern, bytes, rows);
-    return executor.log.write(*place.region, place.address, run.data(), pattern.span + bytes);
+    scatter(executor.kernels(), run.data(), pattern.contiguous ? pattern : packed_lanes(bytes), bytes, rows);
+    if (pattern.contiguous) return executor.log.write(*place.region, place.address, run.data(), pattern.span + bytes);
+    return executor.log.scatter(*place.region, place.address, pattern, run.data(), bytes);
   }
   if (place.space == Space::local && bytes >= 4) {
     Row* local = executor.warp().storage->local.data() + place.address / 4;

@@ -8,6 +8,7 @@ namespace {
 
 constexpr size_t kRunsAhead = 4;
 constexpr u32 kEntriesAhead = 64;
+constexpr u32 kSparse = 8;
 
 size_t home_of(u64 line, size_t buckets) { return (line * 0x9e3779b97f4a7c15 >> 32U) & (buckets - 1); }
 
@@ -32,10 +33,12 @@ void for_each_run(const std::array<u64, 2>& mask, Visit visit) {
   }
 }
 
-// Most stores are one word or a whole line, and a copy of known size needs no call.
+// Most stores are one word, four, or a whole line, and a copy of known size needs no call.
 void copy_bytes(u8* to, const u8* from, u32 bytes) {
   if (bytes == 4) {
     std::memcpy(to, from, 4);
+  } else if (bytes == 16) {
+    std::memcpy(to, from, 16);
   } else {
     std::memcpy(to, from, bytes);
   }
@@ -108,6 +111,17 @@ void StoreLog::write(const Region& region, u64 address, const u8* data, u64 byte
   }
 }
 
+void StoreLog::scatter(const Region& region, u64 lowest, const AddressPattern& pattern, const u8* values, u32 bytes) {
+  const u64 bits = (u64{1} << bytes) - 1;
+  LineStore* store = nullptr;
+  for (const u32 lane : Bits{pattern.lanes}) {
+    const u64 address = lowest + pattern.offsets[lane], offset = address % kLineBytes;
+    if (store == nullptr || store->line != address / kLineBytes) store = &open_store(region, address / kLineBytes);
+    copy_bytes(&store->data[offset], values + lane * bytes, bytes);
+    store->mask[offset / 64] |= bits << offset % 64;
+  }
+}
+
 void StoreLog::defer(std::function<void()> effect) {
   entries_.push_back({now_, static_cast<u32>(effects_.size()), true});
   effects_.push_back(std::move(effect));
@@ -163,6 +177,12 @@ void StoreLog::prefetch_entry(u32 i) const {
 void StoreLog::clear() {
   entries_.clear();
   effects_.clear();
+  // An index that one burst of stores has made large would stay out of the host's cache.
+  sparse_commits_ = kSparse * used_buckets_ < buckets_.size() ? sparse_commits_ + 1 : 0;
+  if (sparse_commits_ == kSparse && buckets_.size() > kFewestBuckets) {
+    buckets_.resize(buckets_.size() / 2);
+    sparse_commits_ = 0;
+  }
   store_count_ = first_open_ = used_buckets_ = 0;
   begin_ = ~u64{0};
   end_ = 0;

@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "isa/simd/row_kernels.h"
 #include "sim/config/config.h"
 #include "sim/exec/address_space.h"
 #include "sim/prefetch.h"
@@ -20,6 +21,8 @@ class StoreLog {
 
   // The bytes must lie in the region.
   void write(const Region& region, u64 address, const u8* data, u64 bytes);
+  // The same for a warp's lanes, whose `bytes` each lie packed by lane in `values`. The addresses must be aligned.
+  void scatter(const Region& region, u64 lowest, const AddressPattern& pattern, const u8* values, u32 bytes);
   // Anything but a plain store: it runs at the commit, in its place among them.
   void defer(std::function<void()> effect);
   // A deferred effect will change this line, so loads of it must be deferred too.
@@ -47,6 +50,7 @@ class StoreLog {
 
  private:
   static constexpr u32 kNone = ~0U;
+  static constexpr size_t kFewestBuckets = 64;
 
   struct LineStore {
     std::array<u8, kLineBytes> data;
@@ -82,8 +86,9 @@ class StoreLog {
   u32 store_count_ = 0;
   u32 first_open_ = 0;  // earlier stores come before an effect, and must not take later bytes
   std::vector<std::function<void()>> effects_;
-  std::vector<Bucket> buckets_ = std::vector<Bucket>(64);
+  std::vector<Bucket> buckets_ = std::vector<Bucket>(kFewestBuckets);
   u32 used_buckets_ = 0;
+  u32 sparse_commits_ = 0;  // in a row
   u32 generation_ = 1;
   u64 begin_ = ~u64{0};
   u64 end_ = 0;

@@ -110,7 +110,7 @@ struct Block {
   std::shared_ptr<Cluster> cluster;  // null if it is alone
   bool timed = false;
   bool has_warps = false;  // between Executor::set_up and tear_down
-  u64 instructions = 0;    // counted only if it is not timed
+  u64 instructions = 0;
   u32 live_warps = 0;
   u32 suspended = 0;      // a mask of the warps in try_wait
   u32 open_barriers = 0;  // and of the barriers at which some have arrived

@@ -141,6 +141,7 @@ void Gpu::Machine::end_block(Node& node, Block& block, Cycle time) {
     time = now_;
     launch.sampler->note_untimed_end(block.instructions, now_);
   } else {
+    if (launch.sampler) launch.sampler->note_timed_end(block.instructions);
     for (Observer* observer : options_.observers)
       observer->on_block_end({launch.grid.launch.id, block.index, sm, time});
   }

@@ -128,9 +128,7 @@ void Gpu::Machine::run_epoch(bool host_may_act) {
   close_epoch();
   if (!is_free) now_ = until;
   enforce_limits();
-  for (RunningLaunch& launch : launches_) {
-    if (launch.sampler && !launch.stopped) steer_sampling(launch);
-  }
+  steer_sampling();
   watch_for_deadlock(host_may_act);
 }
 

@@ -70,6 +70,7 @@ class Gpu::Machine {
   // sampling.cpp
   void begin_sampling(RunningLaunch& launch);
   void sample_start(RunningLaunch& launch, Cycle time);
+  void steer_sampling();
   void steer_sampling(RunningLaunch& launch);
   void end_sampling(RunningLaunch& launch, LaunchResult& result, Cycle cycles);
   void leave_in_l2(const RunningLaunch& launch);

@@ -105,6 +105,10 @@ bool Sampler::note_start(Cycle time) {
   return queue_.next != queue_.clusters && (queue_.clusters - queue_.next) % wave_ == 0;
 }
 
+void Sampler::note_timed_end(u64 instructions) {
+  if (steady_) steady_->note_block_end(instructions);
+}
+
 void Sampler::end_wave(const Reading& reading) {
   const std::optional<Pace> pace = steady_ ? steady_->end_wave(reading, queue_.clusters - queue_.next) : std::nullopt;
   if (!pace) return;
@@ -133,11 +137,8 @@ void Sampler::begin_untimed(const Reading& reading) {
   const u64 timed = first_untimed_ - first_timed_;
   block_instructions_ = ratio(reading.counters[Count::instructions] - timed_from_.counters[Count::instructions],
                               timed * queue_.cluster_blocks);
-  if (!pace_.has_counters) {
-    pace_.from = timed_from_;
-    pace_.to = reading;
-    pace_.clusters = timed;
-  }
+  sample_ = {pace_.cycles_per_cluster, pace_.error, timed, timed_from_, reading};
+  if (!pace_.has_counters) pace_ = sample_;
   if (!only_probes()) return;
   // A block that polls may be waiting for one that was passed over.
   if (polls_) {
@@ -170,6 +171,26 @@ double Sampler::untimed_work(double clusters) const {
              : clusters;
 }
 
+// Returns the cycles that they take.
+double Sampler::count_at(const Pace& pace, double clusters) {
+  // A window opens and closes with blocks part done, so DRAM's traffic is taken in proportion to what caused it.
+  const auto evened = [&](Count cause) {
+    const double seen = pace.per_cluster(cause);
+    return seen > 0 ? sample_.per_cluster(cause) / seen : 1;
+  };
+  for (const Count paced : kPacedCounts) {
+    const double factor = paced == Count::dram_read_sectors    ? evened(Count::global_load_sectors)
+                          : paced == Count::dram_write_sectors ? evened(Count::global_store_sectors)
+                                                               : 1;
+    untimed_counters_[paced] += rounded(clusters * factor * pace.per_cluster(paced));
+  }
+  for (const auto kind : {&Footprint::Sectors::read, &Footprint::Sectors::written, &Footprint::Sectors::touched})
+    untimed_footprint_.*kind += clusters * pace.per_cluster(kind);
+  const double cycles = clusters * pace.cycles_per_cluster;
+  doubtful_cycles_ += cycles * pace.error;
+  return cycles;
+}
+
 Cycle Sampler::end_untimed(const Reading& reading) {
   const u64 count = queue_.next - first_untimed_;
   untimed_clusters_ += count;
@@ -185,15 +206,15 @@ Cycle Sampler::end_untimed(const Reading& reading) {
 
   const auto clusters = static_cast<double>(count);
   const double work = untimed_work(clusters), period = pace_.cycles_per_cluster * static_cast<double>(wave_);
+  const Absorption absorption = steady_->absorption().value_or(Absorption{pace_, 0});
+  const double absorbed = std::min(absorption.clusters, work);
+  has_filled_l2_ |= absorbed > 0;
   // However little blocks do, the dispatcher has its rate.
-  double cycles = std::max(work * pace_.cycles_per_cluster,
+  double cycles = std::max(count_at(absorption.pace, absorbed) + count_at(pace_, work - absorbed),
                            clusters * queue_.cluster_blocks * grid_.config.dispatch.cycles_per_block);
   untimed_cycles_ += cycles;
-  doubtful_cycles_ += cycles * pace_.error + std::abs(work - clusters) * pace_.cycles_per_cluster;
+  doubtful_cycles_ += std::abs(work - clusters) * pace_.cycles_per_cluster;
   untimed_instructions_ += work * queue_.cluster_blocks * block_instructions_;
-  for (const Count paced : kPacedCounts) untimed_counters_[paced] += rounded(work * pace_.per_cluster(paced));
-  for (const auto kind : {&Footprint::Sectors::read, &Footprint::Sectors::written, &Footprint::Sectors::touched})
-    untimed_footprint_.*kind += work * pace_.per_cluster(kind);
   if (phase_ == Phase::over) return untimed_from_ + std::llround(cycles);
 
   // The next stretch brings a ramp and a tail of its own, and the launch has only one of each.

@@ -47,8 +47,11 @@ class Sampler {
   Phase phase() const { return phase_; }
   bool has_extrapolated() const { return untimed_clusters_ != 0; }
 
+  bool hastens_write_backs() const { return has_filled_l2_ || (steady_ && steady_->absorption()); }
+
   // A cluster has started. True if end_wave() is due.
   bool note_start(Cycle time);
+  void note_timed_end(u64 instructions);
   void end_wave(const Reading& reading);
   // What was seen while another launch shared the GPU says nothing of this one's pace.
   void restart(const Reading& reading);
@@ -85,6 +88,7 @@ class Sampler {
   bool only_probes() const { return grid_.launch.mode == Mode::estimate; }
   void skip_to_next_probe();
   double untimed_work(double clusters) const;
+  double count_at(const Pace& pace, double clusters);
   void extrapolate_counters(LaunchResult& result) const;
 
   const Grid& grid_;
@@ -104,11 +108,13 @@ class Sampler {
   u64 first_untimed_ = 0;
   double block_instructions_ = 0;
   Pace pace_;
+  Pace sample_;  // with the counters of the whole stretch
   u64 probes_ = 0;
   Moments stretch_, latest_;
 
   // Of all untimed stretches.
   u64 untimed_clusters_ = 0;
+  bool has_filled_l2_ = false;
   u64 instructions_run_ = 0;
   double untimed_instructions_ = 0;
   double untimed_cycles_ = 0;

@@ -10,6 +10,7 @@ using Phase = Sampler::Phase;
 
 Reading Gpu::Machine::reading_of(const RunningLaunch& launch, Cycle time) const {
   Reading reading{.time = time, .footprint = launch.sampler->footprint.sectors()};
+  if (memory_) reading.dirty_sectors = static_cast<double>(memory_->dirty_lines() * count_sectors(kAllSectors));
   for (size_t i = 0; i < reading.counters.values.size(); ++i)
     reading.counters.values[i] = ledger_.sum(launch.grid.account, static_cast<Count>(i));
   return reading;
@@ -38,6 +39,16 @@ void Gpu::Machine::sample_start(RunningLaunch& launch, Cycle time) {
     if (sampler.phase() == Phase::draining) dispatcher_.keep_for(&launch);
   }
   if (sampler.phase() == Phase::draining || launch.next == launch.clusters) dispatcher_.remove(launch);
+}
+
+void Gpu::Machine::steer_sampling() {
+  bool hastens = false;
+  for (RunningLaunch& launch : launches_) {
+    if (!launch.sampler || launch.stopped) continue;
+    steer_sampling(launch);
+    hastens |= launch.sampler->hastens_write_backs();
+  }
+  if (memory_) memory_->hasten_write_backs(hastens);
 }
 
 void Gpu::Machine::steer_sampling(RunningLaunch& launch) {

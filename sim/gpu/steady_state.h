@@ -19,6 +19,7 @@ struct Reading {
   Cycle time = 0;
   Counters counters;
   Footprint::Sectors footprint;
+  double dirty_sectors = 0;  // in L2, whoever wrote them
 };
 
 // What `clusters` clusters did in the steady state.
@@ -37,6 +38,13 @@ struct Pace {
   }
 };
 
+// L2 takes in a launch's first writes and gives DRAM none. A sample does not wait for it to fill: it notes the pace,
+// has write-backs start at once, and leaves to untimed clusters what L2 would still have taken in.
+struct Absorption {
+  Pace pace;
+  double clusters = 0;
+};
+
 // A wave is as many clusters as the GPU holds. The time from one cluster's start to that of the cluster a wave later
 // is the wave's period, whether waves move in step or have blurred together.
 class SteadyState {
@@ -45,8 +53,12 @@ class SteadyState {
   SteadyState(const Config& config, u64 wave, u32 blocks_per_sm, u32 least_waves, const Reading& start);
 
   void note_start(Cycle time);
+  void note_block_end(u64 instructions);
   // To be called once a wave, with the clusters that have yet to start.
   std::optional<Pace> end_wave(const Reading& reading, u64 clusters_left);
+
+  // While there is one, write-backs are to be hastened.
+  const std::optional<Absorption>& absorption() const { return absorption_; }
 
  private:
   struct Wave {
@@ -56,12 +68,17 @@ class SteadyState {
     double period_sum = 0;
     Cycle shortest = kNever;
     Cycle longest = 0;
+    u64 ended_blocks = 0;
+    u64 instructions = 0;  // of those
 
     double period() const { return period_sum / static_cast<double>(periods); }
   };
 
   std::optional<Pace> pace_of_long_blocks() const;
   std::optional<Pace> pace_of_latest_waves() const;
+  std::optional<Absorption> absorption_in_latest_wave(u64 clusters_left) const;
+  double sectors_owed_to_dram(const Pace& pace, u64 clusters_left) const;
+  bool keeps_dram_busy(const Pace& pace, double owed) const;
   bool l2_has_settled(const Pace& pace, u64 clusters_left) const;
 
   const Config& config_;
@@ -71,6 +88,7 @@ class SteadyState {
   std::vector<Cycle> starts_;  // a ring, a wave long
   Wave open_;
   std::vector<Wave> waves_;
+  std::optional<Absorption> absorption_;
 };
 
 }  // namespace warpsim

@@ -26,18 +26,18 @@ GpcLink::GpcLink(const Config& config, u32 gpc, Cycle epoch)
       sm_ports_(config.layout.sm_count()),
       calendar_(kCalendarEpochs) {}
 
-void GpcLink::route(Request request) {
+void GpcLink::route(const Request& request) {
+  const L2Address address = map_.in_l2(request.line);
+  const bool is_for_host = request.line >= kHostPhysical / kLineBytes;
+  if (!is_for_host && to_slices[address.slice].empty()) slices_asked.push_back(address.slice);
+  Request& routed = (is_for_host ? to_host : to_slices[address.slice]).emplace_back(request);
   const auto returning = static_cast<u16>(request.returns ? count_sectors(request.sectors) : 0);
   const u32 sent = request.kind == AccessKind::load ? 1 : request.packets();
-  request.time = out_.reserve(request.time, gpc_write_time_ * sent) + config_.crossbar.latency;
-  request.token = gpc_ << kTokenBitsInGpc | flights_.add({request.token, request.from.sm, returning});
-  if (request.line >= kHostPhysical / kLineBytes) return to_host.push_back(request);
-  const L2Address address = map_.in_l2(request.line);
-  request.partition = partition_;
-  request.home = address.home;
-  request.index = address.index;
-  if (to_slices[address.slice].empty()) slices_asked.push_back(address.slice);
-  to_slices[address.slice].push_back(request);
+  routed.time = out_.reserve(request.time, gpc_write_time_ * sent) + config_.crossbar.latency;
+  routed.token = gpc_ << kTokenBitsInGpc | flights_.add({request.token, request.from.sm, returning});
+  routed.partition = partition_;
+  routed.home = address.home;
+  routed.index = address.index;
 }
 
 void GpcLink::send(Cycle now) {
@@ -72,14 +72,13 @@ void GpcLink::deliver(Cycle now, std::span<std::vector<Reply>> inboxes) {
   const auto flight_of = [](const Reply& reply) { return reply.token & ((1U << kTokenBitsInGpc) - 1); };
   for (size_t i = 0; i < due_.size(); ++i) {
     if (i + kPrefetchDistance < due_.size()) prefetch(flights_[flight_of(due_[i + kPrefetchDistance])]);
-    Reply reply = due_[i];
-    const Flight flight = flights_.take(flight_of(reply));
+    const Flight flight = flights_.take(flight_of(due_[i]));
+    Reply& reply = inboxes[flight.sm].emplace_back(due_[i]);
     if (flight.sectors != 0) {
       const Cycle in_gpc = in_.reserve(reply.time, gpc_read_time_ * (reply.is_merged ? 0 : flight.sectors));
       reply.time = sm_ports_[flight.sm].reserve(in_gpc, sm_read_time_ * flight.sectors);
     }
     reply.token = flight.token;
-    inboxes[flight.sm].push_back(reply);
   }
 }
 

@@ -21,7 +21,7 @@ class alignas(64) GpcLink {
   // and `to_host`, as they arrive there.
   void send(Cycle now);
   // Takes replies in any order, each with the time at which it reaches the GPC.
-  void post(const Reply& reply) { calendar_[page_of(reply.time)].push_back(reply); }
+  void post(const Reply& reply, Cycle time) { calendar_[page_of(time)].emplace_back(reply).time = time; }
   bool has_mail(Cycle now) const { return !calendar_[page_of(now)].empty(); }
   // Hands each SM the replies that reach the GPC in the epoch that starts at `now`.
   void deliver(Cycle now, std::span<std::vector<Reply>> inboxes);
@@ -44,7 +44,7 @@ class alignas(64) GpcLink {
   };
 
   size_t page_of(Cycle time) const { return static_cast<size_t>(time / epoch_) % kCalendarEpochs; }
-  void route(Request request);
+  void route(const Request& request);
 
   const Config& config_;
   u32 gpc_;

@@ -14,7 +14,11 @@ SectorMask widen(SectorMask sectors, u64 fetch_bytes) {
 
 L2Slice::L2Slice(const Config& config, u32 index, const std::vector<Cycle>& write_backlogs,
                  PolicyCounters& policy_counters)
-    : config_(config), write_backlogs_(write_backlogs), map_(config), index_(index) {
+    : config_(config),
+      write_backlogs_(write_backlogs),
+      map_(config),
+      index_(index),
+      most_dirty_ways_(config.l2.max_dirty_ways) {
   const L2Config& l2 = config.l2;
   const auto from_l2_cycles = [&](double cycles) { return Fine::of(cycles * config.sm.clock_mhz / l2.clock_mhz); };
   tag_time_ = from_l2_cycles(1);
@@ -195,9 +199,7 @@ void L2Slice::dirty(Side& home, const CacheVisit& visit, u32 way, const Request&
   const u64 before = home.cache.dirty_ways(visit.set), ways = before | u64{1} << way;
   if (ways == before) return;
   home.cache.mark_dirty(visit.set, way);
-  if (static_cast<u32>(std::popcount(ways)) <=
-      (hastens_write_backs ? std::min(config_.l2.max_dirty_ways, 1U) : config_.l2.max_dirty_ways))
-    return;
+  if (static_cast<u32>(std::popcount(ways)) <= most_dirty_ways_) return;
   write_back(home.cache.clean(visit.set, home.cache.victim_among(visit, ways)), request);
 }
 
@@ -227,6 +229,17 @@ void L2Slice::resume(const Waiter& waiter, Cycle time) {
     next.served_by = waiter.served_by;
     resume(next, ready);
   });
+}
+
+u64 L2Slice::dirty_lines() const {
+  u64 lines = 0;
+  for (const Side& side : sides_) lines += side.cache.dirty_lines();
+  return lines;
+}
+
+// A write cleans one line at most, so a set that is over the limit stays as full as it is.
+void L2Slice::hasten_write_backs(bool hastens) {
+  most_dirty_ways_ = hastens ? std::min(config_.l2.max_dirty_ways, 1U) : config_.l2.max_dirty_ways;
 }
 
 void L2Slice::preload(LineNumber line, Cycle now) {

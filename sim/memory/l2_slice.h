@@ -29,12 +29,15 @@ class L2Slice {
   // As a copy engine leaves it: valid at home, and clean.
   void preload(LineNumber line, Cycle now);
 
+  u64 dirty_lines() const;
+  // See MemorySystem::hasten_write_backs.
+  void hasten_write_backs(bool hastens);
+
   std::vector<Request> requests;  // in order of time
   std::vector<DramFill> fills;
   // The owner empties these.
   std::vector<Reply> replies;
   std::vector<Fetch> fetches;
-  bool hastens_write_backs = false;
 
  private:
   struct Side {
@@ -74,6 +77,7 @@ class L2Slice {
   const std::vector<Cycle>& write_backlogs_;
   LineMap map_;
   u32 index_;
+  u32 most_dirty_ways_;
   Fine read_time_, write_time_, write_request_time_, fill_time_, fabric_time_, tag_time_;
   Fine atomic_time_, atomic_request_time_, same_address_time_, same_address_float_time_;
   std::vector<Side> sides_;

@@ -30,9 +30,8 @@ MemorySystem::MemorySystem(const Config& config, Workers& workers, Ledger& ledge
   for (u32 i = 0; i < config.dram.channels; ++i) channels_.emplace_back(config, i, policy_counters_.emplace_back());
 }
 
-void MemorySystem::post(Reply reply) {
-  reply.time = std::max(reply.time + config_.crossbar.latency, delivered_until_);
-  links_[gpc_of(reply.token)].post(reply);
+void MemorySystem::post(const Reply& reply) {
+  links_[gpc_of(reply.token)].post(reply, std::max(reply.time + config_.crossbar.latency, delivered_until_));
   ++posted_;
 }
 
@@ -140,7 +139,14 @@ void MemorySystem::preload(LineNumber first, u64 lines, Cycle now) {
 }
 
 void MemorySystem::hasten_write_backs(bool hastens) {
-  for (L2Slice& slice : slices_) slice.hastens_write_backs = hastens;
+  if (std::exchange(hastens_, hastens) == hastens) return;
+  for (L2Slice& slice : slices_) slice.hasten_write_backs(hastens);
+}
+
+u64 MemorySystem::dirty_lines() const {
+  u64 lines = 0;
+  for (const L2Slice& slice : slices_) lines += slice.dirty_lines();
+  return lines;
 }
 
 void MemorySystem::take_policy_counters(PolicyCounters& sums) {

@@ -29,13 +29,14 @@ class MemorySystem {
 
   bool idle() const;
   void preload(LineNumber first, u64 lines, Cycle now);
+  u64 dirty_lines() const;
   // While it is on, L2 holds no more dirty lines than it does now, as if it had filled with them.
   void hasten_write_backs(bool hastens);
   // Adds the policies' counters to `sums`, and zeroes them.
   void take_policy_counters(PolicyCounters& sums);
 
  private:
-  void post(Reply reply);
+  void post(const Reply& reply);
   void gather_requests(u32 slice, Cycle now);
   void run_slices(Cycle now, bool in_parallel);
   void serve_host_memory(const Request& request);
@@ -52,6 +53,7 @@ class MemorySystem {
   std::vector<Cycle> write_backlogs_;
   std::deque<L2Slice> slices_;
   std::deque<DramChannel> channels_;
+  bool hastens_ = false;
   Port to_host_, from_host_;
   size_t offered_ = 0;  // requests, in this epoch
   size_t posted_ = 0;   // replies, in the last

@@ -75,11 +75,13 @@ outputs:
 
 
 class Sampling(CommandTest):
-    def launches(self, mode: str, workload: str = COUNT, jobs: int = 1, **params: int) -> list[dict[str, Any]]:
+    def launches(
+        self, mode: str, workload: str = COUNT, jobs: int = 1, gpu: str = SMALL_GPU, **params: int
+    ) -> list[dict[str, Any]]:
         self.write("kernels.ptx", PTX)
         settings = [f"--param={name}={value}" for name, value in params.items()]
-        gpu, path = self.write("gpu.yaml", SMALL_GPU), self.write("workload.yaml", workload)
-        self.warpsim("run", path, "--gpu", gpu, "--mode", mode, "-j", jobs, "--json", "report.json", *settings)
+        config, path = self.write("gpu.yaml", gpu), self.write("workload.yaml", workload)
+        self.warpsim("run", path, "--gpu", config, "--mode", mode, "-j", jobs, "--json", "report.json", *settings)
         launches: list[dict[str, Any]] = json.loads((self.folder / "report.json").read_text())["launches"]
         return launches
 
@@ -97,6 +99,14 @@ class Sampling(CommandTest):
             self.assert_close(launch, whole, CYCLES, 0.04)
             for metric in ("dram__bytes_read.sum", "dram__bytes_write.sum", "sm__cycles_active.avg"):
                 self.assert_close(launch, whole, metric, 0.05)
+
+    def test_a_sample_does_not_wait_for_l2_to_fill_with_writes(self) -> None:
+        large = SMALL_GPU.replace("2560KiB", "20MiB")
+        (whole,), (launch,) = (self.launches(mode, gpu=large, blocks=60000) for mode in ("timing", "sampled"))
+        held_blocks = (60000 * 1024 - whole["metrics"]["dram__bytes_write.sum"]) / 1024
+        self.assertLess(launch["sampling"]["timed_share"] * 60000, held_blocks)
+        self.assert_close(launch, whole, CYCLES, 0.04)
+        self.assert_close(launch, whole, "dram__bytes_write.sum", 0.05)
 
     def test_threads_change_nothing(self) -> None:
         self.assertEqual(self.launches("sampled", jobs=1), self.launches("sampled", jobs=3))

@@ -25,7 +25,7 @@ class KernelRig {
 
   Launch prepare(const std::string& body, u32 blocks, u32 threads) const {
     const std::string text = R"(.version 8.0
-.target sm_90
+.target sm_90a
 .address_size 64
 .visible .entry k(.param .u64 data) {
 .reg .b32 %t, %r<10>; .reg .b64 %data, %mine, %d<4>; .reg .f32 %f<4>; .reg .pred %p<4>;

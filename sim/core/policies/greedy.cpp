@@ -4,7 +4,7 @@
 namespace warpsim {
 namespace {
 
-template <bool kYoungest>
+template <WarpAges::Favour kFavour>
 class Greedy final : public WarpScheduler {
  public:
   Greedy(const PolicySetup& /*setup*/, const Shape& /*shape*/) {}
@@ -12,16 +12,16 @@ class Greedy final : public WarpScheduler {
   void on_start(u32 slot) override { ages_.start(slot); }
 
   u32 pick(WarpSet ready, u32 last, Cycle /*now*/) override {
-    if ((ready >> last & 1U) != 0) return last;
-    return kYoungest ? ages_.youngest(ready) : ages_.oldest(ready);
+    const WarpSet stays = ready & WarpSet{1} << last, others = stays == 0 ? ready : 0;
+    return ages_.favoured(stays | others);
   }
 
  private:
-  WarpAges ages_;
+  WarpAges ages_{kFavour};
 };
 
-const RegisterPolicy<Greedy<true>> kThenYoungest{{"gty", "Greedy, then youngest"}};
-const RegisterPolicy<Greedy<false>> kThenOldest{{"gto", "Greedy, then oldest"}};
+const RegisterPolicy<Greedy<WarpAges::Favour::youngest>> kThenYoungest{{"gty", "Greedy, then youngest"}};
+const RegisterPolicy<Greedy<WarpAges::Favour::oldest>> kThenOldest{{"gto", "Greedy, then oldest"}};
 
 }  // namespace
 }  // namespace warpsim

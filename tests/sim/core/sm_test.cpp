@@ -1,3 +1,5 @@
+#include <random>
+
 #include "sim/config/load.h"
 #include "sim/core/fetch_path.h"
 #include "sim/core/ready_queue.h"
@@ -40,6 +42,43 @@ TEST_CASE("each scheduler picks by its own rule") {
   CHECK(picked_by("lrr", 0b100111, 2) == 5);
   CHECK(picked_by("two_level", 0b100111, 2) == 0);
   CHECK(picked_by("two_level", 0b100000, 2) == 5);
+}
+
+TEST_CASE("ages agree with the order of starting, as slots are reused") {
+  WarpAges young(WarpAges::Favour::youngest), old(WarpAges::Favour::oldest);
+  std::mt19937_64 random(3);
+  std::vector<u32> order;
+  for (int step = 0; step < 2000; ++step) {
+    const u32 slot = random() % kMostWarpsPerScheduler;
+    std::erase(order, slot);
+    order.push_back(slot);
+    young.start(slot);
+    old.start(slot);
+    std::vector<u32> ready;
+    std::ranges::copy_if(order, std::back_inserter(ready), [&](u32 /*slot*/) { return random() % 8 == 0; });
+    if (ready.empty()) continue;
+    WarpSet set = 0;
+    for (const u32 one : ready) set |= WarpSet{1} << one;
+    REQUIRE(young.favoured(set) == ready.back());
+    REQUIRE(old.favoured(set) == ready.front());
+  }
+}
+
+TEST_CASE("a warp goes on past the wgmma that its tensor core can queue") {
+  const std::string product = "wgmma.mma_async.sync.aligned.m64n8k16.f16.f16.f16 {%r0, %r1}, %d0, %d0, 1, 1, 1, 0, 0;";
+  const auto cycles_to_issue = [&](u32 count) {
+    KernelRig rig({"sm.warpgroup_fmas_per_cycle=2", "instruction_cache.miss_latency=0"});  // 1024 cycles each
+    rig.run(
+        ".shared .align 128 .b8 tile[256]; mov.u64 %d0, tile; shr.u64 %d0, %d0, 4; wgmma.fence.sync.aligned;"
+        "mov.u32 %r2, %clock;" +
+            repeated(product, count) +
+            "mov.u32 %r3, %clock; sub.u32 %r3, %r3, %r2;"
+            "wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned 0; st.global.v2.u32 [%data], {%r3, %r0};",
+        1, 128);
+    return rig.data[0];
+  };
+  CHECK(cycles_to_issue(7) == Approx(100).margin(99));
+  CHECK(cycles_to_issue(9) == Approx(2048).margin(100));
 }
 
 TEST_CASE("warps become ready at their cycle, near or far") {

@@ -53,14 +53,29 @@ TEST_CASE("a launch that cannot run is refused with its cause") {
   CHECK_THAT(find_launch_problem(rig.config, launch).value().cause, says("whole number of clusters"));
 }
 
-TEST_CASE("blocks go to each TPC before any gets a second, at the dispatcher's rate") {
+TEST_CASE("a round of blocks is even over TPCs and GPCs, and numbered GPC by GPC") {
+  KernelRig rig;
+  BlockWatcher watcher;
+  rig.options.observers = {&watcher};
+  rig.run("nanosleep.u32 5000;", 132 + 64);
+  const std::vector<SmSite> sites = sm_sites(rig.config.layout);
+  REQUIRE(sites.size() == 132);
+  const auto site_of = [&](u32 block) { return sites[watcher.starts[block].sm]; };
+  for (u32 block = 0; block < 6 * 16; ++block) {
+    CHECK(site_of(block).gpc == block / 16);
+    CHECK(site_of(block).index == block % 2);
+  }
+  for (u32 block = 0; block < 64; ++block) {
+    CHECK(site_of(132 + block).gpc == block / 8);
+    CHECK(site_of(132 + block).index == 0);
+  }
+}
+
+TEST_CASE("blocks start at the dispatcher's rate") {
   KernelRig rig;
   BlockWatcher watcher;
   rig.options.observers = {&watcher};
   rig.run("", 1001);
-  const std::vector<SmSite> sites = sm_sites(rig.config.layout);
-  REQUIRE(sites.size() == 132);
-  for (u32 block = 0; block < 132; ++block) CHECK(sites[watcher.starts[block].sm].index == block / 66);
   CHECK(watcher.starts.back().cycle - watcher.starts.front().cycle == Approx(1196).margin(3));
 }
 
@@ -117,6 +132,7 @@ TEST_CASE("on random configs nothing hangs, and a count comes out the same") {
                                              "l1.queue_depth=" + between(1, 9),
                                              "crossbar.latency=" + between(8, 200),
                                              "crossbar.merge_group=" + between(0, 7),
+                                             "crossbar.merge_entries=" + between(1, 9),
                                              "l2.size=" + between(100, 900) + "KiB",
                                              "l2.partitions=" + between(1, 3),
                                              "l2.slices_per_partition=" + between(1, 7),

@@ -53,6 +53,13 @@ TEST_CASE("a line that is being fetched is never the victim") {
   CHECK(set.hits(1));
 }
 
+TEST_CASE("a divisor gives the quotient at the edges of its range") {
+  const u32 value = GENERATE(1U, 2U, 3U, 40U, 641U, 65537U, ~0U);
+  const u32 last_multiple = ~0U / value * value;
+  for (const u32 number : {0U, value - 1, value, last_multiple - 1, last_multiple, ~0U})
+    CHECK(Divisor(value).quotient(number) == number / value);
+}
+
 TEST_CASE("every round of items covers every unit, whatever their number") {
   const u32 units = GENERATE(1U, 7U, 40U);
   std::set<u32> seen;
@@ -137,6 +144,45 @@ TEST_CASE("a far line costs the crossing once, and then has a copy near") {
   CHECK(rig.ask(load, 1) == near + rig.config.l2.far_latency);
   CHECK(rig.ask(load, 1) == near);
   CHECK(rig.ledger[0][Count::dram_read_sectors] == 4);
+}
+
+// How many accesses L2 makes for reads of one line, which come `lag` apart from these GPCs.
+u64 accesses_for(const std::vector<u32>& gpcs, Cycle lag, bool hits, const std::vector<std::string>& overrides = {}) {
+  L2Rig rig(overrides);
+  if (hits) rig.ask({.line = 5, .sectors = kAllSectors}, 0);
+  rig.ledger = {};
+  Cycle time = rig.now + 10000;
+  for (const u32 gpc : gpcs) {
+    rig.slice.requests.push_back(
+        {.time = time += lag, .line = 5, .token = gpc << kTokenBitsInGpc, .sectors = kAllSectors, .index = 5});
+  }
+  rig.slice.serve(rig.ledger);
+  CHECK(rig.ledger[0][Count::l2_read_sectors] + rig.ledger[0][Count::merged_read_sectors] == 4 * gpcs.size());
+  return rig.ledger[0][Count::l2_read_sectors] / 4;
+}
+
+TEST_CASE("up to four reads from a GPC share an access, until its data has left L2") {
+  CHECK(accesses_for({0, 0, 0, 0}, 1, true) == 1);
+  CHECK(accesses_for({0, 0, 0, 0, 0}, 1, true) == 2);
+  CHECK(accesses_for({0, 2}, 1, true) == 2);
+  CHECK(accesses_for({0, 0}, 50, true) == 1);
+  CHECK(accesses_for({0, 0}, 100, true) == 2);
+  CHECK(accesses_for({0, 0}, 100, false) == 1);
+  CHECK(accesses_for({0, 0}, 1, true, {"crossbar.merge_group=0"}) == 2);
+}
+
+TEST_CASE("hastened write-backs keep L2 as dirty as it is") {
+  L2Rig rig({"l2.size=160KiB", "l2.ways=16", "l2.max_dirty_ways=6"});
+  const auto write = [&](std::initializer_list<LineNumber> lines) {
+    for (const LineNumber line : lines) rig.ask({.line = line, .kind = AccessKind::store, .sectors = kAllSectors}, 0);
+    return rig.slice.dirty_lines();
+  };
+  CHECK(write({1, 2, 3}) == 3);
+  rig.slice.hasten_write_backs(true);
+  CHECK(write({3, 4, 5}) == 3);
+  CHECK(rig.ledger[0][Count::dram_write_sectors] == 8);
+  rig.slice.hasten_write_backs(false);
+  CHECK(write({6, 7, 8, 9}) == 6);
 }
 
 TEST_CASE("L2 fetches 64 bytes for one sector") {
