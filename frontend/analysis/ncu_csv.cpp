@@ -13,6 +13,8 @@ namespace warpsim {
 namespace {
 
 constexpr std::string_view kDigits = "0123456789";
+constexpr std::string_view kIdColumn = "id";
+constexpr std::string_view kKernelColumn = "kernel name";
 constexpr std::string_view kOpcodes = "sass__inst_executed_per_opcode";
 
 struct Row {
@@ -23,7 +25,7 @@ struct Row {
 };
 
 struct Table {
-  Row header;
+  Row header;  // in lower case
   std::vector<Row> rows;
   char separator = ',';
 
@@ -60,38 +62,43 @@ std::vector<std::string> split_cells(std::string_view line, char separator, bool
   return cells;
 }
 
-std::optional<char> separator_of_header(std::string_view line) {
-  const size_t id = line.starts_with("\"ID\"") ? 4 : line.starts_with("ID") ? 2 : 0;
-  if (id == 0 || line.find("Kernel Name") == std::string_view::npos) return std::nullopt;
-  return std::string_view(",;\t").find(line[id]) != std::string_view::npos ? std::optional(line[id]) : std::nullopt;
+// A table with no rows yet, if the line is a header.
+std::optional<Table> table_headed_by(std::string line, u32 number) {
+  for (char& c : line) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+  if (line.find(kKernelColumn) == std::string::npos) return std::nullopt;
+  for (const char separator : {',', ';', '\t'}) {
+    bool closed = true;
+    Table table{.header = {number, split_cells(line, separator, closed)}, .separator = separator};
+    if (table.has(kIdColumn) && table.has(kKernelColumn)) return table;
+  }
+  return std::nullopt;
 }
 
 Table read_table(const SourceText& csv) {
   Table table;
+  size_t id = 0, fewest_cells = 0;
   std::string_view rest = csv.text, complaint;
   for (u32 number = 1; !rest.empty(); ++number) {
     const std::string_view line = rest.substr(0, rest.find('\n'));
     rest.remove_prefix(std::min(line.size() + 1, rest.size()));
     if (line.starts_with("==ERROR==") && complaint.empty()) complaint = line;
-    const auto separator = separator_of_header(line);
-    if (separator && table.header.line != 0) {
-      throw InputError(csv, {number, 1}, "a second profile starts here", "give each profile a file of its own");
+    if (std::optional<Table> headed = table_headed_by(std::string(line), number)) {
+      if (table.header.line != 0)
+        throw InputError(csv, {number, 1}, "a second profile starts here", "give each profile a file of its own");
+      table = std::move(*headed);
+      id = table.column(kIdColumn);
+      fewest_cells = std::max(id, table.column(kKernelColumn)) + 1;
+      continue;
     }
-    if (!separator && table.header.line == 0) continue;
-    table.separator = separator.value_or(table.separator);
+    if (table.header.line == 0) continue;
     bool closed = true;
     Row row{number, split_cells(line, table.separator, closed)};
-    if (separator) {
-      table.header = std::move(row);
-    } else if (row.cells.size() > table.column("Kernel Name") &&
-               row[0].find_first_not_of(kDigits) == std::string::npos) {
-      if (!closed) {
-        throw InputError(
-            csv, {number, 1},
-            trimmed(rest).empty() ? "the file ends in the middle of a row" : "this row ends inside quotes");
-      }
-      table.rows.push_back(std::move(row));
+    if (row.cells.size() < fewest_cells || row[id].find_first_not_of(kDigits) != std::string::npos) continue;
+    if (!closed) {
+      throw InputError(csv, {number, 1},
+                       trimmed(rest).empty() ? "the file ends in the middle of a row" : "this row ends inside quotes");
     }
+    table.rows.push_back(std::move(row));
   }
   if (table.header.line != 0) return table;
   throw InputError(fmt::format("'{}' has no table from Nsight Compute", csv.name),
@@ -168,25 +175,25 @@ std::vector<Reading> gather(const Table& table, Trace& trace) {
   std::vector<Reading> readings;
   std::map<std::string_view, size_t> launch_of_id;
   const Row* units = nullptr;
-  const size_t label = table.column("Metric Name"), unit = table.column("Metric Unit");
-  const size_t value = table.column("Metric Value");
+  const size_t label = table.column("metric name"), unit = table.column("metric unit");
+  const size_t id = table.column(kIdColumn), value = table.column("metric value");
   for (const Row& row : table.rows) {
-    if (row[0].empty()) {
+    if (row[id].empty()) {
       if (units == nullptr) units = &row;
       continue;
     }
-    const auto [entry, is_new] = launch_of_id.try_emplace(row[0], trace.launches.size());
+    const auto [entry, is_new] = launch_of_id.try_emplace(row[id], trace.launches.size());
     const auto cell = [&](std::string_view name) { return table.has(name) ? row[table.column(name)] : ""; };
     if (is_new) {
       MeasuredLaunch& launch = trace.launches.emplace_back();
-      launch.kernel = cell("Kernel Name");
-      launch.grid = parse_extents(cell("Grid Size"));
-      launch.block = parse_extents(cell("Block Size"));
-      if (const auto parts = whole_numbers(cell("CC")); !parts.empty()) {
+      launch.kernel = cell(kKernelColumn);
+      launch.grid = parse_extents(cell("grid size"));
+      launch.block = parse_extents(cell("block size"));
+      if (const auto parts = whole_numbers(cell("cc")); !parts.empty()) {
         trace.compute_capability = parts[0] * 10 + (parts.size() > 1 ? parts[1] : 0);
       }
     }
-    if (table.has("Metric Name")) {
+    if (table.has("metric name")) {
       readings.push_back({entry->second, ncu_metric_named(row[label], row[unit]), row[unit], row[value]});
       continue;
     }

@@ -88,6 +88,8 @@ TEST_CASE("a profile reads the same from another locale, a spreadsheet or PowerS
   CHECK(metrics_of(
             "ID, Kernel Name, gpc__cycles_elapsed.max, gpu__time_duration.sum\n, , cycle, us\n0, k, 141952, 71.71") ==
         expected);
+  CHECK(metrics_of("GPU__TIME_DURATION.SUM,kernel name,Id,gpc__cycles_elapsed.max\nus,,,cycle\n71.71,k,0,141952") ==
+        expected);
   // A spreadsheet changes only the cells that it took for numbers.
   CHECK(metrics_of(header + "0,k,141952.00,\"71,71\"\n") == expected);
   CHECK(metrics_of("it said \"hello\n" + header + "==PROF== bye\n0,k,141952,71.71\nResult: 1, 2, 3\n") == expected);
