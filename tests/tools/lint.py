@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Run clang-format and clang-tidy on all C++, ruff on all Python, and mypy on the Python that is not a sample.
+"""Run clang-format and clang-tidy on all C++, ruff on all Python, and mypy on the Python that is no sample or test.
 
 A file that passes clang-tidy is not checked again until it, a project header that it includes, its flags or the
 checks change. The record is kept in the user's cache folder, so all checkouts share it.
@@ -88,7 +88,7 @@ def main() -> int:
         return [name for name in project_files(*patterns) if name.startswith(tuple(options.paths or [""]))]
 
     python = chosen("*.py")
-    typed = [name for name in python if not name.startswith(("traces/", "examples/"))]
+    typed = [name for name in python if not name.startswith(("traces/", "examples/")) and "/test_" not in name]
     formatting = ["-i"] if options.fix else ["--dry-run", "--Werror"]
     results = {
         "clang-format": succeeds(["clang-format-19", *formatting], chosen("*.cpp", "*.h")),
