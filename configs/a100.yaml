@@ -16,6 +16,7 @@ dispatch:
 
 sm:
   clock_mhz: 1410                     # MHz, published
+  wide_multiply_issue_cycles: 1       # cycles, assumed
   tensor_fmas_per_cycle: 256          # 1/cycle, published
   warpgroup_fmas_per_cycle: 256       # 1/cycle, published: the same peak, with no wgmma
   tensor_fp64_fmas_per_cycle: 16      # 1/cycle, published

@@ -44,6 +44,8 @@ sm:
   divergence_latency: 12              # cycles, fitted: a diverged if/else costs 23 more than its sides
   barrier_cycles_per_warp: 2          # cycles, measured
   cluster_barrier_latency: 100        # cycles, measured: a cluster barrier less its fence
+  wide_multiply_issue_cycles: 3       # cycles, measured: among other arithmetic, an IMAD.WIDE costs three issues
+  match_latency_per_value: 11         # cycles, measured
   constant_cycles_per_address: 2      # cycles, measured
   tensor_fmas_per_cycle: 341          # 1/cycle, measured: an m16n8k16 every 6 cycles
   warpgroup_fmas_per_cycle: 512       # 1/cycle, published
@@ -69,6 +71,7 @@ ops:                                  # latency and interval in cycles
   constant_load: {pipe: adu, latency: 28, interval: 8}        # measured
   shuffle: {pipe: lsu, latency: 26, interval: 4}              # measured
   warp_reduce: {pipe: adu, latency: 44, interval: 8}          # measured
+  warp_match: {pipe: adu, latency: 35, interval: 8}           # measured
   memory: {pipe: lsu, latency: 1, interval: 2}                # assumed
   barrier: {pipe: adu, latency: 12, interval: 2}              # measured
   fence: {pipe: lsu, latency: 650, interval: 2}               # measured
@@ -106,7 +109,7 @@ l1:
   max_pending_reads: 1024             # lines, assumed
   max_pending_writes: 256             # lines, assumed
   write_merge_lines: 32               # lines, fitted with the next to the sectors that reach L2
-  write_merge_window: 48              # cycles, fitted: structs stored a member at a time reach L2 a third as often
+  write_merge_window: 110             # cycles, fitted to vectors and structs that are stored a member at a time
   bulk_copy_latency: 170              # cycles, published (Luo et al.)
 
 instruction_cache:
@@ -143,6 +146,7 @@ l2:
   slices_per_partition: 40            # published
   ways: 16                            # assumed
   max_dirty_ways: 6                   # fitted: about 17 MB of a long stream of writes stays in L2
+  max_partial_ways: 3                 # measured: about 8 MB of partly written lines stay
   replacement: lru                    # assumed
   latency: 106                        # cycles, fitted
   far_latency: 200                    # cycles, measured
@@ -169,7 +173,7 @@ dram:
   scheduler: fr_fcfs                  # assumed
   window: 16                          # requests, assumed
   write_batch: 96                     # requests, fitted: a copy reaches 3045 GB/s
-  latency_ns: 120                     # ns, fitted: a near miss takes 570 cycles
+  latency_ns: 113                     # ns, fitted: a near miss takes 570 cycles
   activate_ns: 20                     # ns, fitted with the next two to the corpus's latency-bound kernels
   precharge_ns: 20                    # ns, fitted
   row_cycle_ns: 60                    # ns, fitted
@@ -177,7 +181,8 @@ dram:
   burst_gap_ns: 6                     # ns, measured: each further 64 bytes of a lone read
   row_idle_ns: 20                     # ns, assumed; a lone read never finds its row open
   turnaround_ns: 30                   # ns, fitted with write_batch
-  refresh_interval_ns: 7800           # ns, fitted likewise
+  refresh_interval_ns: 1470           # ns, measured with the next: 15% of lone reads wait, for up to 440 cycles
+  refresh_ns: 220                     # ns, measured
   refresh_share: 0.04                 # fitted: reads reach 3200 GB/s
 
 pcie:

@@ -55,7 +55,8 @@ void append(std::string& text, const json::value& value, size_t depth, JsonDigit
 std::string json_text(const json::value& value, JsonDigits digits) {
   std::string text;
   append(text, value, 0, digits);
-  return text + '\n';
+  text += '\n';
+  return text;
 }
 
 json::value parse_json(const SourceText& source) {

@@ -22,6 +22,7 @@ u32 latency_of(const Instruction& instruction) {
     case OpClass::special_read:
     case OpClass::constant_load:
     case OpClass::shuffle:
+    case OpClass::warp_match:
     case OpClass::warp_reduce: return 25;
     case OpClass::transcendental: return 18;
     case OpClass::fp64:

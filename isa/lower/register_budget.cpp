@@ -10,6 +10,7 @@ constexpr u32 kReserved = 3;
 constexpr u32 kFewest = 16;
 constexpr u32 kGranule = 8;
 constexpr u32 kSchedulers = 4;
+constexpr u32 kWordsPerGap = 10;  // in a loose packing
 
 // By recomputing values, ptxas saves about so many registers to reach the next step of occupancy.
 u32 squeezed(u32 words) { return words - std::min(words, std::max(3U, words / 14)); }
@@ -45,9 +46,16 @@ u32 RegisterBudget::limit() const {
   return words_in(known_ ? std::min(cap_, *known_ + *known_ / 4) : cap_);
 }
 
-// ptxas uses whatever costs no further occupancy.
+// Where ptxas is known to have taken more than it needs, it has packed them loosely.
 u32 RegisterBudget::allowance(u32 least) const {
-  if (known_ && !trades_) return words_in(*known_);
+  const u32 free = free_allowance(least);
+  if (!known_ || trades_) return free;
+  const u32 known = words_in(*known_);
+  return std::clamp(free, known - known / (kWordsPerGap + 1), known);
+}
+
+// ptxas uses whatever costs no further occupancy.
+u32 RegisterBudget::free_allowance(u32 least) const {
   if (fills_cap_ || trades_) return limit();
   u32 warps = target_.threads_per_sm / (kSchedulers * kWarpSize);
   while (warps > 1 && words_in(registers_for(target_, warps)) < squeezed(least)) --warps;
@@ -65,7 +73,7 @@ u32 RegisterBudget::stretched_allowance(u32 least) const {
 // Where it costs no occupancy, ptxas packs loosely: it aligns pairs and avoids registers that an access still reads.
 u32 RegisterBudget::registers(u32 words) const {
   if (known_ || trades_) return known_.value_or(cap_);
-  return std::clamp(std::min(words + words / 10 + 3, allowance(words)) + kReserved, kFewest, cap_);
+  return std::clamp(std::min(words + words / kWordsPerGap + 3, allowance(words)) + kReserved, kFewest, cap_);
 }
 
 }  // namespace warpsim::ir

@@ -19,6 +19,8 @@ class RegisterBudget {
   u32 registers(u32 words) const;
 
  private:
+  u32 free_allowance(u32 least) const;
+
   Target target_;
   std::optional<u32> known_;
   u32 cap_;

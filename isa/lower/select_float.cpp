@@ -57,14 +57,31 @@ Operand integer_source(Selector& s) {
   return s.operand(0, s.name().source);
 }
 
+// Whether a 16-bit value has a register to itself, with zeros above it.
+bool is_zero_extended(Selector& s, const Value& value) {
+  const Instruction* writer = s.writer(value);
+  if (writer == nullptr) return false;
+  if (writer->op.action != Action::load) return writer->kind() == Kind::bit_and && writer->inputs[1].is_immediate();
+  const Access& access = writer->op.access;
+  return !is_signed(access.type) && (access.elements == 1 || bits_of(access.type) == 8);
+}
+
+// The conversion to an integer can do any rounding itself.
+Operands before_rounding(Selector& s) {
+  const Recipe* rounding = s.recipe(s.input(0), "FRND", false);
+  return rounding != nullptr ? rounding->operands : float_operands(s);
+}
+
 void select_conversion(Selector& s) {
   const Mnemonic& name = s.name();
   const Instruction& instruction = s.instruction();
   const bool is_slow = instruction.op_class == OpClass::transcendental;
+  if (name.source == Type::u16 && name.type == Type::f32 && is_zero_extended(s, s.input(0)))
+    return define_step(s, "I2FP", {s.in(0)});
   if (!is_float(name.source)) return define_step(s, is_slow ? "I2F" : "I2FP", {integer_source(s)});
   if (name.type == Type::f32 && name.source == Type::bf16) return define_step(s, "IMAD.SHL", {s.in(0), kLiteral});
+  if (!is_float(name.type)) return define_step(s, "F2I", before_rounding(s));
   const Operands operands = float_operands(s);
-  if (!is_float(name.type)) return define_step(s, "F2I", operands);
   if (is_slow) return define_step(s, name.type == name.source ? "FRND" : "F2F", operands);
   if (name.type == Type::tf32)
     return s.define(s.word("LOP3", {s.when(s.test("FSETP", operands), "IADD3.2", operands[0].low)}));

@@ -135,7 +135,8 @@ void aggregate(Selector& s, std::string_view step) {
 void loop_on_compare_and_swap(Selector& s) {
   Operands operands = address_of(s);
   s.effect("BSSY");
-  operands.emplace_back(s.word("FADD", {s.word("LDS", operands), s.in(2)}));
+  operands.emplace_back(
+      s.word(is_float(s.instruction().op.access.type) ? "FADD" : "IADD3.2", {s.word("LDS", operands), s.in(2)}));
   const std::vector<Value> old = s.own("ATOMS", operands, std::max<size_t>(s.instruction().op_results, 1));
   s.effect("BRA", {}, s.test("ISETP", {old[0]}));
   s.effect("BSYNC");
@@ -145,7 +146,9 @@ void loop_on_compare_and_swap(Selector& s) {
 void select_atomic(Selector& s) {
   const Instruction& instruction = s.instruction();
   const Access& access = instruction.op.access;
-  if (access.space == Space::shared && is_float(access.type)) return loop_on_compare_and_swap(s);
+  if (access.space == Space::shared &&
+      needs_swap_loop_in_shared(static_cast<AtomicOp>(instruction.op.flags), access.type))
+    return loop_on_compare_and_swap(s);
   const bool acquires = s.name().has("acquire") || s.name().has("acq_rel"),
              returns = instruction.op_results != 0 || acquires;
   const std::string_view step = by_space(access.space, returns ? "ATOMG" : "REDG", "ATOMS", "", "ATOM");

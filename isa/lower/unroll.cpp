@@ -10,6 +10,7 @@ namespace {
 
 // In instructions, as measured on ptxas 13.
 constexpr u32 kLargestWithLoads = 48;
+constexpr u32 kLargestWithSharedLoads = 26;
 constexpr u32 kLargestWithoutLoads = 18;
 constexpr u32 kLargestWhole = 700;     // a known number of trips, all laid end to end
 constexpr u32 kLargestUnrolled = 300;  // otherwise, the body that they are gathered into
@@ -30,7 +31,7 @@ struct CountedLoop {
   bool is_signed = true;
   Value repeats;  // the latch's predicate
   u32 size = 0;
-  bool has_loads = false;
+  u32 largest_unrolled = kLargestWithoutLoads;  // if its trips are unknown
 };
 
 u32 size_of(const Instruction& instruction) {
@@ -72,7 +73,7 @@ class Unroller {
       if (const std::optional<u64> trips = count_trips(loop);
           trips && (loop.blocks.size() == 1 || loop.size <= kLargestWithLoads)) {
         unroll_known(loop, *trips);
-      } else if (loop.size <= (loop.has_loads ? kLargestWithLoads : kLargestWithoutLoads)) {
+      } else if (loop.size <= loop.largest_unrolled) {
         unroll_unknown(loop);
       }
     }
@@ -101,7 +102,9 @@ class Unroller {
         // Lanes with different numbers of trips would reach different copies.
         if (last.divergent && (instruction.mnemonic->crosses_lanes || op.action == Action::barrier)) return false;
         loop.size += size_of(instruction);
-        loop.has_loads |= op.action == Action::load;
+        if (op.action != Action::load) continue;
+        const u32 largest = op.access.space == ptx::Space::shared ? kLargestWithSharedLoads : kLargestWithLoads;
+        loop.largest_unrolled = std::max(loop.largest_unrolled, largest);
       }
     }
     return true;

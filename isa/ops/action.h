@@ -44,6 +44,12 @@ enum class Action : u8 {
 };
 
 enum class AtomicOp : u8 { add, min, max, inc, dec, bit_and, bit_or, bit_xor, exchange, compare_and_swap };
+
+// Shared memory has atomics only for 32-bit integers, and for swapping. ptxas makes the rest loops of compare-and-swap.
+inline bool needs_swap_loop_in_shared(AtomicOp operation, ptx::Type type) {
+  return operation < AtomicOp::exchange && (ptx::is_float(type) || ptx::bits_of(type) == 64);
+}
+
 enum class BarrierOp : u8 { sync, arrive, popc, all, any };
 
 enum class MbarrierOp : u8 {

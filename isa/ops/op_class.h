@@ -25,7 +25,8 @@ enum class OpClass : u8 {
   special_read,    // S2R, S2UR, R2UR
   constant_load,   // LDC from a known place; work as for uniform
   shuffle,         // SHFL, MOVM
-  warp_reduce,     // REDUX, MATCH
+  warp_reduce,     // REDUX, MATCH.ALL
+  warp_match,      // MATCH.ANY; exec says how many values the lanes hold
   memory,          // whatever touches memory; exec says what it touched
   // Waits and asynchronous work.
   barrier,        // BAR, and cluster barriers

@@ -152,7 +152,7 @@ void decode_match(Form& form) {
   const bool all = form.require_one_of({"any", "all"}) == 1;
   all ? read_result_pair(form, Type::b32) : exact_result(form, form.operand(0), Type::b32);
   define_collective(form, {form.take_type({Type::b32, Type::b64})}, true, all ? match<true> : match<false>,
-                    OpClass::warp_reduce);
+                    all ? OpClass::warp_reduce : OpClass::warp_match);
 }
 
 void decode_redux(Form& form) {

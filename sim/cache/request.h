@@ -1,6 +1,7 @@
 // What travels between an SM and the memory system.
 #pragma once
 
+#include "sim/config/config.h"
 #include "sim/observer.h"
 
 namespace warpsim {
@@ -13,6 +14,9 @@ using SectorMask = u8;
 constexpr SectorMask kAllSectors = 0xf;
 
 constexpr u32 count_sectors(u32 mask) { return 0x4332'3221'3221'2110 >> (4 * mask) & 7U; }
+
+// Approximation: parts of sectors are added up by the line, as if none were written twice.
+constexpr bool fills(u32 bytes, SectorMask sectors) { return bytes >= count_sectors(sectors) * kSectorBytes; }
 
 // Who is asking, for policies to see.
 struct Requester {
@@ -29,6 +33,7 @@ struct Request {
   AccessKind kind = AccessKind::load;
   SectorMask sectors = 0;
   SectorMask partial = 0;  // of a store: the sectors that it does not cover
+  u8 partial_bytes = 0;    // written in those
   u8 turns = 1;            // of an atomic: see LineAccess
   u8 word : 5 = 0;
   bool float_atomic : 1 = false;

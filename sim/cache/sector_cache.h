@@ -16,9 +16,21 @@ namespace warpsim {
 struct CacheLine {
   SectorMask valid = 0;
   SectorMask pending = 0;  // on their way
-  SectorMask dirty = 0;
-  SectorMask partial = 0;  // dirty, but neither valid nor wholly written
-  u32 stamp = 0;           // with pending sectors, the miss; otherwise the low bits of when the last fill lands
+  SectorMask dirty : 4 = 0;
+  SectorMask partial : 4 = 0;  // dirty, but neither valid nor wholly written
+  u8 partial_bytes = 0;        // written in those
+  u32 stamp = 0;               // with pending sectors, the miss; otherwise the low bits of when the last fill lands
+
+  void write(const Request& store) {
+    const SectorMask whole = store.sectors & ~store.partial, parts = store.partial & ~valid;
+    const u32 bytes = (partial != 0 ? partial_bytes : 0) +
+                      (parts != 0 ? store.partial_bytes * count_sectors(parts) / count_sectors(store.partial) : 0);
+    const SectorMask open = (partial | parts) & ~whole, complete = fills(bytes, open) ? whole | open : whole;
+    valid |= complete & ~pending;
+    partial = open & ~complete;
+    partial_bytes = static_cast<u8>(bytes);
+    dirty |= store.sectors;
+  }
 
   // Fills are entered as soon as their time is known, which may be ahead.
   Cycle readable_at(Cycle now) const {
@@ -96,6 +108,7 @@ class SectorCache {
     const Evicted before{tags_of(set)[way] - 1, line};
     line.valid |= line.partial;
     line.dirty = line.partial = 0;
+    line.partial_bytes = 0;
     dirty_lines_ -= state_of(set).dirty >> way & 1U;
     state_of(set).dirty &= ~(u64{1} << way);
     return before;

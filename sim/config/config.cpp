@@ -29,7 +29,8 @@ constexpr std::array<std::array<std::string_view, 2>, kOpClasses> kOpClassKeys{{
     {"special_read", "S2R"},
     {"constant_load", "LDC that hits"},
     {"shuffle", "SHFL"},
-    {"warp_reduce", "REDUX, MATCH"},
+    {"warp_reduce", "REDUX, MATCH.ALL"},
+    {"warp_match", "MATCH.ANY of one 32-bit value; each further word takes the interval again"},
     {"memory", "handing an access to the load/store unit"},
     {"barrier", "BAR, from the last arrival"},
     {"fence", "MEMBAR of more than a block's scope, once earlier stores are done"},
@@ -89,6 +90,11 @@ void describe(Schema& s, SmConfig& c) {
       .range(0, 1000);
   s.param("cluster_barrier_latency", &c.cluster_barrier_latency, "cycles", "From a cluster's last arrival to release")
       .range(0, kLongest);
+  s.param("wide_multiply_issue_cycles", &c.wide_multiply_issue_cycles, "cycles",
+          "For which IMAD.WIDE holds a scheduler")
+      .range(1, 64);
+  s.param("match_latency_per_value", &c.match_latency_per_value, "cycles", "Of MATCH.ANY, for each further value")
+      .range(0, 1000);
   s.param("constant_cycles_per_address", &c.constant_cycles_per_address, "cycles", "Of an indexed constant load")
       .range(0.01, 1000);
   s.param("tensor_fmas_per_cycle", &c.tensor_fmas_per_cycle, "1/cycle", "f16 multiply-adds of a tensor core under mma")
@@ -190,6 +196,8 @@ void describe(Schema& s, L2Config& c) {
   s.param("slices_per_partition", &c.slices_per_partition, "", "Slices").range(1, 512);
   s.param("ways", &c.ways, "", "Associativity").range(1, 64);
   s.param("max_dirty_ways", &c.max_dirty_ways, "", "Beyond this, a set writes a line back early").range(1, 64);
+  s.param("max_partial_ways", &c.max_partial_ways, "", "Likewise of lines with sectors that are only partly written")
+      .range(1, 64);
   s.param("replacement", &c.replacement, "", "Which line goes").policy("replacement");
   s.param("latency", &c.latency, "cycles", "Within a slice, in SM cycles").range(1, kLongest);
   s.param("far_latency", &c.far_latency, "cycles", "To another partition and back").range(0, kLongest);
@@ -233,7 +241,8 @@ void describe(Schema& s, DramConfig& c) {
   s.param("burst_gap_ns", &c.burst_gap_ns, "ns", "Between two fetches from one bank").range(0, kLongest);
   s.param("row_idle_ns", &c.row_idle_ns, "ns", "A row that is unused for this long is closed").range(0, kLongest);
   s.param("turnaround_ns", &c.turnaround_ns, "ns", "The bus idles between reads and writes").range(0, kLongest);
-  s.param("refresh_interval_ns", &c.refresh_interval_ns, "ns", "Between two refreshes (tREFI)").range(100, 1e6);
+  s.param("refresh_interval_ns", &c.refresh_interval_ns, "ns", "Between two refreshes of a bank").range(100, 1e6);
+  s.param("refresh_ns", &c.refresh_ns, "ns", "For which a refresh keeps its bank (tRFCpb)").range(0, 1e4);
   s.param("refresh_share", &c.refresh_share, "", "The share of bus time lost to refresh").range(0, 0.9);
 }
 

@@ -56,6 +56,8 @@ struct SmConfig {
   u32 divergence_latency = 0;
   u32 barrier_cycles_per_warp = 0;
   u32 cluster_barrier_latency = 0;
+  u32 wide_multiply_issue_cycles = 0;
+  u32 match_latency_per_value = 0;
   double constant_cycles_per_address = 0;
   double tensor_fmas_per_cycle = 0;
   double warpgroup_fmas_per_cycle = 0;
@@ -136,6 +138,7 @@ struct L2Config {
   u32 slices_per_partition = 0;
   u32 ways = 0;
   u32 max_dirty_ways = 0;
+  u32 max_partial_ways = 0;
   PolicyChoice replacement;
   u32 latency = 0;
   u32 far_latency = 0;
@@ -172,6 +175,7 @@ struct DramConfig {
   double row_idle_ns = 0;
   double turnaround_ns = 0;
   double refresh_interval_ns = 0;
+  double refresh_ns = 0;
   double refresh_share = 0;
 
   double peak_bytes_per_second() const { return clock_mhz * 1e6 * transfers_per_clock * channels * channel_bits / 8; }

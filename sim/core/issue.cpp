@@ -216,11 +216,24 @@ void Sm::issue_warpgroup_mma(Scheduler& scheduler, TimedWarp& warp, Cycle now) {
   counters[Count::warpgroup_passes] += passes;
 }
 
+// The unit compares the lanes with one value after another.
+void Sm::issue_match(Scheduler& scheduler, TimedWarp& warp, Cycle now) const {
+  const TimedOp& op = *warp.op;
+  const AccessRecord* record = take_record(warp);
+  const u32 values = record != nullptr ? record->repeats : 1;
+  const u32 busy = op.interval * (record != nullptr ? values * record->bytes / 4 : 1);
+  scheduler.hold(op.pipe, now + busy);
+  (*warp.tenant->counters)[Count::match_extra_cycles] += busy - op.interval;
+  const u32 latency = op.latency + config_.sm.match_latency_per_value * (values - 1);
+  set_results(warp, op, Availability::at(now + latency, Stall::short_scoreboard));
+}
+
 void Sm::issue_special(Scheduler& scheduler, TimedWarp& warp, Cycle now) {
   const TimedOp& op = *warp.op;
   switch (op.op_class) {
     case OpClass::memory: return issue_accesses(scheduler, warp, now);
     case OpClass::warpgroup_mma: return issue_warpgroup_mma(scheduler, warp, now);
+    case OpClass::warp_match: return issue_match(scheduler, warp, now);
     case OpClass::shuffle:
       now = lsu_.occupy(enter_access_queue(scheduler, now), 1);
       scheduler.hold(Pipe::lsu, scheduler.accesses.add(now));
@@ -345,6 +358,7 @@ void Sm::run(Scheduler& scheduler, Cycle until) {
     if (!op.is_plain) issue_special(scheduler, warp, now);
     warp.issued = now;
     queue.move_to(now + 1);
+    while (queue.now() < now + op.issue_cycles) queue.move_to(queue.now() + 1);
     if (++warp.op != warp.segment_end) {
       arm(warp);
     } else {

@@ -78,7 +78,10 @@ bool L1Cache::merge_write(const Request& request) {
     if (earlier.kind != AccessKind::store || earlier.line % entries != entry) continue;
     if (earlier.line != request.line || earlier.time + config_.l1.write_merge_window < request.time) return false;
     if ((request.sectors & ~earlier.sectors) != 0) continue;
-    earlier.partial &= ~request.sectors;  // as in L2, two parts are taken to make a whole
+    const u32 bytes = earlier.partial_bytes + ((earlier.partial & request.partial) != 0 ? request.partial_bytes : 0);
+    earlier.partial &= ~(request.sectors & ~request.partial);
+    if (fills(bytes, earlier.partial)) earlier.partial = 0;
+    earlier.partial_bytes = earlier.partial != 0 ? static_cast<u8>(bytes) : 0;
     return true;
   }
   return false;

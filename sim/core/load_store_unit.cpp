@@ -14,11 +14,8 @@ std::span<const LineAccess> lines_of(const AccessRecord& record) {
 
 bool is_bulk(Route route) { return route == Route::bulk_load || route == Route::bulk_store; }
 
-// Shared memory has no float atomics, so ptxas loops until each lane's compare-and-swap has won.
-bool is_swap_loop(const AccessRecord& record) { return record.kind == AccessKind::atomic && record.float_atomic; }
-
 u32 shared_latency(const SharedConfig& shared, const AccessRecord& record) {
-  if (is_swap_loop(record)) return 2 * shared.atomic_latency + shared.float_atomic_cycles * (record.repeats - 1);
+  if (record.swap_loop) return 2 * shared.atomic_latency + shared.float_atomic_cycles * (record.repeats - 1);
   const u32 first_pass = record.kind == AccessKind::atomic ? shared.atomic_latency : shared.latency;
   const u32 widths = record.kind == AccessKind::load && !record.is_matrix ? std::max<u32>(record.ideal_passes, 1) : 1;
   return first_pass + shared.latency_per_pass * (std::max<u32>(record.passes, 1) - 1) +
@@ -98,12 +95,11 @@ Cycle LoadStoreUnit::access(TimedWarp& warp, const AccessRecord& record, Cycle a
 }
 
 Cycle LoadStoreUnit::access_shared(TimedWarp& warp, const AccessRecord& record, Cycle arrival) {
-  const bool loops = is_swap_loop(record);
-  const u32 passes = loops ? kPassesPerSwapLoop * record.passes : record.passes;
+  const u32 passes = record.swap_loop ? kPassesPerSwapLoop * record.passes : record.passes;
   const Cycle start = occupy(arrival, passes);
   const Cycle done = start + shared_latency(config_.shared, record);
   set_results(warp, *warp.op, Availability::at(done, Stall::short_scoreboard));
-  if (loops) warp.hold_until(done, Stall::short_scoreboard);
+  if (record.swap_loop) warp.hold_until(done, Stall::short_scoreboard);
   warp.accesses_left = std::max(warp.accesses_left, start + passes);
   if (record.ticket != kNoTicket) schedule_ticket(warp, record.ticket, done);
 
@@ -197,6 +193,7 @@ void LoadStoreUnit::send_lines(TimedWarp& warp, const AccessRecord& record, Cycl
     request.line = static_cast<LineNumber>(line.line);
     request.sectors = line.sectors;
     request.partial = line.partial;
+    request.partial_bytes = line.partial_bytes;
     request.turns = line.turns;
     request.word = line.word;
     sectors += count_sectors(line.sectors);

@@ -104,6 +104,7 @@ class Sm {
   void run(Scheduler& scheduler, Cycle until);
   bool run_burst(TimedWarp& warp, Cycle now);
   bool must_throttle(TimedWarp& warp);
+  void issue_match(Scheduler& scheduler, TimedWarp& warp, Cycle now) const;
   void issue_special(Scheduler& scheduler, TimedWarp& warp, Cycle now);
   void issue_accesses(Scheduler& scheduler, TimedWarp& warp, Cycle now);
   void issue_warpgroup_mma(Scheduler& scheduler, TimedWarp& warp, Cycle now);

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "sim/core/load_scoreboards.h"
 #include "sim/time.h"
 
 namespace warpsim {
@@ -15,10 +16,6 @@ constexpr u16 kNoSlot = 0xffff;
 constexpr size_t kMostSlotsListed = 255;
 
 bool has_fixed_latency(OpClass op_class) { return op_class < OpClass::transcendental; }
-
-Pipe pipe_named(std::string_view name) {
-  return static_cast<Pipe>(std::ranges::find(kPipeNames, name) - kPipeNames.begin());
-}
 
 u16 clamp_cycles(double cycles) { return static_cast<u16>(std::clamp(std::round(cycles), 1.0, 65535.0)); }
 
@@ -36,6 +33,8 @@ TimedOp time_alone(const Config& config, const MachineInstruction& instruction) 
         op_class == OpClass::tensor ? config.sm.tensor_fmas_per_cycle : config.sm.tensor_fp64_fmas_per_cycle;
     op.interval = std::max(op.interval, clamp_cycles(op.work / rate));
     op.latency = clamp_cycles(op.latency + op.work / rate);
+  } else if (op_class == OpClass::multiply_wide) {
+    op.issue_cycles = static_cast<u8>(config.sm.wide_multiply_issue_cycles);
   } else if (op_class == OpClass::warpgroup_mma) {
     op.work = clamp_cycles(op.work / config.sm.warpgroup_fmas_per_cycle);
   }
@@ -137,6 +136,10 @@ std::vector<u32> places_in_bank(const ptx::Module& module) {
 
 }  // namespace
 
+Pipe pipe_named(std::string_view name) {
+  return static_cast<Pipe>(std::ranges::find(kPipeNames, name) - kPipeNames.begin());
+}
+
 TimedCode::TimedCode(const Config& config, const Program& program)
     : ops_per_line(static_cast<u32>(config.instruction_cache.line.count / kInstructionBytes)) {
   std::vector<u16> slot_of(program.machine_registers, kNoSlot);
@@ -149,6 +152,7 @@ TimedCode::TimedCode(const Config& config, const Program& program)
 
   const std::vector<bool> is_target = find_targets(program);
   const std::vector<u32> bank = places_in_bank(*program.module);
+  const auto awaited = loads_awaited_together(program.machine, is_target);
   std::vector<u32> settled_in(scoreboard_size);  // the stretch of straight code in which it was last waited for
   u32 stretch = 1;
   BankAssigner banks;
@@ -177,6 +181,7 @@ TimedCode::TimedCode(const Config& config, const Program& program)
     std::ranges::for_each(instruction.reads, wait_for);
     std::ranges::for_each(instruction.writes, wait_for);
     if (instruction.guard) wait_for(*instruction.guard);
+    std::ranges::for_each(awaited[op.pc], wait_for);
     for (const u16 write : instruction.writes) {
       if (op.is_plain || op.sets == kMostSlotsListed) break;
       slots.push_back(slot_of[write]);

@@ -25,11 +25,14 @@ struct TimedOp {
   Pipe pipe = Pipe::cbu;
   bool is_plain = true;  // issuing it takes only its pipe
   u8 fetches = 0;
+  u8 issue_cycles = 1;  // its scheduler is busy this long
   BankReads bank_reads{};
 
   static constexpr u8 kStartsLine = 1;     // of the instruction cache
   static constexpr u8 kReadsConstant = 2;  // at `work` in the bank
 };
+
+Pipe pipe_named(std::string_view name);
 
 struct TimedCode {
   TimedCode(const Config& config, const Program& program);

@@ -16,13 +16,15 @@ constexpr u32 kSectors = kLineBytes / kSectorBytes;
 using Coverage = std::array<u32, kSectors>;
 
 void set_sectors(LineAccess& line, const Coverage& coverage) {
-  u32 sectors = 0, partial = 0;
+  u32 sectors = 0, partial = 0, partial_bytes = 0;
   for (u32 i = 0; i < kSectors; ++i) {
     sectors |= (coverage[i] != 0 ? 1U : 0U) << i;
     partial |= (coverage[i] != ~0U ? 1U : 0U) << i;
+    partial_bytes += std::popcount(coverage[i]) % kSectorBytes;
   }
   line.sectors = sectors;
   line.partial = sectors & partial;
+  line.partial_bytes = partial_bytes;
 }
 
 u32 coalesce_range(u64 begin, u64 end, Lines& lines) {
@@ -35,6 +37,7 @@ u32 coalesce_range(u64 begin, u64 end, Lines& lines) {
     lines[count++] = {.line = line,
                       .sectors = 2 * tail - head,
                       .partial = (first % kSectorBytes != 0 ? head : 0) | (last % kSectorBytes != 0 ? tail : 0),
+                      .partial_bytes = bytes_in_partial_sectors(first, last),
                       .word = first / 4};
   }
   return count;
@@ -143,7 +146,7 @@ void add_local_lines(Executor& executor, const AddressPattern& pattern, u64 addr
     Coverage coverage;
     for (u32 i = 0; i < kSectors; ++i) {
       const u32 lanes = same >> (8 * i) & 0xffU;
-      coverage[i] = lanes == 0xff && bytes >= 4 ? ~0U : lanes;
+      coverage[i] = static_cast<u32>((u64{1} << std::popcount(lanes) * std::min(bytes, 4U)) - 1);
     }
     for (u32 i = 0; i < std::max(bytes / 4, 1U); ++i) {
       LineAccess line{.line = local_line(executor, word + i)};
@@ -218,6 +221,7 @@ AccessRecord& record_access(Executor& executor, const Op& op, const AddressPatte
   record.bytes = static_cast<u8>(bytes);
   if (is_atomic) {
     record.float_atomic = ptx::is_float(op.access.type);
+    record.swap_loop = needs_swap_loop_in_shared(static_cast<AtomicOp>(op.flags), op.access.type);
     record.repeats = static_cast<u8>(one_lane_acts ? 1 : count_repeats(pattern));
   }
 

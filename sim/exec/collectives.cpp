@@ -56,6 +56,16 @@ void run_across_places(Executor& executor, std::span<const Party> parties, LaneM
   }
 }
 
+// Each lane now has the mask of those that share its value, so a value has one lane that is first in its own mask.
+void record_match(Executor& executor, const Party& party) {
+  const Row& peers = party.frame.in(party.op->result(0));
+  u32 values = 0;
+  for (const u32 lane : Bits{party.active}) values += std::countr_zero(peers[lane]) == static_cast<int>(lane) ? 1 : 0;
+  AccessRecord& record = executor.record(*party.op, Route::match, AccessKind::load);
+  record.repeats = static_cast<u8>(std::max(values, 1U));
+  record.bytes = static_cast<u8>(sizeof(u32) * (party.op->inputs - 1));
+}
+
 void run_together(Executor& executor, std::span<const Party> parties) {
   LaneMask active = 0;
   bool one_place = true;
@@ -69,6 +79,8 @@ void run_together(Executor& executor, std::span<const Party> parties) {
   } else if (active != 0) {
     static_cast<Frame&>(executor) = parties[0].frame;
     parties[0].op->run(*parties[0].op, executor, active);
+    if (executor.grid().steps[parties[0].path->pc].counts_values && executor.records(*parties[0].op))
+      record_match(executor, parties[0]);
   }
   for (const Party& party : parties) {
     party.path->wait = Wait::none;

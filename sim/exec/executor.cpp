@@ -176,11 +176,15 @@ void Executor::add_range(u64 physical, u64 bytes) {
     const bool has_lines = trace.at<AccessRecord>(record_).lines != 0;
     LineAccess* last = has_lines ? &trace.at<LineAccess>(trace.size() - sizeof(LineAccess)) : nullptr;
     if (last != nullptr && last->line == physical / kLineBytes) {
-      // Approximation: two parts of a sector are taken to fill it.
+      // Approximation: two parts of a sector are taken to fill it, and one to be half of it.
       last->partial = (last->partial & ~touched) | (partial & ~static_cast<u32>(last->sectors));
+      last->partial_bytes = kSectorBytes / 2 * std::popcount(static_cast<u32>(last->partial));
       last->sectors |= touched;
     } else {
-      add_line({.line = physical / kLineBytes, .sectors = touched, .partial = partial});
+      add_line({.line = physical / kLineBytes,
+                .sectors = touched,
+                .partial = partial,
+                .partial_bytes = bytes_in_partial_sectors(begin, end)});
     }
     physical += end - begin;
     bytes -= end - begin;

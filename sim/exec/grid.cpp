@@ -72,7 +72,9 @@ std::vector<Step> plan_steps(const Program& program) {
   for (size_t pc = 0; pc + 1 < ops.size(); ++pc) {
     if (ops[pc].machine == ops[pc + 1].machine) continue;
     const OpClass own = program.machine[ops[pc].machine].op_class;
-    steps[pc].recorded = own == OpClass::memory || own == OpClass::warpgroup_mma || own == OpClass::sleep;
+    steps[pc].counts_values = own == OpClass::warp_match;
+    steps[pc].recorded =
+        own == OpClass::memory || own == OpClass::warpgroup_mma || own == OpClass::sleep || steps[pc].counts_values;
     if (ops[pc].inputs != 0 && ops[pc].results > 1 && (own == OpClass::tensor || own == OpClass::tensor_fp64)) {
       steps[pc] = {.flow = Flow::collective, .aligned = true};
     }
@@ -95,7 +97,8 @@ std::vector<Step> plan_steps(const Program& program) {
   for (auto pc = static_cast<u32>(ops.size()); pc-- > 0;) {
     Step& step = steps[pc];
     for (const u32 converged : {0U, 1U}) {
-      const bool plain = step.flow == Flow::plain || (converged != 0 && step.flow == Flow::collective);
+      const bool plain =
+          step.flow == Flow::plain || (converged != 0 && step.flow == Flow::collective && !step.counts_values);
       step.run_end[converged] = !plain                              ? pc
                                 : is_join[pc + 1] && converged == 0 ? pc + 1
                                                                     : steps[pc + 1].run_end[converged];

@@ -27,6 +27,7 @@ struct Step {
   Flow flow = Flow::plain;
   bool recorded = false;           // the timing model expects a record of its accesses
   bool aligned = false;            // a collective of the whole warp, with no member mask
+  bool counts_values = false;      // a collective whose time depends on how many values the lanes hold
   bool polls = false;              // a loop around it may be waiting for another thread
   bool after_own_atomics = false;  // asynchronous copies do not see atomics that are still in the log
   // The first op from here that is not plain, or that lanes may meet at; the second is for a converged warp.

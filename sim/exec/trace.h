@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "isa/ops/action.h"
+#include "sim/config/config.h"
 #include "sim/observer.h"
 
 namespace warpsim {
@@ -30,6 +31,7 @@ enum class Route : u8 {
   bulk_load,     // global lines to shared memory by the tensor memory accelerator; then `ticket` is due
   bulk_store,    // shared memory to global lines, in the warp's open bulk group
   after_copies,  // `ticket` is due when the warp's earlier copy_async have landed
+  match,         // no access: lanes hold `repeats` distinct values, of `bytes` each
   sleep,         // no access: `ticket` is the nanoseconds
 };
 
@@ -51,18 +53,26 @@ struct alignas(u64) AccessRecord {
   u8 bytes = 0;    // a lane
   u8 repeats = 1;  // of an atomic: the most lanes on one address
   bool float_atomic : 1 = false;
+  bool swap_loop : 1 = false;  // an atomic that shared memory lacks
   bool is_matrix : 1 = false;
   bool returns : 1 = false;  // a load, or an atomic with a result
 };
 
 struct LineAccess {
-  u64 line : 40 = 0;    // the physical address over 128
-  u64 sectors : 4 = 0;  // a mask
-  u64 partial : 4 = 0;  // those that a store does not cover
+  u64 line : 36 = 0;          // the physical address over 128
+  u64 sectors : 4 = 0;        // a mask
+  u64 partial : 4 = 0;        // those that a store does not cover
+  u64 partial_bytes : 7 = 0;  // written in those
   // An atomic unit takes a sector at a time, and each word of it once: the turns that this needs, and one of the words.
   u64 turns : 8 = 1;
-  u64 word : 8 = 0;
+  u64 word : 5 = 0;
 };
+
+// Of the bytes [begin, end) of a line.
+constexpr u32 bytes_in_partial_sectors(u32 begin, u32 end) {
+  const u32 first_whole = (begin + kSectorBytes - 1) / kSectorBytes, last_whole = end / kSectorBytes;
+  return end - begin - (last_whole > first_whole ? (last_whole - first_whole) * kSectorBytes : 0);
+}
 
 class Trace {
  public:

@@ -18,10 +18,11 @@ DramChannel::DramChannel(const Config& config, u32 index, PolicyCounters& policy
   const DramConfig& dram = config.dram;
   const auto from_ns = [&](double ns) { return Fine::of(ns * config.cycles_per_ns()); };
 
-  sector_time_ = from_ns(1e9 * kSectorBytes * dram.channels / dram.peak_bytes_per_second());
-  refresh_interval_ = from_ns(dram.refresh_interval_ns);
-  refresh_time_ = from_ns(dram.refresh_interval_ns * dram.refresh_share);
-  next_refresh_ = from_ns(dram.refresh_interval_ns * index / dram.channels);
+  sector_time_ = from_ns(1e9 * kSectorBytes * dram.channels / dram.peak_bytes_per_second() / (1 - dram.refresh_share));
+  refresh_interval_ = std::max<Cycle>(from_ns(dram.refresh_interval_ns).cycle(), 1);
+  refresh_time_ = from_ns(dram.refresh_ns).cycle();
+  for (u32 bank = 0; bank < dram.banks; ++bank)
+    banks_[bank].refreshed_at = -((refresh_interval_ * bank / dram.banks + index * 0x9e3779b1U) % refresh_interval_);
   activate_ = from_ns(dram.activate_ns);
   precharge_ = from_ns(dram.precharge_ns);
   row_cycle_ = from_ns(dram.row_cycle_ns);
@@ -52,12 +53,11 @@ DramChannel::Queue* DramChannel::choose_queue(Cycle horizon) {
   return has_batch || writes_.items[writes_.first].arrival + write_patience_ < horizon ? &writes_ : nullptr;
 }
 
-// Approximation: a refresh stops the whole channel, and leaves its rows open.
-Fine DramChannel::after_refresh(Fine time) {
-  if (time < next_refresh_) return time;
-  const Fine began = next_refresh_ + refresh_interval_ * ((time - next_refresh_).ticks / refresh_interval_.ticks);
-  next_refresh_ = began + refresh_interval_;
-  return std::max(time, began + refresh_time_);
+// Banks refresh in turn. Approximation: a read that meets one is only answered later, as if others had taken its place.
+Cycle DramChannel::refresh_wait(Bank& bank, Cycle time) const {
+  const Cycle since = time - bank.refreshed_at;
+  if (since >= refresh_interval_) bank.refreshed_at += since - since % refresh_interval_;
+  return std::max<Cycle>(bank.refreshed_at + refresh_time_ - time, 0);
 }
 
 void DramChannel::serve(const DramRequest& request, Ledger::Page& ledger) {
@@ -68,7 +68,7 @@ void DramChannel::serve(const DramRequest& request, Ledger::Page& ledger) {
   }
   ++served_in_turn_;
   Bank& bank = banks_[request.bank];
-  const Fine start = after_refresh(std::max(bus_free_at_, data_ready_at(request)));
+  const Fine start = std::max(bus_free_at_, data_ready_at(request));
   ++ledger[request.account][is_row_hit(request) ? Count::dram_row_hits : Count::dram_row_misses];
   if (!is_row_hit(request)) {
     bank.opened_at = activation_at(request);
@@ -79,7 +79,9 @@ void DramChannel::serve(const DramRequest& request, Ledger::Page& ledger) {
   const u32 sectors = std::max<u32>(request.sectors, least_sectors_);
   bus_free_at_ = start + sector_time_ * sectors;
   bank.used_until = start + std::max(sector_time_, sector_gap_) * sectors;
-  if (request.is_awaited) fills.push_back({bank.used_until.cycle() + latency_, request.miss, request.slice});
+  if (!request.is_awaited) return;
+  const Cycle read = bank.used_until.cycle();
+  fills.push_back({read + refresh_wait(bank, read) + latency_, request.miss, request.slice});
 }
 
 void DramChannel::advance(Cycle horizon, Ledger::Page& ledger) {

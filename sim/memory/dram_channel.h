@@ -55,6 +55,7 @@ class DramChannel {
     u32 row = kClosed;
     Fine opened_at{-Fine::at(kNever).ticks / 2};
     Fine used_until = opened_at;
+    Cycle refreshed_at = 0;
   };
   struct Queue {
     std::vector<DramRequest> items;
@@ -69,11 +70,11 @@ class DramChannel {
     return std::max({arrival, closing + precharge_, bank.opened_at + row_cycle_, next_activation_});
   }
   Queue* choose_queue(Cycle horizon);
-  Fine after_refresh(Fine time);
+  Cycle refresh_wait(Bank& bank, Cycle time) const;
   void serve(const DramRequest& request, Ledger::Page& ledger);
 
   Fine sector_time_, activate_, precharge_, row_cycle_, activate_gap_, sector_gap_, row_idle_, turnaround_;
-  Fine refresh_interval_, refresh_time_, next_refresh_;
+  Cycle refresh_interval_, refresh_time_;
   Cycle latency_;
   Cycle write_patience_;
   u32 least_sectors_;

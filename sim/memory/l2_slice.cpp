@@ -166,13 +166,10 @@ void L2Slice::write(const Request& request, const CacheVisit& visit) {
   if (place.line == nullptr) {
     write_back({request.line, {.dirty = request.sectors, .partial = request.partial}}, request);
   } else {
-    CacheLine& line = *place.line;
-    // Approximation: a second partial write completes a sector, as it does when neighbours fill it between them.
-    const SectorMask complete = request.sectors & (~request.partial | line.partial);
-    line.valid |= complete & ~line.pending;
-    line.partial = (line.partial | request.sectors) & ~complete & ~line.valid;
-    line.dirty |= request.sectors;
+    const bool was_partial = place.line->partial != 0;
+    place.line->write(request);
     dirty(sides_[home], visit, place.way, request);
+    if (place.line->partial != 0 && !was_partial) limit_partial_lines(sides_[home], visit, request);
   }
   resume({request.token, start, AccessKind::store, false, home != request.partition, ServedBy::l2}, start + held_for_);
 }
@@ -200,6 +197,16 @@ void L2Slice::dirty(Side& home, const CacheVisit& visit, u32 way, const Request&
   if (ways == before) return;
   home.cache.mark_dirty(visit.set, way);
   if (static_cast<u32>(std::popcount(ways)) <= most_dirty_ways_) return;
+  write_back(home.cache.clean(visit.set, home.cache.victim_among(visit, ways)), request);
+}
+
+void L2Slice::limit_partial_lines(Side& home, const CacheVisit& visit, const Request& request) {
+  u64 ways = 0;
+  for (u64 rest = home.cache.dirty_ways(visit.set); rest != 0; rest &= rest - 1) {
+    const u32 way = std::countr_zero(rest);
+    ways |= home.cache.at(visit.set, way).line->partial != 0 ? u64{1} << way : 0;
+  }
+  if (static_cast<u32>(std::popcount(ways)) <= config_.l2.max_partial_ways) return;
   write_back(home.cache.clean(visit.set, home.cache.victim_among(visit, ways)), request);
 }
 

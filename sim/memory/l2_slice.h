@@ -68,6 +68,7 @@ class L2Slice {
   void update(const Request& request, const CacheVisit& visit);
   Cycle travel_home(const Request& request);
   void dirty(Side& home, const CacheVisit& visit, u32 way, const Request& request);
+  void limit_partial_lines(Side& home, const CacheVisit& visit, const Request& request);
   void write_back(const SectorCache::Evicted& evicted, const Request& cause);
   void send_to_dram(const Request& cause, LineNumber line, SectorMask sectors, bool is_write, u32 miss = kNoItem);
   void resume(const Waiter& waiter, Cycle time);

@@ -78,6 +78,7 @@ enum class Count : u8 {
   shared_store_conflicts,
   remote_shared_cycles,
   tensor_cycles,
+  match_extra_cycles,  // of its pipe, beyond those for one value
   sm_write_port_sectors,
   sm_read_port_sectors,
   merged_read_sectors,

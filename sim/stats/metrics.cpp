@@ -89,6 +89,7 @@ class Deriver {
       if (op.op_class == OpClass::tensor) tensor += times * op.work / config_.sm.warpgroup_fmas_per_cycle;
       if (op.op_class == OpClass::tensor_fp64) tensor += times * op.interval;
     }
+    busy[pipe_named(config_.timing_of(OpClass::warp_match).pipe)] += result_.counters[Count::match_extra_cycles];
     const double slots = cycles_ * sms_ * config_.sm.schedulers;
     ratio("smsp__thread_inst_executed_per_inst_executed.ratio", lanes, issued);
     percent("smsp__issue_active.avg.pct_of_peak_sustained_active", issued,

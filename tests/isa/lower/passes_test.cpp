@@ -141,6 +141,16 @@ TEST_CASE("one machine instruction does the work of several operations") {
   CHECK(steps(body, Optimisation::full) == after);
 }
 
+TEST_CASE("a conversion is quick from a zero-extended half, and does its own rounding") {
+  const auto steps = [](const std::string& body) {
+    return Lowered({".reg .b16 %h<2>;" + body + "st.global.u32 [%rd1], %r9;"}).order_of({"I2F", "I2FP", "FRND", "F2I"});
+  };
+  CHECK(steps("ld.global.u8 %h0, [%rd1]; cvt.rn.f32.u16 %r9, %h0;") == "I2FP");
+  CHECK(steps("ld.global.v2.u16 {%h0, %h1}, [%rd1]; cvt.rn.f32.u16 %r9, %h0;") == "I2F");
+  CHECK(steps("ld.global.s8 %h0, [%rd1]; cvt.rn.f32.s16 %r9, %h0;") == "I2F");
+  CHECK(steps("ld.global.f32 %f0, [%rd1]; cvt.rmi.f32.f32 %f1, %f0; cvt.rzi.s32.f32 %r9, %f1;") == "F2I");
+}
+
 TEST_CASE("what is the same for a whole block runs on the uniform datapath") {
   const Source source{"mov.u32 %r2, %ctaid.x; mul.lo.s32 %r3, %r2, %r1; st.global.u32 [%rd1], %r3;"};
   CHECK(Lowered(source, Optimisation::none).order_of({"S2UR", "UIMAD"}).empty());
@@ -214,6 +224,12 @@ TEST_CASE("a counted loop is unrolled unless it asks not to be") {
   CHECK(whole.count(Action::branch) == 0);
 }
 
+TEST_CASE("a long loop is unrolled for a global load, and not for a shared one") {
+  const std::string work = repeated(32, "fma.rn.f32 %f0, %f0, %f1, %f0;");
+  CHECK(Lowered({counted_loop(kSumNext + work)}).count("LDG") == 4 + 2 + 1);
+  CHECK(Lowered({counted_loop("ld.shared.f32 %f1, [%r0]; add.s32 %r0, %r0, 512;" + work)}).count("LDS") == 1);
+}
+
 TEST_CASE("loads go first unless something may write what they read") {
   const auto order = [](const std::string& load, const std::string& between,
                         Optimisation optimisation = Optimisation::full) {
@@ -263,6 +279,13 @@ TEST_CASE("an integer atomic on one address is aggregated across the warp") {
   CHECK(is_aggregated("red.global.max.s32 [%rd0], %r0;"));
   CHECK_FALSE(is_aggregated("red.global.add.u32 [%rd1], 1;"));
   CHECK_FALSE(is_aggregated("red.global.add.f32 [%rd0], 0f3F800000;"));
+}
+
+TEST_CASE("a shared atomic on 64 bits is a loop, unless it swaps") {
+  const auto loops = [](const std::string& atomic) { return Lowered({atomic}).count("LDS") != 0; };
+  CHECK(loops("red.shared.add.u64 [%r0], %rd1;"));
+  CHECK_FALSE(loops("red.shared.add.u32 [%r0], %r0;"));
+  CHECK_FALSE(loops("atom.shared.exch.b64 %rd2, [%r0], %rd1; st.global.u64 [%rd1], %rd2;"));
 }
 
 TEST_CASE("an early return does not keep the other lanes from meeting") {

@@ -2,6 +2,7 @@
 
 #include "sim/config/load.h"
 #include "sim/core/fetch_path.h"
+#include "sim/core/load_scoreboards.h"
 #include "sim/core/ready_queue.h"
 #include "sim/core/register_banks.h"
 #include "tests/support/catch.h"
@@ -103,6 +104,41 @@ TEST_CASE("a dependent chain goes at its pipe's latency, and many warps at its r
   // A greedy scheduler would leave its last warps to finish alone.
   KernelRig fair({"instruction_cache.miss_latency=0", "sm.scheduler=lrr"});
   CHECK(cycles_per(fair, ex2, 1024) == Approx(64).margin(0.1));
+}
+
+TEST_CASE("match.any takes a turn for each value that the lanes hold") {
+  KernelRig rig({"instruction_cache.miss_latency=0", "sm.scheduler=lrr"});
+  const auto cycles = [&](const std::string& lane_bits, u32 threads) {
+    return cycles_per(rig,
+                      "mov.b32 %r0, %f0; or.b32 %r0, %r0, %t; and.b32 %r0, %r0, " + lane_bits +
+                          "; match.any.sync.b32 %r0, %r0, -1; and.b32 %r0, %r0, %f1; mov.b32 %f0, %r0;",
+                      threads);
+  };
+  CHECK(cycles("31", kWarpSize) - cycles("1", kWarpSize) == Approx(11 * 30).margin(1));
+  CHECK(cycles("15", 1024) / 32 == Approx(2 * 16).margin(0.5));
+}
+
+TEST_CASE("a wide multiply holds its scheduler for three cycles") {
+  const auto cycles = [](const std::string& issue_cycles) {
+    KernelRig rig({"instruction_cache.miss_latency=0", "sm.scheduler=lrr", "sm.register_bank_ports=3",
+                   "sm.wide_multiply_issue_cycles=" + issue_cycles});
+    return cycles_per(rig,
+                      "mov.b32 %r0, %f0; mul.wide.s32 %d0, %r0, %r0; mov.b64 {%f2, %f0}, %d0;" +
+                          repeated("fma.rn.f32 %f0, %f0, %f2, %f2;", 7),
+                      1024);
+  };
+  CHECK((cycles("3") - cycles("1")) / 8 == Approx(2).margin(0.2));
+}
+
+TEST_CASE("the first three loads have a scoreboard each, and the rest are awaited together") {
+  std::vector<MachineInstruction> code;
+  code.reserve(12);
+  for (u16 reg = 0; reg < 6; ++reg) code.push_back({.name = "LDG", .writes = {reg}});
+  for (u16 reg = 0; reg < 6; ++reg) code.push_back({.name = "FADD", .reads = {reg}});
+  const auto awaited = loads_awaited_together(code, std::vector<bool>(code.size()));
+  CHECK(awaited[6 + 2] == std::vector<u16>{2});
+  CHECK(awaited[6 + 3] == std::vector<u16>{3, 4, 5});
+  CHECK(awaited[6 + 4].empty());
 }
 
 TEST_CASE("a register bank gives one operand a cycle, and the reuse cache gives its own for nothing") {

@@ -202,6 +202,17 @@ TEST_CASE("writes stay in L2 until a set has too many, and a partial sector is t
   CHECK(rig.ledger[0][Count::dram_read_sectors] == 1);
 }
 
+TEST_CASE("a sector is whole once all its bytes are written, and a set keeps few lines that are not") {
+  L2Rig rig({"l2.size=160KiB", "l2.ways=16"});
+  const auto [quarters, lines_read] = GENERATE(std::pair(3, 2U), std::pair(4, 0U));
+  for (LineNumber line = 0; line < 5; ++line) {
+    for (int i = 0; i < quarters; ++i)
+      rig.ask({.line = line, .kind = AccessKind::store, .sectors = 1, .partial = 1, .partial_bytes = 8}, 0);
+  }
+  CHECK(rig.ledger[0][Count::dram_read_sectors] == lines_read);
+  CHECK(rig.ledger[0][Count::dram_write_sectors] == lines_read);
+}
+
 TEST_CASE("a write of one sector costs more than a quarter of a line, and part of one takes a second packet") {
   const auto busy_with = [](SectorMask sectors, SectorMask partial) {
     L2Rig rig;
@@ -221,7 +232,7 @@ struct DramRun {
 
 DramRun read_rows(const std::string& scheduler, const std::vector<u32>& rows) {
   PolicyCounters counters;
-  DramChannel channel(h100({"dram.scheduler=" + scheduler, "dram.refresh_share=0"}), 0, counters);
+  DramChannel channel(h100({"dram.scheduler=" + scheduler, "dram.refresh_ns=0"}), 0, counters);
   for (const u32 row : rows) channel.add({.row = row, .sectors = 4, .is_awaited = true});
   Ledger::Page ledger{};
   channel.advance(100000, ledger);
@@ -233,6 +244,20 @@ TEST_CASE("reads of an open row hit, and are quicker than those that change it")
   CHECK(same.row_hits == 3);
   CHECK(alternating.row_hits == 0);
   CHECK(same.last + 200 < alternating.last);
+}
+
+TEST_CASE("about one lone read in seven waits for its bank's refresh") {
+  PolicyCounters counters;
+  DramChannel channel(h100(), 3, counters);
+  Ledger::Page ledger{};
+  std::multiset<Cycle> latencies;
+  for (Cycle time = 0; time < 1'000'000; time += 1001) {
+    channel.add({.arrival = time, .sectors = 2, .is_awaited = true});
+    channel.advance(time + 1, ledger);
+    latencies.insert(channel.fills.back().time - time);
+  }
+  CHECK(latencies.size() - latencies.count(*latencies.begin()) == Approx(150).margin(10));
+  CHECK(*latencies.rbegin() - *latencies.begin() == Approx(440).margin(15));
 }
 
 TEST_CASE("the first-ready scheduler gathers a row's reads") {
