@@ -14,6 +14,7 @@ constexpr Cycle kRamp = 4000;            // for queues and instruction caches to
 constexpr Cycle kShortestWindow = 8000;  // longer than DRAM's rhythms of refresh and write batches
 constexpr double kLongBlock = 50000;     // cycles, beside which the ramp is nothing
 constexpr double kBusyDram = 0.4;        // of its peak; below this its traffic hardly sets the pace
+constexpr double kMostOwed = 0.05;       // of its peak: traffic yet to come can slow the pace by no more
 constexpr double kRoughError = 0.15;     // of a pace that is judged from one wave
 constexpr size_t kMostWaves = 1024;      // remembered
 
@@ -60,13 +61,15 @@ std::optional<Pace> SteadyState::end_wave(const Reading& reading, u64 clusters_l
     least_waves_ = ~0U;
   }
   if (waves_.size() < least_waves_) return std::nullopt;
+  if (!absorption_ && waves_.size() <= 2) {
+    if (const auto pace = pace_of_long_blocks(); pace && l2_has_settled(*pace, clusters_left)) return pace;
+  }
   if (!absorption_ && (absorption_ = absorption_in_latest_wave(clusters_left))) {
     start_.time = reading.time;
     waves_.clear();
     return std::nullopt;
   }
-  std::optional<Pace> pace = pace_of_latest_waves();
-  if (!pace && !absorption_ && waves_.size() <= 2) pace = pace_of_long_blocks();
+  const std::optional<Pace> pace = pace_of_latest_waves();
   return pace && l2_has_settled(*pace, clusters_left) ? pace : std::nullopt;
 }
 
@@ -152,9 +155,13 @@ double SteadyState::sectors_owed_to_dram(const Pace& pace, u64 clusters_left) co
                                                                  : 0);
 }
 
+// The sectors that DRAM could move in a cluster's time.
+double SteadyState::dram_capacity(const Pace& pace) const {
+  return config_.dram.peak_bytes_per_second() / kSectorBytes / (config_.sm.clock_mhz * 1e6) * pace.cycles_per_cluster;
+}
+
 bool SteadyState::keeps_dram_busy(const Pace& pace, double owed) const {
-  const double peak = config_.dram.peak_bytes_per_second() / kSectorBytes / (config_.sm.clock_mhz * 1e6);
-  return dram_sectors(pace) + owed >= kBusyDram * peak * pace.cycles_per_cluster;
+  return dram_sectors(pace) + owed >= kBusyDram * dram_capacity(pace);
 }
 
 // An L2 that is still filling gives a steady pace that will not last: it absorbs writes, serves what was left in it,
@@ -163,7 +170,7 @@ bool SteadyState::l2_has_settled(const Pace& pace, u64 clusters_left) const {
   const double owed = sectors_owed_to_dram(pace, clusters_left);
   if (!keeps_dram_busy(pace, owed)) return true;
   const double moved = static_cast<double>(pace.to.counters[Count::dram_read_sectors]) + pace.to.footprint.written;
-  return owed <= 2 * kTolerance * (dram_sectors(pace) + owed) && moved >= l2_sectors(config_) / config_.l2.partitions;
+  return owed <= kMostOwed * dram_capacity(pace) && moved >= l2_sectors(config_) / config_.l2.partitions;
 }
 
 }  // namespace warpsim

@@ -78,6 +78,7 @@ class SteadyState {
   std::optional<Pace> pace_of_latest_waves() const;
   std::optional<Absorption> absorption_in_latest_wave(u64 clusters_left) const;
   double sectors_owed_to_dram(const Pace& pace, u64 clusters_left) const;
+  double dram_capacity(const Pace& pace) const;
   bool keeps_dram_busy(const Pace& pace, double owed) const;
   bool l2_has_settled(const Pace& pace, u64 clusters_left) const;
 
