@@ -111,6 +111,17 @@ const Region* AddressSpace::nearest(u64 address) const {
   return above != nullptr && address >= end && above->address - address < address - end ? above : below;
 }
 
+std::vector<const Region*> AddressSpace::pointed_into_by(const std::vector<u8>& parameters) const {
+  std::vector<const Region*> regions;
+  for (size_t at = 0; at + sizeof(u64) <= parameters.size(); at += sizeof(u64)) {
+    u64 address = 0;
+    std::memcpy(&address, &parameters[at], sizeof(address));
+    const Region* region = find(address);
+    if (region != nullptr && std::ranges::count(regions, region) == 0) regions.push_back(region);
+  }
+  return regions;
+}
+
 void AddressSpace::mark_written(u64 address, u64 bytes) const {
   const Region* region = find(address);
   if (region == nullptr || region->written == nullptr) return;

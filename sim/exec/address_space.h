@@ -54,6 +54,8 @@ class AddressSpace {
 
   const Region* find(u64 address) const;
   const Region* nearest(u64 address) const;
+  // Each region, once, whose address is among these bytes at a multiple of eight.
+  std::vector<const Region*> pointed_into_by(const std::vector<u8>& parameters) const;
   // Copies and memsets call this, so that the sanitizer knows those bytes to be initialised.
   void mark_written(u64 address, u64 bytes) const;
 

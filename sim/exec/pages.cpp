@@ -10,7 +10,6 @@ namespace {
 
 // Below this a mapping of its own would waste a page, and programs may make very many small allocations.
 constexpr u64 kLeastMapped = u64{64} << 10U;
-constexpr u64 kHugePage = u64{2} << 20U;
 constexpr std::align_val_t kSmallAlignment{512};
 
 u64 mapped_bytes(u64 bytes) { return round_up(bytes, bytes >= kHugePage ? kHugePage : kLeastMapped); }
@@ -34,6 +33,12 @@ u8* map_huge(u64 bytes) {
 }
 
 }  // namespace
+
+void populate([[maybe_unused]] u8* start, [[maybe_unused]] u64 bytes) {
+#ifdef MADV_POPULATE_WRITE
+  madvise(start, bytes, MADV_POPULATE_WRITE);
+#endif
+}
 
 Pages::Pages(u64 bytes) : bytes_(bytes) {
   if (bytes < kLeastMapped) {

@@ -6,6 +6,11 @@
 
 namespace warpsim {
 
+constexpr u64 kHugePage = u64{2} << 20U;
+
+// Pays now for the first touch of these bytes of some Pages, where the host can. Their contents stay as they are.
+void populate(u8* start, u64 bytes);
+
 // Zeroed host memory, aligned to 512 bytes or more, that costs nothing until it is touched.
 class Pages {
  public:

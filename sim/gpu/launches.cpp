@@ -86,12 +86,27 @@ void Gpu::Machine::prepare_memory_system() {
   copied_.clear();
 }
 
+// The first store to a page of the host's would hold up every thread, so buffers that the launch is large enough to
+// fill are touched beforehand, in parallel.
+void Gpu::Machine::populate_buffers(const Launch& launch) {
+  constexpr double kLikelyBytesPerThread = 32;
+  if (workers_.count() == 1 || launch.mode == Mode::estimate || options_.max_instructions) return;
+  const double threads = static_cast<double>(launch.grid.volume()) * static_cast<double>(launch.block.volume());
+  for (const Region* buffer : world_.memory.pointed_into_by(launch.parameters)) {
+    if (buffer->kind != RegionKind::device || static_cast<double>(buffer->bytes) > threads * kLikelyBytesPerThread)
+      continue;
+    workers_.for_each(buffer->bytes / kHugePage, true,
+                      [buffer](size_t page, u32 /*worker*/) { populate(buffer->host + page * kHugePage, kHugePage); });
+  }
+}
+
 void Gpu::Machine::admit_launches() {
   for (RunningLaunch& launch : launches_) {
     if (launch.account || free_accounts_.empty()) continue;
     launch.account = launch.grid.account = free_accounts_.back();
     free_accounts_.pop_back();
     ledger_.close(*launch.account);  // write-backs of its last holder may have been counted since
+    populate_buffers(launch.grid.launch);
     if (launch.is_sampled()) begin_sampling(launch);
     if (launch.takes_time) {
       prepare_memory_system();

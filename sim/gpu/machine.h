@@ -54,6 +54,7 @@ class Gpu::Machine {
 
   // launches.cpp
   void admit_launches();
+  void populate_buffers(const Launch& launch);
   void flush_l2_if_idle();
   void prepare_memory_system();
   void start_cluster(RunningLaunch& launch, u64 cluster, std::span<const u32> sms, Cycle time);

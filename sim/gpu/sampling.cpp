@@ -1,6 +1,5 @@
 // How the machine follows a Sampler. A launch that leaves blocks untimed keeps the GPU until they would have ended.
 #include <algorithm>
-#include <cstring>
 
 #include "sim/gpu/machine.h"
 
@@ -91,17 +90,9 @@ void Gpu::Machine::leave_in_l2(const RunningLaunch& launch) {
     copied_.clear();
     return flush_l2_if_idle();
   }
-  std::vector<const Region*> buffers;
+  const std::vector<const Region*> buffers = world_.memory.pointed_into_by(launch.grid.launch.parameters);
   u64 bytes = 0;
-  const std::vector<u8>& parameters = launch.grid.launch.parameters;
-  for (size_t at = 0; at + sizeof(u64) <= parameters.size(); at += sizeof(u64)) {
-    u64 address = 0;
-    std::memcpy(&address, &parameters[at], sizeof(address));
-    const Region* region = world_.memory.find(address);
-    if (region == nullptr || std::ranges::count(buffers, region) != 0) continue;
-    buffers.push_back(region);
-    bytes += region->bytes;
-  }
+  for (const Region* buffer : buffers) bytes += buffer->bytes;
   if (static_cast<double>(bytes) > 2 * touched * kSectorBytes) return;
   for (const Region* buffer : buffers) note_copy_to(buffer->address, buffer->bytes);
 }

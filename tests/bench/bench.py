@@ -118,17 +118,21 @@ def native(bench: Bench) -> None:
 
 
 def threads(bench: Bench) -> None:
-    """Speed-up over one thread, in wall time"""
+    """Speed-up over one thread, in wall time, best of three"""
     counts = sorted({2, os.cpu_count() or 2} - {1})
     for mode in MODES[:2]:
+        gains: dict[int, list[float]] = {jobs: [] for jobs in counts}
         for kind, (name, scale) in KINDS.items():
             # Functional runs must be larger to outlast starting the process.
             size = scale * (10 if mode == "functional" and kind != "tensor" else 1)
-            one, *many = (bench.workload(name, size, mode, jobs) for jobs in [1, *counts])
-            if any(run.report["launches"] != one.report["launches"] for run in many):
+            runs = [(jobs, bench.workload(name, size, mode, jobs)) for jobs in [1, *counts] * 3]
+            if any(run.report["launches"] != runs[0][1].report["launches"] for _, run in runs):
                 sys.exit(f"{name} in {mode} mode depends on the number of threads")
-            gains = [f"{jobs}: {one.wall_seconds / run.wall_seconds:.2f}" for jobs, run in zip(counts, many)]
-            print(f"{mode:10} {kind:10} {'  '.join(gains)}")
+            best = {jobs: min(run.wall_seconds for used, run in runs if used == jobs) for jobs in [1, *counts]}
+            for jobs in counts:
+                gains[jobs].append(best[1] / best[jobs])
+            print(f"{mode:10} {kind:10}", *(f"{jobs}: {gains[jobs][-1]:.2f} " for jobs in counts))
+        print(f"{mode:10} {'all':10}", *(f"{jobs}: {statistics.geometric_mean(gains[jobs]):.2f} " for jobs in counts))
 
 
 def sampling(bench: Bench) -> None:
