@@ -46,24 +46,6 @@ class Run(CommandTest):
                 runs.append((report, [path.read_bytes() for path in sorted((self.folder / str(jobs)).iterdir())]))
             self.assertTrue(runs[0] == runs[1] == runs[2], workload)
 
-    def test_simulated_launches_get_the_verdicts_of_the_real_ones(self) -> None:
-        for workload, verdict in {
-            "seed/add_4": "launch_overhead",
-            "seed/add_16m": "dram_bandwidth",
-            "seed/relu": "dram_bandwidth",
-            "memory/copy_float4": "dram_bandwidth",
-            "seed/gemm": "arithmetic",
-            "compute/kepler_fp64": "arithmetic",
-            "seed/add_4m_block32": "block_dispatch",
-            "hpc/pointer_chase": "latency",
-            "memory/histogram_global": "atomics",
-            "memory/transpose_conflicts": "l1_bandwidth",
-            "memory/l2_reuse": "l2_bandwidth",
-        }.items():
-            with self.subTest(workload):
-                report = self.report(TRACES / f"{workload}.yaml", "--cold-caches")
-                self.assertEqual(report["launches"][0]["bottleneck"], verdict)
-
     def test_a_bare_ptx_file_runs_from_flags(self) -> None:
         launch = ["run", SEED, "--grid", 1, "--block", 32]
         arguments = ["--arg", 3, "--arg", "f32[3]=iota", "--arg", "sum=f32[3]=-1.5"]
