@@ -14,7 +14,8 @@ dram: {channels: 4}
 """
 
 # `count` adds 1 to each element, after `turns[0]` turns of a loop in the blocks before `change` and `turns[1]` in the
-# rest. In `meet` each block waits for the one whose index differs from its own in the bits of `flip`.
+# rest. In `meet` each block waits for the one whose index differs from its own in the bits of `flip`. In `fold` each
+# block adds up 160 rows of its own, and writes the sums over the first.
 PTX = """.version 8.0
 .target sm_90
 .address_size 64
@@ -58,6 +59,28 @@ WAIT:
   ld.volatile.global.u32 %r2, [%at];
   setp.eq.u32 %p, %r2, 0;
   @%p bra WAIT;
+  ret;
+}
+.entry fold(.param .u64 rows) {
+  .reg .u32 %r<4>;
+  .reg .u64 %first, %at;
+  .reg .pred %p;
+  mov.u32 %r0, %ctaid.x;
+  mov.u32 %r1, %tid.x;
+  mad.lo.u32 %r0, %r0, 160 * 256, %r1;
+  ld.param.u64 %first, [rows];
+  mad.wide.u32 %first, %r0, 4, %first;
+  mov.u32 %r1, 0;
+  mov.u32 %r2, 0;
+ROW:
+  .pragma "nounroll";
+  mad.wide.u32 %at, %r1, 1024, %first;
+  ld.global.u32 %r3, [%at];
+  add.u32 %r2, %r2, %r3;
+  add.u32 %r1, %r1, 1;
+  setp.lt.u32 %p, %r1, 160;
+  @%p bra ROW;
+  st.global.u32 [%first], %r2;
   ret;
 }
 """
@@ -107,6 +130,16 @@ class Sampling(CommandTest):
         self.assertLess(launch["sampling"]["timed_share"] * 60000, held_blocks)
         self.assert_close(launch, whole, CYCLES, 0.04)
         self.assert_close(launch, whole, "dram__bytes_write.sum", 0.05)
+
+    def test_long_blocks_that_keep_dram_busy_and_write_little_are_judged_early(self) -> None:
+        workload = """ptx: kernels.ptx
+buffers: {rows: {type: u32, count: 640 * 160 * 256}}
+launches: [{kernel: fold, grid: 640, block: 256, args: [rows]}]
+"""
+        (whole,), (launch,) = self.launches("timing", workload), self.launches("sampled", workload)
+        self.assertEqual(whole["bottleneck"], "dram_bandwidth")
+        self.assertLess(launch["sampling"]["timed_share"] * 640, 3 * 64)  # three waves
+        self.assert_close(launch, whole, CYCLES, 0.04)
 
     def test_threads_change_nothing(self) -> None:
         self.assertEqual(self.launches("sampled", jobs=1), self.launches("sampled", jobs=3))
