@@ -34,6 +34,7 @@ Block& Executor::start_block(Grid& grid, u64 index, bool timed) {
   block.index = index;
   block.rank = 0;
   block.timed = timed;
+  block.followers = 0;
   block.instructions = 0;
   block.live_warps = grid.warps;
   if (timed || grid.launch.cluster.volume() > 1) set_up(block);
@@ -75,6 +76,15 @@ void Executor::tear_down(Block& block) {
   const auto is_its = [&](const Warp* warp) { return warp->block == &block; };
   std::erase_if(woken, is_its);
   std::erase_if(awaiting_commit_, is_its);
+}
+
+void Executor::start_follower(Block& block) {
+  tear_down(block);
+  ++block.index;
+  --block.followers;
+  block.instructions = 0;
+  block.live_warps = block.grid->warps;
+  set_up(block);
 }
 
 void Executor::end_block(Block& block) {

@@ -54,6 +54,8 @@ class Executor : public Frame {
   Block& start_block(Grid& grid, u64 index, bool timed);
   void set_up(Block& block);
   void tear_down(Block& block);
+  // Turns a block that has ended into the first of its followers.
+  void start_follower(Block& block);
   // Only between epochs. The block's warps may be in any state.
   void end_block(Block& block);
   std::span<const std::unique_ptr<Block>> blocks() const { return blocks_; }

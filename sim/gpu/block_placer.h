@@ -19,7 +19,8 @@ class BlockPlacer : public Wakeable {
   virtual void on_launch(u64 /*blocks*/, u32 /*blocks_per_cluster*/) {}
 
   // An SM with room. `room` has, for each, how many more blocks of this launch fit; one at least is not 0. A cluster's
-  // other blocks follow its first within the GPC.
+  // other blocks follow its first within the GPC. Short blocks that are not timed may follow this one to its SM,
+  // unasked.
   virtual u32 place(std::span<const u16> room, u64 block, Cycle now) = 0;
 };
 

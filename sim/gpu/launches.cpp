@@ -6,7 +6,9 @@
 namespace warpsim {
 namespace {
 
-constexpr size_t kMostCopies = 1U << 16U;  // remembered until a launch is timed
+constexpr size_t kMostCopies = 1U << 16U;   // remembered until a launch is timed
+constexpr u64 kInstructionsPerTurn = 1024;  // of an SM; beside them, handing out a block costs little
+constexpr u64 kMostFollowers = 15;
 
 Cycle cycles_in(const Config& config, double ns) { return Fine::of(ns * config.cycles_per_ns()).cycle(); }
 
@@ -116,8 +118,18 @@ void Gpu::Machine::admit_launches() {
   }
 }
 
-RunningLaunch& Gpu::Machine::launch_of(const Block& block) {
-  return *std::ranges::find_if(launches_, [&](const RunningLaunch& launch) { return &launch.grid == block.grid; });
+RunningLaunch& Gpu::Machine::launch_of(const Grid& grid) {
+  return *std::ranges::find_if(launches_, [&](const RunningLaunch& launch) { return &launch.grid == &grid; });
+}
+
+// Blocks are handed out on one thread, which for short untimed ones is much of the work. So they go in runs.
+u32 Gpu::Machine::followers_for(const RunningLaunch& launch) const {
+  if (launch.untimed_per_sm != 1 || launch.untimed_instructions == 0 || launch.grid.launch.mode == Mode::estimate ||
+      options_.max_instructions)
+    return 0;
+  const u64 share_of_rest = (launch.clusters - launch.next) / (2 * nodes_.size());
+  return static_cast<u32>(
+      std::min({kInstructionsPerTurn / launch.untimed_instructions, share_of_rest, kMostFollowers}));
 }
 
 void Gpu::Machine::start_cluster(RunningLaunch& launch, u64 cluster, std::span<const u32> sms, Cycle time) {
@@ -139,36 +151,48 @@ void Gpu::Machine::start_cluster(RunningLaunch& launch, u64 cluster, std::span<c
       node.sm->start_block(*launch.timed, block, time, code_ready);
     } else {
       ++node.functional_blocks;
+      block.followers = followers_for(launch);
+      launch.next += block.followers;
     }
-    if (!block.timed && launch.sampler) continue;  // its times would mean nothing beside the others'
-    for (Observer* observer : options_.observers)
-      observer->on_block_start({launch.grid.launch.id, block.index, sms[rank], time});
+    // The times of a sampled launch's untimed blocks would mean nothing beside the others'.
+    if (block.timed || !launch.sampler) announce_start(launch, block.index, sms[rank], time);
   }
   launch.resident_blocks += sms.size();
   changed_in_period_ = true;
   if (launch.sampler) sample_start(launch, time);
 }
 
+void Gpu::Machine::announce_start(const RunningLaunch& launch, u64 index, u32 sm, Cycle time) const {
+  for (Observer* observer : options_.observers) observer->on_block_start({launch.grid.launch.id, index, sm, time});
+}
+
+void Gpu::Machine::count_end(RunningLaunch& launch, const EndedBlock& block, u32 sm, Cycle time) {
+  ++launch.ended_blocks;
+  changed_in_period_ = true;
+  if (!block.timed) launch.untimed_instructions = block.instructions;
+  if (!block.timed && launch.sampler) return launch.sampler->note_untimed_end(block.instructions, now_);
+  if (launch.sampler) launch.sampler->note_timed_end(block.instructions);
+  for (Observer* observer : options_.observers) observer->on_block_end({launch.grid.launch.id, block.index, sm, time});
+}
+
 void Gpu::Machine::end_block(Node& node, Block& block, Cycle time) {
-  RunningLaunch& launch = launch_of(block);
+  RunningLaunch& launch = launch_of(*block.grid);
   const u32 sm = node.executor.sm();
-  if (!block.timed && launch.sampler) {
-    time = now_;
-    launch.sampler->note_untimed_end(block.instructions, now_);
-  } else {
-    if (launch.sampler) launch.sampler->note_timed_end(block.instructions);
-    for (Observer* observer : options_.observers)
-      observer->on_block_end({launch.grid.launch.id, block.index, sm, time});
-  }
+  if (!block.timed && launch.sampler) time = now_;
+  count_end(launch, EndedBlock(block), sm, time);
   dispatcher_.release(sm, launch.occupancy, time + (block.timed ? config_.dispatch.turnaround : 0));
   if (!block.timed) --node.functional_blocks;
   --launch.resident_blocks;
-  ++launch.ended_blocks;
-  changed_in_period_ = true;
   node.executor.end_block(block);
 }
 
 void Gpu::Machine::end_blocks(Node& node) {
+  for (const EndedBlock& block : node.succeeded) {
+    RunningLaunch& launch = launch_of(*block.grid);
+    count_end(launch, block, node.executor.sm(), now_);
+    if (!launch.sampler) announce_start(launch, block.index + 1, node.executor.sm(), now_);
+  }
+  node.succeeded.clear();
   for (Block* block : node.ended) end_block(node, *block, now_ + epoch_);
   node.ended.clear();
   if (!node.sm) return;

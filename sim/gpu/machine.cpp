@@ -71,17 +71,24 @@ void Gpu::Machine::run_node(Node& node, u32 worker) {
       node.sm->advance(now_, now_ + epoch_, inboxes_[executor.sm()], worker);
     if (node.functional_blocks == 0) return;
     for (const auto& block : executor.blocks()) {
-      if (block->timed) continue;
-      const u64 instructions = run_round(executor, *block, now_);
-      block->instructions += instructions;
-      ledger_.page(worker)[block->grid->account][Count::instructions] += instructions;
-      if (block->live_warps != 0) continue;
-      node.ended.push_back(block.get());
-      executor.tear_down(*block);
+      if (!block->timed) run_untimed(node, *block, worker);
     }
   } catch (LaunchFault& fault) {
     node.fault = std::move(fault);
   }
+}
+
+void Gpu::Machine::run_untimed(Node& node, Block& block, u32 worker) {
+  for (;; node.executor.start_follower(block)) {
+    const u64 instructions = run_round(node.executor, block, now_);
+    block.instructions += instructions;
+    ledger_.page(worker)[block.grid->account][Count::instructions] += instructions;
+    if (block.live_warps != 0) return;
+    if (block.followers == 0) break;
+    node.succeeded.emplace_back(block);
+  }
+  node.ended.push_back(&block);
+  node.executor.tear_down(block);
 }
 
 // It looks ahead only among its own nodes, since another thread may be changing the rest.
@@ -123,8 +130,9 @@ void Gpu::Machine::run_epoch(bool host_may_act) {
       memory_ && stores >= kStoresWorthOverlap, [this] { advance_memory(); }, [&] { apply_logs(stores); });
   // A sampled launch's untimed blocks are paid for afterwards, so while they make headway the clock stands still.
   const BlockQueue* keeper = dispatcher_.keeper();
-  const bool is_free = keeper != nullptr && !keeper->takes_time && (!memory_ || memory_->idle()) &&
-                       std::ranges::any_of(awake_, [](const Node* node) { return !node->ended.empty(); });
+  const bool is_free =
+      keeper != nullptr && !keeper->takes_time && (!memory_ || memory_->idle()) &&
+      std::ranges::any_of(awake_, [](const Node* node) { return !node->ended.empty() || !node->succeeded.empty(); });
   close_epoch();
   if (!is_free) now_ = until;
   enforce_limits();

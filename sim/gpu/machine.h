@@ -23,6 +23,15 @@ class Gpu::Machine {
   bool busy() const { return !launches_.empty(); }
 
  private:
+  struct EndedBlock {
+    explicit EndedBlock(const Block& block)
+        : grid(block.grid), index(block.index), instructions(block.instructions), timed(block.timed) {}
+
+    const Grid* grid;
+    u64 index;
+    u64 instructions;
+    bool timed;
+  };
   // An SM, with what is needed to run it in any mode.
   struct Node {
     Node(World& world, u32 index) : executor(world, index) {}
@@ -30,7 +39,8 @@ class Gpu::Machine {
     Executor executor;
     std::unique_ptr<Sm> sm;  // made when it first times a block
     u32 functional_blocks = 0;
-    std::vector<Block*> ended;  // functional ones
+    std::vector<Block*> ended;          // functional ones
+    std::vector<EndedBlock> succeeded;  // and those that have made way for a follower
     std::optional<LaunchFault> fault;
   };
   struct Copied {
@@ -42,6 +52,7 @@ class Gpu::Machine {
   void run_epoch(bool host_may_act);
   void run_nodes(std::span<Node* const> nodes, u32 worker);
   void run_node(Node& node, u32 worker);
+  void run_untimed(Node& node, Block& block, u32 worker);
   void advance_memory();
   size_t gather_logs();
   void apply_logs(size_t entries);
@@ -58,6 +69,9 @@ class Gpu::Machine {
   void flush_l2_if_idle();
   void prepare_memory_system();
   void start_cluster(RunningLaunch& launch, u64 cluster, std::span<const u32> sms, Cycle time);
+  u32 followers_for(const RunningLaunch& launch) const;
+  void announce_start(const RunningLaunch& launch, u64 index, u32 sm, Cycle time) const;
+  void count_end(RunningLaunch& launch, const EndedBlock& block, u32 sm, Cycle time);
   void end_blocks(Node& node);
   void end_block(Node& node, Block& block, Cycle time);
   void stop(RunningLaunch& launch, std::optional<KernelFault> fault);
@@ -66,7 +80,7 @@ class Gpu::Machine {
   std::optional<Cycle> settled_at(const RunningLaunch& launch) const;
   void collect_ended(std::vector<LaunchResult>& results);
   LaunchResult result_of(RunningLaunch& launch, Cycle settled);
-  RunningLaunch& launch_of(const Block& block);
+  RunningLaunch& launch_of(const Grid& grid);
 
   // sampling.cpp
   void begin_sampling(RunningLaunch& launch);

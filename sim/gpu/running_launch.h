@@ -21,7 +21,8 @@ struct RunningLaunch : BlockQueue {
   Port code_source;  // every SM wants the same first lines, from the same slice of L2
   u64 resident_blocks = 0;
   u64 ended_blocks = 0;
-  bool stopped = false;  // no more blocks will start
+  u64 untimed_instructions = 0;  // of the latest untimed block to end
+  bool stopped = false;          // no more blocks will start
   bool partial = false;
 
   std::unique_ptr<Sampler> sampler;  // null if every block is to be treated alike

@@ -1,5 +1,6 @@
 #include <map>
 #include <random>
+#include <set>
 
 #include "sim/config/topology.h"
 #include "sim/observer.h"
@@ -98,6 +99,38 @@ TEST_CASE("results and metrics are the same on any number of host threads") {
     CHECK(derive_metrics(rig.config, rig.run(kContended, 900, 256)) == alone);
     CHECK((rig.data == data));
   }
+}
+
+TEST_CASE("short untimed blocks go in runs, and each runs once") {
+  constexpr u32 kBlocks = 9001, kThreads = 64;
+  KernelRig rig;
+  BlockWatcher watcher;
+  rig.options.observers = {&watcher};
+  rig.options.mode = Mode::functional;
+  rig.options.jobs = GENERATE(1U, 3U);
+  // One block in 500 outlasts its round.
+  rig.run(R"(mov.u32 %r0, %ctaid.x; rem.u32 %r1, %r0, 500; setp.eq.u32 %p0, %r1, 3; selp.u32 %r1, 3000, 1, %p0;
+LOOP: .pragma "nounroll"; sub.u32 %r1, %r1, 1; setp.ne.u32 %p0, %r1, 0; @%p0 bra LOOP;
+mad.wide.u32 %d0, %r0, 256, %mine; ld.global.u32 %r2, [%d0]; add.u32 %r2, %r2, 1; st.global.u32 [%d0], %r2;)",
+          kBlocks, kThreads);
+  CHECK(std::ranges::count(rig.data, 1U) == kBlocks * kThreads);
+  std::set<u64> blocks;
+  std::set<Cycle> rounds;
+  for (const BlockEvent& start : watcher.starts) {
+    blocks.insert(start.block);
+    rounds.insert(start.cycle);
+  }
+  CHECK(watcher.starts.size() == kBlocks);
+  CHECK(blocks.size() == kBlocks);
+  CHECK(watcher.most_resident == 1);
+  CHECK(rounds.size() < kBlocks / 132 / 2);
+}
+
+TEST_CASE("a fault within a run of blocks names its own block") {
+  KernelRig rig;
+  rig.options.mode = Mode::functional;
+  const LaunchResult result = rig.run("mov.u32 %r0, %ctaid.x; setp.eq.u32 %p0, %r0, 1001; @%p0 trap;", 9000);
+  CHECK_THAT(result.fault.value().what(), says("(1001,0,0)"));
 }
 
 TEST_CASE("an instruction limit ends the launch as partial, and a cycle limit as a fault") {
