@@ -9,6 +9,8 @@ namespace {
 constexpr size_t kRunsAhead = 4;
 constexpr u32 kEntriesAhead = 64;
 constexpr u32 kSparse = 8;
+constexpr size_t kStoresPerThread = 256;  // lines, below which waking it costs more
+constexpr u64 kPageBytes = 4096;
 
 size_t home_of(u64 line, size_t buckets) { return (line * 0x9e3779b97f4a7c15 >> 32U) & (buckets - 1); }
 
@@ -192,13 +194,10 @@ void StoreLog::clear() {
   }
 }
 
-bool StoreLog::are_independent(std::span<StoreLog* const> logs) {
+bool StoreLog::lie_apart(std::span<StoreLog* const> logs) {
   std::vector<std::pair<u64, u64>> ranges;
   ranges.reserve(logs.size());
-  for (const StoreLog* log : logs) {
-    if (!log->effects_.empty()) return false;
-    ranges.emplace_back(log->begin_, log->end_);
-  }
+  for (const StoreLog* log : logs) ranges.emplace_back(log->begin_, log->end_);
   std::ranges::sort(ranges);
   return std::ranges::adjacent_find(ranges, [](const auto& a, const auto& b) { return a.second > b.first; }) ==
          ranges.end();
@@ -212,15 +211,7 @@ void StoreLog::commit_alone() {
   clear();
 }
 
-void StoreLog::commit(std::span<StoreLog* const> logs) {
-  // A run is entries of one log with one time. There are far fewer runs than entries, so runs are what is sorted.
-  struct Run {
-    Cycle time;
-    u32 log;
-    u32 begin;
-    u32 end;
-    auto operator<=>(const Run&) const = default;
-  };
+std::vector<StoreLog::Run> StoreLog::runs_in_order(std::span<StoreLog* const> logs) {
   std::vector<Run> runs;
   for (u32 log = 0; log < logs.size(); ++log) {
     const std::vector<Entry>& entries = logs[log]->entries_;
@@ -230,6 +221,11 @@ void StoreLog::commit(std::span<StoreLog* const> logs) {
     }
   }
   if (!std::ranges::is_sorted(runs)) std::ranges::sort(runs);
+  return runs;
+}
+
+void StoreLog::commit(std::span<StoreLog* const> logs) {
+  const std::vector<Run> runs = runs_in_order(logs);
   for (size_t place = 0; place < runs.size(); ++place) {
     if (place + kRunsAhead < runs.size()) {
       const Run& ahead = runs[place + kRunsAhead];
@@ -239,6 +235,36 @@ void StoreLog::commit(std::span<StoreLog* const> logs) {
     const Run& run = runs[place];
     for (u32 i = run.begin; i < run.end; ++i) logs[run.log]->apply(logs[run.log]->entries_[i]);
   }
+  for (StoreLog* log : logs) log->clear();
+}
+
+// A page belongs to one share, so the stores to a line keep their order.
+void StoreLog::apply_share(std::span<StoreLog* const> logs, std::span<const Run> runs, size_t share, size_t shares) {
+  std::vector<std::pair<StoreLog*, u32>> own;
+  for (const Run& run : runs) {
+    for (u32 i = run.begin; i < run.end; ++i) {
+      const u64 page = reinterpret_cast<std::uintptr_t>(logs[run.log]->entries_[i].target) / kPageBytes;
+      if (page % shares == share) own.emplace_back(logs[run.log], i);
+    }
+  }
+  for (size_t i = 0; i < own.size() + kEntriesAhead; ++i) {
+    if (i < own.size()) own[i].first->prefetch_entry(own[i].second);
+    if (i < kEntriesAhead) continue;
+    const auto [log, entry] = own[i - kEntriesAhead];
+    log->apply(log->entries_[entry]);
+  }
+}
+
+void StoreLog::commit(std::span<StoreLog* const> logs, Workers& workers) {
+  size_t entries = 0;
+  for (const StoreLog* log : logs) entries += log->size();
+  const size_t shares = std::min<size_t>(workers.count(), entries / kStoresPerThread);
+  if (shares < 2 || std::ranges::any_of(logs, [](const StoreLog* log) { return !log->effects_.empty(); }))
+    return commit(logs);
+  if (lie_apart(logs))
+    return workers.for_each(logs.size(), true, [logs](size_t i, u32 /*worker*/) { logs[i]->commit_alone(); });
+  const std::vector<Run> runs = runs_in_order(logs);
+  workers.for_each(shares, true, [&](size_t share, u32 /*worker*/) { apply_share(logs, runs, share, shares); });
   for (StoreLog* log : logs) log->clear();
 }
 

@@ -11,6 +11,7 @@
 #include "sim/exec/address_space.h"
 #include "sim/prefetch.h"
 #include "sim/time.h"
+#include "sim/workers.h"
 
 namespace warpsim {
 
@@ -43,9 +44,8 @@ class StoreLog {
 
   // Applies and empties the logs, in order of time, then of their place in `logs`, then of logging.
   static void commit(std::span<StoreLog* const> logs);
-  // Whether their order cannot matter: they hold only plain stores, to addresses apart. Each may then commit itself.
-  static bool are_independent(std::span<StoreLog* const> logs);
-  void commit_alone();
+  // The same result, on all threads if there are many stores and nothing else.
+  static void commit(std::span<StoreLog* const> logs, Workers& workers);
   size_t size() const { return entries_.size(); }
 
  private:
@@ -71,7 +71,19 @@ class StoreLog {
     u32 generation : 31 = 0;
     u32 unsettled : 1 = 0;
   };
+  // Entries of one log with one time. There are far fewer runs than entries, so runs are what is sorted.
+  struct Run {
+    Cycle time;
+    u32 log;
+    u32 begin;
+    u32 end;
+    auto operator<=>(const Run&) const = default;
+  };
 
+  static std::vector<Run> runs_in_order(std::span<StoreLog* const> logs);
+  static bool lie_apart(std::span<StoreLog* const> logs);
+  static void apply_share(std::span<StoreLog* const> logs, std::span<const Run> runs, size_t share, size_t shares);
+  void commit_alone();
   const Bucket* find(u64 line) const;
   Bucket& claim(u64 line);
   LineStore& open_store(const Region& region, u64 line);

@@ -11,10 +11,9 @@ namespace warpsim {
 namespace {
 
 constexpr u64 kInstructionsWorthThreads = 1000;  // in an epoch
-constexpr size_t kStoresWorthThreads = 512;      // lines
-constexpr size_t kStoresWorthOverlap = 64;
-constexpr u64 kEpochsPerTimeOut = 64;   // of a suspended try_wait
-constexpr u64 kEpochsPerPeriod = 1024;  // of the spin watch
+constexpr size_t kStoresWorthOverlap = 64;       // lines
+constexpr u64 kEpochsPerTimeOut = 64;            // of a suspended try_wait
+constexpr u64 kEpochsPerPeriod = 1024;           // of the spin watch
 
 u32 jobs_for(const SimOptions& options) {
   const bool watched = std::ranges::any_of(options.observers, [](const Observer* observer) {
@@ -127,7 +126,8 @@ void Gpu::Machine::run_epoch(bool host_may_act) {
 
   const size_t stores = gather_logs();
   workers_.side_by_side(
-      memory_ && stores >= kStoresWorthOverlap, [this] { advance_memory(); }, [&] { apply_logs(stores); });
+      memory_ && stores >= kStoresWorthOverlap, [this] { advance_memory(); },
+      [this] { StoreLog::commit(logs_, workers_); });
   // A sampled launch's untimed blocks are paid for afterwards, so while they make headway the clock stands still.
   const BlockQueue* keeper = dispatcher_.keeper();
   const bool is_free =
@@ -162,14 +162,6 @@ size_t Gpu::Machine::gather_logs() {
     changed_in_period_ |= node->executor.log.has_stores();
   }
   return entries;
-}
-
-void Gpu::Machine::apply_logs(size_t entries) {
-  if (workers_.count() > 1 && entries >= kStoresWorthThreads && StoreLog::are_independent(logs_)) {
-    workers_.for_each(logs_.size(), true, [this](size_t i, u32 /*worker*/) { logs_[i]->commit_alone(); });
-  } else {
-    StoreLog::commit(logs_);
-  }
 }
 
 void Gpu::Machine::close_epoch() {

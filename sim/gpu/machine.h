@@ -55,7 +55,6 @@ class Gpu::Machine {
   void run_untimed(Node& node, Block& block, u32 worker);
   void advance_memory();
   size_t gather_logs();
-  void apply_logs(size_t entries);
   void close_epoch();
   bool is_quiet() const;
   void watch_for_deadlock(bool host_may_act);

@@ -101,6 +101,18 @@ TEST_CASE("results and metrics are the same on any number of host threads") {
   }
 }
 
+TEST_CASE("where many SMs store to one word, the same store wins on any number of host threads") {
+  const std::string colliding = R"(mov.u32 %r0, %ctaid.x; mad.lo.u32 %r1, %r0, 977, %t; mul.lo.u32 %r1, %r1, 37;
+and.b32 %r1, %r1, 16383; mad.wide.u32 %d0, %r1, 4, %data; st.global.u32 [%d0], %r0;)";
+  KernelRig rig;
+  rig.options.mode = GENERATE(Mode::timing, Mode::functional);
+  rig.run(colliding, 900, 256);
+  const std::vector<u32> data = rig.data;
+  rig.options.jobs = 3;
+  rig.run(colliding, 900, 256);
+  CHECK((rig.data == data));
+}
+
 TEST_CASE("short untimed blocks go in runs, and each runs once") {
   constexpr u32 kBlocks = 9001, kThreads = 64;
   KernelRig rig;
