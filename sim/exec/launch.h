@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "isa/lower/program.h"
+#include "sim/exec/stand_in.h"
 #include "sim/options.h"
 
 namespace warpsim {
@@ -30,6 +31,7 @@ struct Launch {
   u32 sm_count = 0;
   u32 stack_bytes = 1024;      // a thread, for calls, beyond the kernel's own frame
   u64 heap_bytes = 8U << 20U;  // for malloc in a kernel
+  std::shared_ptr<const StandIn> stand_in;
 };
 
 }  // namespace warpsim

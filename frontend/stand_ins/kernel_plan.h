@@ -1,0 +1,23 @@
+// A launch of one of the kernels in kernels/, as a planner has shaped it.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "sim/exec/stand_in.h"
+
+namespace warpsim {
+
+struct KernelPlan {
+  std::string module;  // "gemv" for kernels/gemv.cu
+  std::string kernel;  // its extern "C" name
+  Dim3 grid;
+  Dim3 block;
+  Dim3 cluster;
+  u32 shared_bytes = 0;
+  std::vector<u8> parameters;  // pointers among them are made with StandIn::address_of
+  std::vector<StandIn::Operand> operands;
+  std::vector<StandIn::Loop> loops;
+};
+
+}  // namespace warpsim
