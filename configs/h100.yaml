@@ -199,6 +199,7 @@ host:
   doorbell_ns: 700                # measured: what is left of a launch's and an event's round trips
   semaphore_ns: 1300              # measured: queued event records
   overlap_ns: 630                 # measured: an empty kernel takes 2.3 us alone and 1.67 us queued
+  graph_overlap_ns: 950           # assumed
   callback_ns: 10000              # assumed
   copy_engines: 3                 # published
   copy_start_ns: 2200             # measured: small pinned copies

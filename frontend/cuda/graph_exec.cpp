@@ -102,8 +102,9 @@ void GraphExec::launch(Streams& streams, Stream& stream) {
     std::ranges::transform(after, waits.begin(), [&done](u32 step) { return done[step]; });
     const Operation& operation = node != nullptr && node->enabled ? node->operation : nothing;
     Work work = operation.work;
-    if (auto* kernel = std::get_if<Launch>(&work); kernel != nullptr && !keeps_priorities) {
-      kernel->priority = stream.attributes.priority();
+    if (auto* kernel = std::get_if<Launch>(&work); kernel != nullptr) {
+      kernel->in_graph = true;
+      if (!keeps_priorities) kernel->priority = stream.attributes.priority();
     }
     done[i] = streams.submit(lane == 0 ? stream.id : side_streams_[lane - 1], operation, std::move(work),
                              std::move(waits), node != nullptr ? host.graph_node_ns : 0);

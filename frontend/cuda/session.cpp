@@ -59,13 +59,15 @@ LaunchSinks Session::begin() {
 
 void Session::choose_mode(Launch& launch) {
   const LaunchChoice& choice = settings_.timed;
-  const std::string& kernel = launch.program->kernel->name;
+  const std::string& kernel = launch.stand_in ? launch.stand_in->name : launch.program->kernel->name;
   if (!choice.kernels.empty() && !matches_.contains(kernel)) matches_[kernel] = kernel_matches(choice.kernels, kernel);
   const bool past_skip = (choice.kernels.empty() || matches_[kernel]) && matched_++ >= choice.skip;
   const u64 place = matched_ - choice.skip;
   const bool chosen = past_skip && place <= choice.count.value_or(place);
   if (!chosen) launch.mode = Mode::functional;
-  if (chosen && !settings_.capture_folder.empty() && place <= choice.count.value_or(1)) to_capture_.insert(launches_);
+  // A stand-in has no values of its own to replay.
+  if (chosen && !launch.stand_in && !settings_.capture_folder.empty() && (choice.count || to_capture_.empty()))
+    to_capture_.insert(launches_);
   ++launches_;
 }
 

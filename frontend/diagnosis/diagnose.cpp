@@ -71,7 +71,8 @@ void diagnose(LaunchReport& launch, const Config* config, const Profile* profile
       launch.skipped_rules.push_back({std::string(rule->name), std::move(lacked)});
     }
   }
-  if (!launch.verdict) return;
+  // A stand-in's code is not the user's to change.
+  if (!launch.verdict || !launch.stand_in.empty()) return;
   const LaunchFigures figures(launch.metrics, launch.verdict->kind);
   for (const Rule* rule : all_rules()) {
     const std::optional<Detection> found = apply(*rule, figures);

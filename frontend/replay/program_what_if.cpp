@@ -31,7 +31,7 @@ ProgramWhatIf::ProgramWhatIf(const Config& config, SimOptions options, std::func
 
 // Whether a launch is worth trying is known only when it has ended, and by then it has changed its memory.
 void ProgramWhatIf::copy_if_affordable(const Launch& launch, const AddressSpace& memory) {
-  if (launch.mode == Mode::functional) return;
+  if (launch.mode == Mode::functional || launch.stand_in) return;
   Kernel& kernel = kernels_[launch.program->kernel->name];
   const double threads = static_cast<double>(launch.grid.volume()) * static_cast<double>(launch.block.volume());
   if (threads <= kAlike * kernel.most_threads && kernel.copy_cost > allowance_) return;

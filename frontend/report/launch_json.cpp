@@ -64,6 +64,7 @@ void add_diagnosis(json::object& object, const LaunchReport& launch) {
 
 json::object launch_object(const LaunchReport& launch) {
   json::object object{{"id", launch.id}, {"kernel", launch.kernel}};
+  if (!launch.stand_in.empty()) object["stand_in"] = launch.stand_in;
   object["grid"] = to_array(launch.grid);
   object["block"] = to_array(launch.block);
   if (launch.cluster) object["cluster"] = to_array(*launch.cluster);
@@ -106,6 +107,7 @@ LaunchReport read_launch(const json::value& value) {
   LaunchReport launch{
       .id = fields.whole("id"),
       .kernel = fields.text("kernel"),
+      .stand_in = fields.text("stand_in"),
       .grid = fields.extents("grid"),
       .block = fields.extents("block"),
       .dynamic_shared_bytes = fields.whole("dynamic_shared_bytes"),

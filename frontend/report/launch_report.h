@@ -15,7 +15,8 @@ namespace warpsim {
 
 struct LaunchReport {
   u32 id = 0;
-  std::string kernel;  // as the PTX names it
+  std::string kernel;    // as the PTX names it
+  std::string stand_in;  // the call or operator that the kernel was timed for, if it is one of ours
   Dim3 grid;
   Dim3 block;
   std::optional<Dim3> cluster;

@@ -23,6 +23,7 @@ LaunchReport LaunchDescriber::describe(const LaunchActivity& activity) {
   LaunchReport report{
       .id = launch.id,
       .kernel = launch.program->kernel->name,
+      .stand_in = launch.stand_in ? launch.stand_in->name : "",
       .grid = launch.grid,
       .block = launch.block,
       .cluster = launch.cluster.volume() > 1 ? std::optional(launch.cluster) : std::nullopt,

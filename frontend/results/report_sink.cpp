@@ -24,6 +24,7 @@ u64 hash_of(const LaunchResult& result) {
   mix(std::array<u64, 7>{reinterpret_cast<std::uintptr_t>(launch.program.get()), launch.dynamic_shared_bytes,
                          result.occupancy.carve_out, result.partial ? 1U : 0U, result.warp_instructions,
                          std::bit_cast<u64>(sampling.timed_share), std::bit_cast<u64>(sampling.error_estimate)});
+  if (launch.stand_in) mix(launch.stand_in->name);
   if (result.fault) mix(std::string_view(result.fault->what()));
   if (!result.was_timed()) return hash;
   mix(std::array{result.end - result.start});

@@ -67,6 +67,9 @@ class SectorCache {
     warpsim::read_ahead(*at(set, way).line);
   }
 
+  bool holds(u32 set, LineNumber line) const {
+    return std::count(tags_of(set), tags_of(set) + ways_, tag_of(line)) != 0;
+  }
   // A line that is found counts as used.
   Place find(const CacheVisit& visit) {
     // Compares several tags at once, without a branch. A match leaves its way's number, plus one, in `found`.

@@ -17,6 +17,9 @@ void describe_front_end(Schema& s, HostConfig& c) {
       .range(0, kLongestNs);
   s.param("overlap_ns", &c.overlap_ns, "ns", "Set-up of a queued kernel or copy that hides behind the command before")
       .range(0, kLongestNs);
+  s.param("graph_overlap_ns", &c.graph_overlap_ns, "ns", "How much more of it hides for a kernel in a graph")
+      .range(0, kLongestNs)
+      .if_absent("0");
   s.param("callback_ns", &c.callback_ns, "ns", "How long a host function holds up its stream").range(0, kLongestNs);
 }
 

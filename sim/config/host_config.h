@@ -22,6 +22,7 @@ struct HostConfig {
   double doorbell_ns = 700;
   double semaphore_ns = 1300;
   double overlap_ns = 630;
+  double graph_overlap_ns = 0;
   double callback_ns = 10000;
 
   u32 copy_engines = 3;

@@ -98,7 +98,7 @@ void BulkTransfer::begin_record(u64 shared_bytes) {
 
 void BulkTransfer::read_global(u64 address, std::span<u8> data) {
   const Place place = locate(executor, op, lane, Space::global, address, data.size(), kBulkAlignment, AccessKind::load);
-  read_bytes(executor, op, lane, place, data.data(), data.size());
+  if (moves_bytes()) read_bytes(executor, op, lane, place, data.data(), data.size());
   if (records_) executor.add_range(place.physical(), data.size());
 }
 
@@ -142,6 +142,7 @@ void BulkTransfer::write_cluster(std::span<const u8> image, u32 alignment, std::
 }
 
 void BulkTransfer::put(const Place& place, std::span<const u8> data, ptx::Type type) {
+  if (!moves_bytes()) return;
   // An mbarrier in the same SM may complete before the commit, so the bytes that it stands for must be there sooner.
   const bool is_near = place.block != nullptr && place.block->executor == &executor;
   if (!flags.reduces && !(is_near && place.space == Space::shared_cluster)) {

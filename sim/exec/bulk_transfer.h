@@ -33,6 +33,9 @@ class BulkTransfer {
   // Likewise at the destination, in each block that is to have the image: those runs of it, or else all.
   void write_cluster(std::span<const u8> image, u32 alignment, std::span<const Run> runs = {});
 
+  // In a stand-in's trial, copies are checked and timed, but move nothing.
+  bool moves_bytes() const { return !executor.block().grid->launch.trial; }
+
   Executor& executor;
   const Op& op;
   const u32 lane;

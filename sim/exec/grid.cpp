@@ -41,6 +41,15 @@ Dim3 unflatten(u64 index, Dim3 shape) {
           static_cast<u32>(index / shape.x / shape.y)};
 }
 
+// Warpgroups' products are left to their handler, which must still say what they read.
+std::vector<Op> without_products(const BoundCode& code) {
+  std::vector<Op> ops = code.ops;
+  for (size_t pc = 0; pc < ops.size(); ++pc) {
+    if (ops[pc].action == Action::compute && code.plans[pc].aligned) ops[pc].run = [](const Op&, Frame&, LaneMask) {};
+  }
+  return ops;
+}
+
 u32 axis_of(Dim3 dims, u32 axis) { return axis == 0 ? dims.x : axis == 1 ? dims.y : dims.z; }
 
 }  // namespace
@@ -55,6 +64,7 @@ Grid::Grid(const Config& config, const AddressSpace& memory, const BoundCode& co
       warps(static_cast<u32>(ceil_div(threads, kWarpSize))),
       shared_end(launch.dynamic_shared_bytes != 0 ? program.dynamic_shared_begin + launch.dynamic_shared_bytes
                                                   : address_map::kSharedBegin + program.static_shared_bytes) {
+  if (launch.trial) ops = trial_ops = without_products(code);
   const u32 stack = program.functions.size() > 1 ? launch.stack_bytes : 0;
   local_words = static_cast<u32>(ceil_div(u64{program.functions[0].local_bytes} + stack + program.spill_bytes, 4));
 

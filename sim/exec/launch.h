@@ -31,7 +31,16 @@ struct Launch {
   u32 sm_count = 0;
   u32 stack_bytes = 1024;      // a thread, for calls, beyond the kernel's own frame
   u64 heap_bytes = 8U << 20U;  // for malloc in a kernel
+  bool in_graph = false;
+  u32 origin = 0;  // which of the program's operators asked for it, if it has named them
   std::shared_ptr<const StandIn> stand_in;
+
+  // A run on the bench of a stand-in's kernel. Its values matter to nobody, so tensor cores and tensor copies skip
+  // them.
+  struct Trial {
+    bool finds_l2_dirty = false;  // so that its writes push others out from the start
+  };
+  std::optional<Trial> trial;
 };
 
 }  // namespace warpsim

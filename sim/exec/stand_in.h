@@ -38,8 +38,10 @@ struct StandIn {
   std::string name;  // of the call or the operator
   std::vector<Operand> operands;
   std::vector<Loop> loops;
-  // If set, it is called when the launch's turn in its stream comes, in every mode but `estimate`.
+  // If set, it is called when the launch's turn in its stream comes, in every mode but `estimate`. A KernelFault that
+  // it throws becomes the launch's.
   std::function<void(const AddressSpace&, Workers&)> compute;
+  bool computes_in_estimate = false;  // for values that steer the program
 };
 
 }  // namespace warpsim

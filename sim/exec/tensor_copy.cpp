@@ -111,10 +111,12 @@ class BoxCopy {
   }
 
   void load() {
-    read_ahead();
+    const bool moves_bytes = transfer_.moves_bytes();
+    if (moves_bytes) read_ahead();
     std::vector<u8> image(rows_ * pitch_);
     std::vector<BulkTransfer::Run> runs;
     for_each_row([&](u32 offset, std::optional<u64> address) {
+      if (!moves_bytes && pitch_ == row_bytes_) return address ? transfer_.read_global(*address, inside_) : void();
       if (inside_.size() != row_bytes_ || !address) {
         const u16 fill = map_.fill_with_nan ? kNanFill : 0;
         for (u32 at = 0; at < row_bytes_; at += sizeof fill) std::memcpy(&row_[at], &fill, sizeof fill);

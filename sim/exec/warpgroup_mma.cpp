@@ -57,6 +57,15 @@ class WarpProduct {
   void run() {
     const TileProduct& product = flags_.product;
     const u32 tiles = op_.results / product.d_registers();
+    if (!executor_.block().grid->launch.trial) compute(tiles);
+    if (!executor_.records(op_)) return;
+    const u32 passes = (flags_.a_in_registers ? 0 : a_.size()) + ceil_div(tiles * product.depth, kWarpsInGroup);
+    record_matrices(executor_, op_, AccessKind::load, passes, passes);
+  }
+
+ private:
+  void compute(u32 tiles) {
+    const TileProduct& product = flags_.product;
     take_a();
     const SharedOperand b = take_descriptor(flags_.b_transposed);
     for (u32 tile = 0, i = 0; tile < tiles; ++tile) {
@@ -68,14 +77,8 @@ class WarpProduct {
     std::optional<DenseOperand> dense;
     if (flags_.sparse) dense.emplace(flags_, a_registers_.data(), executor_.in(op_.input(next_input_++)));
     accumulate(dense, b_registers.data(), tiles);
-
-    if (executor_.records(op_)) {
-      const u32 passes = (flags_.a_in_registers ? 0 : a_.size()) + ceil_div(tiles * product.depth, kWarpsInGroup);
-      record_matrices(executor_, op_, AccessKind::load, passes, passes);
-    }
   }
 
- private:
   SharedOperand take_descriptor(bool transposed) {
     next_input_ += 2;
     return {executor_.input64(op_, next_input_ - 2, lane_), transposed};

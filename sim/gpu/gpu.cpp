@@ -7,6 +7,7 @@
 #include "sim/gpu/deadlock_watch.h"
 #include "sim/gpu/functional_runner.h"
 #include "sim/gpu/sampled_runner.h"
+#include "sim/gpu/stand_in_runner.h"
 
 namespace warpsim {
 namespace {
@@ -21,6 +22,7 @@ Gpu::Gpu(const Config& config, const SimOptions& options, AddressSpace& memory, 
 }
 
 std::unique_ptr<LaunchRunner> Gpu::make_runner(CompiledKernel& kernel, Launch launch, Cycle start) {
+  if (launch.stand_in) return std::make_unique<StandInRunner>(units_, kernel, std::move(launch), start);
   if (launch.mode == Mode::functional)
     return std::make_unique<FunctionalRunner>(units_, kernel, std::move(launch), start);
   if (is_sampled(launch.mode) && SampledRunner::can_sample(launch, kernel.code(), units_.options))

@@ -6,6 +6,7 @@
 
 #include "sim/gpu/dispatcher.h"
 #include "sim/gpu/sm_array.h"
+#include "sim/gpu/stand_in_bench.h"
 #include "sim/gpu/timing_memo.h"
 #include "sim/memory/memory_system.h"
 
@@ -24,6 +25,10 @@ class GpuUnits {
   void prepare_memory();
   // These bytes have been written from outside the SMs, which leaves the last of them in L2.
   void leave_in_l2(u64 address, u64 bytes);
+  // The same, for bytes that may be touched again and again.
+  void renew_in_l2(u64 address, u64 bytes);
+  // How much of these bytes a launch would find in L2, if it touches `others` bytes before it gets to them.
+  double share_in_l2(u64 address, u64 bytes, u64 others) const;
   // Empties L2, unless a timed launch is using it.
   void flush_l2();
 
@@ -38,6 +43,7 @@ class GpuUnits {
   Dispatcher dispatcher;
   SmArray sms;
   TimingMemo memo;
+  StandInBench bench;
 
   u64 launches = 0;  // submitted, and not yet ended
   u32 timed_launches = 0;
@@ -48,8 +54,12 @@ class GpuUnits {
   struct LineRange {
     LineNumber first;
     u64 count;
+    bool has(LineNumber line) const { return static_cast<LineNumber>(line - first) < count; }
   };
 
+  // Nothing if L2 is not to keep them.
+  std::optional<LineRange> lines_of(u64 address, u64 bytes) const;
+  std::optional<u64> lines_touched_since(LineNumber line) const;
   void drop_memory_if_unused();
 
   std::unique_ptr<MemorySystem> memory_;

@@ -11,6 +11,10 @@ constexpr u64 kInstructionsPerTurn = 1024;  // of an SM; beside them, handing ou
 constexpr u64 kMostSuccessors = 15;
 constexpr u32 kNoLimit = ~0U;
 
+Cycle head_start(const Config& config, const Launch& launch) {
+  return launch.in_graph ? config.clocks().whole_cycles(Nanoseconds(config.host.graph_overlap_ns)) : 0;
+}
+
 }  // namespace
 
 LaunchRunner::LaunchRunner(GpuUnits& gpu, CompiledKernel& kernel, Launch launch, Cycle start)
@@ -18,7 +22,7 @@ LaunchRunner::LaunchRunner(GpuUnits& gpu, CompiledKernel& kernel, Launch launch,
       kernel_(kernel),
       grid_(gpu.config, gpu.world.memory, kernel.code(), std::move(launch)),
       // The fixed cost of starting covers the part of an epoch by which the GPU may be ahead of the front end.
-      start_(std::max(start, gpu.now - gpu.epoch)) {
+      start_(std::max(start, gpu.now - gpu.epoch - head_start(gpu.config, grid_.launch))) {
   const Launch& described = grid_.launch;
   occupancy = occupancy_of(gpu.config, described);
   cluster_blocks = static_cast<u32>(described.cluster.volume());

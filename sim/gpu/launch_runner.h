@@ -1,5 +1,5 @@
 // One launch on a GPU, from its submission to its result. What every mode shares is here. TimedRunner,
-// FunctionalRunner and SampledRunner say which blocks are timed, and when the launch is over.
+// FunctionalRunner, SampledRunner and StandInRunner say which blocks are timed, and when the launch is over.
 #pragma once
 
 #include <optional>
@@ -27,7 +27,7 @@ class LaunchRunner : public BlockQueue {
   void note_company();
   // Gives it a place in the ledger, and hands its blocks to the dispatcher.
   void admit(u8 account);
-  void start_cluster(u64 cluster, std::span<const u32> sms, Cycle time) final;
+  void start_cluster(u64 cluster, std::span<const u32> sms, Cycle time) override;
   void end_block(const BlockEnd& block);
   // Ends its blocks where they stand, and starts no more. With no fault, the launch counts as cut short by a limit.
   void stop(std::optional<KernelFault> fault);
@@ -36,10 +36,10 @@ class LaunchRunner : public BlockQueue {
   // Once it is over.
   std::optional<LaunchResult> take_result();
 
-  // Only a sampled launch has a use for these.
+  // For launches that are not simply timed throughout.
   virtual void on_requests(std::span<const Request> /*requests*/) {}
   virtual void after_epoch() {}
-  virtual bool hastens_write_backs() const { return false; }
+  virtual bool hastens_write_backs() const { return grid_.launch.trial && grid_.launch.trial->finds_l2_dirty; }
   // Whether it stands still by choice, and so is not deadlocked.
   virtual bool withholds_blocks() const { return false; }
 

@@ -15,7 +15,9 @@ class SampledRunner final : public TimedRunner {
 
   void on_requests(std::span<const Request> requests) override;
   void after_epoch() override;
-  bool hastens_write_backs() const override { return !is_stopped() && sampler_->hastens_write_backs(); }
+  bool hastens_write_backs() const override {
+    return TimedRunner::hastens_write_backs() || (!is_stopped() && sampler_->hastens_write_backs());
+  }
   bool withholds_blocks() const override { return !is_stopped() && sampler_->withholds_blocks(); }
 
  private:

@@ -97,6 +97,8 @@ void FrontEnd::offer(u32 stream) {
       (is_transfer(work) && route != TransferRoute::mmio && route != TransferRoute::on_host)) {
     ready_ns -= config_.host.overlap_ns;
   }
+  if (const auto* launch = std::get_if<Launch>(&work); launch != nullptr && launch->in_graph)
+    ready_ns -= config_.host.graph_overlap_ns;
   schedule(std::max(ready_ns, packet.fetched_ns), TimerAction::begin, stream);
 }
 

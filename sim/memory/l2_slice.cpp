@@ -270,6 +270,12 @@ void L2Slice::hasten_write_backs(bool hastens) {
   most_dirty_ways_ = hastens ? std::min(config_.l2.max_dirty_ways, 1U) : config_.l2.max_dirty_ways;
 }
 
+bool L2Slice::holds(LineNumber line) const {
+  const L2Address address = map_.in_l2(line);
+  const SectorCache& cache = partitions_[address.home].cache;
+  return cache.holds(cache.set_of(address.index), line);
+}
+
 void L2Slice::preload(LineNumber line, Cycle now) {
   const L2Address address = map_.in_l2(line);
   SectorCache& cache = partitions_[address.home].cache;

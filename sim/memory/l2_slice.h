@@ -28,6 +28,7 @@ class L2Slice {
   void serve(Ledger::Page& ledger);
   // As a copy engine leaves it: valid at home, and clean.
   void preload(LineNumber line, Cycle now);
+  bool holds(LineNumber line) const;
 
   u64 dirty_lines() const;
   // See MemorySystem::hasten_write_backs.

@@ -140,6 +140,8 @@ void MemorySystem::preload(LineNumber first, u64 lines, Cycle now) {
   }
 }
 
+bool MemorySystem::holds(LineNumber line) const { return slices_[LineMap(config_).in_l2(line).slice].holds(line); }
+
 void MemorySystem::hasten_write_backs(bool hastens) {
   if (std::exchange(hastens_, hastens) == hastens) return;
   for (L2Slice& slice : slices_) slice.hasten_write_backs(hastens);

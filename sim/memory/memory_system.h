@@ -30,6 +30,7 @@ class MemorySystem {
   bool idle() const;
   // Puts lines in L2, as a copy from the host leaves them; only the last, if they do not all fit.
   void preload(LineNumber first, u64 lines, Cycle now);
+  bool holds(LineNumber line) const;
   u64 dirty_lines() const;
   // While it is on, each line that becomes dirty pushes another out, as once L2 has filled with them. A sampled launch
   // uses it to reach its steady pace sooner.

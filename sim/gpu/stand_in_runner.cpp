@@ -1,0 +1,94 @@
+#include "sim/gpu/stand_in_runner.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace warpsim {
+
+void StandInRunner::begin() try {
+  const StandIn& stand_in = *grid_.launch.stand_in;
+  takes_time = false;
+  compute_values(stand_in);
+  if (grid_.launch.mode == Mode::functional) {
+    next = clusters;
+    return;
+  }
+  find_time(stand_in);
+  ask_for_sms();
+} catch (const KernelFault& fault) {
+  stop(fault);
+}
+
+void StandInRunner::compute_values(const StandIn& stand_in) {
+  const AddressSpace& memory = gpu_.world.memory;
+  if (stand_in.compute && (gpu_.options.mode != Mode::estimate || stand_in.computes_in_estimate))
+    stand_in.compute(memory, gpu_.workers);
+  const u64 granule = gpu_.config.host.migration_granule.count;
+  for (const StandIn::Operand& operand : stand_in.operands) {
+    const Region* region = memory.find(operand.address);
+    if (region == nullptr || !region->holds(operand.address, operand.bytes)) continue;
+    if (operand.is_written) memory.mark_written(operand.address, operand.bytes);
+    if (region->kind != RegionKind::managed) continue;
+    for (u64 at = operand.address / granule * granule; at < operand.address + operand.bytes; at += granule)
+      grid_.managed_granules.insert(at);
+  }
+}
+
+void StandInRunner::find_time(const StandIn& stand_in) {
+  u64 bytes = 0;
+  for (const StandIn::Operand& operand : stand_in.operands) bytes += operand.bytes;
+  std::vector<StandInBench::Warmth> warmth;
+  warmth.reserve(stand_in.operands.size());
+  for (const StandIn::Operand& operand : stand_in.operands) {
+    // The operands are read side by side, so half of the others come before the middle of this one.
+    const double share = gpu_.share_in_l2(operand.address, operand.bytes, (bytes - operand.bytes) / 2);
+    warmth.push_back(static_cast<StandInBench::Warmth>(std::lround(share * StandInBench::kAllWarm)));
+  }
+  timed_ = gpu_.bench.time(grid_.launch, warmth, gpu_.world.memory);
+  for (const bool is_written : {false, true}) {
+    for (const StandIn::Operand& operand : stand_in.operands) {
+      if (operand.is_written == is_written) gpu_.renew_in_l2(operand.address, operand.bytes);
+    }
+  }
+}
+
+// The dispatcher is asked for one wave, in which all the blocks of an SM count as one.
+void StandInRunner::ask_for_sms() {
+  const u64 blocks = grid_.launch.grid.volume(), sms = gpu_.sms.size();
+  const auto together = static_cast<u32>(std::min<u64>(ceil_div(blocks, sms), occupancy.blocks));
+  occupancy.blocks /= together;
+  occupancy.warps *= together;
+  occupancy.shared_bytes *= together;
+  clusters = std::min(ceil_div(blocks, together), sms);
+  cluster_blocks = 1;
+  untimed_per_sm = ~0U;
+  gpu_.dispatcher.add(*this);
+}
+
+void StandInRunner::start_cluster(u64 /*cluster*/, std::span<const u32> sms, Cycle time) {
+  end_ = time + timed_->timing.cycles;
+  gpu_.dispatcher.release(sms.front(), occupancy, end_);
+  ++held_sms_;
+  ++gpu_.resident_blocks;
+  gpu_.made_progress = true;
+  if (next == clusters) not_before = end_;  // which lets the clock jump there
+}
+
+std::optional<Cycle> StandInRunner::settled_at() const {
+  if (!timed_ || is_stopped()) return gpu_.now;
+  return gpu_.now > end_ ? std::optional(end_) : std::nullopt;
+}
+
+void StandInRunner::complete(LaunchResult& result, Cycle /*cycles*/) {
+  gpu_.resident_blocks -= held_sms_;
+  if (!timed_) return;
+  const Timing& timing = timed_->timing;
+  result.occupancy = occupancy_of(gpu_.config, result.launch);
+  result.counters = timing.counters;
+  result.instructions = timing.instructions;
+  result.policy_counters = timing.policy_counters;
+  result.warp_instructions = timing.counters[Count::instructions];
+  if (result.sampling || timed_->timed_share < 1) result.sampling = {timed_->timed_share, timing.error};
+}
+
+}  // namespace warpsim
