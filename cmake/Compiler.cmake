@@ -29,8 +29,9 @@ if(CMAKE_SYSTEM_NAME STREQUAL Linux)
   add_link_options(LINKER:-Bsymbolic-functions LINKER:--build-id)
 endif()
 
-# Unlike a RUNPATH, an RPATH also serves the libraries that a wheel's own libraries need.
-if(SKBUILD)
+# Unlike a RUNPATH, an RPATH also serves the libraries that a wheel's own libraries need. And it leaves the program's
+# RPATH in force, so that in a conda process we share conda's libstdc++, TBB and so on, and bring in no older ones.
+if(CMAKE_SYSTEM_NAME STREQUAL Linux)
   add_link_options(LINKER:--disable-new-dtags)
 endif()
 

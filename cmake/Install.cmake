@@ -21,6 +21,7 @@ if(TARGET cuda_driver)
   set_target_properties(${drop_ins} PROPERTIES INSTALL_RPATH $ORIGIN/..)
   install(TARGETS warpsim_cuda LIBRARY DESTINATION lib)
   install(TARGETS ${drop_ins} LIBRARY DESTINATION lib/warpsim)
+  install(DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/warpsim/fronts DESTINATION lib/warpsim)
   install(FILES ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/warpsim/libcuda.so
     ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/warpsim/libcudart.so DESTINATION lib/warpsim)
 endif()

@@ -96,6 +96,19 @@ std::vector<std::string> embedded_ptx(std::string_view cubin) {
   return units;
 }
 
+std::vector<std::string> linkable_fatbins(std::string_view object_or_archive) {
+  const File file(elf_memory(const_cast<char*>(object_or_archive.data()), object_or_archive.size()), elf_end);
+  std::vector<std::string> fatbins;
+  // Of a file that is no archive, the one member is the file itself.
+  for (Elf_Cmd next = ELF_C_READ_MMAP; file != nullptr && next != ELF_C_NULL;) {
+    const File member(elf_begin(-1, next, file.get()), elf_end);
+    const std::string_view fatbin = bytes_of(find_section(member, "__nv_relfatbin"));
+    if (!fatbin.empty()) fatbins.emplace_back(fatbin);
+    next = elf_next(member.get());
+  }
+  return fatbins;
+}
+
 // A cubin's tables of sections and segments come after all that they describe.
 u64 image_bytes(std::string_view header) {
   static_assert(sizeof(Elf64_Ehdr) == kHeaderBytes);

@@ -16,6 +16,9 @@ std::map<std::string, u32> register_counts(std::string_view cubin);
 // The PTX that ptxas copies into a cubin when asked for line numbers, as Triton's are; several units if it was linked.
 std::vector<std::string> embedded_ptx(std::string_view cubin);
 
+// Of a host's object file, or of each in an archive: the fat binary that nvcc made for separate compilation.
+std::vector<std::string> linkable_fatbins(std::string_view object_or_archive);
+
 // How long a 64-bit image is, going by its header, which is its first kHeaderBytes.
 constexpr size_t kHeaderBytes = 64;
 u64 image_bytes(std::string_view header);

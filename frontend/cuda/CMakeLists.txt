@@ -70,14 +70,7 @@ add_custom_command(TARGET cuda_driver POST_BUILD WORKING_DIRECTORY ${CMAKE_LIBRA
   COMMAND ${CMAKE_COMMAND} -E create_symlink libcuda.so.1 libcuda.so
   COMMAND ${CMAKE_COMMAND} -E create_symlink libcudart.so.13 libcudart.so)
 
-# It is loaded into every process, sanitized or not, and must bring no C++ library with it.
-add_library(cuda_redirect SHARED loader/redirect.cpp)
-target_compile_options(cuda_redirect PRIVATE -fno-sanitize=all)
-target_link_options(cuda_redirect PRIVATE -fno-sanitize=all LINKER:--as-needed)
-target_link_libraries(cuda_redirect PRIVATE ${CMAKE_DL_LIBS})
-set_target_properties(cuda_redirect PROPERTIES OUTPUT_NAME redirect
-  LIBRARY_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/warpsim)
-add_dependencies(cuda_driver cuda_redirect)
+include(loader/Loader.cmake)
 
 # Without cuBLAS's headers its calls cannot be listed, and a handle of ours would reach the real library.
 if(cublas_symbols)

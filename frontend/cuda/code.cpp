@@ -72,6 +72,10 @@ void Library::forget_module() {
   for (auto& [name, kernel] : kernels_) kernel.prepared.reset();
 }
 
+bool Library::has_kernel(Driver& driver, const std::string& name) {
+  return load(driver).source().kernel_named(name) || registers_.contains(name);
+}
+
 Kernel& Library::kernel(const std::string& name) {
   return kernels_.try_emplace(name, Kernel{this, name}).first->second;
 }
@@ -79,8 +83,11 @@ Kernel& Library::kernel(const std::string& name) {
 const Launch& Library::prepare(Driver& driver, Kernel& kernel, std::optional<u32> registers) {
   if (kernel.prepared) return *kernel.prepared;
   const std::optional<u32> index = load(driver).source().kernel_named(kernel.name);
-  // The program registered this kernel, so it was built from a unit that has only machine code.
-  if (!index) throw NoUsablePtx(name_ + " holds no PTX for the kernel " + kernel.name);
+  if (!index) {
+    throw NoUsablePtx(
+        name_ + " holds no PTX for the kernel " + kernel.name,
+        "it was linked from a unit of machine code; compile that with -lineinfo, or under `warpsim exec`");
+  }
   if (!registers && registers_.contains(kernel.name)) registers = registers_.at(kernel.name);
   kernel.prepared = driver.prepare(*module_, *index, registers);
   for (const LinkedFunction& function : kernel.prepared->program->functions) {

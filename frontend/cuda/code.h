@@ -51,6 +51,8 @@ class Library {
   // The driver has been reset, which dropped the module.
   void forget_module();
 
+  // One that is there only as machine code counts, and is refused when it is prepared.
+  bool has_kernel(Driver& driver, const std::string& name);
   Kernel& kernel(const std::string& name);
   // A launch of it that lacks its shape and parameters.
   const Launch& prepare(Driver& driver, Kernel& kernel, std::optional<u32> registers);

@@ -64,6 +64,11 @@ struct Entry {
   }
 };
 
+struct Image {
+  Entry entry;
+  std::string_view body;
+};
+
 bool starts_with(const char* image, std::string_view magic) {
   return std::strncmp(image, magic.data(), magic.size()) == 0;
 }
@@ -72,7 +77,8 @@ bool starts_with(const char* image, std::string_view magic) {
   throw InputError(fmt::format("the fat binary in {} is damaged", name));
 }
 
-std::string unpack(const Entry& entry, std::string_view body, const std::string& name) {
+std::string unpack(const Image& image, const std::string& name) {
+  auto [entry, body] = image;
   if ((entry.flags & (Entry::kLz4 | Entry::kZstd)) == 0) return std::string(body);
   if (entry.plain_bytes > kMaxTextFileBytes) {
     throw InputError(fmt::format("the fat binary in {} holds code of {} bytes, over the limit of {} MiB", name,
@@ -89,52 +95,66 @@ std::string unpack(const Entry& entry, std::string_view body, const std::string&
 }
 
 // The newest entry of that kind that the GPU can run.
-std::optional<std::string> best_entry(const char* fatbin, u16 kind, u32 capability, const std::string& name) {
+std::optional<Image> best_image(const char* fatbin, u16 kind, u32 capability, const std::string& name) {
   if (!starts_with(fatbin, kFatbinMagic)) reject_damaged(name);
   const auto header = read_at<Header>({fatbin, sizeof(Header)}, 0);
   std::string_view rest(fatbin + header.header_bytes, header.body_bytes);
-  std::optional<Entry> best;
-  std::string_view best_body;
+  std::optional<Image> best;
   while (!rest.empty()) {
     const auto entry = read_at<Entry>(rest, 0);
     if (entry.header_bytes < sizeof entry || entry.body_bytes > rest.size()) reject_damaged(name);
-    if (entry.kind == kind && entry.runs_on(capability) && (!best || entry.rank() > best->rank())) {
-      best = entry;
-      best_body = slice(rest, entry.header_bytes, entry.body_bytes);
+    if (entry.kind == kind && entry.runs_on(capability) && (!best || entry.rank() > best->entry.rank())) {
+      best = {entry, slice(rest, entry.header_bytes, entry.body_bytes)};
     }
     rest = slice(rest, entry.header_bytes + entry.body_bytes);
   }
-  return best ? std::optional(unpack(*best, best_body, name)) : std::nullopt;
+  return best;
+}
+
+// A card would run the cubin. So PTX that the cubin carries is taken over PTX for an older GPU, which may have been
+// compiled from other branches of the source. Otherwise the entry of PTX is better, since it keeps its line numbers.
+std::vector<std::string> best_ptx(const char* fatbin, u32 capability, const std::string& name) {
+  std::optional<Image> text = best_image(fatbin, Entry::kPtx, capability, name);
+  const std::optional<Image> cubin = best_image(fatbin, Entry::kCubin, capability, name);
+  if (cubin && (!text || cubin->entry.rank() > text->entry.rank())) {
+    if (auto carried = elf::embedded_ptx(unpack(*cubin, name)); !carried.empty()) return carried;
+  }
+  if (!text) text = best_image(fatbin, Entry::kPtx, std::max(capability, kOldestInCuda13), name);
+  if (!text) return {};
+  std::vector<std::string> units;
+  std::string& unit = units.emplace_back(unpack(*text, name));
+  unit.resize(std::strlen(unit.c_str()));
+  return units;
+}
+
+// `linked_from` has the fat binaries of its units, if it was linked.
+DeviceCode read_fatbin(const char* fatbin, const char* const* linked_from, u32 capability, const std::string& name) {
+  DeviceCode code;
+  bool has_every_unit = linked_from != nullptr && *linked_from != nullptr;
+  for (; linked_from != nullptr && *linked_from != nullptr; ++linked_from) {
+    std::vector<std::string> units = best_ptx(*linked_from, capability, name);
+    has_every_unit &= !units.empty();
+    std::ranges::move(units, std::back_inserter(code.units));
+  }
+  // The units of link-time optimisation have no PTX until they are linked.
+  if (!has_every_unit) {
+    if (auto whole = best_ptx(fatbin, capability, name); !whole.empty()) code.units = std::move(whole);
+  }
+  if (const auto cubin = best_image(fatbin, Entry::kCubin, capability, name))
+    code.registers = elf::register_counts(unpack(*cubin, name));
+  return code;
 }
 
 }  // namespace
 
 DeviceCode read_device_code(const void* image, u32 compute_capability, const std::string& name) {
   const char* bytes = static_cast<const char*>(image);
-  const u32 ptx_target = std::max(compute_capability, kOldestInCuda13);
   DeviceCode code;
-  std::vector<const char*> sources;
   if (starts_with(bytes, kWrapperMagic)) {
     const auto wrapper = read_at<Wrapper>({bytes, sizeof(Wrapper)}, 0);
-    bytes = wrapper.fatbin;
-    for (auto* unit = wrapper.linked_from; wrapper.version == 2 && unit != nullptr && *unit != nullptr; ++unit) {
-      sources.push_back(*unit);
-    }
-  }
-
-  if (starts_with(bytes, kFatbinMagic)) {
-    if (sources.empty()) sources.push_back(bytes);
-    for (const char* source : sources) {
-      auto text = best_entry(source, Entry::kPtx, compute_capability, name);
-      if (!text) text = best_entry(source, Entry::kPtx, ptx_target, name);
-      if (text) {
-        code.units.push_back(text->substr(0, text->find('\0')));
-      }
-    }
-    if (const auto cubin = best_entry(bytes, Entry::kCubin, compute_capability, name)) {
-      code.registers = elf::register_counts(*cubin);
-      if (code.units.empty()) code.units = elf::embedded_ptx(*cubin);
-    }
+    code = read_fatbin(wrapper.fatbin, wrapper.version == 2 ? wrapper.linked_from : nullptr, compute_capability, name);
+  } else if (starts_with(bytes, kFatbinMagic)) {
+    code = read_fatbin(bytes, nullptr, compute_capability, name);
   } else if (starts_with(bytes, kPackMagic)) {
     code.options = read_at<CompileOptions>({bytes, kPackHeaderBytes}, kPackMagic.size());
     for (bytes += kPackHeaderBytes; *bytes != '\0'; bytes += code.units.back().size() + 1) {
@@ -146,13 +166,17 @@ DeviceCode read_device_code(const void* image, u32 compute_capability, const std
     code.registers = elf::register_counts(cubin);
   } else {
     code.units.emplace_back(bytes);
+    code.is_from_compiler = code.units.back().find("// Generated by") != std::string::npos;
   }
 
   if (code.units.empty()) {
-    throw NoUsablePtx(fmt::format(
-        "{0} holds no PTX that a GPU of compute capability {1}.{2} can run, and warpsim does "
-        "not run machine code; compile with -arch=sm_{3}, which embeds PTX, or make the cubin with -lineinfo",
-        name, compute_capability / 10, compute_capability % 10, ptx_target));
+    throw NoUsablePtx(
+        fmt::format("{} holds no PTX that a GPU of compute capability {}.{} can run, and warpsim does not run "
+                    "machine code",
+                    name, compute_capability / 10, compute_capability % 10),
+        fmt::format("compile with -arch=sm_{}, or make the cubin with -lineinfo, as builds under `warpsim exec` do; "
+                    "if it came from a cache of compiled kernels, empty that",
+                    std::max(compute_capability, kOldestInCuda13)));
   }
   return code;
 }

@@ -23,6 +23,7 @@ struct DeviceCode {
   std::vector<std::string> units;         // PTX; several if they are to be linked
   std::map<std::string, u32> registers;   // by kernel, where there is a cubin for this GPU
   std::optional<CompileOptions> options;  // those that the linker was given
+  bool is_from_compiler = true;           // and so is valid, whatever we make of it
 };
 
 // There is code, but none that this GPU could be given as PTX.

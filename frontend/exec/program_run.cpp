@@ -1,5 +1,6 @@
 #include "frontend/exec/program_run.h"
 
+#include <dlfcn.h>
 #include <fmt/core.h>
 #include <unistd.h>
 
@@ -50,17 +51,25 @@ void prepend(const char* variable, const std::string& entry) {
   setenv(variable, (old != nullptr && *old != '\0' ? entry + ':' + old : entry).c_str(), 1);
 }
 
-// nvcc links its runtime statically unless told otherwise, and reads further flags from this variable. So whatever the
-// program builds, with any build system, will use ours.
-void have_nvcc_link_the_shared_runtime() {
+// nvcc reads further flags from this variable. So whatever the program builds, with any build system, will use our
+// runtime and not a static one, and its cubins will carry their PTX.
+void have_nvcc_build_for_us() {
   const char* old = std::getenv("NVCC_APPEND_FLAGS");
-  setenv("NVCC_APPEND_FLAGS", fmt::format("{} -cudart shared", old != nullptr ? old : "").c_str(), 1);
+  setenv("NVCC_APPEND_FLAGS", fmt::format("{} -cudart shared -lineinfo", old != nullptr ? old : "").c_str(), 1);
+}
+
+// Tells the redirecting library which C++ library ours run on, so that it lets no older one into the program.
+void name_our_cpp_library() {
+  Dl_info library{};
+  if (dladdr(dlsym(RTLD_NEXT, "__cxa_demangle"), &library) != 0)
+    setenv("WARPSIM_LIBSTDCXX", fs::canonical(library.dli_fname).c_str(), 1);
 }
 
 // Makes sure that the program will find our libraries, and not NVIDIA's.
 void use_our_libraries(const std::string& program, const std::string& libraries) {
   prepend("LD_LIBRARY_PATH", libraries);
   prepend("LD_AUDIT", libraries + "/libredirect.so");
+  name_our_cpp_library();
   const elf::Linkage linkage = elf::linkage_of(program);
   for (const std::string& name : linkage.needed) {
     if (name.starts_with("libcudart.so") && !fs::exists(libraries + '/' + name)) {
@@ -91,7 +100,7 @@ ProgramOutcome run_program(std::vector<std::string> command, const ExecSettings&
                      is_here ? fmt::format("did you mean './{}'?", command[0]) : "");
   }
   use_our_libraries(*program, libraries);
-  have_nvcc_link_the_shared_runtime();
+  have_nvcc_build_for_us();
   write_exec_settings(folder.path(), settings);
   setenv(kExecFolderVariable, folder.path().c_str(), 1);
 

@@ -12,7 +12,7 @@ void load_code(Context& context, cudaLibrary_t* handle, const void* image, const
 
 // Tells the user and the program's log. If the card would refuse that code too, the call just fails;
 // otherwise the program could not be simulated.
-[[noreturn]] void refuse_code(Context& context, const InputError& error, std::string_view text,
+[[noreturn]] void refuse_code(Context& context, const InputError& error, const DeviceCode& code,
                               const JitOptions& options);
 
 }  // namespace warpsim::cuda

@@ -7,6 +7,7 @@
 #include "frontend/cuda/driver/adapt.h"
 #include "isa/lower/link.h"
 #include "isa/syntax/parser.h"
+#include "support/elf.h"
 
 using namespace warpsim;
 using namespace warpsim::cuda;
@@ -52,29 +53,36 @@ void note_symbols(Context& c, Linker& linker, const ptx::Module& unit) {
   }
 }
 
+void add_image(Context& c, Linker& linker, const std::string& bytes, const std::string& name,
+               const JitOptions& options) {
+  require_whole_image(bytes, name);
+  const DeviceCode code = read_device_code(bytes.c_str(), c.config().compute_capability, name);
+  for (const std::string& text : code.units) {
+    try {
+      note_symbols(c, linker, ptx::parse({name, text}));
+    } catch (const InputError& error) {
+      options.log_error(error.what());
+      refuse_code(c, error, code, linker.options);
+    }
+    linker.units.push_back(text);
+  }
+}
+
 void add_input(Context& c, Linker& linker, CUjitInputType type, const std::string& bytes, const char* name,
                const JitOptions& options) {
   require(is_within(type, CU_JIT_NUM_INPUT_TYPES - 1));
-  if (type == CU_JIT_INPUT_OBJECT || type == CU_JIT_INPUT_NVVM)
-    throw Unsupported{"linking an object file or NVVM code"};
-  if (type == CU_JIT_INPUT_LIBRARY) {
-    require(bytes.starts_with("!<arch>"), cudaErrorUnknown);
-    // Programs link the device runtime as a matter of course. Its functions are refused where they are called.
-    if (bytes.find("cuda_device_runtime") == std::string::npos) throw Unsupported{"linking a static library"};
-    linker.has_device_runtime = true;
-    return;
-  }
-  require(type != CU_JIT_INPUT_CUBIN || bytes.starts_with('\177'), cudaErrorInvalidKernelImage);
+  if (type == CU_JIT_INPUT_NVVM) throw Unsupported{"giving LTO-IR to the driver's linker, and not to nvJitLink,"};
+  require(type != CU_JIT_INPUT_LIBRARY || bytes.starts_with("!<arch>"), cudaErrorUnknown);
+  require((type != CU_JIT_INPUT_CUBIN && type != CU_JIT_INPUT_OBJECT) || bytes.starts_with('\177'),
+          cudaErrorInvalidKernelImage);
   const std::string shown = name != nullptr ? name : "the linker's input";
-  require_whole_image(bytes, shown);
-  for (std::string& text : read_device_code(bytes.c_str(), c.config().compute_capability, shown).units) {
-    try {
-      note_symbols(c, linker, ptx::parse({shown, text}));
-    } catch (const InputError& error) {
-      options.log_error(error.what());
-      refuse_code(c, error, text, linker.options);
-    }
-    linker.units.push_back(std::move(text));
+  if (type == CU_JIT_INPUT_LIBRARY && bytes.find("cuda_device_runtime.o") != std::string::npos) {
+    // The simulator has these functions itself.
+    linker.has_device_runtime = true;
+  } else if (type == CU_JIT_INPUT_LIBRARY || type == CU_JIT_INPUT_OBJECT) {
+    for (const std::string& fatbin : elf::linkable_fatbins(bytes)) add_image(c, linker, fatbin, shown, options);
+  } else {
+    add_image(c, linker, bytes, shown, options);
   }
   linker.options.add_limits(options.compile());
 }
