@@ -27,7 +27,7 @@ add_custom_command(OUTPUT ${builtin_configs} DEPENDS ${configs} cmake/EmbedConfi
 # Sources are globbed so that a new policy, pass or instruction family is one new file.
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
   support/*.cpp isa/*.cpp sim/*.cpp frontend/*.cpp)
-list(FILTER library_sources EXCLUDE REGEX "^frontend/(cli|cuda|python|stand_ins|sweep/read_log)/")
+list(FILTER library_sources EXCLUDE REGEX "^frontend/(cli|cuda|python|stand_ins|sweep/read_log|torch)/")
 add_library(warpsim_dependencies INTERFACE)
 target_include_directories(warpsim_dependencies INTERFACE ${PROJECT_SOURCE_DIR})
 target_include_directories(warpsim_dependencies SYSTEM INTERFACE ${RAPIDJSON_INCLUDE_DIR})

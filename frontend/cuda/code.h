@@ -30,6 +30,7 @@ struct Kernel {
   std::optional<Launch> prepared;
   bool uses_heap = false;
   bool uses_printf = false;
+  std::optional<bool> has_ptx;  // known once a rehearsal has met it
 };
 
 struct Symbol {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "frontend/cuda/rehearsal.h"
 #include "isa/launch_shape.h"
 
 namespace warpsim::cuda {
@@ -158,6 +159,7 @@ Operation kernel_operation(Context& context, DriverContext& owner, KernelCall ca
 
 void launch_kernel(Context& context, const void* function, const cudaLaunchConfig_t& config, void** arguments,
                    void** extra) {
+  if (rehearse_launch(context, function, config)) return;
   Stream& stream = context.stream(config.stream);
   Streams& streams = context.streams();
   try {

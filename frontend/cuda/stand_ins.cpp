@@ -42,12 +42,12 @@ Operation operation_for(Context& context, const Stream& stream, const KernelPlan
 }  // namespace
 
 void launch_stand_ins(Context& context, cudaStream_t stream, const std::string& name, std::span<const KernelPlan> plans,
-                      decltype(StandIn::compute) compute) {
+                      decltype(StandIn::compute) compute, bool computes_in_estimate) {
   for (const KernelPlan& plan : plans) {
     Stream& queue = context.stream(stream);
     Operation operation = operation_for(context, queue, plan);
-    std::get<Launch>(operation.work).stand_in =
-        std::make_shared<const StandIn>(StandIn{name, plan.operands, plan.loops, std::exchange(compute, nullptr)});
+    std::get<Launch>(operation.work).stand_in = std::make_shared<const StandIn>(
+        StandIn{name, plan.operands, plan.loops, std::exchange(compute, nullptr), computes_in_estimate});
     context.streams().enqueue(queue, std::move(operation));
   }
 }

@@ -10,6 +10,6 @@ namespace warpsim::cuda {
 
 // `name` is the call or the operator. `compute` gives its values, and goes with the first of the plans.
 void launch_stand_ins(Context& context, cudaStream_t stream, const std::string& name, std::span<const KernelPlan> plans,
-                      decltype(StandIn::compute) compute);
+                      decltype(StandIn::compute) compute, bool computes_in_estimate = false);
 
 }  // namespace warpsim::cuda

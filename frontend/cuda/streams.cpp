@@ -1,6 +1,7 @@
 #include "frontend/cuda/streams.h"
 
 #include "frontend/cuda/caller.h"
+#include "frontend/cuda/rehearsal.h"
 
 namespace warpsim::cuda {
 
@@ -46,6 +47,7 @@ Stream& Streams::uncaptured(Stream& stream) const {
 }
 
 void Streams::enqueue(Stream& stream, Operation operation) {
+  if (rehearse(driver_.memory(), operation)) return;
   if (!stream.point.is_active()) {
     Work work = std::move(operation.work);
     stream.last = submit(uncaptured(stream).id, operation, std::move(work));

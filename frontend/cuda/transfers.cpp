@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "frontend/cuda/rehearsal.h"
+
 namespace warpsim::cuda {
 
 namespace {
@@ -100,7 +102,7 @@ void run_copy(Context& context, Operation operation, When when) {
   Stream& stream = context.stream(when.value_or(nullptr));
   if (when) {
     context.streams().enqueue(stream, std::move(operation));
-  } else {
+  } else if (!rehearse(context.driver().memory(), operation)) {
     context.driver().copy_and_wait(context.streams().uncaptured(stream).id, std::get<Copy>(operation.work));
   }
 }

@@ -70,6 +70,7 @@ void use_our_libraries(const std::string& program, const std::string& libraries)
   prepend("LD_LIBRARY_PATH", libraries);
   prepend("LD_AUDIT", libraries + "/libredirect.so");
   name_our_cpp_library();
+  prepend("PYTHONPATH", libraries + "/python");  // see frontend/torch/sitecustomize.py
   const elf::Linkage linkage = elf::linkage_of(program);
   for (const std::string& name : linkage.needed) {
     if (name.starts_with("libcudart.so") && !fs::exists(libraries + '/' + name)) {

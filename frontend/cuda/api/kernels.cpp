@@ -4,6 +4,7 @@
 
 #include "frontend/cuda/api/entry.h"
 #include "frontend/cuda/launches.h"
+#include "frontend/cuda/rehearsal.h"
 #include "sim/gpu/occupancy.h"
 
 using namespace warpsim;
@@ -15,7 +16,7 @@ namespace {
 struct KernelQuery {
   KernelQuery(Context& c, const void* function)
       : config(c.config()),
-        kernel(c.kernel(function)),
+        kernel(kernel_or_understudy(c, c.kernel(function))),
         launch(prepare_launch(c, kernel.library->owner != nullptr ? *kernel.library->owner : c.current_or_primary(),
                               kernel)) {}
 

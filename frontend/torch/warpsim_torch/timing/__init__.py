@@ -9,7 +9,8 @@ from .traffic import plan_traffic
 __all__ = ["Gpu", "Launch", "Loop", "Operand", "Planned", "plan"]
 
 
-def plan(op: Any, args: tuple[Any, ...], kwargs: dict[str, Any], result: object, gpu: Gpu) -> Planned:
+def plan(op: Any, args: tuple[Any, ...], kwargs: dict[str, Any], result: object, gpu: Gpu,
+         seen: object = ()) -> Planned:
     """`op` is a torch._ops.OpOverload whose outputs have been allocated. Only tensors' metadata is read."""
     call, buffers = describe(*_signature(op), args, kwargs, result, lambda tensor: not tensor.is_cpu)
     planned = plan_call(call, gpu)

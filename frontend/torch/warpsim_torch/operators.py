@@ -1,0 +1,134 @@
+"""What runs in place of each of PyTorch's CUDA operators.
+
+The operator's own host code is first rehearsed (see frontend/cuda/rehearsal.h), so its checks, its outputs and its use
+of the allocator are the card's. If it launched a kernel that has no PTX, stand-ins take that kernel's place. Otherwise
+it is run again, in earnest.
+"""
+import threading
+from functools import cached_property
+from typing import Any, NoReturn
+
+import torch
+
+from . import closed_libraries, device, library, values
+from .description import Indescribable, map_tensors, overload_named, with_numbers_as_tensors, written_arguments
+from .library import ANY_WORK, CLOSED_LAUNCHES, READ_BACK, STAND_INS
+from .random_numbers import NO_STATE, Draw
+
+# These launch no kernel themselves, so a rehearsal would only take time.
+_NEVER_CLOSED = frozenset("aten::" + name for name in "mm addmm addmm_ bmm baddbmm baddbmm_ _local_scalar_dense".split())
+
+# From PyTorch 2.9. In older ones only calls of closed libraries are replaced, so the build must have PTX.
+CAN_KEEP_KERNELS = hasattr(torch.library, "get_kernel")
+
+
+class _Thread(threading.local):
+    steps: list[device.Step] | None = None  # of the rehearsal in progress
+
+
+class _ReadsBack(Exception):
+    """Ends the rehearsals of the operators that called one which needs the device's values."""
+
+
+_thread = _Thread()
+
+
+class Operator:
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.kernel = torch.library.get_kernel(name, "CUDA") if CAN_KEEP_KERNELS else None
+        packet = name.partition(".")[0]
+        self.is_never_closed = packet in _NEVER_CLOSED
+        self.is_copy = packet == "aten::copy_"
+        self.library_call = closed_libraries.HOST_CODE.get(packet)
+        self.needs_values = closed_libraries.is_solver(packet)
+
+    @cached_property
+    def op(self) -> Any:
+        return overload_named(self.name)
+
+    @cached_property
+    def is_random(self) -> bool:
+        return torch.Tag.nondeterministic_seeded in self.op.tags
+
+    def __call__(self, keys: Any, /, *args: Any, **kwargs: Any) -> Any:
+        if self.is_never_closed or (self.is_copy and not (args[0].is_cuda and args[1].is_cuda)):
+            return self.own_code(keys, args, kwargs)
+        with torch._C.DisableTorchFunction():
+            try:
+                return self.run(keys, args, kwargs) if _thread.steps is None else self.run_within(keys, args, kwargs)
+            except Indescribable as what:
+                self.refuse(f"it is given {what}")
+
+    def own_code(self, keys: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        if self.kernel is None:
+            return self.op._op_dk(torch._C.DispatchKey.CompositeExplicitAutograd, *args, **kwargs)
+        return self.kernel.call_boxed(keys, *with_numbers_as_tensors(self.op, args), **kwargs)
+
+    def rehearse(self, keys: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Any, int]:
+        if self.needs_values:
+            raise _ReadsBack
+        library.begin_rehearsal()
+        try:
+            result = self.library_call(self.op, *args, **kwargs) if self.library_call else NotImplemented
+            calls_library = result is not NotImplemented
+            if not calls_library:
+                result = self.own_code(keys, args, kwargs)
+        finally:
+            met = library.end_rehearsal()
+            if met & READ_BACK:
+                raise _ReadsBack from None
+        return result, met & ~ANY_WORK | CLOSED_LAUNCHES if calls_library else met
+
+    def run_within(self, keys: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        """The operator that called this one will give the values of both."""
+        result, met = self.rehearse(keys, args, kwargs)
+        # A plain copy would move values that are not there yet, so it too has a stand-in.
+        if met & CLOSED_LAUNCHES or (met & ANY_WORK and self.is_copy):
+            assert _thread.steps is not None
+            _thread.steps.append(device.step_of(self.name, self.op, args, kwargs, result, not met & ANY_WORK))
+        return result
+
+    def run(self, keys: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        draw = Draw(args, kwargs) if self.is_random else None
+        steps = _thread.steps = []
+        try:
+            result, met = self.rehearse(keys, args, kwargs)
+        except _ReadsBack:
+            _thread.steps = None
+            steps.clear()
+            result, met = (self.size_by_values(args, kwargs), CLOSED_LAUNCHES) if self.has_values else (None, READ_BACK)
+        finally:
+            _thread.steps = None
+
+        if met & CLOSED_LAUNCHES:
+            if not self.has_values:
+                self.refuse("its kernel has no PTX, and nothing computes it on the CPU")
+            whole = device.step_of(self.name, self.op, args, kwargs, result, not met & ANY_WORK)
+            state = draw.state(whole.plan.description) if draw else NO_STATE
+            device.queue([*steps, whole], whole, state, bool(met & STAND_INS))
+            return result
+        del result
+        if draw:
+            draw.undo()
+        return self.own_code(keys, args, kwargs)
+
+    @cached_property
+    def has_values(self) -> bool:
+        return values.can_compute(self.name)
+
+    def size_by_values(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        """Waits for the inputs, as the operator does on a card, and makes outputs like those that the CPU gives."""
+        torch.cuda.current_stream().synchronize()
+        copies = {id(tensor): (tensor, device.on_host(tensor).clone())
+                  for tensor in written_arguments(self.op, args, kwargs)}
+        host_args, host_kwargs = map_tensors(
+            lambda tensor: copies[id(tensor)][1] if id(tensor) in copies else device.on_host(tensor), (args, kwargs))
+        host_result = self.op(*host_args, **host_kwargs)
+        originals = {id(copy): tensor.resize_(copy.shape) for tensor, copy in copies.values()}
+        return map_tensors(lambda tensor: originals[id(tensor)] if id(tensor) in originals else torch.empty_strided(
+            tensor.shape, tensor.stride(), dtype=tensor.dtype, device="cuda"), host_result)
+
+    def refuse(self, cause: str) -> NoReturn:
+        library.refuse(f"error: {self.name} cannot be simulated: {cause}".encode())
+        raise NotImplementedError(f"warpsim cannot simulate {self.name}: {cause}") from None

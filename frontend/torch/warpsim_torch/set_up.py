@@ -1,0 +1,57 @@
+"""Registers PyTorch's CUDA operators again, once torch has been imported."""
+import re
+import warnings
+
+import torch
+from torch._C._dynamo import eval_frame
+
+from . import closed_libraries, library, random_numbers
+from .operators import CAN_KEEP_KERNELS, Operator
+
+# Views and allocation give the device no work, and collectives are for NCCL to refuse.
+_LEFT_ALONE = re.compile(r"""c10d::|symm_mem::|aten::(
+    empty|empty_strided|resize_|set_|as_strided|view|view_as_real|view_as_complex|unfold|_reshape_alias|record_stream
+    |_nested_view_from_buffer|is_set_to|_efficientzerotensor|_fused_sdp_choice|_use_\w+|_cudnn_rnn_flatten_weight
+)(\.|$)""", re.VERBOSE)
+
+_libraries: dict[str, torch.library.Library] = {}  # a registration lasts as long as its Library
+_replaced: set[str] = set()
+
+
+def _library(namespace: str) -> torch.library.Library:
+    if namespace not in _libraries:
+        _libraries[namespace] = torch.library.Library(namespace, "IMPL")
+    return _libraries[namespace]
+
+
+def _replace(names: list[str]) -> None:
+    for name in names:
+        if name not in _replaced and not _LEFT_ALONE.match(name):
+            _replaced.add(name)
+            _library(name.partition("::")[0]).impl(name, Operator(name), "CUDA", with_keyset=True)
+
+
+def _cuda_operators() -> list[str]:
+    return list(torch._C._dispatch_get_registrations_for_dispatch_key("CUDA"))
+
+
+def _has_ptx() -> bool:
+    targets = re.findall(r"compute_(\d+)", torch._C._cuda_getArchFlags() or "")
+    return any(int(target) <= library.compute_capability() for target in targets)
+
+
+def set_up() -> None:
+    if not torch.backends.cuda.is_built():
+        return
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # of overriding kernels
+        names = [*_cuda_operators(), "aten::copy_"]
+        if _has_ptx() or not CAN_KEEP_KERNELS:
+            names = [name for name in names if closed_libraries.may_be_called_by(name)]
+        _replace(names)
+        closed_libraries.avoid_cudnn(_library("aten"))
+    random_numbers.follow_graphs()
+    # Else torch.compile would try to compile this package, whenever an operator ran in a function that it had split.
+    if CAN_KEEP_KERNELS:
+        skip = eval_frame._FrameAction.SKIP
+        eval_frame.set_code_exec_strategy(Operator.__call__.__code__, eval_frame._FrameExecStrategy(skip, skip))
