@@ -31,8 +31,10 @@ endif()
 
 # Unlike a RUNPATH, an RPATH also serves the libraries that a wheel's own libraries need. And it leaves the program's
 # RPATH in force, so that in a conda process we share conda's libstdc++, TBB and so on, and bring in no older ones.
-if(CMAKE_SYSTEM_NAME STREQUAL Linux)
+if(SKBUILD)
   add_link_options(LINKER:--disable-new-dtags)
+elseif(CMAKE_SYSTEM_NAME STREQUAL Linux)
+  string(APPEND CMAKE_SHARED_LINKER_FLAGS " -Wl,--disable-new-dtags")
 endif()
 
 if(WARPSIM_SANITIZE)

@@ -13,15 +13,16 @@ install(TARGETS warpsim warpsim_cli EXPORT warpsim RUNTIME DESTINATION bin LIBRA
   INCLUDES DESTINATION include)
 
 if(TARGET cuda_driver)
-  set(drop_ins cuda_redirect cuda_driver cudart_12 cudart_13)
+  set(drop_ins cuda_driver cudart_12 cudart_13 nvml)
   if(TARGET cublas_front)
     list(APPEND drop_ins cublas_front)
   endif()
   set_target_properties(warpsim_cuda PROPERTIES INSTALL_RPATH $ORIGIN)
   set_target_properties(${drop_ins} PROPERTIES INSTALL_RPATH $ORIGIN/..)
   install(TARGETS warpsim_cuda LIBRARY DESTINATION lib)
-  install(TARGETS ${drop_ins} LIBRARY DESTINATION lib/warpsim)
-  install(DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/warpsim/fronts DESTINATION lib/warpsim)
+  install(TARGETS ${drop_ins} cuda_redirect LIBRARY DESTINATION lib/warpsim)
+  install(DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/warpsim/fronts ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/warpsim/link
+    DESTINATION lib/warpsim)
   install(FILES ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/warpsim/libcuda.so
     ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/warpsim/libcudart.so DESTINATION lib/warpsim)
 endif()

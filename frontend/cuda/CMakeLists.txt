@@ -65,6 +65,12 @@ file(GLOB driver_sources CONFIGURE_DEPENDS driver/*.cpp)
 add_drop_in(cuda_driver libcuda.so.1 13 driver "{ global: cu[A-Z]*; local: *; };" ${driver_sources}
   ${generated}/driver_stubs.cpp ${generated}/driver_per_thread.cpp)
 
+add_library(nvml SHARED nvml/nvml.cpp)
+target_link_libraries(nvml PRIVATE warpsim_cuda)
+set_target_properties(nvml PROPERTIES PREFIX "" OUTPUT_NAME libnvidia-ml.so.1 SUFFIX ""
+  LIBRARY_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/warpsim)
+add_dependencies(cuda_driver nvml)
+
 # Programs that load the libraries at run time often ask for these names.
 add_custom_command(TARGET cuda_driver POST_BUILD WORKING_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/warpsim
   COMMAND ${CMAKE_COMMAND} -E create_symlink libcuda.so.1 libcuda.so

@@ -2,10 +2,12 @@
 
 #include <dlfcn.h>
 
+#include <algorithm>
 #include <fstream>
 #include <sstream>
 
 #include "frontend/code/link.h"
+#include "frontend/cuda/grid_barrier.h"
 #include "isa/syntax/parser.h"
 
 namespace warpsim::cuda {
@@ -24,6 +26,12 @@ void apply(const CompileOptions& options, const Config& config, ptx::Function& k
   set(kernel.min_blocks, options.min_blocks);
 }
 
+bool needs_grid_barrier(const ptx::Module& unit) {
+  return std::ranges::any_of(unit.functions, [](const ptx::Function& function) {
+    return !function.is_defined && function.name.starts_with(kGridBarrierPrefix);
+  });
+}
+
 }  // namespace
 
 void Library::parse(const Config& config) {
@@ -33,6 +41,7 @@ void Library::parse(const Config& config) {
   units.reserve(code.units.size());
   const std::string name = name_.ends_with(".ptx") ? name_ : name_ + " (PTX)";
   for (std::string& text : code.units) units.push_back(ptx::parse({name, std::move(text)}));
+  if (std::ranges::any_of(units, needs_grid_barrier)) units.push_back(ptx::parse({name, std::string(kGridBarrierPtx)}));
   ptx::Module module = link(std::move(units));
 
   for (ptx::Function& function : module.functions) {
@@ -113,10 +122,13 @@ std::string read_code_file(const char* path) {
   return std::move(bytes).str();
 }
 
-std::string binary_holding(const void* address) {
+std::string_view path_of_binary_holding(const void* address) {
   Dl_info info{};
-  if (dladdr(address, &info) == 0 || info.dli_fname == nullptr) return "the program";
-  const std::string_view path = info.dli_fname;
+  return dladdr(address, &info) != 0 && info.dli_fname != nullptr ? info.dli_fname : "the program";
+}
+
+std::string binary_holding(const void* address) {
+  const std::string_view path = path_of_binary_holding(address);
   return std::string(path.substr(path.rfind('/') + 1));
 }
 

@@ -13,6 +13,13 @@ namespace warpsim::cuda {
 
 class Library;
 
+// What cuFuncSetBlockShape, cuParamSetv and their like have set, for cuLaunchGrid.
+struct StagedLaunch {
+  Dim3 block{0, 0, 0};
+  u32 shared_bytes = 0;
+  std::vector<u8> parameters;
+};
+
 // A CUfunction, a CUkernel and a cudaKernel_t alike.
 struct Kernel {
   Library* library = nullptr;
@@ -25,6 +32,7 @@ struct Kernel {
   Dim3 required_cluster{0, 0, 0};
   int cluster_policy = cudaClusterSchedulingPolicyDefault;
   bool allows_large_clusters = false;
+  StagedLaunch staged;
 
   // What Library::prepare has found, so that a launch need look nothing up.
   std::optional<Launch> prepared;
@@ -88,7 +96,8 @@ class Library {
 // The bytes of a file of PTX or a fat binary.
 std::string read_code_file(const char* path);
 
-// The file name of the program or library that holds the address.
+// The program or library that holds the address: its path, and its file name.
+std::string_view path_of_binary_holding(const void* address);
 std::string binary_holding(const void* address);
 
 }  // namespace warpsim::cuda

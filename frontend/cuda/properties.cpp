@@ -163,19 +163,23 @@ std::string device_uuid(const Config& config) {
   return uuid;
 }
 
-bool is_listed_first(const Config& config, std::string_view devices) {
-  const std::string first(devices.substr(0, devices.find(',')));
-  if (!first.starts_with("GPU-")) {
-    char* end = nullptr;
-    return std::strtol(first.c_str(), &end, 10) == 0 && end != first.c_str();
-  }
+std::string device_uuid_text(const Config& config) {
   std::string uuid = "GPU";
   for (size_t i = 0; const char byte : device_uuid(config)) {
     const bool starts_group = i == 0 || (i >= 4 && i <= 10 && i % 2 == 0);
     uuid += fmt::format("{}{:02x}", starts_group ? "-" : "", static_cast<u8>(byte));
     ++i;
   }
-  return uuid.starts_with(first);
+  return uuid;
+}
+
+bool is_listed_first(const Config& config, std::string_view devices) {
+  const std::string first(devices.substr(0, devices.find(',')));
+  if (!first.starts_with("GPU-")) {
+    char* end = nullptr;
+    return std::strtol(first.c_str(), &end, 10) == 0 && end != first.c_str();
+  }
+  return device_uuid_text(config).starts_with(first);
 }
 
 void write_device_properties(const Config& config, int runtime_major, void* properties) {

@@ -19,6 +19,8 @@ void write_device_properties(const Config& config, int runtime_major, void* prop
 
 // Sixteen bytes.
 std::string device_uuid(const Config& config);
+// As "GPU-" and five groups of hexadecimal digits.
+std::string device_uuid_text(const Config& config);
 
 // Whether a value of CUDA_VISIBLE_DEVICES starts with this GPU, by its number or by the start of its UUID. CUDA reads
 // the list only up to the first entry that names no GPU.

@@ -79,9 +79,26 @@ ExecSettings read_exec_settings(const std::string& folder) {
   return settings;
 }
 
-InputError static_runtime_error(const std::string& binary) {
-  return InputError(fmt::format("{} has the CUDA runtime linked statically", binary),
-                    "build it again from clean, as in `warpsim exec -- make`, which gives nvcc `-cudart shared`");
+InputError static_runtime_error(std::string_view binary) {
+  const auto lies_in = [binary](std::string_view folder) { return binary.find(folder) != std::string_view::npos; };
+  const auto error = [](std::string_view what, std::string_view hint) {
+    return InputError(fmt::format("{} has the CUDA runtime linked statically", what), hint);
+  };
+  // Building these two again would not help.
+  if (lies_in("/cupy_backends/")) {
+    return error(
+        "CuPy, since version 13,",
+        "that runtime needs NVIDIA's own driver; `pip install 'cupy-cuda12x<13'` runs, as do Numba and PyCUDA");
+  }
+  if (lies_in("/cuda/bindings/")) {
+    return error(
+        "cuda.bindings.runtime",
+        "that runtime needs NVIDIA's own driver; cuda.bindings.driver runs, and so does all of cuda-python 12.6");
+  }
+  return error(binary,
+               fmt::format("build it again from clean, as in `warpsim exec -- {}`, which gives nvcc `-cudart "
+                           "shared`; if its build files give the path of libcudart_static.a, make that libcudart.so",
+                           lies_in("-packages/") ? "pip install --force-reinstall --no-cache-dir SOURCE" : "make"));
 }
 
 bool kernel_matches(const std::string& expression, const std::string& kernel) {

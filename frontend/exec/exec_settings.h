@@ -45,7 +45,7 @@ void write_exec_settings(const std::string& folder, ExecSettings settings);
 ExecSettings read_exec_settings(const std::string& folder);
 
 // For a program or a library that holds NVIDIA's own runtime.
-InputError static_runtime_error(const std::string& binary);
+InputError static_runtime_error(std::string_view binary);
 
 // Whether the kernel's name, mangled or not, holds a match. Throws InputError if the expression is bad.
 bool kernel_matches(const std::string& expression, const std::string& kernel);

@@ -51,11 +51,17 @@ void prepend(const char* variable, const std::string& entry) {
   setenv(variable, (old != nullptr && *old != '\0' ? entry + ':' + old : entry).c_str(), 1);
 }
 
-// nvcc reads further flags from this variable. So whatever the program builds, with any build system, will use our
-// runtime and not a static one, and its cubins will carry their PTX.
-void have_nvcc_build_for_us() {
-  const char* old = std::getenv("NVCC_APPEND_FLAGS");
-  setenv("NVCC_APPEND_FLAGS", fmt::format("{} -cudart shared -lineinfo", old != nullptr ? old : "").c_str(), 1);
+void append(const char* variable, char separator, const std::string& entry) {
+  const char* old = std::getenv(variable);
+  setenv(variable, (old != nullptr && *old != '\0' ? old + (separator + entry) : entry).c_str(), 1);
+}
+
+// nvcc reads further flags from two variables, and CMake learns its linker's folders from nvcc. So whatever the program
+// builds will use our runtime and not a static one, and its cubins will carry their PTX.
+void have_builds_made_for_us(const std::string& libraries) {
+  append("NVCC_PREPEND_FLAGS", ' ', "-L\"" + libraries + "/link\"");
+  append("NVCC_APPEND_FLAGS", ' ', "-cudart shared -lineinfo");  // see also spare_nvcc_a_warning in redirect.cpp
+  append("LIBRARY_PATH", ':', libraries);                        // for -lcuda, where no driver is installed
 }
 
 // Tells the redirecting library which C++ library ours run on, so that it lets no older one into the program.
@@ -101,7 +107,7 @@ ProgramOutcome run_program(std::vector<std::string> command, const ExecSettings&
                      is_here ? fmt::format("did you mean './{}'?", command[0]) : "");
   }
   use_our_libraries(*program, libraries);
-  have_nvcc_build_for_us();
+  have_builds_made_for_us(libraries);
   write_exec_settings(folder.path(), settings);
   setenv(kExecFolderVariable, folder.path().c_str(), 1);
 

@@ -7,6 +7,7 @@
 
 #include "isa/address_map.h"
 #include "isa/syntax/readable_name.h"
+#include "isa/syntax/unsupported_ptx.h"
 
 namespace warpsim::ir {
 namespace {
@@ -209,7 +210,8 @@ void check_defined(const ptx::Module& module, const ptx::Instruction& instructio
   };
   for_each_operand(instruction.operands, [&](const ptx::Operand& operand) {
     if (operand.kind == OperandKind::module_variable && module.variables[operand.index].type >= ptx::Type::texref) {
-      fail(operand, "texture, sampler and surface references are not supported", "use texture and surface objects");
+      throw UnsupportedPtx(module.source, operand.where, "texture, sampler and surface references are not supported",
+                           "use texture and surface objects");
     }
     if (operand.kind != OperandKind::function || !instruction.mnemonic.is(Opcode::call)) return;
     const ptx::Function& callee = module.functions[operand.index];

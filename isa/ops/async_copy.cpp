@@ -76,7 +76,7 @@ std::span<const ptx::Operand> tensor_coordinates(const Form& form, const ptx::Op
 u32 take_tensor_rank(Form& form) {
   if (!form.take(Modifier::tensor)) return 0;
   if (form.take_one_of({Modifier::im2col, Modifier::im2col_no_offs}))
-    form.fail("tensor copies in im2col mode are not supported", "use .tile mode");
+    form.refuse("tensor copies in im2col mode are not supported", "use .tile mode");
   form.take(Modifier::tile);
   return form.require_one_of({Modifier::dim1, Modifier::dim2, Modifier::dim3, Modifier::dim4, Modifier::dim5}) + 1;
 }

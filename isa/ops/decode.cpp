@@ -22,7 +22,7 @@ std::map<Opcode, void (*)(Form&)>& registry() {
   }
   if (mnemonic.is(Opcode::multimem)) form.require_capability(90);
   if (mnemonic.is_any({Opcode::tcgen05, Opcode::clusterlaunchcontrol})) form.require_capability(100);
-  form.fail("unsupported instruction '" + mnemonic.text + "'", "docs/limits.md lists what is not supported");
+  form.refuse("unsupported instruction '" + mnemonic.text + "'", "docs/limits.md lists what is not supported");
 }
 
 }  // namespace

@@ -8,6 +8,7 @@
 #include "isa/address_map.h"
 #include "isa/ops/float_formats.h"
 #include "isa/syntax/expression.h"
+#include "isa/syntax/unsupported_ptx.h"
 
 namespace warpsim {
 namespace {
@@ -249,12 +250,16 @@ void Form::fail(const ptx::Operand& operand, std::string_view cause) const {
   throw InputError(module_.source, operand.where, cause);
 }
 
+void Form::refuse(std::string_view cause, std::string_view hint) const {
+  throw UnsupportedPtx(module_.source, instruction_.where, cause, hint);
+}
+
 Decoded Form::finish() {
   if (const auto left = static_cast<size_t>(std::countr_one(taken_)); left < mnemonic().suffixes.size()) {
-    fail(fmt::format("unknown or unsupported modifier '.{}' in '{}'", mnemonic().word(left + 1), mnemonic().text));
+    refuse(fmt::format("unknown or unsupported modifier '.{}' in '{}'", mnemonic().word(left + 1), mnemonic().text));
   }
   if (mnemonic().has(Type::f64) && module_.units[function_.unit].maps_f64_to_f32) {
-    fail("doubles are not supported under map_f64_to_f32", "compile for sm_13 or later");
+    refuse("doubles are not supported under map_f64_to_f32", "compile for sm_13 or later");
   }
   return std::move(decoded);
 }

@@ -57,6 +57,8 @@ class Form {
   void require_arch_specific(u32 exactly) const;  // sm_90a
   [[noreturn]] void fail(std::string_view cause, std::string_view hint = {}) const;
   [[noreturn]] void fail(const ptx::Operand& operand, std::string_view cause) const;
+  // For an instruction that may be valid. Throws UnsupportedPtx.
+  [[noreturn]] void refuse(std::string_view cause, std::string_view hint = {}) const;
 
   // Refuses any modifier that was not taken.
   Decoded finish();

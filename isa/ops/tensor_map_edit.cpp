@@ -28,7 +28,7 @@ void append_value(Form& form, Field field, const ptx::Operand& value, Type type)
       return form.input(
           Word::immediate(static_cast<u32>(kElementTypes[literal_below(form, value, kElementTypes.size())])));
     case Field::interleave:
-      if (form.literal(value) != 0) form.fail(value, "interleaved tensors are not supported");
+      if (form.literal(value) != 0) form.refuse("interleaved tensors are not supported");
       return form.input(Word::immediate(0));
     case Field::swizzle: {
       const u32 mode = literal_below(form, value, 4);

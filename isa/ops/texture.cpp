@@ -43,7 +43,7 @@ void add_handle(Form& form, const ptx::Operand& address, size_t parts) {
     form.fail(address, parts == 1 ? "expected [object]" : "expected [object, {coordinates}]");
   }
   if (address.parts[0].kind != ptx::Operand::Kind::reg) {
-    form.fail(address, "texture and surface references, which CUDA 12 removed, are not supported; use an object");
+    form.refuse("texture and surface references, which CUDA 12 removed, are not supported; use an object");
   }
   form.input(address.parts[0], Type::b64);
 }

@@ -20,6 +20,10 @@ ANSWER = """extern "C" int answer() {
 }
 """
 MAIN = "int main() { return answer() != 42; }\n"
+LOADS_DRIVER = """#include <dlfcn.h>
+#include <stdlib.h>
+int main() { return !dlopen("libcuda.so.1", RTLD_NOW) || system("cat /proc/$PPID/maps"); }
+"""
 
 
 class Builds(CommandTest):
@@ -34,8 +38,47 @@ class Builds(CommandTest):
     def test_what_cmake_builds_by_default_under_exec_runs(self):
         self.write("app.cu", KERNEL + ANSWER + MAIN)
         self.write("CMakeLists.txt", "cmake_minimum_required(VERSION 3.25)\nproject(app CUDA)\nadd_executable(app app.cu)\n")
-        self.warpsim("exec", "--", "sh", "-c", "cmake -B build -G Ninja && cmake --build build")
+        self.warpsim("exec", "--", "sh", "-c", "cmake -B build -G Ninja -DCMAKE_CUDA_ARCHITECTURES=native && cmake --build build")
         self.assertIn("add", self.warpsim("exec", "--", "build/app").stderr)
+
+    def test_builds_that_ask_for_no_ptx_a_static_runtime_or_debugging_run(self):
+        self.write("kernel.cu", KERNEL)
+        self.write("app.cu", 'extern "C" __global__ void add(int*, int);\n' + ANSWER + MAIN)
+        for flags in ("-gencode=arch=compute_90,code=sm_90 -rdc=true", "-arch=native -lcudart_static", "-arch=sm_90 -G -Werror=all-warnings"):
+            self.warpsim("exec", "--", "nvcc", *flags.split(), "app.cu", "kernel.cu", "-o", "app")
+            self.warpsim("exec", "--", "./app")
+
+    def test_a_cubins_own_ptx_is_taken_over_ptx_for_an_older_gpu(self):
+        self.write("app.cu", KERNEL.replace("*to += amount;", "\n#if __CUDA_ARCH__ == 900\n*to += amount;\n#endif\n") + ANSWER + MAIN)
+        targets = "-gencode=arch=compute_80,code=compute_80", "-gencode=arch=compute_90,code=sm_90"
+        self.warpsim("exec", "--", "nvcc", *targets, "app.cu", "-o", "app")
+        self.warpsim("exec", "--", "./app")
+
+    def test_the_host_linker_finds_the_driver(self):
+        self.write("app.cpp", 'extern "C" int cuInit(int);\nint main() { return cuInit(0); }\n')
+        self.warpsim("exec", "--", "sh", "-c", "c++ app.cpp -lcuda -o app && ./app")
+
+    def test_a_static_runtime_in_a_package_names_what_does_run(self):
+        self.write("part.cu", KERNEL + ANSWER)
+        self.nvcc("part.cu", "-shared", "-Xcompiler=-fPIC", "-o", "part.so")
+        for folder, remedy in {"cupy_backends": "cupy-cuda12x<13", "site-packages": "exec -- pip install"}.items():
+            (self.folder / folder).mkdir()
+            script = f"import ctypes; ctypes.CDLL('{shutil.copy(self.folder / 'part.so', self.folder / folder)}').answer()"
+            self.assertIn(remedy, self.refused("exec", "--", sys.executable, "-c", script))
+
+    def test_the_newer_of_a_programs_own_cpp_library_and_ours_is_loaded(self):
+        """As in conda, the program has an RPATH, and loads the driver before any C++ of its own."""
+        self.write("app.c", LOADS_DRIVER)
+        subprocess.run(["cc", "app.c", "-Wl,--disable-new-dtags,-rpath,$ORIGIN/lib", "-o", "app"], cwd=self.folder, check=True)
+        system = subprocess.run(["c++", "-print-file-name=libstdc++.so.6"], capture_output=True, text=True, check=True)
+        (self.folder / "lib").mkdir()
+        link = self.folder / "lib/libstdc++.so.6"
+        for name, is_newer in {"libstdc++.so.6.0.100": True, "libstdc++.so.6.0.9": False}.items():
+            shutil.copy(system.stdout.strip(), link.with_name(name))
+            link.unlink(missing_ok=True)
+            link.symlink_to(name)
+            loaded = {Path(word).name for word in self.warpsim("exec", "--", "./app").stdout.split() if "libstdc++" in word}
+            self.assertEqual(loaded, {name if is_newer else Path(system.stdout.strip()).resolve().name})
 
     def test_neither_a_librarys_rpath_nor_a_full_path_leads_to_nvidias_runtime(self):
         self.write("part.cu", KERNEL + ANSWER)
@@ -57,6 +100,11 @@ class Builds(CommandTest):
         self.assertIn("-lineinfo", self.warpsim("exec", "--", "./loader", "bare.cubin", status=1).stderr)
         (self.folder / "short.cubin").write_bytes((self.folder / "lines.cubin").read_bytes()[:-100])
         self.assertIn("cut short", self.warpsim("exec", "--", "./loader", "short.cubin", status=1).stderr)
+
+        self.nvcc("add.cu", "-arch=sm_90", "-dc", "-o", "add.o")
+        self.nvcc("add.o", "-lib", "-o", "add.a")
+        for file in ("add.o", "add.a"):
+            self.assertEqual(self.warpsim("exec", "--", "./loader", file).stdout, "PASS\n")
 
 
 if __name__ == "__main__":

@@ -12,6 +12,8 @@ if(NOT nanobind_include)
   return()
 endif()
 
+add_test(NAME python_numba COMMAND warpsim_cli exec --quiet -- ${venv}/bin/python ${scripts}/test_numba.py)
+
 add_test(NAME package_wheel COMMAND ${venv}/bin/python ${scripts}/test_install.py Wheel)
 set_tests_properties(package_wheel PROPERTIES ${install_test} FIXTURES_SETUP wheel)
 foreach(part package triton torch)

@@ -4,6 +4,7 @@
 
 #include "frontend/cuda/api/entry.h"
 #include "isa/syntax/parser.h"
+#include "isa/syntax/unsupported_ptx.h"
 
 using namespace warpsim;
 using namespace warpsim::cuda;
@@ -12,18 +13,21 @@ namespace {
 
 // Bad code is refused when it is loaded, as on the card. One kernel that can run is enough, so that a rare instruction
 // in another does not stop a program that never launches it.
-void check_code(const ptx::Module& module, const Target& target) {
+void check_code(Driver& driver, LoadedModule& loaded) {
   // In a module too large to parse at once, a malformed function fails only the launches that reach it.
   constexpr size_t kLargestParsedAtLoad = size_t{1} << 20U;
-  std::vector<InputError> errors;
-  if (module.source.text.size() <= kLargestParsedAtLoad) errors = ptx::find_syntax_errors(module);
-  const bool is_malformed = !errors.empty();
-  for (u32 i = 0; !is_malformed && i < module.functions.size(); ++i) {
-    if (!module.functions[i].is_kernel || !module.functions[i].is_defined) continue;
-    errors = find_unsupported(module, i, target);
-    if (errors.empty()) break;
+  const ptx::Module& module = loaded.source();
+  if (module.source.text.size() <= kLargestParsedAtLoad) {
+    const std::vector<InputError> errors = ptx::find_syntax_errors(module);
+    if (!errors.empty()) throw InputError(errors.front());
   }
-  if (!errors.empty()) throw InputError(errors.front());
+  std::optional<u32> refused;
+  for (u32 i = 0; i < module.functions.size(); ++i) {
+    if (!module.functions[i].is_kernel || !module.functions[i].is_defined) continue;
+    if (find_unsupported(module, i, driver.config().target()).empty()) return;
+    refused = i;
+  }
+  if (refused) driver.prepare(loaded, *refused);  // which throws the reason
 }
 
 void check_library_options(const cudaLibraryOption* options, void** values, unsigned count) {
@@ -58,7 +62,8 @@ void warpsim::cuda::refuse_code(Context& context, const InputError& error, const
                                 const JitOptions& options) {
   options.log_error(error.what());
   context.session().say_once(error.what());
-  if (code.is_from_compiler || error.cause().find("supported") != std::string::npos) context.session().note_bad_input();
+  if (code.is_from_compiler || dynamic_cast<const UnsupportedPtx*>(&error) != nullptr)
+    context.session().note_bad_input();
   const bool is_ptx = code.units.front().find(".version") != std::string::npos;
   throw Failure{is_ptx ? cudaErrorInvalidPtx : cudaErrorInvalidKernelImage};
 }
@@ -70,9 +75,9 @@ void warpsim::cuda::load_code(Context& context, cudaLibrary_t* handle, const voi
   library.owner = owner;
   const Config& config = context.config();
   try {
-    const ptx::Module& module = library.load(context.driver()).source();
-    require(options.target() == 0 || options.target() >= module.target, cudaErrorInvalidPtx);
-    check_code(module, config.target());
+    LoadedModule& module = library.load(context.driver());
+    require(options.target() == 0 || options.target() >= module.source().target, cudaErrorInvalidPtx);
+    check_code(context.driver(), module);
   } catch (const Failure&) {
     library.unload(context.driver());
     throw;

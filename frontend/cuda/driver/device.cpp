@@ -18,17 +18,17 @@ CUresult describe(const char* text, const char** out) {
 }
 
 // Only NVIDIA's own code asks for the driver's private tables: a real runtime, alone or inside a library.
-std::string why_unsupported(const std::string& caller) {
+std::string why_unsupported(const void* code) {
+  const std::string caller = binary_holding(code);
   for (const char* prefix : {"libcu", "libnccl", "libnpp", "libnv"}) {
     if (caller.starts_with(prefix)) return closed_library_message(caller);
   }
-  return static_runtime_error(caller).what();
+  return static_runtime_error(path_of_binary_holding(code)).what();
 }
 
-// The run-time compilers ask too, and so does CMake's look for a GPU, but they do their work without an answer.
+// The run-time compilers ask too, but they do their work without an answer.
 bool needs_no_answer(const std::string& caller) {
-  return caller.starts_with("CMakeDetermineCompilerABI") || caller.starts_with("libnvrtc") ||
-         caller.starts_with("libnvJitLink") || caller.starts_with("libnvvm");
+  return caller.starts_with("libnvrtc") || caller.starts_with("libnvJitLink") || caller.starts_with("libnvvm");
 }
 
 }  // namespace
@@ -59,9 +59,9 @@ CUresult cuGetProcAddress(const char* name, void** function, int version, cuuint
 
 CUresult cuGetExportTable(const void** table, const CUuuid* /*id*/) {
   offer(table, nullptr);
-  const std::string caller = binary_holding(__builtin_return_address(0));
-  if (needs_no_answer(caller)) return CUDA_ERROR_NOT_SUPPORTED;
-  const std::string message = why_unsupported(caller);
+  const void* const asker = __builtin_return_address(0);
+  if (needs_no_answer(binary_holding(asker))) return CUDA_ERROR_NOT_SUPPORTED;
+  const std::string message = why_unsupported(asker);
   return result(with_context([&](Context& c) {
     c.session().say_once(message);
     c.session().note_bad_input();

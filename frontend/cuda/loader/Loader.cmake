@@ -13,6 +13,9 @@ endfunction()
 add_plain_library(cuda_redirect warpsim loader/redirect.cpp)
 set_target_properties(cuda_redirect PROPERTIES OUTPUT_NAME redirect)
 
+# A linker script, which a build finds in place of the static runtime if it asks for that by name.
+file(CONFIGURE OUTPUT ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/warpsim/link/libcudart_static.so CONTENT "INPUT(-lcudart)\n")
+
 # The further arguments are the calls that take options. An empty library gives the front a name to depend on.
 function(add_compiler_front compiler major)
   set(front ${compiler}_${major})

@@ -22,7 +22,7 @@ constexpr Redirection kRedirections[] = {
     {"libcudart.so", "libcudart.so.13"},       {"libcudart.so.12*", "libcudart.so.12"},
     {"libcudart.so.13*", "libcudart.so.13"},   {"libcudart-*.so.12*", "libcudart.so.12"},
     {"libcudart-*.so.13*", "libcudart.so.13"}, {"libcuda.so", "libcuda.so.1"},
-    {"libcuda.so.*", "libcuda.so.1"},
+    {"libcuda.so.*", "libcuda.so.1"},          {"libnvidia-ml.so*", "libnvidia-ml.so.1"},
 };
 
 // NVIDIA's run-time compilers are still needed. The program gets a front of ours (compiler_front.cpp), which in turn
@@ -93,6 +93,17 @@ const char* newer_cpp_library(const char* path) {
 const char* replace_file(const char* path) {
   const char* front = front_of_compiler(path);
   return front != nullptr ? front : newer_cpp_library(path);
+}
+
+// `warpsim exec` gives nvcc -lineinfo. Beside -G, which also keeps the PTX, that is a warning, and under -Werror an
+// error. The loader passes main's arguments to a constructor.
+[[gnu::constructor]] void spare_nvcc_a_warning(int count, char** arguments) {
+  constexpr char kFlag[] = "-lineinfo";
+  char* const flags = count > 0 && matches("nvcc", arguments[0]) ? std::getenv("NVCC_APPEND_FLAGS") : nullptr;
+  for (int i = 1; flags != nullptr && i < count; ++i) {
+    if (std::strcmp(arguments[i], "-G") != 0 && std::strcmp(arguments[i], "--device-debug") != 0) continue;
+    while (char* flag = std::strstr(flags, kFlag)) std::memset(flag, ' ', sizeof kFlag - 1);
+  }
 }
 
 }  // namespace

@@ -1,4 +1,5 @@
-// Runs the kernel `add` of a cubin (loads_code FILE) or of source that NVRTC compiles (loads_code).
+// Runs the kernel `add` of a cubin, an object file or a static library (loads_code FILE), or of source that NVRTC
+// compiles (loads_code).
 #include <cuda.h>
 #include <nvrtc.h>
 
@@ -18,13 +19,24 @@ std::string compile_at_run_time() {
   return ptx;
 }
 
+CUresult load(CUmodule* module, const std::string& path) {
+  if (path.find(".cubin") != std::string::npos) return cuModuleLoad(module, path.c_str());
+  CUlinkState linker;
+  void* image = nullptr;
+  const CUjitInputType type = path.back() == 'a' ? CU_JIT_INPUT_LIBRARY : CU_JIT_INPUT_OBJECT;
+  CUDA(cuLinkCreate(0, nullptr, nullptr, &linker));
+  CUDA(cuLinkAddFile(linker, type, path.c_str(), 0, nullptr, nullptr));
+  CUDA(cuLinkComplete(linker, &image, nullptr));
+  return cuModuleLoadData(module, image);
+}
+
 int main(int argc, char** argv) {
   int *sum, amount = 5, got = 0;
   CUDA(cudaMalloc(&sum, 4));
   CUDA(cudaMemset(sum, 0, 4));
   CUmodule module;
   CUfunction add;
-  CUDA(argc > 1 ? cuModuleLoad(&module, argv[1]) : cuModuleLoadData(&module, compile_at_run_time().c_str()));
+  CUDA(argc > 1 ? load(&module, argv[1]) : cuModuleLoadData(&module, compile_at_run_time().c_str()));
   CUDA(cuModuleGetFunction(&add, module, "add"));
   void* arguments[] = {&sum, &amount};
   CUDA(cuLaunchKernel(add, 1, 1, 1, 1, 1, 1, 0, nullptr, arguments, nullptr));
