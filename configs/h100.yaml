@@ -201,6 +201,12 @@ host:
   overlap_ns: 630                 # measured: an empty kernel takes 2.3 us alone and 1.67 us queued
   graph_overlap_ns: 950           # assumed
   callback_ns: 10000              # assumed
+  child_call_ns: 3000             # assumed
+  child_interval_ns: 1000         # assumed
+  child_start_ns: 2000            # assumed
+  child_gap_ns: 3000              # assumed
+  condition_ns: 1500              # assumed
+  body_ns: 1000                   # assumed
   copy_engines: 3                 # published
   copy_start_ns: 2200             # measured: small pinned copies
   device_copy_efficiency: 0.92    # measured: 256 MiB memsets and copies

@@ -24,7 +24,7 @@ include(Symbols.cmake)
 set(generated ${CMAKE_CURRENT_BINARY_DIR})
 
 file(GLOB context_sources CONFIGURE_DEPENDS *.cpp ../stand_ins/*.cpp)
-add_library(warpsim_cuda SHARED ${context_sources})
+add_library(warpsim_cuda SHARED ${context_sources} ${generated}/error_names.cpp)
 target_include_directories(warpsim_cuda SYSTEM PUBLIC ${cuda_include})
 target_compile_options(warpsim_cuda PUBLIC -O1 -Wno-deprecated-declarations)
 target_link_libraries(warpsim_cuda PUBLIC warpsim fmt::fmt ${CMAKE_DL_LIBS} PRIVATE ${ZSTD} ${LZ4})
@@ -32,7 +32,7 @@ target_link_options(warpsim_cuda PRIVATE LINKER:-z,nodelete)
 
 file(GLOB api_sources CONFIGURE_DEPENDS api/*.cpp)
 list(FILTER api_sources EXCLUDE REGEX versions.cpp)
-add_library(cuda_api OBJECT ${api_sources} ${generated}/error_names.cpp ${generated}/runtime_stubs.cpp
+add_library(cuda_api OBJECT ${api_sources} ${generated}/runtime_stubs.cpp
   ${generated}/runtime_per_thread.cpp ${generated}/driver_revisions.cpp)
 target_link_libraries(cuda_api PUBLIC warpsim_cuda)
 

@@ -87,6 +87,7 @@ void Context::start() {
   const auto wait = [this](const Fence& fence) { runner_.wait(fence); };
   driver_.emplace(config(), session().options(), DriverOptions{true, sinks, wait});
   pools_.emplace(*driver_);
+  virtual_memory_.emplace(*driver_);
   runner_.start(*driver_, [this](const std::function<void()>& step) {
     attempt(step);
     attempt([this] { tidy_up(); });
@@ -116,6 +117,11 @@ DeviceState& Context::state() {
 Pools& Context::pools() {
   driver();
   return *pools_;
+}
+
+VirtualMemory& Context::virtual_memory() {
+  driver();
+  return *virtual_memory_;
 }
 
 void Context::throw_lasting_error() {

@@ -6,6 +6,7 @@
 #include "frontend/cuda/device_runner.h"
 #include "frontend/cuda/device_state.h"
 #include "frontend/cuda/session.h"
+#include "frontend/cuda/virtual_memory.h"
 
 namespace warpsim::cuda {
 
@@ -26,6 +27,7 @@ class Context final : private LaunchSink {
   DeviceState& state();
   Streams& streams() { return state().streams; }
   Pools& pools();
+  VirtualMemory& virtual_memory();
   DeviceRunner& runner() { return runner_; }
   // The error that every call now returns, if any: a kernel's fault, or the want of a GPU.
   void throw_lasting_error();
@@ -64,6 +66,9 @@ class Context final : private LaunchSink {
   void unload(const void* library);
   Handles<Library> libraries;
 
+  WeakHandles<UserObject> user_objects;
+  UserReferences user_references;  // the program's own
+
   // Runs one API call, and turns whatever it throws into a code. Calls take turns, and give way while they wait.
   static cudaError_t run(Api api, void (*body)(void*, Context&), void* closure);
   // For the report, which lists launches that did not run. A graph's has no `function`.
@@ -88,6 +93,7 @@ class Context final : private LaunchSink {
   std::optional<bool> has_device_;  // known from the first initialise()
   std::optional<Driver> driver_;
   std::optional<Pools> pools_;
+  std::optional<VirtualMemory> virtual_memory_;
   std::unique_ptr<DeviceState> state_;
   std::shared_ptr<DriverContext> primary_ = std::make_shared<DriverContext>(DriverContext{.flags = cudaDeviceMapHost});
   u32 active_contexts_ = 0;

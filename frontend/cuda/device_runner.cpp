@@ -141,7 +141,7 @@ void DeviceRunner::fail_stream_callbacks(cudaError_t error) {
   const auto call_all = [all = std::exchange(stream_callbacks_, {}), error] {
     for (const auto& [id, callback] : all) callback(error);
   };
-  callback_thread_.run(call_all, [] {});
+  call_back(call_all);
 }
 
 }  // namespace warpsim::cuda

@@ -38,6 +38,10 @@ class DeviceRunner {
   HostCall host_function(std::function<void()> function);
   // The same, but this one is called exactly once: with the error, if there is a fault before its turn.
   HostCall stream_callback(std::function<void(cudaError_t)> callback);
+  // Calls it there now, apart from any stream.
+  void call_back(std::function<void()> function) {
+    callback_thread_.run(std::move(function), [] {});
+  }
   bool has_stream_callbacks() const { return !stream_callbacks_.empty(); }
   void fail_stream_callbacks(cudaError_t error);
 

@@ -2,6 +2,7 @@
 
 #include <driver_types.h>
 
+#include "frontend/cuda/status.h"
 #include "sim/exec/launch.h"
 
 namespace warpsim::cuda {
@@ -20,6 +21,19 @@ struct DriverContext {
     // A size is fixed once a kernel that uses it has been launched.
     bool heap_is_used = false;
     bool printf_is_used = false;
+
+    u64 limit(cudaLimit which) const {
+      switch (which) {
+        case cudaLimitStackSize: return stack_bytes;
+        case cudaLimitMallocHeapSize: return heap_bytes;
+        case cudaLimitPrintfFifoSize: return printf_bytes;
+        case cudaLimitDevRuntimePendingLaunchCount: return pending_launches;
+        case cudaLimitMaxL2FetchGranularity: return l2_fetch_bytes;
+        case cudaLimitPersistingL2CacheSize: return persisting_l2_bytes;
+        case cudaLimitDevRuntimeSyncDepth: throw Failure{cudaErrorUnsupportedLimit};
+        default: throw Failure{cudaErrorInvalidValue};
+      }
+    }
   };
 
   u64 id = 0;

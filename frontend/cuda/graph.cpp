@@ -78,7 +78,7 @@ Node& Graph::node_of(const void* handle) {
 
 // A block is freed either once by the graph that allocates it, or by others.
 void Graph::note_memory(const Operation& operation) {
-  has_memory_nodes_ |= operation.child != nullptr && operation.child->has_memory_nodes_;
+  has_memory_nodes_ |= std::ranges::any_of(operation.children, &Graph::has_memory_nodes);
   if (operation.block == nullptr) return;
   GraphBlock& block = *operation.block;
   if (operation.type == cudaGraphNodeTypeMemAlloc) {
@@ -146,10 +146,13 @@ std::vector<const Node*> Graph::in_order() const {
 std::shared_ptr<Graph> Graph::clone() const {
   auto graph = std::make_shared<Graph>();
   graph->has_memory_nodes_ = has_memory_nodes_;
+  graph->conditions = conditions;
+  graph->user_references = user_references;
   for (const Node& node : nodes_) {
     Node& copy = graph->add({}, {});
     copy.operation = node.operation;
-    if (node.operation.child != nullptr) copy.operation.child = node.operation.child->clone();
+    for (std::shared_ptr<Graph>& child : copy.operation.children) child = child->clone();
+    copy.enabled = node.enabled;
     copy.original = node.id;
     graph->copies_.emplace(node.id, &copy);
   }
@@ -157,6 +160,13 @@ std::shared_ptr<Graph> Graph::clone() const {
     for (const auto& [from, data] : node.dependencies) add_edge(*graph->copy_of(*from), *graph->copy_of(node), data);
   }
   return graph;
+}
+
+void Graph::for_each_graph(const std::function<void(const Graph&)>& visit) const {
+  visit(*this);
+  for (const Node& node : nodes_) {
+    for (const std::shared_ptr<Graph>& child : node.operation.children) child->for_each_graph(visit);
+  }
 }
 
 Node* Graph::copy_of(const Node& original) const {

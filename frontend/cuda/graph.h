@@ -7,6 +7,7 @@
 
 #include "frontend/cuda/operation.h"
 #include "frontend/cuda/status.h"
+#include "frontend/cuda/user_objects.h"
 
 namespace warpsim::cuda {
 
@@ -57,7 +58,15 @@ class Graph : public std::enable_shared_from_this<Graph> {
 
   // One that allocates or frees memory can lose no part, and has at most one executable graph at a time.
   bool has_memory_nodes() const { return has_memory_nodes_; }
+  // One with conditions has at most one too, and cannot be cloned by the program.
+  bool is_unique() const { return has_memory_nodes_ || !conditions.empty(); }
   std::weak_ptr<const Graph> instance;
+
+  std::vector<std::shared_ptr<Condition>> conditions;  // that were made for it
+  UserReferences user_references;
+
+  // Visits it, and the graphs of its nodes at any depth.
+  void for_each_graph(const std::function<void(const Graph&)>& visit) const;
 
  private:
   void note_memory(const Operation& operation);

@@ -10,6 +10,24 @@ namespace {
 constexpr u32 kMostSideStreams = 31;
 constexpr u32 kNoLane = ~0U;
 
+// What begins a launch.
+Work resetting(std::vector<std::shared_ptr<Condition>> conditions) {
+  if (conditions.empty()) return Marker{};
+  const auto reset = [conditions = std::move(conditions)](u32 /*stream*/) {
+    for (const std::shared_ptr<Condition>& condition : conditions) {
+      if (condition->is_reset) condition->value = condition->initial;
+    }
+    return true;
+  };
+  return HostCall{reset, false};
+}
+
+// What ends it. The references go when it does.
+Work holding(std::vector<UserReferences> references) {
+  if (references.empty()) return Marker{};
+  return HostCall{[references = std::move(references)](u32 /*stream*/) { return true; }, false};
+}
+
 }  // namespace
 
 const Node* find_cycle(const Graph& graph) {
@@ -17,15 +35,20 @@ const Node* find_cycle(const Graph& graph) {
   const std::unordered_set<const Node*> ordered(order.begin(), order.end());
   for (const Node& node : graph.nodes()) {
     if (!ordered.contains(&node)) return &node;
-    if (node.operation.child != nullptr && find_cycle(*node.operation.child) != nullptr) return &node;
+    for (const std::shared_ptr<Graph>& child : node.operation.children) {
+      if (find_cycle(*child) != nullptr) return &node;
+    }
   }
   return nullptr;
 }
 
 GraphExec::GraphExec(Driver& driver, GraphMemory& memory, Graph& graph, u64 flags)
     : driver_(driver), memory_(memory), graph_(graph.clone()), flags_(flags) {
-  require(!graph.has_memory_nodes() || graph.instance.expired(), cudaErrorNotSupported);
+  require(!graph.is_unique() || graph.instance.expired(), cudaErrorNotSupported);
   graph.instance = graph_;
+  graph_->for_each_graph([this](const Graph& part) {
+    for (const Node& node : part.nodes()) nodes_.emplace(node.original, &Graph::node_of(&node));
+  });
   plan(*graph_, 0, add_step({}));
 }
 
@@ -47,8 +70,7 @@ u32 GraphExec::add_step(Step step) {
 
 // A node follows one of its dependencies in that one's lane where it can, and otherwise opens a lane. Returns the step
 // that ends the graph.
-u32 GraphExec::plan(Graph& graph, u32 lane, u32 start) {
-  for (Node& node : graph.nodes()) nodes_.emplace(node.original, &node);
+u32 GraphExec::plan(const Graph& graph, u32 lane, u32 start) {
   std::unordered_map<const Node*, u32> ends;  // the step that ends each node
   std::map<u32, u32> last_in_lane;
   u32 branches = 0;
@@ -63,7 +85,7 @@ u32 GraphExec::plan(Graph& graph, u32 lane, u32 start) {
     if (own_lane == kNoLane) own_lane = 1 + branches++ % kMostSideStreams;
     u32 end = add_step({node, own_lane, std::move(after)});
     if (node->operation.block != nullptr) memory_nodes_.push_back(node);
-    if (node->operation.child != nullptr) end = plan(*node->operation.child, own_lane, end);
+    if (node->operation.type == cudaGraphNodeTypeGraph) end = plan(*node->operation.children[0], own_lane, end);
     ends[node] = last_in_lane[own_lane] = end;
   }
   Step join{nullptr, lane};
@@ -95,13 +117,19 @@ void GraphExec::launch(Streams& streams, Stream& stream) {
   const bool keeps_priorities = (flags_ & cudaGraphInstantiateFlagUseNodePriority) != 0;
   const Operation nothing;
   std::vector<Fence> done(steps_.size());
-  done[0] = driver_.submit(stream.id, Marker{}, {last_launch_}, host.launch_call_ns);
+  std::vector<std::shared_ptr<Condition>> conditions;
+  std::vector<UserReferences> references;
+  graph_->for_each_graph([&](const Graph& part) {
+    conditions.insert(conditions.end(), part.conditions.begin(), part.conditions.end());
+    if (!part.user_references.empty()) references.push_back(part.user_references);
+  });
+  done[0] = streams.submit(stream.id, nothing, resetting(std::move(conditions)), {last_launch_}, host.launch_call_ns);
   for (size_t i = 1; i < steps_.size(); ++i) {
     const auto& [node, lane, after] = steps_[i];
     std::vector<Fence> waits(after.size());
     std::ranges::transform(after, waits.begin(), [&done](u32 step) { return done[step]; });
     const Operation& operation = node != nullptr && node->enabled ? node->operation : nothing;
-    Work work = operation.work;
+    Work work = i + 1 == steps_.size() ? holding(references) : operation.work;
     if (auto* kernel = std::get_if<Launch>(&work); kernel != nullptr) {
       kernel->in_graph = true;
       if (!keeps_priorities) kernel->priority = stream.attributes.priority();

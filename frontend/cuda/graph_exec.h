@@ -27,7 +27,7 @@ class GraphExec {
     u32 lane;
     std::vector<u32> after;  // earlier steps
   };
-  u32 plan(Graph& graph, u32 lane, u32 start);
+  u32 plan(const Graph& graph, u32 lane, u32 start);
   u32 add_step(Step step);
   void prepare_memory();
 

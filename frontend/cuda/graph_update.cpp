@@ -9,6 +9,12 @@ namespace {
 
 using Pairs = std::vector<std::pair<Node*, const Node*>>;  // a node, and the one whose parameters it takes
 
+// What is to change, once all of it has been found allowed.
+struct Changes {
+  Pairs nodes;
+  std::vector<std::pair<Graph*, const Graph*>> graphs;
+};
+
 struct Refusal {
   cudaGraphExecUpdateResultInfo info;
 };
@@ -19,7 +25,8 @@ void expect_same_shape(bool same, const Node* node = nullptr, const Node* depend
 
 // As on the card: the nodes that nothing depends on are paired in the order in which they were added, and each pair's
 // dependencies in the order of their edges.
-void pair_nodes(Graph& graph, const Graph& fresh, u64 flags, Pairs& pairs) {
+void pair_nodes(Graph& graph, const Graph& fresh, u64 flags, Changes& changes) {
+  changes.graphs.emplace_back(&graph, &fresh);
   expect_same_shape(graph.nodes().size() == fresh.nodes().size());
   std::unordered_map<const Node*, const Node*> partners;  // both ways
   Pairs own;
@@ -51,11 +58,9 @@ void pair_nodes(Graph& graph, const Graph& fresh, u64 flags, Pairs& pairs) {
     }
     const cudaGraphExecUpdateResult result = check_change(old->operation, node->operation, flags);
     if (result != cudaGraphExecUpdateSuccess) throw Refusal{{result, handle_of(node)}};
-    if (old->operation.child != nullptr) {
-      pair_nodes(*old->operation.child, *node->operation.child, flags, pairs);
-    } else {
-      pairs.emplace_back(old, node);
-    }
+    for (size_t i = 0; i < node->operation.children.size(); ++i)
+      pair_nodes(*old->operation.children[i], *node->operation.children[i], flags, changes);
+    changes.nodes.emplace_back(old, node);
   }
 }
 
@@ -80,17 +85,29 @@ cudaGraphExecUpdateResult check_change(const Operation& old, const Operation& fr
   if (old.type == cudaGraphNodeTypeMemset && !can_replace(std::get<Memset>(old.work), std::get<Memset>(fresh.work))) {
     return cudaGraphExecUpdateErrorParametersChanged;
   }
+  if (old.condition != nullptr &&
+      (old.condition->type != fresh.condition->type || old.children.size() != fresh.children.size())) {
+    return cudaGraphExecUpdateErrorParametersChanged;
+  }
   return cudaGraphExecUpdateSuccess;
 }
 
 cudaGraphExecUpdateResultInfo update_graph(Graph& graph, const Graph& fresh, u64 flags) {
-  Pairs pairs;
+  Changes changes;
   try {
-    pair_nodes(graph, fresh, flags, pairs);
+    pair_nodes(graph, fresh, flags, changes);
   } catch (const Refusal& refusal) {
     return refusal.info;
   }
-  for (const auto& [old, node] : pairs) old->operation = node->operation;
+  for (const auto& [old, node] : changes.nodes) {
+    Operation operation = node->operation;
+    operation.children = std::move(old->operation.children);
+    old->operation = std::move(operation);
+  }
+  for (const auto& [old, other] : changes.graphs) {
+    old->conditions = other->conditions;
+    old->user_references = other->user_references;
+  }
   return {cudaGraphExecUpdateSuccess};
 }
 

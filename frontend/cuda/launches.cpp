@@ -3,8 +3,11 @@
 #include <algorithm>
 #include <cstring>
 
+#include "frontend/cuda/grid_runtime.h"
 #include "frontend/cuda/rehearsal.h"
+#include "isa/address_map.h"
 #include "isa/launch_shape.h"
+#include "sim/gpu/occupancy.h"
 
 namespace warpsim::cuda {
 
@@ -84,6 +87,25 @@ void record(Streams& streams, Stream& stream, const LaunchEvent& named, cudaGrap
   }
 }
 
+// A kernel can launch any whose address its module takes. As on the card, they are all loaded along with it.
+std::shared_ptr<const RuntimeView> runtime_view(Context& context, DriverContext& owner, Library& library,
+                                                const Program& program) {
+  const RuntimeUse use = runtime_use_of(program);
+  if (use == RuntimeUse::none) return nullptr;
+  auto view = std::make_shared<RuntimeView>(RuntimeView{owner.settings});
+  if (use == RuntimeUse::without_kernels) return view;
+  for (const u32 index : program.module->functions_with_address_taken()) {
+    const ptx::Function& function = program.module->functions[index];
+    const u64 address = address_map::kFunctionBegin + index * address_map::kFunctionStride;
+    if (!function.is_kernel || !function.is_defined || view->kernels.contains(address)) continue;
+    Kernel& kernel = library.kernel(function.name);
+    const Launch launch = prepare_launch(context, owner, kernel);
+    view->kernels[address] = {launch, attributes_of(context.config(), kernel, launch),
+                              runtime_use_of(*launch.program) != RuntimeUse::none};
+  }
+  return view;
+}
+
 }  // namespace
 
 Launch prepare_launch(Context& context, const DriverContext& owner, Kernel& kernel) {
@@ -128,6 +150,41 @@ u32 max_dynamic_shared(const Config& config, const Kernel& kernel, const Program
   return kernel.max_dynamic_shared.value_or(whole - std::min<u64>(whole, program.static_shared_bytes));
 }
 
+u32 resident_blocks(const Config& config, Launch launch, u32 most_shared, s64 threads, size_t shared) {
+  require(threads > 0);
+  if (threads > config.sm.max_threads_per_block || shared > most_shared) return 0;
+  launch.block = {static_cast<u32>(threads)};
+  launch.dynamic_shared_bytes = static_cast<u32>(shared);
+  return occupancy_of(config, launch).blocks;
+}
+
+cudaFuncAttributes attributes_of(const Config& config, const Kernel& kernel, const Launch& launch) {
+  const Program& program = *launch.program;
+  u64 threads = config.sm.max_threads_per_block;
+  while (threads > kWarpSize && resident_blocks(config, launch, 0, static_cast<s64>(threads), 0) == 0)
+    threads -= kWarpSize;
+  if (const std::optional<Dim3>& bound = program.kernel->max_threads) threads = std::min(threads, bound->volume());
+
+  cudaFuncAttributes out{};
+  out.sharedSizeBytes = program.static_shared_bytes;
+  out.constSizeBytes = kernel.library->constant_bytes();
+  out.localSizeBytes = program.functions.front().local_bytes + program.spill_bytes;
+  out.maxThreadsPerBlock = static_cast<int>(threads);
+  out.numRegs = static_cast<int>(program.registers);
+  out.ptxVersion = static_cast<int>(program.module->target);
+  out.binaryVersion = static_cast<int>(config.compute_capability);
+  out.maxDynamicSharedSizeBytes = static_cast<int>(max_dynamic_shared(config, kernel, program));
+  out.preferredShmemCarveout = kernel.carve_out_percent ? static_cast<int>(*kernel.carve_out_percent) : -1;
+  out.clusterDimMustBeSet = program.kernel->explicit_cluster ? 1 : 0;
+  out.clusterSchedulingPolicyPreference = kernel.cluster_policy;
+  out.nonPortableClusterSizeAllowed = kernel.allows_large_clusters ? 1 : 0;
+  const Dim3 cluster = program.kernel->required_cluster.value_or(kernel.required_cluster);
+  out.requiredClusterWidth = static_cast<int>(cluster.x);
+  out.requiredClusterHeight = static_cast<int>(cluster.y);
+  out.requiredClusterDepth = static_cast<int>(cluster.z);
+  return out;
+}
+
 KernelCall call_of(const void* function, const cudaLaunchConfig_t& config) {
   KernelCall call{function, config.gridDim, config.blockDim, config.dynamicSmemBytes};
   require(config.numAttrs == 0 || config.attrs != nullptr);
@@ -154,7 +211,11 @@ Operation kernel_operation(Context& context, DriverContext& owner, KernelCall ca
   }
   owner.settings.heap_is_used |= kernel.uses_heap;
   owner.settings.printf_is_used |= kernel.uses_printf;
-  return {.type = cudaGraphNodeTypeKernel, .work = std::move(launch), .given = std::move(call)};
+  auto view = runtime_view(context, owner, *kernel.library, *launch.program);
+  return {.type = cudaGraphNodeTypeKernel,
+          .work = std::move(launch),
+          .runtime_view = std::move(view),
+          .given = std::move(call)};
 }
 
 void launch_kernel(Context& context, const void* function, const cudaLaunchConfig_t& config, void** arguments,

@@ -12,6 +12,9 @@ Launch prepare_launch(Context& context, const DriverContext& owner, Kernel& kern
 // The same with the call's shape and attributes. Only the cluster's shape is checked.
 Launch configure_launch(Context& context, const DriverContext& owner, const KernelCall& call);
 u32 max_dynamic_shared(const Config& config, const Kernel& kernel, const Program& program);
+// Of a prepared launch: how many blocks an SM holds, and what cudaFuncGetAttributes says.
+u32 resident_blocks(const Config& config, Launch launch, u32 most_shared, s64 threads, size_t shared);
+cudaFuncAttributes attributes_of(const Config& config, const Kernel& kernel, const Launch& launch);
 
 KernelCall call_of(const void* function, const cudaLaunchConfig_t& config);
 

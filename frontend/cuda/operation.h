@@ -11,6 +11,18 @@ namespace warpsim::cuda {
 class Graph;
 struct Event;
 struct GraphBlock;
+struct RuntimeView;
+
+// What a conditional handle stands for. Kernels set it, and one node reads it.
+struct Condition {
+  u32 value = 0;
+  bool is_reset = false;  // to `initial`, at each launch of its graph
+  u32 initial = 0;
+  u64 graph = 0;  // the id of the one that it was made for
+  // Once it has a node.
+  std::optional<cudaGraphConditionalNodeType> type;
+  std::vector<cudaGraph_t> bodies;  // as the program was given them
+};
 
 // A launch, as the program described it.
 struct KernelCall {
@@ -24,9 +36,12 @@ struct KernelCall {
 struct Operation {
   cudaGraphNodeType type = cudaGraphNodeTypeEmpty;
   Work work;
-  std::shared_ptr<Event> event;       // to record or wait for
-  std::shared_ptr<Graph> child;       // to run
-  std::shared_ptr<GraphBlock> block;  // to allocate or free
+  std::shared_ptr<Event> event;                  // to record or wait for
+  std::vector<std::shared_ptr<Graph>> children;  // one to run, or the bodies that the condition chooses from
+  std::shared_ptr<Condition> condition;
+  std::shared_ptr<GraphBlock> block;                // to allocate or free
+  std::shared_ptr<const RuntimeView> runtime_view;  // of a kernel that calls the device runtime
+  u64 depth = 0;  // of a launch from the device: how many such launches cannot end before it does
   // What the program gave, for when it asks or changes a part.
   std::variant<std::monostate, KernelCall, cudaMemcpy3DParms, cudaHostNodeParams> given;
 

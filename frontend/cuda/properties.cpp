@@ -14,6 +14,8 @@ namespace {
 
 constexpr u64 kIntMax = 0x7fffffff;
 constexpr int kCooperativeMultiDeviceLaunch = 96;
+constexpr int kVirtualMemorySupported = 102;
+constexpr int kCompressionSupported = 107;
 constexpr int kTensorMapAccessSupported = 127;
 
 // How an attribute appears in cudaDeviceProp: as an int, as a size_t, or as an int that CUDA 13 removed.
@@ -152,6 +154,8 @@ std::optional<int> device_attribute(const Config& config, int attribute) {
   for (const Attribute& known : attributes_of(config)) {
     if (known.id == attribute) return static_cast<int>(std::min(known.value, kIntMax));
   }
+  if (attribute == kVirtualMemorySupported) return 1;
+  if (attribute == kCompressionSupported) return config.compute_capability >= 80 ? 1 : 0;
   if (attribute == kTensorMapAccessSupported) return config.compute_capability >= 90 ? 1 : 0;
   // The others name features that this GPU lacks.
   return attribute > 0 && attribute < cudaDevAttrMax ? std::optional(0) : std::nullopt;

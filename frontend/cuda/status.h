@@ -4,6 +4,7 @@
 #include <driver_types.h>
 
 #include <memory>
+#include <string>
 #include <unordered_map>
 #include <vector>
 
@@ -17,7 +18,7 @@ struct Failure {
 
 // The card can do this, and warpsim cannot. The user is told, and `exec` exits 2.
 struct Unsupported {
-  const char* what;
+  std::string what;
 };
 
 inline void require(bool condition, cudaError_t otherwise = cudaErrorInvalidValue) {
@@ -83,6 +84,29 @@ class Handles {
 
  private:
   std::unordered_map<const void*, std::shared_ptr<Object>> objects_;
+};
+
+// The same for objects that last only while something else holds them.
+template <class Object>
+class WeakHandles {
+ public:
+  template <class Handle, class... Arguments>
+  std::shared_ptr<Object> add(Handle* handle, Arguments... arguments) {
+    require(handle != nullptr);
+    // NOLINTNEXTLINE(modernize-make-shared): its memory must go with it, so that a later one takes over its entry
+    std::shared_ptr<Object> object(new Object{std::move(arguments)...});
+    *handle = reinterpret_cast<Handle>(object.get());
+    objects_[object.get()] = object;
+    return object;
+  }
+  // Null if it has gone, or never was.
+  std::shared_ptr<Object> find(const void* handle) const {
+    const auto found = objects_.find(handle);
+    return found != objects_.end() ? found->second.lock() : nullptr;
+  }
+
+ private:
+  std::unordered_map<const void*, std::weak_ptr<Object>> objects_;
 };
 
 }  // namespace warpsim::cuda

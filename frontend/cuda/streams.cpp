@@ -87,7 +87,8 @@ Fence Streams::submit(u32 stream, const Operation& operation, Work work, std::ve
   if (operation.type == cudaGraphNodeTypeWaitEvent) waits.push_back(operation.event->fence);
   if (operation.block != nullptr) graph_memory_.set_live(operation.block, operation.type == cudaGraphNodeTypeMemAlloc);
   admit_(work);
-  Fence done = driver_.submit(stream, std::move(work), std::move(waits), call_ns);
+  Sequel sequel = device_work_.attach(operation, work, *driver_.stream_options(stream).label);
+  Fence done = driver_.submit(stream, std::move(work), std::move(waits), call_ns, std::move(sequel));
   if (operation.type == cudaGraphNodeTypeEventRecord) {
     operation.event->fence = done;
     operation.event->point = {};

@@ -1,6 +1,7 @@
 // A program's streams and events. An operation given to a stream either runs or, during a capture, joins a graph.
 #pragma once
 
+#include "frontend/cuda/device_work.h"
 #include "frontend/cuda/driver_context.h"
 #include "frontend/cuda/graph_memory.h"
 #include "frontend/cuda/stream_capture.h"
@@ -33,7 +34,7 @@ class Streams {
  public:
   // `admit` sees each piece of work just before it is queued.
   Streams(Driver& driver, GraphMemory& graph_memory, std::function<void(Work&)> admit)
-      : driver_(driver), graph_memory_(graph_memory), admit_(std::move(admit)) {}
+      : driver_(driver), graph_memory_(graph_memory), admit_(std::move(admit)), device_work_(driver, admit_) {}
 
   // Null, cudaStreamLegacy and cudaStreamPerThread are handles too.
   Stream& operator[](cudaStream_t handle);
@@ -42,6 +43,7 @@ class Streams {
   void destroy(cudaStream_t handle);
   void destroy_all_of(const DriverContext& owner);
   Captures& captures() { return captures_; }
+  DeviceWork& device_work() { return device_work_; }
 
   // For a call that a capture cannot hold: it fails, and spoils the capture.
   Stream& uncaptured(Stream& stream) const;
@@ -58,6 +60,7 @@ class Streams {
   Driver& driver_;
   GraphMemory& graph_memory_;
   std::function<void(Work&)> admit_;
+  DeviceWork device_work_;
   Captures captures_;
   Stream legacy_;
   Handles<Stream> created_;

@@ -31,6 +31,8 @@ ProgramWhatIf::ProgramWhatIf(const Config& config, SimOptions options, std::func
 
 // Whether a launch is worth trying is known only when it has ended, and by then it has changed its memory.
 void ProgramWhatIf::copy_if_affordable(const Launch& launch, const AddressSpace& memory) {
+  // What a kernel asks of the device runtime cannot be asked twice.
+  if (launch.runtime != nullptr) return;
   if (launch.mode == Mode::functional || launch.stand_in) return;
   Kernel& kernel = kernels_[launch.program->kernel->name];
   const double threads = static_cast<double>(launch.grid.volume()) * static_cast<double>(launch.block.volume());

@@ -70,6 +70,7 @@ json::object launch_object(const LaunchReport& launch) {
   if (launch.cluster) object["cluster"] = to_array(*launch.cluster);
   object["dynamic_shared_bytes"] = launch.dynamic_shared_bytes;
   object["stream"] = launch.stream;
+  if (launch.parent) object["parent"] = *launch.parent;
   object["start_ns"] = launch.start_ns;
   object["end_ns"] = launch.end_ns;
   object["partial"] = launch.partial;
@@ -127,6 +128,7 @@ LaunchReport read_launch(const json::value& value) {
                        roofline.number("peak_flops_per_second"),
                        roofline.number("peak_bytes_per_second")};
   }
+  if (fields.find("parent") != nullptr) launch.parent = fields.whole("parent");
   if (fields.find("cluster") != nullptr) launch.cluster = fields.extents("cluster");
   if (const JsonFields sampling = fields.object("sampling"); !sampling.keys().empty()) {
     launch.sampling = {sampling.number("timed_share"), sampling.number("error_estimate")};

@@ -16,6 +16,7 @@ void LaunchLog::add(const LaunchReport& launch) {
   const std::optional<double> ns = find_metric(launch.metrics, metric::kDuration);
   add({.id = launch.id,
        .stream = launch.stream,
+       .parent = launch.parent.value_or(LaunchEntry::kNoParent),
        .kernel = kernel_named(launch.kernel),
        .timed = ns.has_value(),
        .faulted = !launch.fault.empty(),
@@ -78,6 +79,7 @@ const LaunchReport& LaunchLog::operator[](size_t place) const {
   last_description_ = known.description;
   last_read_.id = known.id;
   last_read_.stream = known.stream;
+  last_read_.parent = known.parent != LaunchEntry::kNoParent ? std::optional(known.parent) : std::nullopt;
   last_read_.start_ns = tidy(known.start_ns);
   last_read_.end_ns = tidy(known.end_ns);
   return last_read_;

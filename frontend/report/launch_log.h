@@ -2,6 +2,7 @@
 // million cost no more memory than a thousand.
 #pragma once
 
+#include <array>
 #include <map>
 #include <optional>
 #include <string>
@@ -16,13 +17,15 @@ namespace warpsim {
 // What is known of every launch. The rest is in a description, which launches that came out alike share.
 struct LaunchEntry {
   static constexpr u64 kNoDescription = ~u64{0};
+  static constexpr u32 kNoParent = ~0U;
 
   u32 id = 0;
   u32 stream = 0;
+  u32 parent = kNoParent;
   u32 kernel = 0;  // its place in LaunchLog::kernels
   bool timed = false;
   bool faulted = false;
-  u16 unused = 0;  // in place of padding, as these are written to files
+  std::array<u8, 6> unused{};  // in place of padding, as these are written to files
   double start_ns = 0;
   double end_ns = 0;
   double duration_ns = 0;  // 0 unless it was timed
@@ -46,7 +49,7 @@ class LaunchLog {
   explicit LaunchLog(const std::vector<LaunchReport>& launches);
 
   void add(const LaunchReport& launch);
-  // The same in parts. A description is the JSON of a launch, whose id, stream and times do not matter.
+  // The same in parts. A description is the JSON of a launch, whose id, stream, parent and times do not matter.
   u32 kernel_named(const std::string& name);
   u64 add_description(std::string_view json);
   void add(const LaunchEntry& entry);
@@ -56,7 +59,7 @@ class LaunchLog {
   size_t size() const { return entries_.size() / sizeof(LaunchEntry); }
   bool empty() const { return size() == 0; }
   LaunchEntry entry(size_t place) const;
-  // One with no description has only its kernel, id, stream and times. The reference lasts until the next call.
+  // One with no description has only its kernel, id, stream, parent and times. The reference lasts until the next call.
   const LaunchReport& operator[](size_t place) const;
   std::optional<size_t> place_of(u32 id) const;
   // For the few uses that need them all in memory at once.

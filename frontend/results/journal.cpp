@@ -70,6 +70,7 @@ class JournalReader {
     entry.end_ns += offset_ns_;
     entry.kernel = kernels_.at(entry.kernel);
     if (entry.description != LaunchEntry::kNoDescription) entry.description = descriptions_.at(entry.description);
+    if (entry.parent != LaunchEntry::kNoParent) entry.parent += first_id_;
     const u32 own_id = std::exchange(entry.id, first_id_ + entry.id);
     early_.emplace(own_id, entry);
     for (; !early_.empty() && early_.begin()->first == next_id_; ++next_id_)

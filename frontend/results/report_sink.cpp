@@ -64,6 +64,7 @@ void ReportSink::on_launch_end(const LaunchActivity& launch) {
   const double seconds = config_.clocks().seconds(result.end - result.start);
   LaunchEntry entry{.id = result.launch.id,
                     .stream = launch.stream,
+                    .parent = result.launch.parent.value_or(LaunchEntry::kNoParent),
                     .kernel = kernel.number,
                     .timed = result.was_timed(),
                     .faulted = result.fault.has_value(),

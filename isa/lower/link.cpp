@@ -177,6 +177,7 @@ Builtin builtin_named(std::string_view name) {
   if (name == "vprintf") return Builtin::vprintf;
   if (name == "__assertfail") return Builtin::assert_fail;
   if (name == "malloc") return Builtin::malloc;
+  if (name.starts_with("cuda") || name.starts_with("__cudaCDP2")) return Builtin::device_runtime;
   return name == "free" ? Builtin::free : Builtin::none;
 }
 
@@ -219,7 +220,8 @@ void check_defined(const ptx::Module& module, const ptx::Instruction& instructio
       fail(operand, fmt::format("'{}' is a kernel, and cannot be called", readable_name(callee.name)));
     if (!callee.is_defined && builtin_named(callee.name) == Builtin::none) {
       fail(operand, fmt::format("'{}' is declared but not defined", readable_name(callee.name)),
-           "put its definition in this module; only vprintf, __assertfail, malloc and free are built in");
+           "put its definition in this module; only vprintf, __assertfail, malloc, free and CUDA's device "
+           "runtime are built in");
     }
     size_t results = 0, arguments = 0;
     for (const ptx::Operand& list : instruction.operands) {

@@ -57,8 +57,8 @@ struct FrameSpan {
   u32 bytes = 0;
 };
 
-// Functions that the simulator supplies.
-enum class Builtin : u8 { none, vprintf, assert_fail, malloc, free };
+// Functions that the simulator supplies. The last is any of CUDA's own that a kernel can call.
+enum class Builtin : u8 { none, vprintf, assert_fail, malloc, free, device_runtime };
 
 // A callee's rows, predicates and local frame start where its caller's end.
 struct LinkedFunction {

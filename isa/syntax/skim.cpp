@@ -65,10 +65,7 @@ bool may_take_address(const Module& module, const Function& function, const Char
         in_call = next < text.size() && text[next] != ':' && text[next] != ',';
       } else if (!in_call && contains(initials, c)) {
         const auto found = names.find(word);
-        if (found != names.end() && found->second.kind == Operand::Kind::function &&
-            !module.functions[found->second.index].is_kernel) {
-          return true;
-        }
+        if (found != names.end() && found->second.kind == Operand::Kind::function) return true;
       }
     } else {
       in_call = in_call && c != ';';

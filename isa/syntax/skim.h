@@ -18,7 +18,7 @@ struct SkimmedBlock {
 // parsed now: it may declare something that belongs to the module, or it leaves a brace, a string or a comment open.
 std::optional<SkimmedBlock> skim_block(std::string_view text, size_t begin);
 
-// Indices into Module::functions of every function that names a .func other than to call it, and perhaps of a few more.
+// Indices into Module::functions of every function that takes the address of one, and perhaps of a few more.
 std::vector<u32> functions_that_may_take_addresses(const Module& module);
 
 }  // namespace warpsim::ptx

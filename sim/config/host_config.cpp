@@ -23,6 +23,20 @@ void describe_front_end(Schema& s, HostConfig& c) {
   s.param("callback_ns", &c.callback_ns, "ns", "How long a host function holds up its stream").range(0, kLongestNs);
 }
 
+// Configs that were saved without these could run no such work, so they take an H100's.
+void describe_device_work(Schema& s, HostConfig& c) {
+  const auto cost = [&s](std::string_view name, double& field, std::string_view if_absent, std::string_view meaning) {
+    s.param(name, &field, "ns", meaning).range(0, kLongestNs).if_absent(if_absent);
+  };
+  cost("child_call_ns", c.child_call_ns, "3000", "How long a thread takes to launch a kernel");
+  cost("child_interval_ns", c.child_interval_ns, "1000",
+       "The least time between launches by any of the device's threads");
+  cost("child_start_ns", c.child_start_ns, "2000", "From the return of such a call to the launch's beginning");
+  cost("child_gap_ns", c.child_gap_ns, "3000", "From the end of what such a launch follows to its beginning");
+  cost("condition_ns", c.condition_ns, "1500", "A conditional node's reading of its condition");
+  cost("body_ns", c.body_ns, "1000", "Added each time that it runs a body");
+}
+
 void describe_copies(Schema& s, HostConfig& c) {
   s.param("copy_engines", &c.copy_engines, "engines", "With two or more, both directions of the link work at once")
       .range(1, 64);
@@ -94,6 +108,7 @@ void describe(Schema& schema, PcieConfig& pcie) {
 void describe(Schema& schema, HostConfig& host) {
   schema.section("host");
   describe_front_end(schema, host);
+  describe_device_work(schema, host);
   describe_copies(schema, host);
   describe_calls(schema, host);
 }

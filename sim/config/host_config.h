@@ -25,6 +25,13 @@ struct HostConfig {
   double graph_overlap_ns = 0;
   double callback_ns = 10000;
 
+  double child_call_ns = 3000;
+  double child_interval_ns = 1000;
+  double child_start_ns = 2000;
+  double child_gap_ns = 3000;
+  double condition_ns = 1500;
+  double body_ns = 1000;
+
   u32 copy_engines = 3;
   double copy_start_ns = 2200;
   double device_copy_efficiency = 0.92;

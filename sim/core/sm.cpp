@@ -213,7 +213,8 @@ void Sm::wake_warps(Cycle time) {
     if (!woken->block->timed) continue;
     TimedWarp& warp = *warps_by_id_[woken->slot];
     if (warp.state != State::blocked) continue;
-    warp.hold_until(time, warp.op[-1].op_class == OpClass::barrier ? Stall::barrier : Stall::long_scoreboard);
+    warp.hold_until(std::max(time, woken->call_returns),
+                    warp.op[-1].op_class == OpClass::barrier ? Stall::barrier : Stall::long_scoreboard);
     enter_next_segment(warp);
   }
   executor_.woken.clear();

@@ -77,6 +77,23 @@ const Region* AddressSpace::allocate_at(u64 address, u64 bytes, RegionKind kind,
   return region;
 }
 
+// Approximation: a range is often far larger than what is ever mapped in it, so only its start has physical addresses
+// to itself. Memory beyond that may share lines in the caches with other buffers.
+AddressRange AddressSpace::reserve_addresses(u64 bytes, u64 alignment) {
+  const u64 address = round_up(next_device_, alignment);
+  next_device_ = address + round_up(bytes, kLargePage) + kDeviceGap;
+  return {address, bytes, take_physical(std::min(bytes, kLocalPhysical / 16))};
+}
+
+void AddressSpace::map(const AddressRange& range, u64 address, u64 bytes, u8* host) {
+  regions_[address].region = {address, bytes, host, (range.physical + (address - range.address)) % kLocalPhysical};
+}
+
+void AddressSpace::unmap(u64 address) {
+  regions_.erase(address);
+  ++generation_;
+}
+
 bool AddressSpace::is_vacant(u64 address, u64 bytes) const {
   const auto next = regions_.lower_bound(address);
   return find(address) == nullptr && (next == regions_.end() || next->first - address >= std::max<u64>(bytes, 1));

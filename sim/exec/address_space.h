@@ -45,6 +45,13 @@ struct Region {
   u8* host_of(u64 at) const { return host + (at - address); }
 };
 
+// Addresses that are kept for memory that is mapped later.
+struct AddressRange {
+  u64 address = 0;
+  u64 bytes = 0;
+  u64 physical = 0;
+};
+
 // Physical addresses wrap within these ranges, so that a line's number fits 32 bits.
 constexpr u64 kLocalPhysical = u64{4} << 36U;  // threads' local memory
 constexpr u64 kCodePhysical = u64{6} << 36U;   // instructions and parameters
@@ -72,6 +79,10 @@ class AddressSpace {
   // Makes the caller's own memory visible to kernels. Null if it overlaps a region. With `backing`, the simulator
   // reaches the same bytes there.
   const Region* adopt(void* host, u64 bytes, RegionKind kind, std::string name = {}, u8* backing = nullptr);
+  AddressRange reserve_addresses(u64 bytes, u64 alignment);
+  // Device memory within the range, whose bytes and room are the caller's. It must overlap no region.
+  void map(const AddressRange& range, u64 address, u64 bytes, u8* host);
+  void unmap(u64 address);
   // False if no region starts there.
   bool release(u64 address);
 

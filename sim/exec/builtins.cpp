@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "sim/exec/addressing.h"
+#include "sim/exec/device_runtime.h"
 #include "sim/exec/fault_message.h"
 #include "sim/exec/printf_format.h"
 
@@ -12,6 +13,37 @@ namespace warpsim {
 namespace {
 
 constexpr size_t kMostPrinted = size_t{256} << 20U;  // by one launch
+
+// A thread's memory as it is at the commit, when nothing lies in a log.
+class SettledMemory final : public RuntimeCall::Memory {
+ public:
+  SettledMemory(const AddressSpace& global, Warp& warp, u32 lane) : global_(global), warp_(warp), lane_(lane) {}
+
+  void read(u64 address, void* to, u64 bytes) const override {
+    for (u64 i = 0; i < bytes; ++i) static_cast<u8*>(to)[i] = byte_at(address + i);
+  }
+
+  void write(u64 address, const void* from, u64 bytes) const override {
+    for (u64 i = 0; i < bytes; ++i) byte_at(address + i) = static_cast<const u8*>(from)[i];
+    global_.mark_written(address, bytes);
+  }
+
+ private:
+  u8& byte_at(u64 address) const {
+    Block& block = *warp_.block;
+    std::vector<u8>& parameters = block.grid->launch.parameters;
+    if (const u64 at = address - address_map::kLocalWindow; at < 4 * warp_.storage->local.size())
+      return warp_.storage->local_byte(lane_, at);
+    if (const u64 at = address - address_map::kSharedWindow; at < block.shared.size()) return block.shared[at];
+    if (const u64 at = address - address_map::kParamWindow; at < parameters.size()) return parameters[at];
+    if (const Region* region = global_.find(address)) return *region->host_of(address);
+    throw KernelFault(FaultKind::illegal_address, fmt::format("address {:#x} is in no allocation", address));
+  }
+
+  const AddressSpace& global_;
+  Warp& warp_;
+  u32 lane_;
+};
 
 // One thread's view of a call.
 class Caller {
@@ -97,6 +129,31 @@ class Caller {
     });
   }
 
+  void call_runtime(const std::string& function) const {
+    executor_.log.defer([*this, &function, time = executor_.now()] {
+      Grid& grid = *warp_.block->grid;
+      if (grid.fault) return;
+      World& world = executor_.world();
+      const SettledMemory memory(world.memory, warp_, lane_);
+      RuntimeCall call{function, {},     grid.launch.id, warp_.block->index, warp_.index * kWarpSize + lane_,
+                       time,     memory, world.heap};
+      for (const FrameSpan& span : site_.arguments) {
+        memory.read(address_map::kLocalWindow + base_ + span.offset, call.arguments.emplace_back(span.bytes).data(),
+                    span.bytes);
+      }
+      try {
+        const RuntimeReply reply = grid.launch.runtime->answer(call);
+        set_result(reply.value);
+        warp_.call_returns = std::max(warp_.call_returns, reply.time);
+        if (!reply.warning.empty() && grid.warned_origins.insert(op_.origin).second)
+          grid.warnings.push_back("warning: " + reply.warning);
+      } catch (const KernelFault& fault) {
+        const std::string cause = fmt::format("in {}: {}", function, fault.what());
+        grid.fault.emplace(fault.kind(), thread_message({warp_, op_, lane_}, "error", cause));
+      }
+    });
+  }
+
  private:
   Executor& executor_;
   Warp& warp_;
@@ -108,15 +165,18 @@ class Caller {
 
 }  // namespace
 
-void call_builtin(Executor& executor, const Op& op, Builtin builtin, const CallSite& site, LaneMask active) {
+void call_builtin(Executor& executor, const Op& op, const LinkedFunction& callee, const CallSite& site,
+                  LaneMask active) {
+  const Builtin builtin = callee.builtin;
   for (const u32 lane : Bits{active}) {
     const Caller caller(executor, op, site, lane);
     if (builtin == Builtin::vprintf) caller.print();
     if (builtin == Builtin::assert_fail) caller.fail_assertion();
     if (builtin == Builtin::malloc) caller.allocate();
     if (builtin == Builtin::free) caller.release();
+    if (builtin == Builtin::device_runtime) caller.call_runtime(callee.name);
   }
-  if (builtin == Builtin::malloc || builtin == Builtin::free) executor.await_commit();
+  if (builtin != Builtin::vprintf) executor.await_commit();
 }
 
 }  // namespace warpsim

@@ -98,7 +98,7 @@ void call(const Op& op, Frame& frame, LaneMask active) {
   }
   const LinkedFunction& callee = program.functions[function];
   if (callee.builtin != Builtin::none) {
-    call_builtin(executor, op, callee.builtin, site, active);
+    call_builtin(executor, op, callee, site, active);
     ++warp.paths.current().pc;
     return;
   }

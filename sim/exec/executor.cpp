@@ -60,6 +60,7 @@ void Executor::set_up(Block& block) {
     warp.slot = spare_slots_.empty() ? slots_++ : take_last(spare_slots_);
     warp.polled = false;
     warp.polls = 0;
+    warp.call_returns = 0;
     warp.logged_in = warp.fingerprinted_in = 0;
     warp.started_in = warp.ran_in = world_.period;
     warp.cluster_arrivals = warp.cluster_phase = warp.idle_periods = 0;

@@ -9,6 +9,8 @@
 
 namespace warpsim {
 
+class DeviceRuntime;
+
 // A grid, as the front end hands it to the GPU.
 struct Launch {
   u32 id = 0;
@@ -34,6 +36,8 @@ struct Launch {
   bool in_graph = false;
   u32 origin = 0;  // which of the program's operators asked for it, if it has named them
   std::shared_ptr<const StandIn> stand_in;
+  std::shared_ptr<DeviceRuntime> runtime;  // a kernel that calls it must have one
+  std::optional<u32> parent;               // the id of the launch that made this one
 
   // A run on the bench of a stand-in's kernel. Its values matter to nobody, so tensor cores and tensor copies skip
   // them.

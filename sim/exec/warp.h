@@ -63,6 +63,7 @@ struct Warp {
   bool logged_atomic = false;
   u64 logged_in = 0;
 
+  Cycle call_returns = 0;  // its latest call of the device runtime
   u32 cluster_arrivals = 0;
   u32 cluster_phase = 0;  // cluster barriers that it has waited for
 

@@ -5,7 +5,8 @@ namespace warpsim {
 using Phase = Sampler::Phase;
 
 bool SampledRunner::can_sample(const Launch& launch, const BoundCode& code, const SimOptions& options) {
-  return !launch.cooperative && launch.sm_count == 0 && !options.max_instructions && !code.reads_clock;
+  return !launch.cooperative && !launch.runtime && launch.sm_count == 0 && !options.max_instructions &&
+         !code.reads_clock;
 }
 
 void SampledRunner::begin() {

@@ -62,6 +62,10 @@ class Driver {
   void unreserve(u64 bytes) { memory_.unreserve(bytes); }
   u64 allocate_pooled(u64 bytes, RegionKind kind);
   void release_pooled(u64 address) { memory_.release(address); }
+  // For virtual memory, which reserves its room as a pool does. See AddressSpace.
+  AddressRange reserve_addresses(u64 bytes, u64 alignment) { return memory_.reserve_addresses(bytes, alignment); }
+  void map(const AddressRange& range, u64 address, u64 bytes, u8* host) { memory_.map(range, address, bytes, host); }
+  void unmap(u64 address) { memory_.unmap(address); }
 
   // The reference lasts until the module is unloaded.
   LoadedModule& load(std::shared_ptr<const ptx::Module> module, const VariableAddresses& allocated = {});
@@ -78,7 +82,11 @@ class Driver {
   void validate(const Work& work) const;
   // Queues work behind the stream's earlier work and the fences. It waits while the ring is full, and for a copy that
   // needs the CPU throughout. A call to the API costs the host what the config says, unless `call_ns` says otherwise.
-  Fence submit(u32 stream, Work work, std::vector<Fence> waits = {}, std::optional<double> call_ns = {});
+  Fence submit(u32 stream, Work work, std::vector<Fence> waits = {}, std::optional<double> call_ns = {},
+               Sequel sequel = {});
+  // Queues work that the device asks for while it runs, which costs the host nothing. A launch must be valid. `label`
+  // is the stream that it is reported in.
+  Fence spawn(u32 label, Work work, std::vector<Fence> waits, SpawnTime time, Sequel sequel = {});
   // As cudaMemcpy: it returns once the host's side is safe to use.
   void copy_and_wait(u32 stream, const Copy& copy);
 
@@ -116,6 +124,7 @@ class Driver {
   void give_back(u64 address);
   double mapping_ns(const Region& region, bool mapping);
   void finish_launch(Stream& stream, Launch& launch);
+  u64 take_grid_workspace();
   double stage(StreamCommand& command) const;
   double call_cost(const StreamCommand& command) const;
   std::vector<Fence> ends_of(u32 stream) const;

@@ -1,7 +1,10 @@
 // Streams: queueing work, and waiting for it.
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <utility>
 
+#include "isa/syntax/readable_name.h"
 #include "sim/host/driver.h"
 
 namespace warpsim {
@@ -25,6 +28,15 @@ bool is_empty_transfer(const Work& work) {
   const auto* copy = std::get_if<Copy>(&work);
   const auto* fill = std::get_if<Memset>(&work);
   return (copy != nullptr && copy->extent.bytes() == 0) || (fill != nullptr && fill->extent.bytes() == 0);
+}
+
+void require_runtime_if_called(const Launch& launch) {
+  const std::vector<LinkedFunction>& functions = launch.program->functions;
+  const auto called = std::ranges::find(functions, Builtin::device_runtime, &LinkedFunction::builtin);
+  if (called == functions.end() || launch.runtime != nullptr) return;
+  throw InputError(
+      fmt::format("{} calls {}, which is in CUDA's device runtime", readable_name(functions[0].name), called->name),
+      "only a program under `warpsim exec` has that");
 }
 
 bool is_pending(const Fence& fence) { return fence != nullptr && !fence->released(); }
@@ -80,12 +92,15 @@ void Driver::finish_launch(Stream& stream, Launch& launch) {
   launch.first_sm = stream.options.first_sm;
   launch.sm_count = stream.options.sm_count;
   if (!launch.cooperative) return;
-  if (stream.grid_workspace == 0) {
-    stream.grid_workspace =
-        take_region(kGridWorkspaceBytes, RegionKind::device, "the grid barrier", RegionOwner::driver).address;
-    memory_.mark_written(stream.grid_workspace, kGridWorkspaceBytes);
-  }
+  if (stream.grid_workspace == 0) stream.grid_workspace = take_grid_workspace();
   launch.grid_workspace = stream.grid_workspace;
+}
+
+u64 Driver::take_grid_workspace() {
+  const u64 address =
+      take_region(kGridWorkspaceBytes, RegionKind::device, "the grid barrier", RegionOwner::driver).address;
+  memory_.mark_written(address, kGridWorkspaceBytes);
+  return address;
 }
 
 // A pageable source that fits one staging buffer is taken at the call, which need not wait. Returns the CPU's time.
@@ -123,11 +138,11 @@ void Driver::add_implicit_waits(u32 stream, std::vector<Fence>& waits) {
   std::erase(waits, nullptr);
 }
 
-Fence Driver::submit(u32 stream, Work work, std::vector<Fence> waits, std::optional<double> call_ns) {
+Fence Driver::submit(u32 stream, Work work, std::vector<Fence> waits, std::optional<double> call_ns, Sequel sequel) {
   throw_if_faulted();
   serve_host_faults();
   if (is_empty_transfer(work)) work = Marker{};
-  StreamCommand command{std::move(work), std::move(waits)};
+  StreamCommand command{std::move(work), std::move(waits), std::move(sequel)};
   std::string_view name = "enqueue";
   double staging = 0;
   bool needs_cpu = false;
@@ -135,6 +150,7 @@ Fence Driver::submit(u32 stream, Work work, std::vector<Fence> waits, std::optio
     name = "launch";
     finish_launch(streams_.at(stream), *launch);
     validate(command.work);
+    require_runtime_if_called(*launch);
     launch->id = next_launch_++;
   } else if (const auto* copy = std::get_if<Copy>(&command.work)) {
     name = "copy";
@@ -159,6 +175,30 @@ Fence Driver::submit(u32 stream, Work work, std::vector<Fence> waits, std::optio
   Fence done = streams_.at(stream).tail = command.done;
   front_end_->push(stream, std::move(command), now_ns());
   if (needs_cpu) wait(done);
+  return done;
+}
+
+Fence Driver::spawn(u32 label, Work work, std::vector<Fence> waits, SpawnTime time, Sequel sequel) {
+  if (is_empty_transfer(work)) work = Marker{};
+  std::erase(waits, nullptr);
+  StreamCommand command{std::move(work), std::move(waits), std::move(sequel)};
+  if (auto* launch = std::get_if<Launch>(&command.work)) {
+    launch->id = next_launch_++;
+    if (launch->cooperative) {
+      launch->grid_workspace = take_grid_workspace();
+      command.sequel = [this, workspace = launch->grid_workspace, rest = std::move(command.sequel)](double now_ns) {
+        memory_.release(workspace);
+        return rest ? rest(now_ns) : nullptr;
+      };
+    }
+  }
+  try {
+    if (const auto* copy = std::get_if<Copy>(&command.work)) command.path = path_of(memory_, config_.host, *copy);
+    if (const auto* fill = std::get_if<Memset>(&command.work)) command.path = path_of(memory_, config_.host, *fill);
+  } catch (const DriverError&) {  // NOLINT(bugprone-empty-catch): its memory has been freed, so it will fault
+  }
+  Fence done = command.done;
+  front_end_->spawn(label, std::move(command), time);
   return done;
 }
 

@@ -8,6 +8,8 @@ namespace {
 
 constexpr u64 kMethodBytes = 64;
 constexpr u64 kGridDescriptorBytes = 384;
+// Each spawned command has a channel of its own, numbered above those of the streams.
+constexpr u32 kFirstSpawnedChannel = 1U << 31U;
 
 u64 body_bytes(const Work& work) {
   const auto* launch = std::get_if<Launch>(&work);
@@ -74,8 +76,22 @@ void FrontEnd::push(u32 stream, StreamCommand command, double now_ns) {
   report(HostEvent{HostEvent::Kind::doorbell, "doorbell", channel.label, now_ns, rung_ns});
   report(HostEvent{HostEvent::Kind::fetch, "fetch", channel.label, asked_ns, fetched_ns});
 
-  unfinished_launches_ += std::holds_alternative<Launch>(command.work) ? 1 : 0;
-  channel.packets.push_back({std::move(command), now_ns, fetched_ns});
+  add_packet(stream, {std::move(command), now_ns, fetched_ns});
+}
+
+void FrontEnd::spawn(u32 label, StreamCommand command, SpawnTime time) {
+  const u32 stream = kFirstSpawnedChannel | spawned_++;
+  open_channel(stream, label, {});
+  add_packet(stream, {.command = std::move(command),
+                      .pushed_ns = time.earliest_ns,
+                      .fetched_ns = time.earliest_ns,
+                      .after_waits_ns = time.after_waits_ns});
+}
+
+void FrontEnd::add_packet(u32 stream, Packet packet) {
+  Channel& channel = channels_.at(stream);
+  unfinished_launches_ += std::holds_alternative<Launch>(packet.command.work) ? 1 : 0;
+  channel.packets.push_back(std::move(packet));
   if (channel.packets.size() != 1) return;
   active_.insert(stream);
   offer(stream);
@@ -90,6 +106,9 @@ void FrontEnd::offer(u32 stream) {
     packet.waited_until_ns = std::max(packet.waited_until_ns, waits.back()->released_ns);
   }
   double ready_ns = std::max(channel.free_ns, packet.waited_until_ns);
+  if (packet.is_in_sequel) return schedule(ready_ns, TimerAction::complete, stream);
+  if (packet.after_waits_ns)
+    return schedule(std::max(ready_ns + *packet.after_waits_ns, packet.fetched_ns), TimerAction::begin, stream);
 
   const Work& work = packet.command.work;
   const TransferRoute route = packet.command.path.route;
@@ -109,10 +128,13 @@ void FrontEnd::run(double until_ns, const Semaphore* fence, const std::function<
     if (system_.busy()) {
       const Cycle horizon = horizon_ns == kNeverNs ? kNever : cycle_at(horizon_ns);
       std::vector<LaunchResult> ended;
-      if (system_.now() < horizon) ended = system_.advance(horizon, should_stop);
+      // What a kernel spawns may be due before the horizon.
+      const u32 spawned = spawned_;
+      const auto must_stop = [&] { return spawned_ != spawned || (should_stop && should_stop()); };
+      if (system_.now() < horizon) ended = system_.advance(horizon, std::ref(must_stop));
       for (LaunchResult& result : ended) end_launch(std::move(result));
       if (should_stop && should_stop()) return;
-      if (!ended.empty() || horizon == kNever) continue;
+      if (!ended.empty() || horizon == kNever || spawned_ != spawned) continue;
     }
     if (step_ns > until_ns || step_ns == kNeverNs) return;
     take_step();
@@ -280,19 +302,28 @@ double FrontEnd::serve_faults(const Migration& migration, bool to_device, u32 la
 
 void FrontEnd::complete(u32 stream, double now_ns) {
   Channel& channel = channels_.at(stream);
-  const Packet& packet = channel.packets.front();
+  Packet& packet = channel.packets.front();
   // A long overlap must not let a short command end before the one ahead of it.
   channel.free_ns = std::max(channel.free_ns, now_ns);
+  if (Fence next = packet.command.sequel ? packet.command.sequel(channel.free_ns) : nullptr) {
+    packet.command.waits = {std::move(next)};
+    packet.is_in_sequel = true;
+    return offer(stream);
+  }
   packet.command.done->released_ns = channel.free_ns;
   report(HostEvent{HostEvent::Kind::packet, name_of(packet.command.work), channel.label, packet.begun_ns,
                    channel.free_ns});
   auto waiting = waiting_streams_.extract(packet.command.done.get());
   channel.packets.pop_front();
-  channel.ring.pop();
-  if (channel.ring.empty()) active_.erase(stream);
+  if (channel.packets.empty()) active_.erase(stream);
   // In order of their numbers, which settles ties.
   std::vector<u32> freed = waiting.empty() ? std::vector<u32>() : std::move(waiting.mapped());
-  if (!channel.ring.empty()) freed.push_back(stream);
+  if (!channel.packets.empty()) freed.push_back(stream);
+  if (stream < kFirstSpawnedChannel) {
+    channel.ring.pop();
+  } else {
+    close_channel(stream);
+  }
   std::ranges::sort(freed);
   for (const u32 other : freed) offer(other);
 }

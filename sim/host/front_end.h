@@ -20,9 +20,16 @@ namespace warpsim {
 struct StreamCommand {
   Work work;
   std::vector<Fence> waits;
+  Sequel sequel;
   TransferPath path;       // of a copy or a fill
   std::vector<u8> staged;  // the source of a small copy, taken at the call
   std::shared_ptr<Semaphore> done = std::make_shared<Semaphore>();
+};
+
+// When work that the device queues for itself begins: the later of these.
+struct SpawnTime {
+  double earliest_ns = 0;
+  double after_waits_ns = 0;  // below 0 if its set-up hides behind what it waits for
 };
 
 class FrontEnd {
@@ -40,6 +47,8 @@ class FrontEnd {
 
   // The host writes the packet and rings the doorbell at `now_ns`. The ring must not be full.
   void push(u32 stream, StreamCommand command, double now_ns);
+  // For the device's own use, in a Sequel or a DeviceRuntime. The command is in no ring, and follows only its waits.
+  void spawn(u32 label, StreamCommand command, SpawnTime time);
 
   // Simulates until the time, until the fence (if any) is released, until a kernel faults, or until told to stop.
   void run(double until_ns, const Semaphore* fence = nullptr, const std::function<bool()>& should_stop = {});
@@ -66,6 +75,8 @@ class FrontEnd {
     double fetched_ns = 0;
     double waited_until_ns = 0;  // the latest of the waits that have been passed
     double begun_ns = 0;
+    std::optional<double> after_waits_ns;  // if it was spawned
+    bool is_in_sequel = false;
   };
   struct Channel {
     u32 label = 0;
@@ -86,6 +97,7 @@ class FrontEnd {
   void schedule(double at_ns, TimerAction action, u32 stream) { timers_.emplace(at_ns, Timer{action, stream}); }
   double next_step_ns() const;
   void take_step();
+  void add_packet(u32 stream, Packet packet);
   void offer(u32 stream);
   void begin(u32 stream, double now_ns);
   void begin_transfer(u32 stream, double now_ns);
@@ -110,6 +122,7 @@ class FrontEnd {
   std::multimap<double, Timer> timers_;  // equal times keep their order
   std::map<u32, u32> stream_of_launch_;
   std::unordered_map<const Semaphore*, std::vector<u32>> waiting_streams_;  // by what holds up their next packet
+  u32 spawned_ = 0;
   u64 unfinished_launches_ = 0;
   double last_step_ns_ = 0;
   double fetch_free_ns_ = 0;

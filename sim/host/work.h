@@ -87,4 +87,8 @@ struct Semaphore {
 };
 using Fence = std::shared_ptr<const Semaphore>;  // null is a fence that has been passed
 
+// Keeps a command from completing while work that it has spawned goes on. It is asked when the command's own work has
+// ended, and again whenever the fence that it last gave is released, until it gives none.
+using Sequel = std::function<Fence(double now_ns)>;
+
 }  // namespace warpsim

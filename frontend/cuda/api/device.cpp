@@ -5,7 +5,7 @@
 #include <cstdio>
 
 #include "frontend/cuda/api/entry.h"
-#include "frontend/cuda/api/errors.h"
+#include "frontend/cuda/errors.h"
 #include "frontend/cuda/properties.h"
 
 using namespace warpsim;
@@ -43,19 +43,6 @@ void set_limit(const Config& config, DriverContext::Settings& settings, cudaLimi
       settings.persisting_l2_bytes =
           std::min<u64>(value, device_attribute(config, cudaDevAttrMaxPersistingL2CacheSize).value_or(0));
       break;
-    case cudaLimitDevRuntimeSyncDepth: throw Failure{cudaErrorUnsupportedLimit};
-    default: throw Failure{cudaErrorInvalidValue};
-  }
-}
-
-u64 get_limit(const DriverContext::Settings& settings, cudaLimit limit) {
-  switch (limit) {
-    case cudaLimitStackSize: return settings.stack_bytes;
-    case cudaLimitMallocHeapSize: return settings.heap_bytes;
-    case cudaLimitPrintfFifoSize: return settings.printf_bytes;
-    case cudaLimitDevRuntimePendingLaunchCount: return settings.pending_launches;
-    case cudaLimitMaxL2FetchGranularity: return settings.l2_fetch_bytes;
-    case cudaLimitPersistingL2CacheSize: return settings.persisting_l2_bytes;
     case cudaLimitDevRuntimeSyncDepth: throw Failure{cudaErrorUnsupportedLimit};
     default: throw Failure{cudaErrorInvalidValue};
   }
@@ -235,7 +222,7 @@ cudaError_t cudaDeviceSetLimit(cudaLimit limit, size_t value) {
 }
 
 cudaError_t cudaDeviceGetLimit(size_t* value, cudaLimit limit) {
-  return call([&](Context& c) { at(value) = get_limit(c.current().settings, limit); });
+  return call([&](Context& c) { at(value) = c.current().settings.limit(limit); });
 }
 
 cudaError_t cudaDeviceGetStreamPriorityRange(int* least, int* greatest) {

@@ -7,6 +7,12 @@
 
 #include "frontend/cuda/context.h"
 
+// New in CUDA 13.
+extern "C" cudaError_t cudaMemGetDefaultMemPool(cudaMemPool_t* pool, cudaMemLocation* where,
+                                                cudaMemAllocationType type);
+extern "C" cudaError_t cudaMemGetMemPool(cudaMemPool_t* pool, cudaMemLocation* where, cudaMemAllocationType type);
+extern "C" cudaError_t cudaMemSetMemPool(cudaMemLocation* where, cudaMemAllocationType type, cudaMemPool_t pool);
+
 namespace warpsim::cuda {
 
 inline thread_local cudaError_t last_error = cudaSuccess;

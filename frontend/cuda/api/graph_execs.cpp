@@ -1,4 +1,6 @@
 // Executable graphs, and their memory.
+#include <algorithm>
+
 #include "frontend/cuda/api/entry.h"
 #include "frontend/cuda/graph_update.h"
 
@@ -33,6 +35,33 @@ bool is_high_mark(cudaGraphMemAttributeType attribute) {
   return attribute == cudaGraphMemAttrUsedMemHigh || attribute == cudaGraphMemAttrReservedMemHigh;
 }
 
+[[noreturn]] void refuse_graph(cudaGraphInstantiateParams& p, cudaGraphInstantiateResult why, const Node* node) {
+  p.errNode_out = handle_of(node);
+  p.result_out = why;
+  throw Failure{cudaErrorInvalidValue};
+}
+
+// A body runs with no help from the host.
+void check_body(const Graph& body, cudaGraphInstantiateParams& p) {
+  constexpr std::array kAllowed{cudaGraphNodeTypeKernel, cudaGraphNodeTypeMemcpy, cudaGraphNodeTypeMemset,
+                                cudaGraphNodeTypeEmpty,  cudaGraphNodeTypeGraph,  cudaGraphNodeTypeConditional};
+  for (const Node& node : body.nodes()) {
+    if (std::ranges::count(kAllowed, node.operation.type) == 0)
+      refuse_graph(p, cudaGraphInstantiateNodeOperationNotSupported, &node);
+  }
+}
+
+void check_conditions(const Graph& graph, cudaGraphInstantiateParams& p) {
+  for (const std::shared_ptr<Condition>& condition : graph.conditions) {
+    if (!condition->type) refuse_graph(p, cudaGraphInstantiateConditionalHandleUnused, nullptr);
+  }
+  for (const Node& node : graph.nodes()) {
+    if (node.operation.condition == nullptr) continue;
+    for (const std::shared_ptr<Graph>& body : node.operation.children)
+      body->for_each_graph([&p](const Graph& part) { check_body(part, p); });
+  }
+}
+
 }  // namespace
 
 cudaError_t cudaGraphInstantiateWithParams(cudaGraphExec_t* exec, cudaGraph_t handle,
@@ -46,11 +75,8 @@ cudaError_t cudaGraphInstantiateWithParams(cudaGraphExec_t* exec, cudaGraph_t ha
             (~p.flags & (kAutoFree | kDeviceLaunch)) != 0);
     if ((p.flags & cudaGraphInstantiateFlagUpload) != 0) c.streams().uncaptured(c.stream(p.uploadStream));
     Graph& graph = Graph::of(handle);
-    if (const Node* node = find_cycle(graph)) {
-      p.errNode_out = handle_of(node);
-      p.result_out = cudaGraphInstantiateInvalidStructure;
-      throw Failure{cudaErrorInvalidValue};
-    }
+    if (const Node* node = find_cycle(graph)) refuse_graph(p, cudaGraphInstantiateInvalidStructure, node);
+    graph.for_each_graph([&p](const Graph& part) { check_conditions(part, p); });
     DeviceState& state = c.state();
     state.graph_execs.adopt(exec, std::make_shared<GraphExec>(c.driver(), state.graph_memory, graph, p.flags));
     p.result_out = cudaGraphInstantiateSuccess;

@@ -14,6 +14,8 @@ namespace {
 using MakeOperation = std::function<Operation(Context&, const Operation* old)>;
 using Nodes = const cudaGraphNode_t*;
 
+constexpr u32 kMostCases = 1U << 20U;  // of a switch
+
 Operation checked(Context& c, const MakeOperation& make, const Operation* old) {
   Operation operation = make(c, old);
   const auto* copy = std::get_if<Copy>(&operation.work);
@@ -48,10 +50,10 @@ cudaError_t change(cudaGraphExec_t executable, cudaGraphNode_t handle, const Mak
     Operation& old = exec.node_for(Graph::node_of(handle)).operation;
     Operation fresh = checked(c, make, &old);
     require(check_change(old, fresh, exec.flags()) == cudaGraphExecUpdateSuccess && fresh.block == nullptr);
-    if (old.child == nullptr) {
+    if (old.children.empty()) {
       old = std::move(fresh);
     } else {
-      require(update_graph(*old.child, *fresh.child, exec.flags()).result == cudaGraphExecUpdateSuccess,
+      require(update_graph(*old.children[0], *fresh.children[0], exec.flags()).result == cudaGraphExecUpdateSuccess,
               cudaErrorGraphExecUpdateFailure);
     }
   });
@@ -88,8 +90,8 @@ MakeOperation from(const cudaHostNodeParams* p) {
 }
 MakeOperation from(cudaGraph_t child) {
   return [child](Context&, const Operation*) {
-    require(!Graph::of(child).has_memory_nodes(), cudaErrorNotSupported);
-    return Operation{.type = cudaGraphNodeTypeGraph, .child = Graph::of(child).clone()};
+    require(!Graph::of(child).is_unique(), cudaErrorNotSupported);
+    return Operation{.type = cudaGraphNodeTypeGraph, .children = {Graph::of(child).clone()}};
   };
 }
 MakeOperation from(cudaEvent_t event, cudaGraphNodeType type) {
@@ -134,8 +136,23 @@ Operation child_operation(Context& c, const cudaGraphNodeParams& p, const Operat
   constexpr long long kMove = 1;
   if (old != nullptr || static_cast<int>(p.reserved1[1]) != kMove) return from(p.graph.graph)(c, old);
   require(c.state().graphs.contains(p.graph.graph));
-  Operation operation{.type = cudaGraphNodeTypeGraph, .child = c.state().graphs.share(p.graph.graph)};
+  Operation operation{.type = cudaGraphNodeTypeGraph, .children = {c.state().graphs.share(p.graph.graph)}};
   c.state().graphs.remove(p.graph.graph);
+  return operation;
+}
+
+// The node makes its own bodies, which the program then fills.
+Operation conditional_operation(Context& c, cudaConditionalNodeParams& p, const Operation* old) {
+  const std::shared_ptr<Condition> condition = c.streams().device_work().conditions.find(pointer_to(p.handle));
+  require(old == nullptr, cudaErrorNotSupported);
+  require(condition != nullptr && !condition->type && is_within(p.type, cudaGraphCondTypeSwitch));
+  const u32 most_bodies = p.type == cudaGraphCondTypeWhile ? 1 : p.type == cudaGraphCondTypeIf ? 2 : kMostCases;
+  require(p.size != 0 && p.size <= most_bodies);
+  Operation operation{.type = cudaGraphNodeTypeConditional, .condition = condition};
+  while (operation.children.size() < p.size)
+    condition->bodies.push_back(handle_of(operation.children.emplace_back(std::make_shared<Graph>()).get()));
+  condition->type = p.type;
+  p.phGraph_out = condition->bodies.data();
   return operation;
 }
 
@@ -153,9 +170,10 @@ MakeOperation from(cudaGraphNodeParams* p) {
       case cudaGraphNodeTypeEventRecord: return from(p->eventRecord.event, p->type)(c, old);
       case cudaGraphNodeTypeMemAlloc: return from(reinterpret_cast<cudaMemAllocNodeParams*>(&p->alloc))(c, old);
       case cudaGraphNodeTypeMemFree: return freeing(p->free.dptr)(c, old);
+      case cudaGraphNodeTypeConditional: return conditional_operation(c, p->conditional, old);
       default:
         require(is_within(p->type, cudaGraphNodeTypeCount - 1));
-        throw Unsupported{"a conditional or semaphore node of a graph"};
+        throw Unsupported{"a graph's node for a semaphore or a value in memory"};
     }
   };
 }
@@ -268,7 +286,7 @@ cudaError_t cudaGraphHostNodeGetParams(cudaGraphNode_t node, cudaHostNodeParams*
   return call([&](Context&) { at(p) = std::get<cudaHostNodeParams>(operation_of(node, cudaGraphNodeTypeHost).given); });
 }
 cudaError_t cudaGraphChildGraphNodeGetGraph(cudaGraphNode_t node, cudaGraph_t* child) {
-  return call([&](Context&) { at(child) = handle_of(operation_of(node, cudaGraphNodeTypeGraph).child.get()); });
+  return call([&](Context&) { at(child) = handle_of(operation_of(node, cudaGraphNodeTypeGraph).children[0].get()); });
 }
 cudaError_t cudaGraphEventRecordNodeGetEvent(cudaGraphNode_t node, cudaEvent_t* event) {
   return get_event(node, cudaGraphNodeTypeEventRecord, event);

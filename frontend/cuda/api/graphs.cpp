@@ -39,8 +39,9 @@ cudaError_t list_nodes(cudaGraph_t graph, bool only_roots, cudaGraphNode_t* node
 }
 
 std::string label_of(const Operation& operation, bool in_detail) {
-  constexpr auto kNames = std::to_array<std::string_view>(
-      {"kernel", "memcpy", "memset", "host", "graph", "empty", "wait", "record", "signal", "wait", "allocate", "free"});
+  constexpr auto kNames =
+      std::to_array<std::string_view>({"kernel", "memcpy", "memset", "host", "graph", "empty", "wait", "record",
+                                       "signal", "wait", "allocate", "free", "memory operations", "conditional"});
   std::string label(kNames.at(operation.type));
   if (const auto* launch = std::get_if<Launch>(&operation.work)) {
     const auto shape = [](const Dim3& size) { return fmt::format("({}, {}, {})", size.x, size.y, size.z); };
@@ -66,8 +67,8 @@ std::string dot_text(const Graph& graph, bool in_detail) {
   for (const Node& node : graph.nodes()) {
     text += fmt::format("  n{} [label=\"{}\"];\n", node.id, label_of(node.operation, in_detail));
     for (const Edge& edge : node.dependencies) text += fmt::format("  n{} -> n{};\n", edge.node->id, node.id);
-    if (node.operation.child == nullptr) continue;
-    text += fmt::format("  subgraph cluster_{} {{\n{}  }}\n", node.id, dot_text(*node.operation.child, in_detail));
+    for (const std::shared_ptr<Graph>& child : node.operation.children)
+      text += fmt::format("  subgraph cluster_{} {{\n{}  }}\n", child->id(), dot_text(*child, in_detail));
   }
   return text;
 }
@@ -83,7 +84,7 @@ cudaError_t cudaGraphCreate(cudaGraph_t* graph, unsigned flags) {
 
 cudaError_t cudaGraphClone(cudaGraph_t* clone, cudaGraph_t graph) {
   return call([&](Context& c) {
-    require(!Graph::of(graph).has_memory_nodes(), cudaErrorNotSupported);
+    require(!Graph::of(graph).is_unique(), cudaErrorNotSupported);
     c.state().graphs.adopt(clone, Graph::of(graph).clone());
   });
 }
@@ -92,6 +93,15 @@ cudaError_t cudaGraphDestroy(cudaGraph_t graph) {
   return call([&](Context& c) {
     require(c.state().graphs.contains(graph));
     c.state().graphs.remove(graph);
+  });
+}
+
+cudaError_t cudaGraphConditionalHandleCreate(cudaGraphConditionalHandle* handle, cudaGraph_t owner, unsigned value,
+                                             unsigned flags) {
+  return call([&](Context& c) {
+    Graph& graph = Graph::of(owner);
+    require(has_only(flags, cudaGraphCondAssignDefault));
+    graph.conditions.push_back(c.streams().device_work().conditions.add(handle, value, flags != 0, value, graph.id()));
   });
 }
 

@@ -5,7 +5,6 @@
 #include "frontend/cuda/api/entry.h"
 #include "frontend/cuda/launches.h"
 #include "frontend/cuda/rehearsal.h"
-#include "sim/gpu/occupancy.h"
 
 using namespace warpsim;
 using namespace warpsim::cuda;
@@ -22,19 +21,8 @@ struct KernelQuery {
 
   u32 most_shared() const { return max_dynamic_shared(config, kernel, *launch.program); }
 
-  u32 resident_blocks(s64 threads, size_t shared) {
-    require(threads > 0);
-    if (threads > config.sm.max_threads_per_block || shared > most_shared()) return 0;
-    launch.block = {static_cast<u32>(threads)};
-    launch.dynamic_shared_bytes = static_cast<u32>(shared);
-    return occupancy_of(config, launch).blocks;
-  }
-
-  u32 max_threads() {
-    u32 threads = config.sm.max_threads_per_block;
-    while (threads > kWarpSize && resident_blocks(threads, 0) == 0) threads -= kWarpSize;
-    const std::optional<Dim3>& bound = launch.program->kernel->max_threads;
-    return bound ? static_cast<u32>(std::min<u64>(threads, bound->volume())) : threads;
+  u32 resident_blocks(s64 threads, size_t shared) const {
+    return cuda::resident_blocks(config, launch, most_shared(), threads, shared);
   }
 
   const Config& config;
@@ -136,26 +124,8 @@ cudaError_t cudaFuncGetParamInfo(const void* function, size_t index, size_t* off
 
 cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* function) {
   return call([&](Context& c) {
-    KernelQuery query(c, function);
-    const Kernel& kernel = query.kernel;
-    const Program& program = *query.launch.program;
-    cudaFuncAttributes& out = at(attributes) = {};
-    out.sharedSizeBytes = program.static_shared_bytes;
-    out.constSizeBytes = kernel.library->constant_bytes();
-    out.localSizeBytes = program.functions.front().local_bytes + program.spill_bytes;
-    out.maxThreadsPerBlock = static_cast<int>(query.max_threads());
-    out.numRegs = static_cast<int>(program.registers);
-    out.ptxVersion = static_cast<int>(program.module->target);
-    out.binaryVersion = static_cast<int>(c.config().compute_capability);
-    out.maxDynamicSharedSizeBytes = static_cast<int>(query.most_shared());
-    out.preferredShmemCarveout = kernel.carve_out_percent ? static_cast<int>(*kernel.carve_out_percent) : -1;
-    out.clusterDimMustBeSet = program.kernel->explicit_cluster ? 1 : 0;
-    out.clusterSchedulingPolicyPreference = kernel.cluster_policy;
-    out.nonPortableClusterSizeAllowed = kernel.allows_large_clusters ? 1 : 0;
-    const Dim3 cluster = program.kernel->required_cluster.value_or(kernel.required_cluster);
-    out.requiredClusterWidth = static_cast<int>(cluster.x);
-    out.requiredClusterHeight = static_cast<int>(cluster.y);
-    out.requiredClusterDepth = static_cast<int>(cluster.z);
+    const KernelQuery query(c, function);
+    at(attributes) = attributes_of(query.config, query.kernel, query.launch);
   });
 }
 

@@ -35,6 +35,18 @@ bool* reuse_policy(Pool& pool, cudaMemPoolAttr attribute) {
   return is_within(index, std::ssize(pool.reuse_policies) - 1) ? &pool.reuse_policies.at(index) : nullptr;
 }
 
+// Only the device has a default pool and a current one here.
+template <class Body>
+cudaError_t with_pools_of(const cudaMemLocation* where, cudaMemAllocationType type, Body body) {
+  return call([&](Context& c) {
+    require_location(at(where), cudaErrorInvalidValue);
+    require(type != cudaMemAllocationTypeInvalid);
+    if (where->type != cudaMemLocationTypeDevice || type != cudaMemAllocationTypePinned)
+      throw Unsupported{"a default pool of managed memory or on the host"};
+    body(c.pools());
+  });
+}
+
 }  // namespace
 
 cudaError_t cudaMallocFromPoolAsync(void** pointer, size_t bytes, cudaMemPool_t pool, cudaStream_t stream) {
@@ -83,6 +95,18 @@ cudaError_t cudaDeviceSetMemPool(int device, cudaMemPool_t pool) {
     require_device(device);
     c.pools().make_current(pool);
   });
+}
+
+cudaError_t cudaMemGetDefaultMemPool(cudaMemPool_t* pool, cudaMemLocation* where, cudaMemAllocationType type) {
+  return with_pools_of(where, type, [&](const Pools& pools) { at(pool) = pools.default_pool(); });
+}
+
+cudaError_t cudaMemGetMemPool(cudaMemPool_t* pool, cudaMemLocation* where, cudaMemAllocationType type) {
+  return with_pools_of(where, type, [&](const Pools& pools) { at(pool) = pools.current(); });
+}
+
+cudaError_t cudaMemSetMemPool(cudaMemLocation* where, cudaMemAllocationType type, cudaMemPool_t pool) {
+  return with_pools_of(where, type, [&](Pools& pools) { pools.make_current(pool); });
 }
 
 cudaError_t cudaMemPoolCreate(cudaMemPool_t* pool, const cudaMemPoolProps* properties) {

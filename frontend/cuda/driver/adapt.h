@@ -33,6 +33,10 @@ To as(From from) {
   return reinterpret_cast<To>(from);
 }
 
+inline cudaMemLocation location_of(const CUmemLocation& where) {
+  return {static_cast<cudaMemLocationType>(where.type), where.id};
+}
+
 inline CUcontext handle_of(const DriverContext* context) { return as<CUcontext>(const_cast<DriverContext*>(context)); }
 
 }  // namespace warpsim::cuda

@@ -115,3 +115,12 @@ CUresult cuMemsetD2D16(CUdeviceptr to, size_t pitch, u16 value, size_t width, si
 CUresult cuMemsetD2D32(CUdeviceptr to, size_t pitch, u32 value, size_t width, size_t height) {
   return fill(to, pitch, value, width, height, {});
 }
+CUresult cuMemsetD2D8Async(CUdeviceptr to, size_t pitch, u8 value, size_t width, size_t height, CUstream stream) {
+  return fill(to, pitch, value, width, height, stream);
+}
+CUresult cuMemsetD2D16Async(CUdeviceptr to, size_t pitch, u16 value, size_t width, size_t height, CUstream stream) {
+  return fill(to, pitch, value, width, height, stream);
+}
+CUresult cuMemsetD2D32Async(CUdeviceptr to, size_t pitch, u32 value, size_t width, size_t height, CUstream stream) {
+  return fill(to, pitch, value, width, height, stream);
+}

@@ -3,8 +3,8 @@
 
 #include <cstdio>
 
-#include "frontend/cuda/api/errors.h"
 #include "frontend/cuda/driver/adapt.h"
+#include "frontend/cuda/errors.h"
 #include "frontend/cuda/properties.h"
 
 using namespace warpsim;

@@ -45,10 +45,6 @@ bool get_pointer_attribute(Context& c, const Region* region, u64 address, CUpoin
   return true;
 }
 
-cudaMemLocation location_of(const CUmemLocation& where) {
-  return {static_cast<cudaMemLocationType>(where.type), where.id};
-}
-
 }  // namespace
 
 CUresult cuMemAlloc(CUdeviceptr* address, size_t bytes) {
@@ -107,12 +103,31 @@ CUresult cuMemPoolGetAttribute(CUmemoryPool pool, CUmemPool_attribute attribute,
 CUresult cuMemPoolTrimTo(CUmemoryPool pool, size_t bytes_to_keep) {
   return result(cudaMemPoolTrimTo(pool, bytes_to_keep));
 }
+CUresult cuMemPoolSetAccess(CUmemoryPool pool, const CUmemAccessDesc* accesses, size_t count) {
+  return result(cudaMemPoolSetAccess(pool, as<const cudaMemAccessDesc*>(accesses), count));
+}
+CUresult cuMemPoolGetAccess(CUmemAccess_flags* flags, CUmemoryPool pool, CUmemLocation* where) {
+  return result(cudaMemPoolGetAccess(as<cudaMemAccessFlags*>(flags), pool, as<cudaMemLocation*>(where)));
+}
+extern "C" CUresult cuMemGetDefaultMemPool(CUmemoryPool* pool, CUmemLocation* where, CUmemAllocationType type) {
+  return result(cudaMemGetDefaultMemPool(pool, as<cudaMemLocation*>(where), static_cast<cudaMemAllocationType>(type)));
+}
+extern "C" CUresult cuMemGetMemPool(CUmemoryPool* pool, CUmemLocation* where, CUmemAllocationType type) {
+  return result(cudaMemGetMemPool(pool, as<cudaMemLocation*>(where), static_cast<cudaMemAllocationType>(type)));
+}
+extern "C" CUresult cuMemSetMemPool(CUmemLocation* where, CUmemAllocationType type, CUmemoryPool pool) {
+  return result(cudaMemSetMemPool(as<cudaMemLocation*>(where), static_cast<cudaMemAllocationType>(type), pool));
+}
 CUresult cuMemAllocFromPoolAsync(CUdeviceptr* address, size_t bytes, CUmemoryPool pool, CUstream stream) {
   return result(cudaMallocFromPoolAsync(as<void**>(address), bytes, pool, stream));
 }
 
 CUresult cuMemGetAddressRange(CUdeviceptr* base, size_t* bytes, CUdeviceptr address) {
   return drive([&](Context& c) {
+    if (const auto* mapping = c.virtual_memory().mapping_at(address)) {
+      offer(base, mapping->first);
+      return offer(bytes, mapping->second.piece->bytes);
+    }
     const Region* region = c.driver().memory().find(address);
     require(region != nullptr, cudaErrorSymbolNotFound);
     offer(base, region->address);

@@ -5,6 +5,7 @@ using namespace warpsim;
 using namespace warpsim::cuda;
 
 #undef cuEventElapsedTime
+#undef cuStreamUpdateCaptureDependencies
 
 extern "C" {
 
@@ -30,6 +31,11 @@ CUresult cuStreamGetAttribute(CUstream stream, CUstreamAttrID id, CUstreamAttrVa
 CUresult cuStreamSetAttribute(CUstream stream, CUstreamAttrID id, const CUstreamAttrValue* value) {
   return result(cudaStreamSetAttribute(stream, static_cast<cudaLaunchAttributeID>(id),
                                        as<const cudaLaunchAttributeValue*>(value)));
+}
+CUresult cuStreamCopyAttributes(CUstream to, CUstream from) { return result(cudaStreamCopyAttributes(to, from)); }
+CUresult cuStreamGetDevice(CUstream stream, CUdevice* device) { return result(cudaStreamGetDevice(stream, device)); }
+CUresult cuStreamAttachMemAsync(CUstream stream, CUdeviceptr address, size_t bytes, unsigned flags) {
+  return result(cudaStreamAttachMemAsync(stream, pointer_to(address), bytes, flags));
 }
 CUresult cuStreamSynchronize(CUstream stream) { return result(cudaStreamSynchronize(stream)); }
 CUresult cuStreamQuery(CUstream stream) { return result(cudaStreamQuery(stream)); }
@@ -61,12 +67,33 @@ CUresult cuEventElapsedTime(float* milliseconds, CUevent start, CUevent end) {
 CUresult cuStreamBeginCapture(CUstream stream, CUstreamCaptureMode mode) {
   return result(cudaStreamBeginCapture(stream, static_cast<cudaStreamCaptureMode>(mode)));
 }
+CUresult cuStreamBeginCaptureToGraph(CUstream stream, CUgraph graph, const CUgraphNode* after,
+                                     const CUgraphEdgeData* data, size_t count, CUstreamCaptureMode mode) {
+  return result(cudaStreamBeginCaptureToGraph(stream, graph, after, as<const cudaGraphEdgeData*>(data), count,
+                                              static_cast<cudaStreamCaptureMode>(mode)));
+}
 CUresult cuStreamEndCapture(CUstream stream, CUgraph* graph) { return result(cudaStreamEndCapture(stream, graph)); }
 CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode* mode) {
   return result(cudaThreadExchangeStreamCaptureMode(as<cudaStreamCaptureMode*>(mode)));
 }
 CUresult cuStreamIsCapturing(CUstream stream, CUstreamCaptureStatus* status) {
   return result(cudaStreamIsCapturing(stream, as<cudaStreamCaptureStatus*>(status)));
+}
+CUresult cuStreamGetCaptureInfo_v3(CUstream stream, CUstreamCaptureStatus* status, cuuint64_t* id, CUgraph* graph,
+                                   const CUgraphNode** frontier, const CUgraphEdgeData** data, size_t* count) {
+  return result(get_capture_info(stream, as<cudaStreamCaptureStatus*>(status), as<unsigned long long*>(id), graph,
+                                 frontier, as<const cudaGraphEdgeData**>(data), count));
+}
+CUresult cuStreamGetCaptureInfo_v2(CUstream stream, CUstreamCaptureStatus* status, cuuint64_t* id, CUgraph* graph,
+                                   const CUgraphNode** frontier, size_t* count) {
+  return cuStreamGetCaptureInfo_v3(stream, status, id, graph, frontier, nullptr, count);
+}
+CUresult cuStreamUpdateCaptureDependencies_v2(CUstream stream, CUgraphNode* nodes, const CUgraphEdgeData* data,
+                                              size_t count, unsigned flags) {
+  return result(update_capture(stream, nodes, as<const cudaGraphEdgeData*>(data), count, flags));
+}
+CUresult cuStreamUpdateCaptureDependencies(CUstream stream, CUgraphNode* nodes, size_t count, unsigned flags) {
+  return cuStreamUpdateCaptureDependencies_v2(stream, nodes, nullptr, count, flags);
 }
 
 }  // extern "C"

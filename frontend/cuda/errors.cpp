@@ -1,4 +1,4 @@
-#include "frontend/cuda/api/errors.h"
+#include "frontend/cuda/errors.h"
 
 #include <driver_types.h>
 
@@ -18,6 +18,8 @@ const char* error_meaning(int code) {
     case cudaErrorInvalidMemcpyDirection: return "invalid copy direction for memcpy";
     case cudaErrorInvalidFilterSetting: return "linear filtering not supported for non-float type";
     case cudaErrorMissingConfiguration: return "__global__ function call is not configured";
+    case cudaErrorLaunchPendingCountExceeded:
+      return "launch failed because launch would exceed cudaLimitDevRuntimePendingLaunchCount";
     case cudaErrorInvalidDeviceFunction: return "invalid device function";
     case cudaErrorNoDevice: return "no CUDA-capable device is detected";
     case cudaErrorInvalidDevice: return "invalid device ordinal";
