@@ -1,5 +1,7 @@
 #include "frontend/cuda/stand_ins.h"
 
+#include <fmt/core.h>
+
 #include <filesystem>
 
 #include "frontend/cuda/launches.h"
@@ -20,6 +22,11 @@ Library& stand_in_module(Context& context, const std::string& name) {
   if (module.library != nullptr) return *module.library;
   const std::string path = std::filesystem::path(library_path()).parent_path() / "warpsim/stand_ins" / (name + ".ptx");
   module.ptx = read_file(path, kMaxTextFileBytes);
+  // nvcc compiles for nothing older than this, but the kernels that planners choose for older GPUs need no more.
+  constexpr std::string_view kOldestTarget = ".target sm_75";
+  if (const size_t at = module.ptx.find(kOldestTarget);
+      at != std::string::npos && context.config().compute_capability < 75)
+    module.ptx.replace(at, kOldestTarget.size(), fmt::format(".target sm_{}", context.config().compute_capability));
   void* handle = nullptr;
   module.library = &context.libraries.add(&handle, Library(module.ptx.c_str(), path));
   return *module.library;

@@ -16,7 +16,7 @@ foreach(source IN LISTS kernel_sources)
     set(architecture ${CMAKE_MATCH_1})
   endif()
   add_custom_command(OUTPUT ${folder}/${name}.ptx DEPENDS ${source} DEPFILE ${name}.d
-    COMMAND ${NVCC} -ptx -std=c++20 -arch=compute_${architecture} -I${PROJECT_SOURCE_DIR} -MD -MF ${name}.d ${source}
+    COMMAND ${NVCC} -ptx -std=c++20 --expt-relaxed-constexpr -arch=compute_${architecture} -I${PROJECT_SOURCE_DIR} -MD -MF ${name}.d ${source}
       -o ${folder}/${name}.ptx)
   list(APPEND modules ${folder}/${name}.ptx)
 endforeach()

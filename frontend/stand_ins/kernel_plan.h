@@ -8,6 +8,9 @@
 
 namespace warpsim {
 
+// For an operand that is the closed code's own, and so in no allocation of the program's.
+constexpr u64 kWorkspaceAddress = u64{1} << 56U;
+
 struct KernelPlan {
   std::string module;  // "gemv" for kernels/gemv.cu
   std::string kernel;  // its extern "C" name

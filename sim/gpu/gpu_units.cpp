@@ -74,18 +74,19 @@ std::optional<u64> GpuUnits::lines_touched_since(LineNumber line) const {
 
 // A partition keeps copies of what it reads from the others. So all of a stream stays only while it fits with those,
 // and none once it outgrows L2 by itself.
-double GpuUnits::share_in_l2(u64 address, u64 bytes, u64 others) const {
-  const std::optional<LineRange> lines = lines_of(address, bytes);
-  if (!lines) return 0;
+double GpuUnits::share_kept_in_l2(u64 distance) const {
   const auto size = static_cast<double>(config.l2.size.count);
   const double roomy = size / (2 - 1.0 / config.l2.partitions);
+  return std::clamp((size - static_cast<double>(distance)) / std::max(size - roomy, 1.0), 0.0, 1.0);
+}
+
+double GpuUnits::share_in_l2(u64 address, u64 bytes, u64 others) const {
+  const std::optional<LineRange> lines = lines_of(address, bytes);
   double share = 0;
-  for (u64 probe = 0; probe < kProbes; ++probe) {
+  for (u64 probe = 0; lines && probe < kProbes; ++probe) {
     const auto line = static_cast<LineNumber>(lines->first + lines->count * (2 * probe + 1) / (2 * kProbes));
-    const std::optional<u64> touched = lines_touched_since(line);
-    if (!touched) continue;
-    const auto distance = static_cast<double>(std::max(*touched * kLineBytes, bytes) + others);
-    share += std::clamp((size - distance) / std::max(size - roomy, 1.0), 0.0, 1.0) / kProbes;
+    if (const std::optional<u64> touched = lines_touched_since(line))
+      share += share_kept_in_l2(std::max(*touched * kLineBytes, bytes) + others) / kProbes;
   }
   return share;
 }

@@ -29,6 +29,8 @@ class GpuUnits {
   void renew_in_l2(u64 address, u64 bytes);
   // How much of these bytes a launch would find in L2, if it touches `others` bytes before it gets to them.
   double share_in_l2(u64 address, u64 bytes, u64 others) const;
+  // The same for bytes that were last touched so many bytes ago.
+  double share_kept_in_l2(u64 distance) const;
   // Empties L2, unless a timed launch is using it.
   void flush_l2();
 

@@ -41,7 +41,11 @@ void StandInRunner::find_time(const StandIn& stand_in) {
   warmth.reserve(stand_in.operands.size());
   for (const StandIn::Operand& operand : stand_in.operands) {
     // The operands are read side by side, so half of the others come before the middle of this one.
-    const double share = gpu_.share_in_l2(operand.address, operand.bytes, (bytes - operand.bytes) / 2);
+    const u64 others = (bytes - operand.bytes) / 2;
+    // What lies in no allocation is a workspace, which one kernel of a call has just written for the next.
+    const double share = gpu_.world.memory.find(operand.address) != nullptr
+                             ? gpu_.share_in_l2(operand.address, operand.bytes, others)
+                             : gpu_.share_kept_in_l2(operand.bytes + others);
     warmth.push_back(static_cast<StandInBench::Warmth>(std::lround(share * StandInBench::kAllWarm)));
   }
   timed_ = gpu_.bench.time(grid_.launch, warmth, gpu_.world.memory);

@@ -1,0 +1,336 @@
+// Products whose blocks copy tiles into a ring of stages in shared memory, and multiply from there with mma or with
+// plain multiply-adds. Only time is wanted of them, so a tile lies in shared memory in the order in which it was
+// copied: that has no bank conflicts, just as a swizzled layout has none.
+#pragma once
+
+#include "frontend/stand_ins/kernels/product_common.cuh"
+#include "frontend/stand_ins/kernels/product_tiles.h"
+
+namespace warpsim::product {
+
+// A Math multiplies a warp's kRows by kColumns, by kDepthBytes along k. Its Fragments are the operands of that.
+
+template <int kRows, int kColumns, class Element, int kStoredBytes>
+struct PlainMath {
+  static constexpr int kElementBytes = kStoredBytes, kDepthBytes = kStoredBytes, kBytes = sizeof(Element);
+  static constexpr int kLaneRows = kRows >= kColumns ? kRows / 8 : kRows / 4,
+                       kLaneColumns = kRows * kColumns / 32 / kLaneRows;
+  static constexpr int kSumWords = kLaneRows * kLaneColumns * kBytes / 4;
+
+  struct Fragments {
+    Packet<16> a[kLaneRows * kBytes / 16];
+    Packet<16> b[kLaneColumns * kBytes / 16];
+
+    // Lanes of one row, or of one column, read the same values.
+    __device__ void load(uint32_t stage, uint32_t lane) {
+#pragma unroll
+      for (int i = 0; i < kLaneRows * kBytes / 16; ++i) a[i].load_shared(stage + lane / 2 % 8 * 16 + 128 * i);
+#pragma unroll
+      for (int i = 0; i < kLaneColumns * kBytes / 16; ++i)
+        b[i].load_shared(stage + (lane / 16 * 2 + lane % 2) * 16 + 64 * i);
+    }
+  };
+
+  __device__ static void multiply(uint32_t (&words)[kSumWords], const Fragments& f) {
+    auto* sums = reinterpret_cast<Element*>(words);
+    const auto *a = reinterpret_cast<const Element*>(f.a), *b = reinterpret_cast<const Element*>(f.b);
+    // Back and forth, so that each multiply-add has an operand of the one before.
+#pragma unroll
+    for (int i = 0; i < kLaneRows * kLaneColumns; ++i) {
+      const int row = i / kLaneColumns, column = row % 2 == 0 ? i % kLaneColumns : kLaneColumns - 1 - i % kLaneColumns;
+      sums[row * kLaneColumns + column] = fma(a[row], b[column], sums[row * kLaneColumns + column]);
+    }
+  }
+};
+
+// `Mma::run` adds to 16 rows by 16 columns, from four words of each operand.
+template <int kRows, int kColumns, class Mma>
+struct TensorMath {
+  static constexpr int kElementBytes = Mma::kElementBytes, kDepthBytes = 32;
+  static constexpr int kTileWords = kElementBytes == 8 ? 8 : 4, kSumWords = kRows / 16 * kColumns / 8 * kTileWords;
+
+  struct Fragments {
+    Packet<16> a[kRows / 16];
+    Packet<16> b[kColumns / 16];
+
+    __device__ void load(uint32_t stage, uint32_t lane) {
+#pragma unroll
+      for (Packet<16>& rows : a) load_matrices(rows, stage + 16 * lane);
+#pragma unroll
+      for (Packet<16>& columns : b) load_matrices(columns, stage + 16 * lane);
+    }
+  };
+
+  __device__ static void load_matrices(Packet<16>& to, uint32_t address) {
+    if constexpr (!Mma::kHasLdmatrix) return to.load_shared(address);
+    asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"
+                 : "=r"(to.w[0]), "=r"(to.w[1]), "=r"(to.w[2]), "=r"(to.w[3])
+                 : "r"(address));
+  }
+
+  __device__ static void multiply(uint32_t (&sums)[kSumWords], const Fragments& f) {
+#pragma unroll
+    for (int row = 0; row < kRows / 16; ++row) {
+#pragma unroll
+      for (int column = 0; column < kColumns / 16; ++column)
+        Mma::run(&sums[(row * kColumns / 8 + 2 * column) * kTileWords], f.a[row].w, f.b[column].w);
+    }
+  }
+};
+
+template <int kRows, int kColumns>
+using fma_f16 = PlainMath<kRows, kColumns, float, 2>;
+template <int kRows, int kColumns>
+using fma_f32 = PlainMath<kRows, kColumns, float, 4>;
+template <int kRows, int kColumns>
+using fma_f64 = PlainMath<kRows, kColumns, double, 8>;
+
+// Names a TensorMath, given the body of its Mma::run.
+#define WARPSIM_TENSOR_MATH(name, element_bytes, has_ldmatrix, ...)                               \
+  struct name##_tile {                                                                            \
+    static constexpr int kElementBytes = element_bytes;                                           \
+    static constexpr bool kHasLdmatrix = has_ldmatrix;                                            \
+    __device__ static void run(uint32_t* d, const uint32_t* a, const uint32_t* b) { __VA_ARGS__ } \
+  };                                                                                              \
+  template <int kRows, int kColumns>                                                              \
+  using name = TensorMath<kRows, kColumns, name##_tile>
+
+// Two words, as the double that they hold.
+__device__ inline double& as_double(uint32_t* words) { return *reinterpret_cast<double*>(words); }
+__device__ inline double as_double(const uint32_t* words) { return *reinterpret_cast<const double*>(words); }
+
+// One thread's part in copying an operand's tile of kExtent by kStepBytes, in packets of kBytes.
+template <int kExtent, int kStepBytes, int kElementBytes, int kBytes, int kThreads>
+class TileCopy {
+ public:
+  static constexpr int kTileBytes = kExtent * kStepBytes, kPackets = kTileBytes / kBytes / kThreads;
+  static_assert(kPackets * kBytes * kThreads == kTileBytes);
+
+  __device__ TileCopy(const Matrix& from, uint32_t matrix, uint32_t tile, uint32_t first_step) {
+    constexpr uint32_t kStepElements = kStepBytes / kElementBytes, kExtentBytes = kExtent * kElementBytes;
+    constexpr uint32_t kAlongK = kStepBytes / kBytes, kAcrossK = kExtentBytes / kBytes;
+    static_assert(kAlongK <= kThreads && kAcrossK <= kThreads);
+    const bool along_k = from.lines_run_along_k;
+    byte_step_ = along_k ? kStepBytes : 0;
+    line_step_ = along_k ? 0 : kStepElements;
+    lines_between_ = along_k ? kThreads / kAlongK : kThreads / kAcrossK;
+    const uint32_t byte = along_k ? first_step * kStepBytes + threadIdx.x % kAlongK * kBytes
+                                  : tile * kExtentBytes + threadIdx.x % kAcrossK * kBytes;
+    const uint32_t line =
+        along_k ? tile * kExtent + threadIdx.x / kAlongK : first_step * kStepElements + threadIdx.x / kAcrossK;
+    bytes_left_ = from.line_bytes - byte;
+    lines_left_ = from.lines - line;
+    address_ = from.address + matrix * from.batch_pitch + line * from.pitch + byte;
+    between_ = lines_between_ * from.pitch;
+    step_ = byte_step_ + line_step_ * from.pitch;
+  }
+
+  __device__ void copy_async(uint32_t to, bool is_wanted) {
+    const int lines = is_wanted && bytes_left_ > 0 ? lines_left_ : 0;
+    uint64_t from = address_;
+#pragma unroll
+    for (int i = 0; i < kPackets; ++i, from += between_) {
+      asm volatile(
+          "{.reg .pred inside; setp.lt.s32 inside, %2, %3; @inside cp.async.c%5.shared.global [%0], [%1], %4;}" ::"r"(
+              to + (threadIdx.x + i * kThreads) * kBytes),
+          "l"(from), "r"(i * lines_between_), "r"(lines), "n"(kBytes), "C"(kLevel));
+    }
+    advance();
+  }
+
+  // Without cp.async, or with packets too small for it, a tile passes through registers.
+  __device__ void load(bool is_wanted) {
+    const int lines = is_wanted && bytes_left_ > 0 ? lines_left_ : 0;
+    uint64_t from = address_;
+#pragma unroll
+    for (int i = 0; i < kPackets; ++i, from += between_) {
+      packets_[i] = {};
+      if (i * lines_between_ < lines) packets_[i].load(from);
+    }
+    advance();
+  }
+  __device__ void store(uint32_t to) const {
+#pragma unroll
+    for (int i = 0; i < kPackets; ++i) packets_[i].store_shared(to + (threadIdx.x + i * kThreads) * kBytes / 4 * 4);
+  }
+
+ private:
+  static constexpr char kLevel[] = {kBytes == 16 ? 'g' : 'a', 0};
+
+  __device__ void advance() {
+    address_ += step_;
+    bytes_left_ -= byte_step_;
+    lines_left_ -= line_step_;
+  }
+
+  uint64_t address_;
+  uint64_t between_;
+  uint64_t step_;
+  int lines_between_;
+  int byte_step_;
+  int line_step_;
+  int bytes_left_;
+  int lines_left_;
+  Packet<kBytes> packets_[kPackets];
+};
+
+// Stores a tile of D from shared memory, with neighbouring threads at neighbouring addresses.
+template <int kBytes>
+__device__ void store_tile(const Tiled& p, const Tile& tile, uint32_t rows, uint32_t columns, uint32_t threads) {
+  constexpr int kAtOnce = 4;
+  const uint32_t along = rows * p.d_element_bytes / kBytes, along_log2 = 31 - __clz(along);
+  const uint64_t corner = p.d.address + tile.result * p.d.batch_pitch;
+#pragma unroll 1
+  for (uint32_t first = threadIdx.x; first < along * columns; first += kAtOnce * threads) {
+    Packet<kBytes> sums[kAtOnce], others[kAtOnce] = {};
+    uint64_t to[kAtOnce];
+    bool inside[kAtOnce];
+#pragma unroll
+    for (int i = 0; i < kAtOnce; ++i) {
+      const uint32_t index = first + i * threads, column = index >> along_log2;
+      const uint32_t byte = (tile.row * along + (index & (along - 1))) * kBytes, line = tile.column * columns + column;
+      inside[i] = column < columns && line < p.d.lines && byte < p.d.line_bytes;
+      to[i] = corner + line * p.d.pitch + byte;
+      sums[i].load_shared(shared_base() + (threadIdx.x + i % 2 * threads) * (kBytes < 4 ? 4 : kBytes));
+      if (inside[i] && p.epilogue.reads_c) others[i].load(to[i]);
+    }
+#pragma unroll
+    for (int i = 0; i < kAtOnce; ++i) {
+#pragma unroll
+      for (int word = 0; word < (kBytes + 3) / 4; ++word)
+        sums[i].w[word] = __float_as_uint(__uint_as_float(sums[i].w[word]) + __uint_as_float(others[i].w[word]));
+      if (inside[i]) sums[i].store(to[i]);
+      if (inside[i] && p.epilogue.has_auxiliary) sums[i].store(to[i]);
+    }
+  }
+}
+
+template <class Math, int kRows, int kColumns, int kWarps, int kStepBytes, int kCopyBytes, int kStages>
+class TiledProduct {
+ public:
+  __device__ explicit TiledProduct(const Tiled& p)
+      : p_(p),
+        tile_(p.order, blockIdx.x),
+        a_(p.left, tile_.matrix, tile_.row, tile_.slice * p.steps_between_slices),
+        b_(p.right, tile_.matrix, tile_.column, tile_.slice * p.steps_between_slices) {}
+
+  __device__ void run() {
+    kIsAsync ? multiply_from_ring() : multiply_through_registers();
+    finish();
+  }
+
+ private:
+  static constexpr int kThreads = 32 * kWarps, kParts = kStepBytes / Math::kDepthBytes;
+  static constexpr bool kIsAsync = kStages > 2;
+  static constexpr int kStageBytes = (kRows + kColumns) * kStepBytes;
+  template <int kExtent>
+  using Copy = TileCopy<kExtent, kStepBytes, Math::kElementBytes, kCopyBytes, kThreads>;
+
+  __device__ uint32_t next_stage(uint32_t stage) const {
+    return stage + kStageBytes == shared_base() + kStages * kStageBytes ? shared_base() : stage + kStageBytes;
+  }
+
+  __device__ void copy_step(uint32_t& stage, bool is_wanted) {
+    if constexpr (kIsAsync) {
+      a_.copy_async(stage, is_wanted);
+      b_.copy_async(stage + kRows * kStepBytes, is_wanted);
+      asm volatile("cp.async.commit_group;");
+      stage = next_stage(stage);
+    }
+  }
+
+  // The oldest copy that is still in flight is that of the next step.
+  __device__ void await_next_step() const {
+    if constexpr (kIsAsync) asm volatile("cp.async.wait_group %0;" ::"n"(kStages - 2));
+    __syncthreads();
+  }
+
+  // Each part's fragments are loaded while the part before is multiplied.
+  template <class Begin, class End>
+  __device__ void multiply(Begin begin_step, End end_step) {
+    typename Math::Fragments fragments[2];
+    uint32_t stage = shared_base();
+    fragments[0].load(stage, threadIdx.x % 32);
+#pragma unroll 1
+    for (uint32_t step = 0; step < p_.steps; ++step) {
+#pragma unroll
+      for (int part = 0; part < kParts; ++part) {
+        if (part == kParts - 1) {
+          end_step();
+          stage = next_stage(stage);
+        }
+        fragments[(part + 1) % 2].load(stage, threadIdx.x % 32);
+        if (part == 0) begin_step(step);
+        Math::multiply(sums_, fragments[part % 2]);
+      }
+    }
+  }
+
+  __device__ void multiply_from_ring() {
+    uint32_t filling = shared_base();
+#pragma unroll
+    for (uint32_t step = 0; step + 1 < kStages; ++step) copy_step(filling, step < p_.steps);
+    await_next_step();
+    multiply([&](uint32_t step) { copy_step(filling, step + kStages <= p_.steps); }, [&] { await_next_step(); });
+  }
+
+  __device__ void multiply_through_registers() {
+    uint32_t filling = shared_base();
+    const auto load = [&](bool is_wanted) {
+      a_.load(is_wanted);
+      b_.load(is_wanted);
+    };
+    const auto store = [&] {
+      a_.store(filling);
+      b_.store(filling + kRows * kStepBytes);
+      filling = next_stage(filling);
+      __syncthreads();
+    };
+    load(true);
+    store();
+    multiply([&](uint32_t step) { load(step + 1 < p_.steps); }, store);
+  }
+
+  // The sums go through shared memory, to be stored in whole lines.
+  __device__ void finish() {
+    Packet<4> bias{};
+    if (p_.epilogue.adds_bias) bias.load(p_.bias + 4 * (threadIdx.x % 32));
+    __syncthreads();
+#pragma unroll
+    for (uint32_t& sum : sums_) sum = __float_as_uint(fmaf(__uint_as_float(sum), p_.steps, __uint_as_float(bias.w[0])));
+    if (p_.epilogue.has_gelu) {
+#pragma unroll
+      for (uint32_t& sum : sums_) sum = __float_as_uint(gelu(__uint_as_float(sum)));
+    }
+#pragma unroll
+    for (int i = 0; i < Math::kSumWords; i += 2)
+      Packet<8>{sums_[i], sums_[i + 1]}.store_shared(shared_base() + 8 * threadIdx.x);
+    __syncthreads();
+    Tile tile = tile_;
+    if (p_.d_is_transposed) tile.row = tile_.column, tile.column = tile_.row;
+    const uint32_t rows = p_.d_is_transposed ? kColumns : kRows, columns = p_.d_is_transposed ? kRows : kColumns;
+    if (p_.d_access_bytes == 16) return store_tile<16>(p_, tile, rows, columns, kThreads);
+    if (p_.d_access_bytes == 8) return store_tile<8>(p_, tile, rows, columns, kThreads);
+    if (p_.d_access_bytes == 4) return store_tile<4>(p_, tile, rows, columns, kThreads);
+    return p_.d_access_bytes == 2 ? store_tile<2>(p_, tile, rows, columns, kThreads)
+                                  : store_tile<1>(p_, tile, rows, columns, kThreads);
+  }
+
+  const Tiled& p_;
+  const Tile tile_;
+  Copy<kRows> a_;
+  Copy<kColumns> b_;
+  alignas(8) uint32_t sums_[Math::kSumWords] = {};
+};
+
+// A module names each of its kinds of math as a template of the warp's rows and columns, and lists its kernels with
+// this.
+#define WARPSIM_TILED_KERNEL(math, rows, columns, warp_rows, warp_columns, step_bytes, copy_bytes, stages)        \
+  extern "C" __global__ void __launch_bounds__((rows) / (warp_rows) * (columns) / (warp_columns) * 32)            \
+      gemm_##math##_##rows##x##columns##_align##copy_bytes(const __grid_constant__ Tiled p) {                     \
+    TiledProduct<math<warp_rows, warp_columns>, rows, columns, (rows) / (warp_rows) * (columns) / (warp_columns), \
+                 step_bytes, copy_bytes, stages>(p)                                                               \
+        .run();                                                                                                   \
+  }
+
+}  // namespace warpsim::product

@@ -1,0 +1,370 @@
+// arch: 90a
+// Products on Hopper's warpgroup tensor cores. One thread feeds a ring of stages by TMA, and two warpgroups multiply
+// from it. Blocks stay for the whole product, so one tile's loads overlap the stores of the tile before.
+#include <utility>
+
+#include "frontend/stand_ins/kernels/product_common.cuh"
+#include "frontend/stand_ins/kernels/product_tiles.h"
+
+namespace warpsim::product {
+namespace {
+
+constexpr uint32_t kGroupThreads = 128;
+constexpr uint32_t kBarrierBytes = 2 * 8 * kMostStages;  // at the start of shared memory
+constexpr uint32_t kTurnBarrier = 1;                     // named barriers, one for each group
+constexpr uint32_t kStoreBarrier = 3;
+
+// The sums are PTX registers sum0, sum1 and so on, as an asm statement cannot take a list whose length varies.
+struct SumList {
+  char letters[1024] = {};
+  int length = 0;
+
+  constexpr SumList(int first, int count) {
+    for (int sum = first; sum < first + count; ++sum) {
+      if (sum != first) letters[length++] = ',';
+      for (const char letter : {'s', 'u', 'm'}) letters[length++] = letter;
+      for (int place = sum >= 100 ? 100 : sum >= 10 ? 10 : 1; place != 0; place /= 10)
+        letters[length++] = '0' + sum / place % 10;
+    }
+  }
+};
+
+// The same as an array of just its length, which is how asm takes text.
+template <int kFirst, int kCount, class = std::make_index_sequence<SumList(kFirst, kCount).length>>
+struct SumText;
+template <int kFirst, int kCount, size_t... kIndex>
+struct SumText<kFirst, kCount, std::index_sequence<kIndex...>> {
+  static constexpr SumList kList{kFirst, kCount};
+  static constexpr char kLetters[] = {kList.letters[kIndex]..., 0};
+};
+
+template <int kCount, class Body>
+__device__ void unrolled(Body body) {
+  [&]<int... kIndex>(std::integer_sequence<int, kIndex...>) {
+    (body.template operator()<kIndex>(), ...);
+  }(std::make_integer_sequence<int, kCount>());
+}
+
+template <WarpgroupMath kMath, int kFirstSum, int kColumns>
+__device__ void wgmma(uint64_t left, uint64_t right, uint32_t keeps_sums) {
+  using Sums = SumText<kFirstSum, kColumns / 2>;
+#define WARPSIM_WGMMA(types, tail)                                                                  \
+  asm volatile(                                                                                     \
+      "{.reg .pred keeps; setp.ne.u32 keeps, %4, 0;\n"                                              \
+      "wgmma.mma_async.sync.aligned.m64n%0" types " {%1}, %2, %3, keeps" tail ";}" ::"n"(kColumns), \
+      "C"(Sums::kLetters), "l"(left), "l"(right), "r"(keeps_sums))
+  if constexpr (kMath == WarpgroupMath::f16) WARPSIM_WGMMA("k16.f32.f16.f16", ", 1, 1, 0, 0");
+  if constexpr (kMath == WarpgroupMath::bf16) WARPSIM_WGMMA("k16.f32.bf16.bf16", ", 1, 1, 0, 0");
+  if constexpr (kMath == WarpgroupMath::tf32) WARPSIM_WGMMA("k8.f32.tf32.tf32", ", 1, 1");
+  if constexpr (kMath == WarpgroupMath::f8) WARPSIM_WGMMA("k32.f32.e4m3.e4m3", ", 1, 1");
+  if constexpr (kMath == WarpgroupMath::i8) WARPSIM_WGMMA("k32.s32.s8.s8", "");
+#undef WARPSIM_WGMMA
+}
+
+// Rows of 128 bytes, swizzled.
+__device__ uint64_t descriptor(uint32_t address) { return address >> 4 | 1ULL << 16 | 64ULL << 32 | 1ULL << 62; }
+
+__device__ void sync_at(uint32_t barrier, uint32_t threads) {
+  asm volatile("bar.sync %0, %1;" ::"r"(barrier), "r"(threads));
+}
+
+// A place in the ring. A stage has one mbarrier that says that it is full, and one that says that it is empty.
+class Ring {
+ public:
+  __device__ explicit Ring(const Warpgroup& p)
+      : stages_(p.stages), stage_bytes_((p.left.extent + p.right.extent) * kWarpgroupStepBytes) {}
+
+  __device__ uint32_t stage_bytes() const { return stage_bytes_; }
+  __device__ uint32_t tile() const { return shared_base() + kBarrierBytes + stage_ * stage_bytes_; }
+  __device__ uint32_t end() const { return shared_base() + kBarrierBytes + stages_ * stage_bytes_; }
+  __device__ uint32_t full() const { return shared_base() + 16 * stage_; }
+  __device__ uint32_t empty() const { return full() + 8; }
+  __device__ void await_full() const { await(full(), phase_); }
+  __device__ void await_empty() const { await(empty(), phase_ ^ 1); }
+
+  __device__ void advance() {
+    const bool wraps = ++stage_ == stages_;
+    stage_ = wraps ? 0 : stage_;
+    phase_ ^= wraps ? 1 : 0;
+  }
+  __device__ void skip(uint32_t steps) {
+    phase_ ^= (stage_ + steps) / stages_ & 1;
+    stage_ = (stage_ + steps) % stages_;
+  }
+
+ private:
+  __device__ static void await(uint32_t barrier, uint32_t phase) {
+    asm volatile(
+        "{.reg .pred done; again: mbarrier.try_wait.parity.shared::cta.b64 done, [%0], %1; @!done bra again;}" ::"r"(
+            barrier),
+        "r"(phase));
+  }
+
+  uint32_t stages_;
+  uint32_t stage_bytes_;
+  uint32_t stage_ = 0;
+  uint32_t phase_ = 0;
+};
+
+// A block's place in its cluster, whose ranks run down the columns.
+struct Place {
+  uint32_t blocks;
+  uint32_t row;
+  uint32_t column;
+  uint32_t row_ranks;  // a bit for each block that has the same left tile
+  uint32_t column_ranks;
+  uint32_t first_tile;
+  uint32_t tile_stride;
+
+  __device__ explicit Place(const Warpgroup& p) : blocks(p.cluster_rows * p.cluster_columns) {
+    const uint32_t rank = blockIdx.x & (blocks - 1), log2_blocks = blocks >> 1;  // of 1, 2 or 4
+    row = rank & (p.cluster_rows - 1);
+    column = rank >> (p.cluster_rows >> 1);
+    column_ranks = ((1 << p.cluster_rows) - 1) << (rank - row);
+    row_ranks = (p.cluster_rows == 1 ? (1 << blocks) - 1 : 5 & ((1 << blocks) - 1)) << row;
+    row_ranks = p.cluster_columns == 1 ? 1 << rank : row_ranks;
+    first_tile = blockIdx.x >> log2_blocks;
+    tile_stride = gridDim.x >> log2_blocks;
+  }
+};
+
+// This block's share of one operand's tile.
+class Share {
+ public:
+  __device__ Share(const SharedOperand& operand, const void* map, uint32_t tile, uint32_t sharer, uint32_t ranks,
+                   uint32_t first_step, uint32_t step_elements, uint32_t matrix)
+      : operand_(operand), map_(map), ranks_(ranks), matrix_(matrix) {
+    const bool along_k = operand.lines_run_along_k;
+    offset_ = sharer * operand.boxes * operand.box_bytes;
+    along_ = (along_k ? first_step : tile) * operand.line_words;
+    line_ = sharer * operand.boxes * operand.box_lines + (along_k ? tile * operand.extent : first_step * step_elements);
+    along_step_ = along_k ? operand.line_words : 0;
+    line_step_ = along_k ? 0 : step_elements;
+  }
+
+  __device__ void fetch(uint32_t tile, uint32_t barrier) {
+#pragma unroll 1
+    for (uint32_t box = 0; box < operand_.boxes; ++box) {
+      asm volatile(
+          "cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster"
+          " [%0], [%1, {%2, %3, %4}], [%5], %6;" ::"r"(tile + offset_ + box * operand_.box_bytes),
+          "l"(map_), "r"(along_), "r"(line_ + box * operand_.box_lines), "r"(matrix_), "r"(barrier), "h"(ranks_));
+    }
+    along_ += along_step_;
+    line_ += line_step_;
+  }
+
+ private:
+  const SharedOperand& operand_;
+  const void* map_;
+  uint16_t ranks_;
+  uint32_t matrix_;
+  uint32_t offset_;
+  uint32_t along_;
+  uint32_t line_;
+  uint32_t along_step_;
+  uint32_t line_step_;
+};
+
+__device__ void feed(const Warpgroup& p, const Place& place) {
+  Ring ring(p);
+  for (uint32_t index = place.first_tile; index < p.tiles; index += place.tile_stride) {
+    const Tile tile(p.order, index);
+    const uint32_t first_step = tile.slice * p.steps_between_slices;
+    Share left(p.left, p.left_map, tile.row * p.cluster_rows + place.row, place.column, place.row_ranks, first_step,
+               p.step_elements, tile.matrix);
+    Share right(p.right, p.right_map, tile.column * p.cluster_columns + place.column, place.row, place.column_ranks,
+                first_step, p.step_elements, tile.matrix);
+#pragma unroll 1
+    for (uint32_t step = 0; step < p.steps; ++step, ring.advance()) {
+      ring.await_empty();
+      asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(ring.full()),
+                   "r"(ring.stage_bytes()));
+      left.fetch(ring.tile(), ring.full());
+      right.fetch(ring.tile() + p.left.extent * kWarpgroupStepBytes, ring.full());
+    }
+  }
+}
+
+// A warpgroup that multiplies kStrips strips of 64 rows by kColumns columns.
+template <int kStrips, int kColumns>
+class Multiplier {
+ public:
+  __device__ Multiplier(const Warpgroup& p, const Place& place, uint32_t group)
+      : p_(p), place_(place), group_(group), ring_(p) {
+    // A thread for each block that has written to this one's stages tells it when they are empty.
+    tells_ = lane_ < place.blocks && ((place.row_ranks | place.column_ranks) >> lane_ & 1) != 0;
+    asm volatile("mapa.shared::cluster.u32 %0, %1, %2;" : "=r"(told_) : "r"(shared_base()), "r"(tells_ ? lane_ : 0));
+    told_ -= shared_base();
+  }
+
+  __device__ void run() {
+    const bool takes_turns = p_.group_row_offset + p_.group_column_offset == 0;
+    const uint32_t first = place_.first_tile + (takes_turns ? group_ * place_.tile_stride : 0);
+    const uint32_t stride = (takes_turns ? 2 : 1) * place_.tile_stride;
+    for (uint32_t index = first; index < p_.tiles; index += stride) {
+      if (takes_turns && index != place_.first_tile) {
+        ring_.skip(p_.steps);
+        sync_at(kTurnBarrier + group_, 2 * kGroupThreads);
+      }
+      const Tile tile(p_.order, index);
+      Packet<4> bias{};
+      if (p_.epilogue.adds_bias) bias.load(p_.bias + 4 * lane_);
+      multiply_in_its_type();
+      if (takes_turns && index + place_.tile_stride < p_.tiles)
+        asm volatile("bar.arrive %0, %1;" ::"r"(kTurnBarrier + (group_ ^ 1)), "r"(2 * kGroupThreads));
+      asm volatile("wgmma.wait_group.sync.aligned 0;");
+      release();
+      store(tile, __uint_as_float(bias.w[0]));
+    }
+    if (lane_ == 0) asm volatile("cp.async.bulk.wait_group.read 0;");
+  }
+
+ private:
+  static constexpr int kStripSums = kColumns / 2;
+  static constexpr int kPieceColumns = piece_columns(kColumns);
+  static constexpr int kPieces = (kColumns + kPieceColumns - 1) / kPieceColumns;
+
+  __device__ void multiply_in_its_type() {
+    using enum WarpgroupMath;
+    if (p_.math == bf16) return multiply<bf16>();
+    if (p_.math == f16) return multiply<f16>();
+    if (p_.math == tf32) return multiply<tf32>();
+    return p_.math == f8 ? multiply<f8>() : multiply<i8>();
+  }
+
+  // One step's products stay in flight while the next are issued.
+  template <WarpgroupMath kMath>
+  __device__ void multiply() {
+    const uint32_t left_offset = group_ * p_.group_row_offset * kWarpgroupStepBytes;
+    const uint32_t right_offset = (p_.left.extent + group_ * p_.group_column_offset) * kWarpgroupStepBytes;
+#pragma unroll 1
+    for (uint32_t step = 0; step < p_.steps; ++step, ring_.advance()) {
+      const uint64_t left = descriptor(ring_.tile() + left_offset), right = descriptor(ring_.tile() + right_offset);
+      ring_.await_full();
+      asm volatile("wgmma.fence.sync.aligned;");
+      unrolled<4 * kStrips>([&]<int kIndex> {
+        constexpr int kPart = kIndex / kStrips, kStrip = kIndex % kStrips;
+        wgmma<kMath, kStrip * kStripSums, kColumns>(left + 2 * kPart + 512 * kStrip, right + 2 * kPart, step + kPart);
+      });
+      asm volatile("wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned 1;");
+      if (step != 0) release();
+      in_use_ = ring_.empty();
+    }
+  }
+
+  __device__ void release() const {
+    if (tells_) asm volatile("mbarrier.arrive.relaxed.cluster.shared::cluster.b64 _, [%0];" ::"r"(told_ + in_use_));
+  }
+
+  // Each piece goes through one of two buffers in shared memory, from which TMA stores it.
+  __device__ void store(const Tile& tile, float bias) const {
+    const uint32_t row = (tile.row * p_.cluster_rows + place_.row) * p_.left.extent + group_ * p_.group_row_offset;
+    const uint32_t column =
+        (tile.column * p_.cluster_columns + place_.column) * p_.right.extent + group_ * p_.group_column_offset;
+    const uint32_t piece_bytes = 64 * kPieceColumns * (p_.d_is_wide ? 4 : 2);
+    unrolled<kStrips * kPieces>([&]<int kIndex> {
+      constexpr int kStrip = kIndex / kPieces, kColumn = kIndex % kPieces * kPieceColumns;
+      constexpr int kWidth = kColumn + kPieceColumns <= kColumns ? kPieceColumns : kColumns - kColumn;
+      const uint32_t buffer = ring_.end() + (p_.d_is_wide ? group_ : 2 * group_ + kIndex % 2) * piece_bytes;
+      float sums[kWidth / 2];
+      unrolled<kWidth / 2>([&]<int kSum> {
+        asm volatile("mov.b32 %0, sum%1;" : "=f"(sums[kSum]) : "n"(kStrip * kStripSums + kColumn / 2 + kSum));
+        sums[kSum] = fmaf(sums[kSum], scale_, bias);
+      });
+      if (p_.epilogue.has_gelu) {
+#pragma unroll
+        for (float& sum : sums) sum = gelu(sum);
+      }
+      if (lane_ == 0 && p_.d_is_wide) asm volatile("cp.async.bulk.wait_group.read 0;");
+      if (lane_ == 0) asm volatile("cp.async.bulk.wait_group.read 1;");
+      sync_at(kStoreBarrier + group_, kGroupThreads);
+      put(sums, buffer);
+      asm volatile("fence.proxy.async.shared::cta;");
+      sync_at(kStoreBarrier + group_, kGroupThreads);
+      if (lane_ == 0) send(buffer, row + 64 * kStrip, column + kColumn, tile.result);
+    });
+  }
+
+  template <int kSums>
+  __device__ void put(const float (&sums)[kSums], uint32_t buffer) const {
+    if (p_.d_is_wide) {
+#pragma unroll
+      for (int i = 0; i < kSums; i += 2)
+        Packet<8>{__float_as_uint(sums[i]), __float_as_uint(sums[i + 1])}.store_shared(buffer + 8 * lane_ + 512 * i);
+      return;
+    }
+    uint32_t pairs[kSums / 2];
+#pragma unroll
+    for (int i = 0; i < kSums; i += 2)
+      asm("cvt.rn.bf16x2.f32 %0, %1, %2;" : "=r"(pairs[i / 2]) : "f"(sums[i + 1]), "f"(sums[i]));
+#pragma unroll
+    for (int i = 0; i < kSums / 2; i += 2) {
+      asm volatile(
+          "stmatrix.sync.aligned.m8n8.x2.shared.b16 [%0], {%1, %2};" ::"r"(buffer + 16 * (lane_ % 64) + 512 * i),
+          "r"(pairs[i]), "r"(pairs[i + 1]));
+    }
+  }
+
+  // To add to C in L2 moves the same bytes as to fetch it. So does storing the piece again, for an auxiliary matrix.
+  __device__ void send(uint32_t buffer, uint32_t row, uint32_t column, uint32_t result) const {
+    const uint32_t along = p_.d_is_transposed ? column : row, line = p_.d_is_transposed ? row : column;
+    if (p_.epilogue.reads_c) {
+      asm volatile(
+          "cp.reduce.async.bulk.tensor.3d.global.shared::cta.add.bulk_group [%0, {%1, %2, %3}], [%4];" ::"l"(p_.d_map),
+          "r"(along), "r"(line), "r"(result), "r"(buffer));
+    }
+#pragma unroll 1
+    for (uint32_t copy = p_.epilogue.reads_c; copy <= p_.epilogue.has_auxiliary; ++copy) {
+      asm volatile("cp.async.bulk.tensor.3d.global.shared::cta.bulk_group [%0, {%1, %2, %3}], [%4];" ::"l"(p_.d_map),
+                   "r"(along), "r"(line), "r"(result), "r"(buffer));
+    }
+    asm volatile("cp.async.bulk.commit_group;");
+  }
+
+  const Warpgroup& p_;
+  const Place& place_;
+  const uint32_t group_;
+  const uint32_t lane_ = threadIdx.x % kGroupThreads;
+  const float scale_ = __uint_as_float(p_.steps);  // stands for alpha
+  Ring ring_;
+  bool tells_;
+  uint32_t told_;  // from this block's shared memory to that one's
+  uint32_t in_use_ = 0;
+};
+
+__device__ void sync_cluster() { asm volatile("barrier.cluster.arrive.relaxed; barrier.cluster.wait;"); }
+
+template <int kStrips, int kColumns>
+__device__ void run(const Warpgroup& p) {
+  const Place place(p);
+  if (threadIdx.x < 2 * p.stages) {
+    const uint32_t groups = p.group_row_offset + p.group_column_offset == 0 ? 1 : 2;
+    const uint32_t arrivals = threadIdx.x % 2 == 0 ? 1 : groups * (p.cluster_rows + p.cluster_columns - 1);
+    asm volatile("mbarrier.init.shared::cta.b64 [%0], %1;" ::"r"(shared_base() + 8 * threadIdx.x), "r"(arrivals));
+  }
+  place.blocks == 1 ? __syncthreads() : sync_cluster();
+  const uint32_t group = __shfl_sync(~0U, threadIdx.x / kGroupThreads, 0);
+  if (group == 0) {
+    asm volatile("setmaxnreg.dec.sync.aligned.u32 40;");
+    if (threadIdx.x == 0) feed(p, place);
+    __syncwarp();
+  } else {
+    asm volatile("setmaxnreg.inc.sync.aligned.u32 232;");
+    Multiplier<kStrips, kColumns>(p, place, group - 1).run();
+  }
+  // A block's mbarriers must outlast the others' arrivals.
+  if (place.blocks != 1) sync_cluster();
+}
+
+}  // namespace
+
+#define WARPSIM_KERNEL(strips, columns)                                         \
+  extern "C" __global__ void __launch_bounds__(kWarpgroupThreads, 1)            \
+      gemm_wgmma_##strips##x64x##columns(const __grid_constant__ Warpgroup p) { \
+    asm volatile(".reg .b32 sum<%0>;" ::"n"((strips) * (columns) / 2));         \
+    run<strips, columns>(p);                                                    \
+  }
+WARPSIM_WARPGROUP_TILES(WARPSIM_KERNEL)
+
+}  // namespace warpsim::product

@@ -1,0 +1,109 @@
+#include "frontend/stand_ins/product_parts.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+namespace warpsim::product {
+namespace {
+
+constexpr u64 kWorkspaceBytes = u64{32} << 20U;  // what cuBLAS's manual recommends
+constexpr u64 kFewestStepsInSlice = 4;
+constexpr double kTrialCycles = 8000;  // longer than DRAM's rhythms of refresh and write batches
+constexpr u64 kMostOperandBytes = u64{1} << 37U;
+
+// `rows` by `columns`, after any transposition.
+Matrix matrix_of(const Product::Matrix& given, u32 operand, u64 rows, u64 columns, u64 batch, bool rows_are_k) {
+  if (given.is_transposed) std::swap(rows, columns);
+  Matrix matrix{.address = StandIn::address_of(operand) + given.address % 256,
+                .pitch = columns > 1 ? given.leading * given.element_bytes : round_up(rows * given.element_bytes, 16),
+                .batch_pitch = batch > 1 ? given.batch_stride * given.element_bytes : 0,
+                .line_bytes = static_cast<u32>(rows * given.element_bytes),
+                .lines = static_cast<u32>(columns),
+                .lines_run_along_k = rows_are_k != given.is_transposed ? 1U : 0U};
+  // The matrices of a batch may lie anywhere, and in any order.
+  if (matrix.batch_pitch > kMostOperandBytes / batch) matrix.batch_pitch = matrix.pitch * matrix.lines;
+  return matrix;
+}
+
+}  // namespace
+
+Problem::Problem(const Product& product, const Config& config)
+    : config(config),
+      math(product.math),
+      m(product.m * (product.is_complex ? 2 : 1)),
+      n(product.n),
+      k(product.k * (product.is_complex ? 2 : 1)),
+      batch(product.batch),
+      element_bytes(product.a.element_bytes / (product.is_complex ? 2 : 1)),
+      d_element_bytes(product.d.element_bytes / (product.is_complex ? 2 : 1)),
+      sum_bytes(math == ProductMath::f64 ? 8 : 4),
+      a(matrix_of(product.a, kA, product.m, product.k, batch, false)),
+      b(matrix_of(product.b, kB, product.k, product.n, batch, true)),
+      d(matrix_of(product.d, kD, product.m, product.n, batch, false)),
+      whole_epilogue{product.reads_c, product.adds_bias, product.has_gelu, product.has_auxiliary} {
+  if (!product.d.is_transposed) return;
+  // Its transpose is the product of theirs, the other way round.
+  std::swap(m, n);
+  std::swap(a, b);
+}
+
+Matrix Problem::results(u32 slices) const {
+  if (slices == 1) return d;
+  const u64 line_bytes = round_up(m * sum_bytes, 16);
+  return {StandIn::address_of(kD), line_bytes, line_bytes * n, static_cast<u32>(line_bytes), static_cast<u32>(n)};
+}
+
+std::vector<u32> Problem::slice_counts(u64 tiles, u64 steps) const {
+  std::vector<u32> counts{1};
+  if (batch != 1 || tiles >= 2 * u64{config.layout.sm_count()}) return counts;
+  for (u32 slices = 2; slices * kFewestStepsInSlice <= steps; slices += 1 + slices / 8) {
+    if (slices * results(slices).batch_pitch <= kWorkspaceBytes) counts.push_back(slices);
+  }
+  return counts;
+}
+
+double Problem::with_memory(double kernel_cycles, u32 slices) const {
+  const auto bytes = static_cast<double>(batch * ((m + n) * k * element_bytes + m * n * d_element_bytes));
+  const double dram_cycles = bytes / config.dram.peak_bytes_per_second() * config.sm.clock_mhz * 1e6;
+  // Where memory sets the pace, the kernel that keeps ahead of it most easily still comes closest.
+  const double cycles =
+      std::max(kernel_cycles, bytes > static_cast<double>(config.l2.size.count) ? dram_cycles : 0) + kernel_cycles / 16;
+  if (slices == 1) return cycles;
+  const double l2_bytes_per_cycle =
+      config.l2.partitions * config.l2.slices_per_partition * config.l2.write_bytes_per_cycle;
+  const Cycle launch = config.clocks().whole_cycles(config.dispatch.start_ns + config.dispatch.end_ns);
+  return cycles + static_cast<double>(launch) + static_cast<double>(slices * m * n * sum_bytes) / l2_bytes_per_cycle +
+         slices * config.near_l2_round_trip() / 4.0;
+}
+
+u32 alignment_of(const Matrix& matrix) {
+  return 1U << std::countr_zero(matrix.address | matrix.pitch | matrix.batch_pitch | matrix.line_bytes | 16U);
+}
+
+Divisor divisor_of(u64 value) {
+  const auto shift = static_cast<u32>(std::bit_width(value - 1));
+  return {static_cast<u32>(value), static_cast<u32>((((u64{1} << shift) - value) << 32U) / value + 1), shift};
+}
+
+// Tiles that run at once share most when they make a square. A band's height divides the rows, so that none is empty.
+TileOrder order_of(u64 rows, u64 columns, u32 slices, u64 at_once) {
+  const double wanted = std::max(std::sqrt(at_once), static_cast<double>(at_once) / static_cast<double>(columns));
+  const auto misfit = [wanted](u64 height) { return std::abs(std::log(static_cast<double>(height) / wanted)); };
+  u64 band = 1;
+  for (u64 height = 2; height <= std::min(rows, 4 * at_once); ++height) {
+    if (rows % height == 0 && misfit(height) < misfit(band)) band = height;
+  }
+  return {divisor_of(band), divisor_of(columns), divisor_of(rows / band), divisor_of(slices)};
+}
+
+u64 tiles_in(const TileOrder& order, u64 batch) {
+  return batch * order.rows_in_band.value * order.columns.value * order.bands.value * order.slices.value;
+}
+
+StandIn::Loop loop_of(std::optional<u32> parameter_offset, u64 unit, double cycles, u64 settling) {
+  const auto units = static_cast<u64>(std::ceil(kTrialCycles / std::max(cycles, 1.0)));
+  return {parameter_offset, static_cast<u32>(units * unit), static_cast<u32>(settling * unit + 1)};
+}
+
+}  // namespace warpsim::product

@@ -1,0 +1,226 @@
+// Chooses among the kernels of kernels/warpgroup_product.cu.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstddef>
+
+#include "frontend/stand_ins/kernels/product_tiles.h"
+#include "frontend/stand_ins/product_parts.h"
+#include "isa/ops/tensor_map.h"
+
+namespace warpsim::product {
+namespace {
+
+struct GroupTile {
+  u32 strips;
+  u32 columns;
+};
+#define WARPSIM_ROW(strips, columns) GroupTile{strips, columns},
+constexpr std::array kGroupTiles{WARPSIM_WARPGROUP_TILES(WARPSIM_ROW)};
+#undef WARPSIM_ROW
+
+enum class Teamwork : u8 { taking_turns, one_above_the_other, side_by_side };
+
+struct WarpgroupLayout {
+  GroupTile group{};
+  Teamwork teamwork = Teamwork::taking_turns;
+  bool is_swapped = false;  // B gives the rows
+  u32 cluster_rows = 1;
+  u32 cluster_columns = 1;
+  u32 slices = 1;
+
+  u32 rows() const { return 64 * group.strips * (teamwork == Teamwork::one_above_the_other ? 2 : 1); }
+  u32 columns() const { return group.columns * (teamwork == Teamwork::side_by_side ? 2 : 1); }
+  u32 cluster_blocks() const { return cluster_rows * cluster_columns; }
+};
+
+class WarpgroupPlanner {
+ public:
+  WarpgroupPlanner(const Problem& problem, const WarpgroupLayout& layout) : problem_(problem), layout_(layout) {}
+
+  bool is_possible() const {
+    return stages() >= 3 && fits_boxes(left_, layout_.rows(), layout_.cluster_columns) &&
+           fits_boxes(right_, layout_.columns(), layout_.cluster_rows) && tile_rows_ % layout_.cluster_rows == 0 &&
+           tile_columns_ % layout_.cluster_columns == 0 && clusters_at_once() != 0;
+  }
+  u64 tiles_of_d() const { return tile_rows_ * tile_columns_ * problem_.batch; }
+  u64 steps() const { return ceil_div(ceil_div(problem_.k, step_elements()), layout_.slices); }
+
+  // A group's stores hide behind the other's products, if they take turns.
+  double guess() const {
+    const auto rounds = static_cast<double>(ceil_div(cluster_tiles(), clusters_at_once()));
+    const double multiplying = static_cast<double>(steps()) * step_cycles();
+    const double each = layout_.teamwork == Teamwork::taking_turns ? std::max(multiplying, store_cycles())
+                                                                   : multiplying + store_cycles();
+    const double meeting = layout_.cluster_blocks() > 1 ? 2 * config_.sm.cluster_barrier_latency : 0;
+    return problem_.with_memory((rounds - 1) * each + multiplying + store_cycles() + meeting, layout_.slices);
+  }
+
+  KernelPlan plan() const {
+    Warpgroup p;
+    std::memset(&p, 0, sizeof p);  // its padding too, since timings are kept by these bytes
+    p.steps = p.steps_between_slices = static_cast<u32>(steps());
+    p.tiles = static_cast<u32>(cluster_tiles());
+    p.step_elements = step_elements();
+    p.stages = stages();
+    p.math = math();
+    p.group_row_offset = layout_.teamwork == Teamwork::one_above_the_other ? layout_.rows() / 2 : 0;
+    p.group_column_offset = layout_.teamwork == Teamwork::side_by_side ? layout_.columns() / 2 : 0;
+    p.cluster_rows = layout_.cluster_rows;
+    p.cluster_columns = layout_.cluster_columns;
+    p.d_is_transposed = layout_.is_swapped ? 1 : 0;
+    p.d_is_wide = result_bytes_ == 4 ? 1 : 0;
+    p.order = order_of(tile_rows_ / layout_.cluster_rows, tile_columns_ / layout_.cluster_columns, layout_.slices,
+                       clusters_at_once());
+    p.epilogue = problem_.epilogue(layout_.slices);
+    p.left = share(left_, layout_.rows(), layout_.cluster_columns, p.left_map);
+    p.right = share(right_, layout_.columns(), layout_.cluster_rows, p.right_map);
+    p.bias = StandIn::address_of(kBias);
+    const u32 piece = piece_columns(layout_.group.columns);
+    encode(problem_.results(layout_.slices), result_bytes_, layout_.is_swapped ? piece : 64,
+           layout_.is_swapped ? 64 : piece, problem_.batch * layout_.slices, p.d_map);
+
+    const u64 clusters = std::min(cluster_tiles(), clusters_at_once());
+    const double tile_cycles = static_cast<double>(steps()) * step_cycles() + store_cycles();
+    return {.module = "warpgroup_product",
+            .kernel = fmt::format("gemm_wgmma_{}x64x{}", layout_.group.strips, layout_.group.columns),
+            .grid = {static_cast<u32>(clusters * layout_.cluster_blocks())},
+            .block = {kWarpgroupThreads},
+            .cluster = {layout_.cluster_blocks()},
+            .shared_bytes = stages() * stage_bytes() + other_shared_bytes(),
+            .parameters = bytes_of(p),
+            .loops = {loop_of(offsetof(Warpgroup, tiles), clusters, tile_cycles, steps() < p.stages ? 1 : 0),
+                      loop_of(offsetof(Warpgroup, steps), 1, step_cycles(), p.stages)}};
+  }
+
+ private:
+  u32 step_elements() const { return kWarpgroupStepBytes / problem_.element_bytes; }
+  u32 stage_bytes() const { return (layout_.rows() + layout_.columns()) * kWarpgroupStepBytes; }
+  // The mbarriers, and the buffers that results pass through.
+  u32 other_shared_bytes() const { return 16 * kMostStages + 2 * 64 * piece_columns(layout_.group.columns) * 4; }
+  u32 stages() const {
+    const u64 room = config_.shared.max_per_block.count;
+    return std::min<u64>((room - std::min<u64>(room, other_shared_bytes())) / stage_bytes(), kMostStages);
+  }
+  u64 cluster_tiles() const { return tiles_of_d() * layout_.slices / layout_.cluster_blocks(); }
+
+  u64 clusters_at_once() const {
+    u64 clusters = 0;
+    for (u32 gpc = 0; gpc < config_.layout.gpcs; ++gpc)
+      clusters += config_.layout.tpcs_in(gpc) * config_.layout.sms_per_tpc / layout_.cluster_blocks();
+    return clusters;
+  }
+
+  // The slowest of the tensor cores, shared memory, the way from L2, and the wait for a stage to come round.
+  double step_cycles() const {
+    const double strips = layout_.rows() * layout_.columns() / (64.0 * layout_.group.columns);
+    const double multiplying =
+        64.0 * 64 * layout_.group.columns / config_.sm.schedulers / config_.sm.warpgroup_fmas_per_cycle;
+    const double reading = (64 + layout_.group.columns) * config_.l1.cycles_per_pass;
+    const auto busy_sms = static_cast<double>(std::min(cluster_tiles(), clusters_at_once()) * layout_.cluster_blocks());
+    const double rate = std::min(config_.crossbar.sm_read_bytes_per_cycle,
+                                 config_.crossbar.gpc_read_bytes_per_cycle * config_.layout.gpcs / busy_sms);
+    const auto fetched = [](u64 tile, u64 whole, u32 sharers) {
+      return static_cast<double>(std::min(tile, whole)) / sharers;
+    };
+    const double lines = fetched(layout_.rows(), rows_, layout_.cluster_columns) +
+                         fetched(layout_.columns(), columns_, layout_.cluster_rows);
+    const double latency = config_.l1.bulk_copy_latency + 2 * (config_.near_l2_round_trip() + config_.l2.far_latency);
+    const double working = strips * std::max(multiplying, reading);
+    const double fetching = std::max(lines * kWarpgroupStepBytes / rate, latency / (stages() - 1));
+    // Two limits that are close hinder each other.
+    return std::max(working, fetching) + std::min(working, fetching) / 8;
+  }
+
+  double store_cycles() const {
+    const u64 elements = std::min<u64>(layout_.rows(), rows_) * std::min<u64>(layout_.columns(), columns_);
+    return static_cast<double>(elements * result_bytes_) / config_.crossbar.sm_write_bytes_per_cycle;
+  }
+
+  WarpgroupMath math() const {
+    switch (problem_.math) {
+      case ProductMath::f16: return WarpgroupMath::f16;
+      case ProductMath::bf16: return WarpgroupMath::bf16;
+      case ProductMath::tf32: return WarpgroupMath::tf32;
+      case ProductMath::f8: return WarpgroupMath::f8;
+      default: return WarpgroupMath::i8;
+    }
+  }
+
+  // A box has at most 256 elements a side, and lands at a multiple of 128 bytes.
+  bool fits_boxes(const Matrix& matrix, u32 extent, u32 sharers) const {
+    if (matrix.lines_run_along_k != 0) return extent % (sharers * ceil_div(extent / sharers, 256)) == 0;
+    return extent * problem_.element_bytes % 16 == 0 && extent * kWarpgroupStepBytes / sharers % 128 == 0;
+  }
+
+  SharedOperand share(const Matrix& matrix, u32 extent, u32 sharers, unsigned char* map) const {
+    const bool along_k = matrix.lines_run_along_k != 0;
+    const u32 lines = (along_k ? extent : step_elements()) / sharers;
+    const u32 line_bytes = along_k ? kWarpgroupStepBytes : extent * problem_.element_bytes;
+    const auto boxes = static_cast<u32>(ceil_div(lines, 256));
+    // Words, as a line may have more elements than a box can.
+    encode(matrix, 4, line_bytes / 4, lines / boxes, problem_.batch, map);
+    return {extent,        matrix.lines_run_along_k,   boxes,
+            lines / boxes, lines / boxes * line_bytes, along_k ? kWarpgroupStepBytes / 4 : line_bytes / 4};
+  }
+
+  static void encode(const Matrix& matrix, u32 element_bytes, u32 box_width, u32 box_lines, u64 batch,
+                     unsigned char* to) {
+    const TensorMap map{.address = matrix.address,
+                        .strides = {matrix.pitch, matrix.batch_pitch},
+                        .dims = {matrix.line_bytes / element_bytes, matrix.lines, batch},
+                        .box = {static_cast<u16>(box_width), static_cast<u16>(box_lines), 1},
+                        .rank = 3,
+                        .type = element_bytes == 4 ? ptx::Type::f32 : ptx::Type::f16};
+    std::memcpy(to, &map, sizeof map);
+  }
+
+  const Problem& problem_;
+  const WarpgroupLayout layout_;
+  const Config& config_ = problem_.config;
+  const Matrix& left_ = layout_.is_swapped ? problem_.b : problem_.a;
+  const Matrix& right_ = layout_.is_swapped ? problem_.a : problem_.b;
+  const u64 rows_ = layout_.is_swapped ? problem_.n : problem_.m;
+  const u64 columns_ = layout_.is_swapped ? problem_.m : problem_.n;
+  const u64 tile_rows_ = ceil_div(rows_, layout_.rows());
+  const u64 tile_columns_ = ceil_div(columns_, layout_.columns());
+  const u32 result_bytes_ = std::max(problem_.result_bytes(layout_.slices), 2U);
+};
+
+bool suits_warpgroups(const Problem& problem) {
+  const bool is_aligned = std::min({alignment_of(problem.a), alignment_of(problem.b), alignment_of(problem.d)}) == 16;
+  // wgmma can transpose only 16-bit elements.
+  const bool runs_along_k = problem.a.lines_run_along_k != 0 && problem.b.lines_run_along_k != 0;
+  return problem.config.compute_capability == 90 && is_aligned && problem.k != 0 && problem.math != ProductMath::f32 &&
+         problem.math != ProductMath::f64 && (problem.element_bytes == 2 || runs_along_k) &&
+         (problem.math != ProductMath::tf32 || (problem.element_bytes == 4 && std::min(problem.m, problem.n) > 1));
+}
+
+}  // namespace
+
+std::optional<Choice> choose_warpgroup_kernel(const Problem& problem) {
+  if (!suits_warpgroups(problem)) return std::nullopt;
+  std::optional<WarpgroupLayout> best;
+  double least_cycles = 0;
+  const auto consider = [&](WarpgroupLayout layout) {
+    const WarpgroupPlanner whole(problem, layout);
+    if (!whole.is_possible()) return;
+    for (const u32 slices : problem.slice_counts(whole.tiles_of_d(), whole.steps())) {
+      layout.slices = slices;
+      const double cycles = WarpgroupPlanner(problem, layout).guess();
+      if (!best || cycles < least_cycles) std::tie(best, least_cycles) = std::pair(layout, cycles);
+    }
+  };
+  for (const GroupTile& group : kGroupTiles) {
+    for (const Teamwork teamwork : {Teamwork::taking_turns, Teamwork::one_above_the_other, Teamwork::side_by_side}) {
+      for (const bool is_swapped : {false, true}) {
+        for (const auto& [rows, columns] : {std::pair(1U, 1U), {2, 1}, {1, 2}, {2, 2}})
+          consider({group, teamwork, is_swapped, rows, columns});
+      }
+    }
+  }
+  if (!best) return std::nullopt;
+  return Choice{least_cycles, best->slices, WarpgroupPlanner(problem, *best).plan()};
+}
+
+}  // namespace warpsim::product
