@@ -23,7 +23,7 @@ if(TARGET cuda_driver)
   install(TARGETS ${drop_ins} cuda_redirect LIBRARY DESTINATION lib/warpsim)
   install(DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/warpsim/fronts ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/warpsim/link
     DESTINATION lib/warpsim)
-  install(FILES ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/warpsim/libcuda.so
+  install(FILES ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/warpsim/libcuda.so ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/warpsim/libnvidia-ml.so
     ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/warpsim/libcudart.so DESTINATION lib/warpsim)
 endif()
 

@@ -74,6 +74,7 @@ add_dependencies(cuda_driver nvml)
 # Programs that load the libraries at run time often ask for these names.
 add_custom_command(TARGET cuda_driver POST_BUILD WORKING_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/warpsim
   COMMAND ${CMAKE_COMMAND} -E create_symlink libcuda.so.1 libcuda.so
+  COMMAND ${CMAKE_COMMAND} -E create_symlink libnvidia-ml.so.1 libnvidia-ml.so
   COMMAND ${CMAKE_COMMAND} -E create_symlink libcudart.so.13 libcudart.so)
 
 include(loader/Loader.cmake)

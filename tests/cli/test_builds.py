@@ -54,9 +54,9 @@ class Builds(CommandTest):
         self.warpsim("exec", "--", "nvcc", *targets, "app.cu", "-o", "app")
         self.warpsim("exec", "--", "./app")
 
-    def test_the_host_linker_finds_the_driver(self):
+    def test_the_host_linker_finds_the_drivers_libraries(self):
         self.write("app.cpp", 'extern "C" int cuInit(int);\nint main() { return cuInit(0); }\n')
-        self.warpsim("exec", "--", "sh", "-c", "c++ app.cpp -lcuda -o app && ./app")
+        self.warpsim("exec", "--", "sh", "-c", "c++ app.cpp -lcuda -lnvidia-ml -o app && ./app")
 
     def test_a_static_runtime_in_a_package_names_what_does_run(self):
         self.write("part.cu", KERNEL + ANSWER)
