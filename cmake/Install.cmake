@@ -14,8 +14,8 @@ install(TARGETS warpsim warpsim_cli EXPORT warpsim RUNTIME DESTINATION bin LIBRA
 
 if(TARGET cuda_driver)
   set(drop_ins cuda_driver cudart_12 cudart_13 nvml)
-  if(TARGET cublas_front)
-    list(APPEND drop_ins cublas_front)
+  if(TARGET cublas_13)
+    list(APPEND drop_ins cublas_12 cublas_13 cublasLt_12 cublasLt_13)
   endif()
   set_target_properties(warpsim_cuda PROPERTIES INSTALL_RPATH $ORIGIN)
   set_target_properties(${drop_ins} PROPERTIES INSTALL_RPATH $ORIGIN/..)

@@ -4,8 +4,8 @@
 option(WARPSIM_UNITY "Compile each folder's files in batches: a cold build is quicker, a small change slower" ON)
 
 set(most_in_a_batch 14)
-# isa/simd's files include themselves once for each vector target. The others set up a library in their own way.
-set(compiled_alone "^(isa/simd/|support/child_process|frontend/cli/flags)")
+# Vector code's files include themselves once for each vector target. The others set up a library in their own way.
+set(compiled_alone "^(isa/simd/|frontend/cuda/cublas/values/vector_code|support/child_process|frontend/cli/flags)")
 
 # A file with compile options of its own is left out by CMake.
 function(compile_in_batches target)
@@ -37,7 +37,8 @@ function(compile_in_batches target)
   set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 endfunction()
 
-foreach(target warpsim warpsim_timing warpsim_tools warpsim_cli warpsim_cuda cuda_api cuda_driver)
+foreach(target warpsim warpsim_timing warpsim_tools warpsim_cli warpsim_cuda cuda_api cuda_driver
+    cublas_values cublas_calls cublas_blas cublas_lt)
   if(WARPSIM_UNITY AND TARGET ${target})
     compile_in_batches(${target})
   endif()

@@ -58,9 +58,10 @@ Linkage linkage_of(const File& file) {
   for (int index = 0; gelf_getdyn(dynamic.data, index, &entry) != nullptr; ++index) {
     if (entry.d_tag == DT_NEEDED) linkage.needed.emplace_back(text_at(file, dynamic.names, entry.d_un.d_val));
   }
+  // A program with no device code registers none, but nvcc still gives it the section, and a call to unregister.
   linkage.has_static_runtime =
       !bytes_of(find_section(file, ".nvFatBinSegment")).empty() &&
-      bytes_of(find_section(file, ".dynstr")).find("__cudaRegisterFatBinary") == std::string_view::npos;
+      bytes_of(find_section(file, ".dynstr")).find("__cudaUnregisterFatBinary") == std::string_view::npos;
   return linkage;
 }
 

@@ -43,18 +43,22 @@ foreach(major 12 13)
 endforeach()
 
 # `api` is a warpsim::cuda::Api, and `exports` a linker's version script.
-function(add_drop_in target file major api exports)
+function(add_exporting_library target file api exports)
   write_generated(${target}.map "${exports}")
   write_generated(${target}_api.cpp
     "#include \"frontend/cuda/caller.h\"\nconst warpsim::cuda::Api warpsim::cuda::kThisApi = Api::${api};\n")
   add_library(${target} SHARED ${generated}/${target}_api.cpp ${ARGN})
-  target_link_libraries(${target} PRIVATE cuda_api cuda_api_${major})
   target_link_options(${target} PRIVATE LINKER:--version-script=${generated}/${target}.map LINKER:-z,nodelete)
   set_target_properties(${target} PROPERTIES PREFIX "" OUTPUT_NAME ${file} SUFFIX ""
     LIBRARY_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/warpsim)
   if(TARGET warpsim_cli)
     add_dependencies(warpsim_cli ${target})
   endif()
+endfunction()
+
+function(add_drop_in target file major api exports)
+  add_exporting_library(${target} ${file} ${api} "${exports}" ${ARGN})
+  target_link_libraries(${target} PRIVATE cuda_api cuda_api_${major})
 endfunction()
 
 foreach(major 12 13)
@@ -78,10 +82,4 @@ add_custom_command(TARGET cuda_driver POST_BUILD WORKING_DIRECTORY ${CMAKE_LIBRA
   COMMAND ${CMAKE_COMMAND} -E create_symlink libcudart.so.13 libcudart.so)
 
 include(loader/Loader.cmake)
-
-# Without cuBLAS's headers its calls cannot be listed, and a handle of ours would reach the real library.
-if(cublas_symbols)
-  add_library(cublas_front SHARED cublas/handles.cpp ${generated}/cublas_stubs.cpp)
-  target_link_libraries(cublas_front PRIVATE warpsim_cuda)
-  set_target_properties(cublas_front PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/warpsim)
-endif()
+include(cublas/Cublas.cmake)

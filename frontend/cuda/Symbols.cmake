@@ -89,12 +89,3 @@ write_generated(driver_revisions.cpp "#include \"frontend/cuda/api/revisions.h\"
 std::span<const warpsim::cuda::Revision> warpsim::cuda::driver_revisions() {
   static constexpr Revision kAll[] = {\n${rows}  }@semicolon@
   return kAll@semicolon@\n}\n")
-
-# Those that return no status, such as cublasGetStatusName, need no GPU and are left to the real library.
-set(cublas_symbols)
-foreach(header cublas_api.h cublasLt.h cublasXt.h)
-  if(EXISTS ${cuda_include}/${header})
-    names_in(cublas_symbols ${header} "cublasStatus_t CUBLASWINAPI[ \n]+(cublas[A-Za-z0-9_]+)")
-  endif()
-endforeach()
-write_stubs(cublas_stubs.cpp refuse_cublas ${cublas_symbols})

@@ -83,9 +83,6 @@ void use_our_libraries(const std::string& program, const std::string& libraries)
       throw InputError(fmt::format("{} needs {}; rebuild it with CUDA 12 or 13", program, name));
     }
   }
-  const fs::path cublas_front = fs::path(libraries) / "libcublas_front.so";
-  const auto is_cublas = [](const std::string& name) { return name.starts_with("libcublas"); };
-  if (std::ranges::any_of(linkage.needed, is_cublas) && fs::exists(cublas_front)) prepend("LD_PRELOAD", cublas_front);
   if (linkage.has_static_runtime) throw static_runtime_error(program);
 }
 

@@ -98,14 +98,6 @@ class Exec(CommandTest):
         self.assertIn("-arch=sm_90", self.warpsim("exec", "--", no_ptx, status=1).stderr)
         self.assertIn("'./static'", self.refused("exec", "--", "static"))
 
-    def test_cublas_may_be_set_up_but_not_used(self) -> None:
-        source = SCENES.with_name("cublas_user.cu")
-        subprocess.run(["nvcc", source, "-cudart", "shared", "-lcublas", "-o", self.folder / "user"], check=True)
-        self.assertIn("the kernel ran", self.warpsim("exec", "--", "./user").stdout)
-        done = self.warpsim("exec", "--", "./user", "compute", status=2)
-        self.assertIn("CUBLAS_STATUS_NOT_SUPPORTED", done.stdout)
-        self.assertIn("cuBLAS (cublasSscal_v2) is closed machine code", done.stderr)
-
 
 class Share(CommandTest):
     def test_each_workload_keeps_to_its_share(self) -> None:

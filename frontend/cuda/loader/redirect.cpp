@@ -4,6 +4,7 @@
 #include <dlfcn.h>
 #include <fnmatch.h>
 #include <link.h>
+#include <unistd.h>
 
 #include <climits>
 #include <cstdio>
@@ -19,10 +20,24 @@ struct Redirection {
 
 // Python wheels put a hash in the names of the libraries that they carry.
 constexpr Redirection kRedirections[] = {
-    {"libcudart.so", "libcudart.so.13"},       {"libcudart.so.12*", "libcudart.so.12"},
-    {"libcudart.so.13*", "libcudart.so.13"},   {"libcudart-*.so.12*", "libcudart.so.12"},
-    {"libcudart-*.so.13*", "libcudart.so.13"}, {"libcuda.so", "libcuda.so.1"},
-    {"libcuda.so.*", "libcuda.so.1"},          {"libnvidia-ml.so*", "libnvidia-ml.so.1"},
+    {"libcudart.so", "libcudart.so.13"},
+    {"libcudart.so.12*", "libcudart.so.12"},
+    {"libcudart.so.13*", "libcudart.so.13"},
+    {"libcudart-*.so.12*", "libcudart.so.12"},
+    {"libcudart-*.so.13*", "libcudart.so.13"},
+    {"libcuda.so", "libcuda.so.1"},
+    {"libcuda.so.*", "libcuda.so.1"},
+    {"libnvidia-ml.so*", "libnvidia-ml.so.1"},
+    {"libcublas.so", "libcublas.so.13"},
+    {"libcublas.so.12*", "libcublas.so.12"},
+    {"libcublas.so.13*", "libcublas.so.13"},
+    {"libcublas-*.so.12*", "libcublas.so.12"},
+    {"libcublas-*.so.13*", "libcublas.so.13"},
+    {"libcublasLt.so", "libcublasLt.so.13"},
+    {"libcublasLt.so.12*", "libcublasLt.so.12"},
+    {"libcublasLt.so.13*", "libcublasLt.so.13"},
+    {"libcublasLt-*.so.12*", "libcublasLt.so.12"},
+    {"libcublasLt-*.so.13*", "libcublasLt.so.13"},
 };
 
 // NVIDIA's run-time compilers are still needed. The program gets a front of ours (compiler_front.cpp), which in turn
@@ -61,7 +76,7 @@ const char* our_library(const char* name) {
 // For a name as the program or a library gave it.
 const char* replace_name(const char* name) {
   for (const auto& [pattern, ours] : kRedirections) {
-    if (matches(pattern, name)) return our_library(ours);
+    if (matches(pattern, name) && access(our_library(ours), F_OK) == 0) return our_library(ours);
   }
   for (const Compiler& compiler : compilers) {
     if (std::strcmp(name, compiler.behind) == 0) return compiler.found;
