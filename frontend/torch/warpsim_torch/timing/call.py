@@ -1,7 +1,8 @@
 """An operator's call as planners see it: shapes, strides and types, with no values and no addresses."""
+import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property
 from math import prod
 from typing import Any
 
@@ -88,6 +89,11 @@ class Call:
         return self.arguments[key][1] if isinstance(key, int) else dict(self.arguments).get(key)
 
     @property
+    def function(self) -> str:
+        """The name that add, add_ and _foreach_add_ have in common."""
+        return self.name.removeprefix("_foreach").strip("_")
+
+    @property
     def inputs(self) -> list[Tensor]:
         return list(tensors_in(tuple(value for _, value in self.arguments)))
 
@@ -114,7 +120,8 @@ def describe(name: str, schema: Sequence[Any], args: Sequence[Any], kwargs: dict
         return Tensor(tuple(value.shape), value.stride(), str(value.dtype).removeprefix("torch."),
                       buffers.setdefault(address & ~255, len(buffers)), address & 255)
 
-    arguments, changed = [], []
+    arguments = []
+    changed: list[Tensor] = []
     for place, argument in enumerate(schema):
         value = plain(args[place] if place < len(args) else kwargs.get(argument.name, argument.default_value))
         if not argument.is_out:
@@ -123,3 +130,33 @@ def describe(name: str, schema: Sequence[Any], args: Sequence[Any], kwargs: dict
             changed += tensors_in(value)
     results = plain(result if isinstance(result, tuple) else (result,))
     return Call(name, tuple(arguments), results, tuple(changed)), list(buffers)
+
+
+@dataclass(frozen=True)
+class Kernel:
+    """A launch that PyTorch made for an operator. Its code is closed to us, but its name and shape are not."""
+    name: str  # with no namespace and no template arguments
+    numbers: tuple[int, ...]  # the integers and booleans among its template arguments
+    symbol: str
+    grid: tuple[int, int, int]
+    block: tuple[int, int, int]
+    shared_bytes: int
+    earlier: tuple["Kernel", ...] = field(default=(), compare=False, repr=False)  # the operator's launches so far
+
+    @property
+    def blocks(self) -> int:
+        return prod(self.grid)
+
+    @property
+    def threads(self) -> int:
+        return prod(self.block)
+
+
+@cache
+def read_symbol(symbol: str) -> tuple[str, tuple[int, ...]]:
+    """A kernel's name and numbers. In a mangled symbol, each namespace and then the name follow their lengths."""
+    start = re.match("_ZN?", symbol)
+    name, rest = symbol, symbol[start.end():] if start else ""
+    while length := re.match(r"L?(\d+)", rest):
+        name, rest = rest[length.end():][:int(length[1])], rest[length.end() + int(length[1]):]
+    return name, tuple(int(number.replace("n", "-")) for number in re.findall(r"L[a-z](n?\d+)E", rest))

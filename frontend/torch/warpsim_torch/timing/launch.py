@@ -110,12 +110,15 @@ _WORKSPACES = 1 << 56  # above every address of the program's
 
 def launch(kernel: str, grid: int | Sequence[int], block: int | Sequence[int], *parameters: object,
            shared_bytes: int = 0) -> Launch:
-    """`kernel` is "module.name". Parameters are Pointers, Trips, 32-bit integers, and lists of those for structs."""
+    """`kernel` is "module.name". Parameters are Pointers, Trips, 32-bit integers, bytes, or lists of those."""
     packed, loops = bytearray(), []
     operands: dict[int, Operand] = {}
     for parameter in _flattened(parameters):
         if isinstance(parameter, Pointer):
             packed += bytes(-len(packed) % 8) + struct.pack("<Q", _add_operand(operands, parameter))
+            continue
+        if isinstance(parameter, bytes):
+            packed += parameter
             continue
         if isinstance(parameter, Trips):
             loops.append(Loop(len(packed), parameter.stride, parameter.least))
@@ -132,12 +135,12 @@ def _add_operand(operands: dict[int, Operand], pointer: Pointer) -> int:
     tensor = pointer.tensor
     if tensor is None:
         return 0
-    base = tensor.buffer << _BUFFER_BITS if tensor.buffer >= 0 else _WORKSPACES + (-tensor.buffer << _BUFFER_BITS)
+    base = tensor.buffer << _BUFFER_BITS if tensor.buffer >= 0 else _WORKSPACES + (-tensor.buffer << 30)
     address = base + tensor.offset
     known = operands.get(address, Operand(address, tensor.item, False, False))
     operands[address] = Operand(address, max(known.bytes, tensor.span), known.is_read or pointer.is_read,
                                 known.is_written or pointer.is_written)
-    return ((1024 + list(operands).index(address)) << 39) + address % 256
+    return ((1024 + list(operands).index(address)) << 39) + address % 128
 
 
 def placed(planned: Launch, buffers: Sequence[int]) -> Launch:

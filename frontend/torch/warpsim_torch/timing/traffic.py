@@ -6,13 +6,15 @@ _STREAMS = 8  # kStreams in traffic.cu
 _THREADS, _VECTORS_PER_THREAD, _VECTOR = 128, 4, 16
 
 
-def plan_traffic(call: Call) -> list[Launch]:
+def plan_traffic(call: Call, threads: int | None = None) -> list[Launch]:
+    """With `threads`, it is one of the operator's lesser kernels, whose threads take a vector of each tensor."""
     streams = [(tensor, is_written) for tensors, is_written in ((call.inputs, False), (call.outputs, True))
                for tensor in dict.fromkeys(tensors) if tensor.count]
     launches = []
     for first in range(0, len(streams), _STREAMS):
         group = streams[first:first + _STREAMS]
-        sizes = [min(tensor.span, tensor.count * tensor.item) for tensor, _ in group]
+        sizes = [min(tensor.span, tensor.count * tensor.item, threads * _VECTOR if threads else tensor.span)
+                 for tensor, _ in group]
         blocks = ceil_div(max(sizes), _THREADS * _VECTORS_PER_THREAD * _VECTOR)
         # Every block takes its share of every tensor, so that a few waves stand for all.
         described = [[(writes if is_written else reads)(tensor.viewed([size // tensor.item])), is_written,
