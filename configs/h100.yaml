@@ -199,14 +199,16 @@ host:
   doorbell_ns: 700                # measured: what is left of a launch's and an event's round trips
   semaphore_ns: 1300              # measured: queued event records
   overlap_ns: 630                 # measured: an empty kernel takes 2.3 us alone and 1.67 us queued
-  graph_overlap_ns: 950           # assumed
+  graph_overlap_ns: 890           # measured: each of a chain of empty kernel nodes takes 0.77 us
   callback_ns: 10000              # assumed
-  child_call_ns: 3000             # assumed
-  child_interval_ns: 1000         # assumed
-  child_start_ns: 2000            # assumed
-  child_gap_ns: 3000              # assumed
-  condition_ns: 1500              # assumed
-  body_ns: 1000                   # assumed
+  child_interval_ns: 210          # measured: many blocks launch at once
+  child_call_ns: 5250             # measured: a tail launch's call
+  child_submit_ns: 1200           # measured: other launches' calls
+  child_gap_ns: 1000              # measured: children that queue in one stream
+  child_end_ns: 3700              # measured: each level of nesting
+  parent_end_ns: 3400             # measured: from a child to the host's next kernel
+  condition_ns: 3150              # measured
+  body_ns: 2000                   # measured
   copy_engines: 3                 # published
   copy_start_ns: 2200             # measured: small pinned copies
   device_copy_efficiency: 0.92    # measured: 256 MiB memsets and copies

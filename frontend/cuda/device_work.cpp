@@ -32,26 +32,27 @@ Sequel DeviceWork::sequel_of(const Operation& operation, Work& work, u32 label) 
   if (operation.runtime_view != nullptr) return attach_runtime(std::get<Launch>(work), operation, *this, label);
   if (operation.children.empty()) return nullptr;
   return [this, label, condition = operation.condition, bodies = operation.children,
-          is_over = false](double now_ns) mutable -> Fence {
-    if (std::exchange(is_over, condition == nullptr || condition->type != cudaGraphCondTypeWhile)) return nullptr;
-    if (condition == nullptr) return spawn_graph(*bodies[0], label, now_ns);
+          is_first = true](double now_ns) mutable -> Fence {
+    const bool was_first = std::exchange(is_first, false);
+    if (condition == nullptr) return was_first ? spawn_graph(*bodies[0], label, now_ns) : nullptr;
+    if (!was_first && condition->type != cudaGraphCondTypeWhile) return nullptr;
     const HostConfig& host = driver_.config().host;
+    const double chosen_ns = now_ns + (was_first ? host.condition_ns : 0);
     if (const u32 chosen = chosen_body(*condition); chosen < bodies.size())
-      return spawn_graph(*bodies[chosen], label, now_ns + host.condition_ns + host.body_ns);
-    is_over = true;
-    return driver_.spawn(label, Marker{}, {}, {now_ns + host.condition_ns});
+      return spawn_graph(*bodies[chosen], label, chosen_ns + host.body_ns);
+    return was_first ? passed_at(chosen_ns) : nullptr;
   };
 }
 
 Fence DeviceWork::spawn(const Operation& operation, u32 label, std::vector<Fence> waits, SpawnTime time,
-                        std::function<void()> then) {
+                        std::function<void(double now_ns)> then) {
   Work work = operation.work;
   admit_(work);
   Sequel sequel = sequel_of(operation, work, label);
   if (then) {
     sequel = [first = std::move(sequel), then = std::move(then)](double now_ns) {
       Fence next = first ? first(now_ns) : nullptr;
-      if (next == nullptr) then();
+      if (next == nullptr) then(now_ns);
       return next;
     };
   }
@@ -68,8 +69,8 @@ Fence DeviceWork::spawn_graph(const Graph& graph, u32 label, double start_ns) {
     Operation operation = node->enabled ? node->operation : Operation{};
     SpawnTime time{start_ns};
     if (auto* launch = std::get_if<Launch>(&operation.work)) {
-      launch->in_graph = true;
-      time.after_waits_ns = -(host.overlap_ns + host.graph_overlap_ns);
+      launch->in_graph = has_head_start(*node);
+      time.after_waits_ns = -host.overlap_ns - (launch->in_graph ? host.graph_overlap_ns : 0);
     }
     done[node] = spawn(operation, label, std::move(waits), time);
     if (node->dependents.empty()) ends.push_back(done[node]);

@@ -6,6 +6,9 @@
 
 namespace warpsim::cuda {
 
+// For a Sequel that only lets time pass.
+inline Fence passed_at(double ns) { return std::make_shared<Semaphore>(Semaphore{ns}); }
+
 class DeviceWork {
  public:
   // `admit` is as for Streams. Both must outlive this.
@@ -21,7 +24,7 @@ class DeviceWork {
   Sequel attach(const Operation& operation, Work& work, u32 label);
   // The same for the device, which also queues it. `then` is called once all that has ended.
   Fence spawn(const Operation& operation, u32 label, std::vector<Fence> waits, SpawnTime time,
-              std::function<void()> then = {});
+              std::function<void(double now_ns)> then = {});
 
   // The rest is what the grids' runtimes share.
 

@@ -50,6 +50,12 @@ bool is_valid_edge(cudaGraphNodeType from, cudaGraphNodeType to, const cudaGraph
           (from == cudaGraphNodeTypeKernel && data.from_port == cudaGraphKernelNodePortLaunchCompletion));
 }
 
+bool has_head_start(const Node& node) {
+  return std::ranges::none_of(node.dependencies, [](const Edge& edge) {
+    return edge.node->operation.type == cudaGraphNodeTypeMemset || edge.node->operation.type == cudaGraphNodeTypeMemcpy;
+  });
+}
+
 std::vector<Edge> edges_to(const cudaGraphNode_t* nodes, const cudaGraphEdgeData* data, size_t count) {
   require(count == 0 || nodes != nullptr);
   std::vector<Edge> edges(count);
@@ -92,6 +98,15 @@ void Graph::note_memory(const Operation& operation) {
   has_memory_nodes_ = true;
 }
 
+void Graph::claim(Condition& condition) const {
+  const std::shared_ptr<const Graph> owner = condition.graph.lock();
+  bool is_within_owner = owner.get() == this;
+  if (owner != nullptr && !is_within_owner)
+    owner->for_each_graph([&](const Graph& part) { is_within_owner |= &part == this; });
+  require(is_within_owner);
+  condition.has_node = true;
+}
+
 Node& Graph::add(Operation operation, std::span<const Edge> dependencies) {
   std::unordered_set<const Node*> seen;
   for (const auto& [from, data] : dependencies) {
@@ -99,6 +114,7 @@ Node& Graph::add(Operation operation, std::span<const Edge> dependencies) {
     require(dependencies.size() == 1 || seen.insert(from).second);
   }
   note_memory(operation);
+  if (operation.condition != nullptr) claim(*operation.condition);
   Node& node = nodes_.emplace_back(Node{std::move(operation), this, registry().next_id++});
   registry().nodes.emplace(&node, std::prev(nodes_.end()));
   for (const auto& [from, data] : dependencies) add_edge(*from, node, data);
@@ -110,6 +126,7 @@ void Graph::remove(Node& node) {
   for (const Edge& edge : node.dependencies) erase_edge(edge.node->dependents, node);
   for (const Edge& edge : node.dependents) erase_edge(edge.node->dependencies, node);
   copies_.erase(node.original);
+  if (node.operation.condition != nullptr) node.operation.condition->has_node = false;
   nodes_.erase(registry().nodes.extract(&node).mapped());
 }
 

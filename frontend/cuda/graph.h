@@ -58,11 +58,12 @@ class Graph : public std::enable_shared_from_this<Graph> {
 
   // One that allocates or frees memory can lose no part, and has at most one executable graph at a time.
   bool has_memory_nodes() const { return has_memory_nodes_; }
-  // One with conditions has at most one too, and cannot be cloned by the program.
-  bool is_unique() const { return has_memory_nodes_ || !conditions.empty(); }
+  // Such a graph, one with conditions and a conditional node's body cannot be cloned, or instantiated twice.
+  bool is_unique() const { return has_memory_nodes_ || is_body || !conditions.empty(); }
   std::weak_ptr<const Graph> instance;
 
   std::vector<std::shared_ptr<Condition>> conditions;  // that were made for it
+  bool is_body = false;
   UserReferences user_references;
 
   // Visits it, and the graphs of its nodes at any depth.
@@ -70,6 +71,7 @@ class Graph : public std::enable_shared_from_this<Graph> {
 
  private:
   void note_memory(const Operation& operation);
+  void claim(Condition& condition) const;
 
   u64 id_;
   std::list<Node> nodes_;
@@ -82,6 +84,9 @@ inline cudaGraph_t handle_of(const Graph* graph) { return reinterpret_cast<cudaG
 inline cudaGraphNode_t handle_of(const Node* node) {
   return reinterpret_cast<cudaGraphNode_t>(const_cast<Node*>(node));
 }
+
+// A kernel's set-up hides further behind other kernels of its graph, but not behind a copy or a memset.
+bool has_head_start(const Node& node);
 
 // From two arrays of the program's. `data` may be null.
 std::vector<Edge> edges_to(const cudaGraphNode_t* nodes, const cudaGraphEdgeData* data, size_t count);

@@ -131,7 +131,7 @@ void GraphExec::launch(Streams& streams, Stream& stream) {
     const Operation& operation = node != nullptr && node->enabled ? node->operation : nothing;
     Work work = i + 1 == steps_.size() ? holding(references) : operation.work;
     if (auto* kernel = std::get_if<Launch>(&work); kernel != nullptr) {
-      kernel->in_graph = true;
+      kernel->in_graph = has_head_start(*node);
       if (!keeps_priorities) kernel->priority = stream.attributes.priority();
     }
     done[i] = streams.submit(lane == 0 ? stream.id : side_streams_[lane - 1], operation, std::move(work),

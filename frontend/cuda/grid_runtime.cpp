@@ -17,6 +17,14 @@ namespace warpsim::cuda {
 namespace {
 
 constexpr u64 kMostParameterBytes = 32764;
+constexpr int kDeviceRuntimeVersion = 6000;  // as the card answers under CUDA 13.0
+
+struct ChildShape {
+  u64 function = 0;
+  Dim3 grid;
+  Dim3 block;
+  u32 shared_bytes = 0;
+};
 
 // What outlasts a call.
 struct GridState {
@@ -26,11 +34,11 @@ struct GridState {
   s32 priority = 0;
   bool is_timed = false;
   std::map<std::pair<u64, u32>, cudaError_t> last_errors;  // by block and thread
-  std::map<u64, std::optional<Operation>> buffers;         // with its launch, if that was named first
+  std::map<u64, ChildShape> buffers;                       // with its launch, if that was named first
 };
 
 // One call. Each public function is one of CUDA's, whose pointers are the kernel's addresses. One that returns nothing
-// gives the kernel its status.
+// gives the kernel its status. Arguments that the card ignores are left out.
 class ThreadCall {
  public:
   ThreadCall(GridState& grid, const RuntimeCall& call)
@@ -63,38 +71,31 @@ class ThreadCall {
     return grid_.buffers.try_emplace(grid_.device.take_buffer(bytes)).first->first;
   }
   u64 get_buffer_for(u64 function, Dim3 grid, Dim3 block, u32 shared_bytes) {
-    Operation operation = child(function, grid, block, shared_bytes);
-    const u64 buffer = get_buffer(0, std::get<Launch>(operation.work).parameters.size());
-    grid_.buffers[buffer] = std::move(operation);
+    const u64 buffer = get_buffer(0, kernel_at(function).launch.parameters.size());
+    grid_.buffers[buffer] = {function, grid, block, shared_bytes};
     return buffer;
   }
   void launch(u64 function, u64 buffer, Dim3 grid, Dim3 block, u32 shared_bytes, u64 stream) {
     if (buffer != 0) give_back(buffer);
-    start(child(function, grid, block, shared_bytes), buffer, stream);
+    start({function, grid, block, shared_bytes}, buffer, stream);
   }
-  void launch_buffer(u64 buffer, u64 stream) {
-    std::optional<Operation> operation = give_back(buffer);
-    require(operation.has_value());
-    start(std::move(*operation), buffer, stream);
-  }
+  void launch_buffer(u64 buffer, u64 stream) { start(give_back(buffer), buffer, stream); }
 
   void create_stream(u64 out, u32 flags) {
-    require(flags == cudaStreamNonBlocking);
+    require(has_only(flags, cudaStreamNonBlocking));
     put(out, grid_.streams.create_stream());
   }
   void destroy_stream(u64 stream) { grid_.streams.destroy_stream(stream); }
   void create_event(u64 out, u32 flags) {
-    require(flags == cudaEventDisableTiming);
+    require((flags & cudaEventDisableTiming) != 0);
     put(out, grid_.streams.create_event());
   }
   void destroy_event(u64 event) { grid_.streams.destroy_event(event); }
   void record(u64 event, u64 stream) { grid_.streams.record(event, name_of(stream)); }
-  void wait_for(u64 stream, u64 event, u32 flags) {
-    require(flags == 0);
-    grid_.streams.wait_for(name_of(stream), event);
-  }
+  void wait_for(u64 stream, u64 event) { grid_.streams.wait_for(name_of(stream), event); }
 
   void allocate(u64 out, u64 bytes) {
+    require(bytes != 0);
     const u64 address = call_.heap.allocate(bytes, grid_.view->settings.heap_bytes);
     put(out, address);
     require(address != 0, cudaErrorMemoryAllocation);
@@ -146,12 +147,11 @@ class ThreadCall {
 
   void get_device(u64 out) { put(out, 0); }
   void get_device_count(u64 out) { put(out, 1); }
-  void get_version(u64 out) { put(out, kDriverVersion); }
+  void get_version(u64 out) { put(out, kDeviceRuntimeVersion); }
   void get_cache_preference(u64 out) { put(out, grid_.view->settings.cache_preference); }
   void get_bank_size(u64 out) { put(out, cudaSharedMemBankSizeFourByte); }
   void get_limit(u64 out, cudaLimit limit) { put(out, grid_.view->settings.limit(limit)); }
-  void get_attribute(u64 out, int attribute, int device) {
-    require(device == 0, cudaErrorInvalidDevice);
+  void get_attribute(u64 out, int attribute) {
     const std::optional<int> value = device_attribute(config_, attribute);
     require(value.has_value());
     put(out, *value);
@@ -195,34 +195,33 @@ class ThreadCall {
     return grid_.view->kernels.at(function);
   }
 
-  Operation child(u64 function, Dim3 grid, Dim3 block, u32 shared_bytes) const {
-    const RuntimeView::Kernel& kernel = kernel_at(function);
+  // Its bytes stay until another call takes it.
+  ChildShape give_back(u64 buffer) {
+    const auto entry = grid_.buffers.extract(buffer);
+    require(!entry.empty());
+    grid_.device.return_buffer(buffer);
+    return entry.mapped();
+  }
+
+  void start(const ChildShape& shape, u64 buffer, u64 stream) {
+    const RuntimeView::Kernel& kernel = kernel_at(shape.function);
     Launch launch = kernel.launch;
-    launch.grid = grid;
-    launch.block = block;
-    launch.dynamic_shared_bytes = shared_bytes;
+    launch.grid = shape.grid;
+    launch.block = shape.block;
+    launch.dynamic_shared_bytes = shape.shared_bytes;
     launch.parent = call_.launch;
     // Its blocks go ahead of those that its parent has yet to start.
     launch.priority = grid_.priority - 1;
-    require(std::cmp_less_equal(shared_bytes, kernel.attributes.maxDynamicSharedSizeBytes) &&
+    require(std::cmp_less_equal(shape.shared_bytes, kernel.attributes.maxDynamicSharedSizeBytes) &&
                 !find_launch_problem(config_, launch),
             cudaErrorInvalidConfiguration);
-    return {.type = cudaGraphNodeTypeKernel,
-            .work = std::move(launch),
-            .runtime_view = kernel.calls_runtime ? grid_.view : nullptr};
+    call_.memory.read(buffer, launch.parameters.data(), launch.parameters.size());
+    enqueue(stream, {.type = cudaGraphNodeTypeKernel,
+                     .work = std::move(launch),
+                     .runtime_view = kernel.calls_runtime ? grid_.view : nullptr});
   }
 
-  // Its bytes stay until another call takes it.
-  std::optional<Operation> give_back(u64 buffer) {
-    auto entry = grid_.buffers.extract(buffer);
-    require(!entry.empty());
-    grid_.device.return_buffer(buffer);
-    return std::move(entry.mapped());
-  }
-
-  void start(Operation operation, u64 buffer, u64 stream) {
-    std::vector<u8>& parameters = std::get<Launch>(operation.work).parameters;
-    call_.memory.read(buffer, parameters.data(), parameters.size());
+  void enqueue(u64 stream, Operation operation) {
     ns_ = grid_.streams.enqueue(name_of(stream), std::move(operation), ns_);
   }
 
@@ -231,8 +230,8 @@ class ThreadCall {
   }
 
   // On the card a kernel does the transfer, and would fault.
-  void check_side(const Pitched& side, const Extent& extent) const {
-    require(extent.rows == 1 || side.row_pitch >= extent.row_bytes, cudaErrorInvalidPitchValue);
+  void check_side(const Pitched& side, const Extent& extent, cudaError_t if_rows_overlap) const {
+    require(extent.rows == 1 || side.row_pitch >= extent.row_bytes, if_rows_overlap);
     const Region* region = grid_.device.driver().memory().find(side.address);
     if (region != nullptr && region->holds(side.address, span_of(side, extent))) return;
     throw KernelFault(FaultKind::illegal_address, fmt::format("{} bytes at {:#x} are not within one allocation",
@@ -242,15 +241,14 @@ class ThreadCall {
   void queue_copy(const Copy& copy, cudaMemcpyKind kind, u64 stream) {
     require(kind == cudaMemcpyDeviceToDevice || kind == cudaMemcpyDefault, cudaErrorInvalidMemcpyDirection);
     if (copy.extent.bytes() == 0) return;
-    check_side(copy.to, copy.extent);
-    check_side(copy.from, copy.extent);
-    ns_ = grid_.streams.enqueue(name_of(stream), {cudaGraphNodeTypeMemcpy, copy}, ns_);
+    for (const Pitched& side : {copy.to, copy.from}) check_side(side, copy.extent, cudaErrorInvalidPitchValue);
+    enqueue(stream, {cudaGraphNodeTypeMemcpy, copy});
   }
 
   void queue_fill(const Memset& fill, u64 stream) {
     if (fill.extent.bytes() == 0) return;
-    check_side(fill.to, fill.extent);
-    ns_ = grid_.streams.enqueue(name_of(stream), {cudaGraphNodeTypeMemset, fill}, ns_);
+    check_side(fill.to, fill.extent, cudaErrorInvalidValue);
+    enqueue(stream, {cudaGraphNodeTypeMemset, fill});
   }
 
   GridState& grid_;
@@ -328,7 +326,7 @@ class GridRuntime final : public DeviceRuntime {
   }
 
   Fence after_grid(double now_ns) {
-    for (const auto& [buffer, operation] : std::exchange(state_.buffers, {})) state_.device.return_buffer(buffer);
+    for (const auto& [buffer, shape] : std::exchange(state_.buffers, {})) state_.device.return_buffer(buffer);
     return state_.streams.after_grid(now_ns);
   }
 
@@ -350,7 +348,9 @@ RuntimeUse runtime_use_of(const Program& program) {
 }
 
 Sequel attach_runtime(Launch& launch, const Operation& operation, DeviceWork& device, u32 label) {
-  GridStreams streams(device, label, operation.depth, operation.runtime_view->settings.pending_launches);
+  const HostConfig& host = device.driver().config().host;
+  GridStreams streams(device, label, operation.depth, operation.runtime_view->settings.pending_launches,
+                      host.child_end_ns + (launch.parent ? 0 : host.parent_end_ns));
   const auto runtime = std::make_shared<GridRuntime>(
       GridState{device, operation.runtime_view, std::move(streams), launch.priority, launch.mode != Mode::functional});
   launch.runtime = runtime;

@@ -61,31 +61,34 @@ double GridStreams::enqueue(const Name& stream, Operation operation, double now_
   ++device_.pending_launches;
   const double taken_ns = std::max(now_ns, device_.next_launch_ns);
   device_.next_launch_ns = taken_ns + host.child_interval_ns;
-  const double returns_ns = taken_ns + host.child_call_ns;
+  const double prepared_ns = taken_ns + host.child_call_ns;
   operation.depth = depth_ + (stream.handle == kTailStream ? 0 : 1);
   if (stream.handle == kTailStream) {
     tails_.push_back(std::move(operation));
-    return returns_ns;
+    return prepared_ns;
   }
-  frontier = {device_.spawn(operation, label_, std::move(frontier),
-                            {returns_ns + host.child_start_ns, host.child_gap_ns},
-                            [&device = device_] { --device.pending_launches; })};
-  while (!children_.empty() && children_.front()->released_ns <= now_ns) children_.pop_front();
-  children_.push_back(frontier[0]);
-  return returns_ns;
+  frontier = {spawn(operation, std::move(frontier), prepared_ns)};
+  return prepared_ns + host.child_submit_ns;
+}
+
+Fence GridStreams::spawn(const Operation& operation, Frontier waits, double earliest_ns) {
+  const auto note_end = [this](double now_ns) {
+    --device_.pending_launches;
+    last_end_ns_ = std::max(last_end_ns_.value_or(0), now_ns);
+  };
+  const SpawnTime time{earliest_ns, device_.driver().config().host.child_gap_ns};
+  return children_.emplace_back(device_.spawn(operation, label_, std::move(waits), time, note_end));
 }
 
 Fence GridStreams::after_grid(double now_ns) {
-  if (!children_.empty()) {
-    Fence child = std::move(children_.front());
-    children_.pop_front();
-    return child;
+  while (!children_.empty() && children_.back()->released()) children_.pop_back();
+  if (!children_.empty()) return children_.back();
+  if (!tails_.empty()) {
+    const Operation tail = std::move(tails_.front());
+    tails_.pop_front();
+    return spawn(tail, {last_end_ns_ ? passed_at(*last_end_ns_) : nullptr}, now_ns);
   }
-  if (tails_.empty()) return nullptr;
-  const Operation tail = std::move(tails_.front());
-  tails_.pop_front();
-  --device_.pending_launches;
-  return device_.spawn(tail, label_, {}, {now_ns + device_.driver().config().host.child_gap_ns});
+  return last_end_ns_ ? passed_at(*std::exchange(last_end_ns_, std::nullopt) + end_ns_) : nullptr;
 }
 
 }  // namespace warpsim::cuda

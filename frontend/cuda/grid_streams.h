@@ -18,8 +18,9 @@ class GridStreams {
   };
 
   // `label` is the stream that its work is reported in, and `most_pending` is cudaLimitDevRuntimePendingLaunchCount.
-  GridStreams(DeviceWork& device, u32 label, u64 depth, u64 most_pending)
-      : device_(device), label_(label), depth_(depth), most_pending_(most_pending) {}
+  // The grid completes `end_ns` after its last child.
+  GridStreams(DeviceWork& device, u32 label, u64 depth, u64 most_pending, double end_ns)
+      : device_(device), label_(label), depth_(depth), most_pending_(most_pending), end_ns_(end_ns) {}
 
   // These fail as the calls do.
   u64 create_stream();
@@ -41,15 +42,18 @@ class GridStreams {
 
   Frontier& frontier_of(const Name& stream);
   Frontier& event(u64 handle);
+  Fence spawn(const Operation& operation, Frontier waits, double earliest_ns);
 
   DeviceWork& device_;
   u32 label_;
   u64 depth_;
   u64 most_pending_;
+  double end_ns_;
+  std::optional<double> last_end_ns_;  // of any child so far
   u64 handles_ = 0;
   std::map<std::tuple<u64, u64, u32>, Frontier> streams_;
   std::map<u64, Frontier> events_;
-  std::deque<Fence> children_;
+  std::vector<Fence> children_;
   std::deque<Operation> tails_;
 };
 

@@ -18,9 +18,9 @@ struct Condition {
   u32 value = 0;
   bool is_reset = false;  // to `initial`, at each launch of its graph
   u32 initial = 0;
-  u64 graph = 0;  // the id of the one that it was made for
-  // Once it has a node.
-  std::optional<cudaGraphConditionalNodeType> type;
+  std::weak_ptr<const Graph> graph;  // that it was made for, which holds its node at some depth
+  bool has_node = false;
+  cudaGraphConditionalNodeType type = cudaGraphCondTypeIf;
   std::vector<cudaGraph_t> bodies;  // as the program was given them
 };
 

@@ -91,31 +91,32 @@ void VirtualMemory::map(u64 address, u64 bytes, u64 offset, u64 handle) {
   mappings_[address] = {mapped};
 }
 
-auto VirtualMemory::whole_mappings(u64 address, u64 bytes) -> std::pair<Mappings::iterator, Mappings::iterator> {
+void VirtualMemory::require_whole_mappings(u64 address, u64 bytes) const {
   require(bytes != 0);
-  const auto first = mappings_.find(address);
-  auto last = first;
-  u64 covered = 0;
-  for (; covered < bytes && last != mappings_.end() && last->first == address + covered; ++last)
-    covered += last->second.piece->bytes;
-  require(covered == bytes);
-  return {first, last};
+  for (const u64 edge : {address, address + bytes}) require(mapping_at(edge) == nullptr || mappings_.contains(edge));
 }
 
 void VirtualMemory::unmap(u64 address, u64 bytes) {
-  set_access(address, bytes, CU_MEM_ACCESS_FLAGS_PROT_NONE);
-  const auto [first, last] = whole_mappings(address, bytes);
-  const Reservation& reservation = reservation_of(address, bytes);
+  driver_.synchronize();
+  require_whole_mappings(address, bytes);
+  require(is_in_granules(address) && is_in_granules(bytes));
+  Reservation& reservation = reservation_of(address, bytes);
   u8* const place = reservation.host.get() + (address - reservation.range.address);
-  require(mmap(place, bytes, PROT_NONE, kVacantFlags | MAP_FIXED, -1, 0) == place, cudaErrorMemoryAllocation);
-  mappings_.erase(first, last);
+  require(mmap(place, bytes, PROT_NONE, kVacantFlags | MAP_FIXED, -1, 0) == place);
+  mappings_.erase(mappings_.lower_bound(address), mappings_.lower_bound(address + bytes));
+  update_regions(reservation);
 }
 
 void VirtualMemory::set_access(u64 address, u64 bytes, CUmemAccess_flags access) {
   if (access == CU_MEM_ACCESS_FLAGS_PROT_NONE) driver_.synchronize();
-  for (auto [mapping, last] = whole_mappings(address, bytes); mapping != last; ++mapping)
-    mapping->second.access = access;
-  update_regions(reservation_of(address, bytes));
+  require_whole_mappings(address, bytes);
+  Reservation& reservation = reservation_of(address, bytes);
+  const auto first = mappings_.lower_bound(address), last = mappings_.lower_bound(address + bytes);
+  u64 mapped = 0;
+  for (auto entry = first; entry != last; ++entry) mapped += entry->second.piece->bytes;
+  require(mapped == bytes);
+  for (auto entry = first; entry != last; ++entry) entry->second.access = access;
+  update_regions(reservation);
 }
 
 void VirtualMemory::update_regions(Reservation& reservation) {

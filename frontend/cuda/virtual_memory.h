@@ -40,12 +40,14 @@ class VirtualMemory {
   void release(u64 handle);
 
   void map(u64 address, u64 bytes, u64 offset, u64 handle);
-  // These take one or more whole mappings. Both wait for the device before they take memory away from it.
+  // Neither takes a part of a mapping. Both wait for the device before they take memory away from it.
   void unmap(u64 address, u64 bytes);
   void set_access(u64 address, u64 bytes, CUmemAccess_flags access);
 
   // What holds the address, by its own start. Null if there is none.
   const std::pair<const u64, Mapping>* mapping_at(u64 address) const;
+  // The address must lie in one.
+  const AddressRange& reserved_range(u64 address) { return reservation_of(address, 1).range; }
 
  private:
   struct Reservation {
@@ -53,17 +55,16 @@ class VirtualMemory {
     std::shared_ptr<u8> host;
     std::map<u64, u64> regions;  // the sizes of those that the device has, by address
   };
-  using Mappings = std::map<u64, Mapping>;
 
   u64 add_handle(const std::shared_ptr<Piece>& piece);
   Reservation& reservation_of(u64 address, u64 bytes);
-  std::pair<Mappings::iterator, Mappings::iterator> whole_mappings(u64 address, u64 bytes);
+  void require_whole_mappings(u64 address, u64 bytes) const;
   void update_regions(Reservation& reservation);
 
   Driver& driver_;
   std::map<u64, Reservation> reservations_;
   std::unordered_map<u64, std::shared_ptr<Piece>> pieces_;  // by handle
-  Mappings mappings_;
+  std::map<u64, Mapping> mappings_;
 };
 
 }  // namespace warpsim::cuda

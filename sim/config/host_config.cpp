@@ -28,13 +28,14 @@ void describe_device_work(Schema& s, HostConfig& c) {
   const auto cost = [&s](std::string_view name, double& field, std::string_view if_absent, std::string_view meaning) {
     s.param(name, &field, "ns", meaning).range(0, kLongestNs).if_absent(if_absent);
   };
-  cost("child_call_ns", c.child_call_ns, "3000", "How long a thread takes to launch a kernel");
-  cost("child_interval_ns", c.child_interval_ns, "1000",
-       "The least time between launches by any of the device's threads");
-  cost("child_start_ns", c.child_start_ns, "2000", "From the return of such a call to the launch's beginning");
-  cost("child_gap_ns", c.child_gap_ns, "3000", "From the end of what such a launch follows to its beginning");
-  cost("condition_ns", c.condition_ns, "1500", "A conditional node's reading of its condition");
-  cost("body_ns", c.body_ns, "1000", "Added each time that it runs a body");
+  cost("child_interval_ns", c.child_interval_ns, "210", "The least time between launches by the device's threads");
+  cost("child_call_ns", c.child_call_ns, "5250", "A thread's preparing of a launch, which can then begin");
+  cost("child_submit_ns", c.child_submit_ns, "1200", "The rest of that call, unless it is a tail launch");
+  cost("child_gap_ns", c.child_gap_ns, "1000", "From a child's end to the beginning of one that follows it");
+  cost("child_end_ns", c.child_end_ns, "3700", "From the end of a grid's last child to its own completion");
+  cost("parent_end_ns", c.parent_end_ns, "3400", "Added to that if the host launched the grid");
+  cost("condition_ns", c.condition_ns, "3150", "A conditional node that runs no body");
+  cost("body_ns", c.body_ns, "2000", "Added each time that it runs one");
 }
 
 void describe_copies(Schema& s, HostConfig& c) {

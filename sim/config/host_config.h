@@ -25,12 +25,14 @@ struct HostConfig {
   double graph_overlap_ns = 0;
   double callback_ns = 10000;
 
-  double child_call_ns = 3000;
-  double child_interval_ns = 1000;
-  double child_start_ns = 2000;
-  double child_gap_ns = 3000;
-  double condition_ns = 1500;
-  double body_ns = 1000;
+  double child_interval_ns = 210;
+  double child_call_ns = 5250;
+  double child_submit_ns = 1200;
+  double child_gap_ns = 1000;
+  double child_end_ns = 3700;
+  double parent_end_ns = 3400;
+  double condition_ns = 3150;
+  double body_ns = 2000;
 
   u32 copy_engines = 3;
   double copy_start_ns = 2200;

@@ -89,7 +89,7 @@ __global__ void transfers(int* out) {
   cudaMalloc(&block, 4 * sizeof(int));
   cudaMemsetAsync(block, 0, 4 * sizeof(int), nullptr);
   append<<<1, 1>>>(block, 5, true);
-  cudaMemset2DAsync(block + 2, sizeof(int), 1, 1, 2, nullptr);
+  cudaMemset2DAsync(block + 1, 2 * sizeof(int), 1, sizeof(int), 2, nullptr);
   cudaMemcpyAsync(out, block, 4 * sizeof(int), cudaMemcpyDeviceToDevice, nullptr);
   release<<<1, 1, 0, cudaStreamTailLaunch>>>(block);
 }
@@ -131,7 +131,7 @@ int main() {
   by_pointer<<<1, 1>>>(memory);
   gives("a buffer and a pointer", {78});
   transfers<<<1, 1>>>(memory);
-  gives("transfers", {5, 0, 1, 1});
+  gives("transfers", {5, 0x01010101, 0, 0x01010101});
   errors<<<1, 2>>>(memory);
   gives("errors", {0, 1, 0, 0});
 

@@ -53,7 +53,7 @@ void check_body(const Graph& body, cudaGraphInstantiateParams& p) {
 
 void check_conditions(const Graph& graph, cudaGraphInstantiateParams& p) {
   for (const std::shared_ptr<Condition>& condition : graph.conditions) {
-    if (!condition->type) refuse_graph(p, cudaGraphInstantiateConditionalHandleUnused, nullptr);
+    if (!condition->has_node) refuse_graph(p, cudaGraphInstantiateConditionalHandleUnused, nullptr);
   }
   for (const Node& node : graph.nodes()) {
     if (node.operation.condition == nullptr) continue;

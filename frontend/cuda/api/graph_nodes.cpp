@@ -145,12 +145,16 @@ Operation child_operation(Context& c, const cudaGraphNodeParams& p, const Operat
 Operation conditional_operation(Context& c, cudaConditionalNodeParams& p, const Operation* old) {
   const std::shared_ptr<Condition> condition = c.streams().device_work().conditions.find(pointer_to(p.handle));
   require(old == nullptr, cudaErrorNotSupported);
-  require(condition != nullptr && !condition->type && is_within(p.type, cudaGraphCondTypeSwitch));
+  require(condition != nullptr && !condition->has_node && is_within(p.type, cudaGraphCondTypeSwitch));
   const u32 most_bodies = p.type == cudaGraphCondTypeWhile ? 1 : p.type == cudaGraphCondTypeIf ? 2 : kMostCases;
   require(p.size != 0 && p.size <= most_bodies);
   Operation operation{.type = cudaGraphNodeTypeConditional, .condition = condition};
-  while (operation.children.size() < p.size)
-    condition->bodies.push_back(handle_of(operation.children.emplace_back(std::make_shared<Graph>()).get()));
+  condition->bodies.resize(p.size);
+  for (cudaGraph_t& handle : condition->bodies) {
+    Graph& body = *operation.children.emplace_back(std::make_shared<Graph>());
+    body.is_body = true;
+    handle = handle_of(&body);
+  }
   condition->type = p.type;
   p.phGraph_out = condition->bodies.data();
   return operation;

@@ -101,7 +101,8 @@ cudaError_t cudaGraphConditionalHandleCreate(cudaGraphConditionalHandle* handle,
   return call([&](Context& c) {
     Graph& graph = Graph::of(owner);
     require(has_only(flags, cudaGraphCondAssignDefault));
-    graph.conditions.push_back(c.streams().device_work().conditions.add(handle, value, flags != 0, value, graph.id()));
+    graph.conditions.push_back(
+        c.streams().device_work().conditions.add(handle, value, flags != 0, value, graph.weak_from_this()));
   });
 }
 

@@ -8,12 +8,9 @@ using namespace warpsim::cuda;
 
 namespace {
 
-void require_count(unsigned count) { require(count != 0 && count <= std::numeric_limits<int>::max()); }
-
 std::shared_ptr<UserObject> user_object(Context& c, cudaUserObject_t handle, unsigned count) {
   std::shared_ptr<UserObject> object = c.user_objects.find(handle);
-  require_count(count);
-  require(object != nullptr);
+  require(object != nullptr && count != 0 && count <= std::numeric_limits<int>::max());
   return object;
 }
 
@@ -22,8 +19,7 @@ std::shared_ptr<UserObject> user_object(Context& c, cudaUserObject_t handle, uns
 cudaError_t cudaUserObjectCreate(cudaUserObject_t* handle, void* pointer, cudaHostFn_t destroy, unsigned count,
                                  unsigned flags) {
   return call([&](Context& c) {
-    require_count(count);
-    require(handle != nullptr && destroy != nullptr && flags == cudaUserObjectNoDestructorSync);
+    require(handle != nullptr && count != 0 && destroy != nullptr && flags == cudaUserObjectNoDestructorSync);
     const auto on_callback_thread = [&runner = c.runner(), destroy, pointer] {
       runner.call_back([=] { destroy(pointer); });
     };

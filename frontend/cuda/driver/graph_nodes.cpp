@@ -287,7 +287,7 @@ CUresult cuGraphMemFreeNodeGetParams(CUgraphNode node, CUdeviceptr* address) {
 
 CUresult cuGraphConditionalHandleCreate(CUgraphConditionalHandle* handle, CUgraph graph, CUcontext context,
                                         unsigned value, unsigned flags) {
-  if (context == nullptr) return CUDA_ERROR_INVALID_VALUE;
+  if (context == nullptr) return CUDA_ERROR_INVALID_CONTEXT;
   return result(cudaGraphConditionalHandleCreate(as<cudaGraphConditionalHandle*>(handle), graph, value, flags));
 }
 

@@ -15,6 +15,9 @@ bool get_pointer_attribute(Context& c, const Region* region, u64 address, CUpoin
   };
   const Allocation* allocation = c.state().allocations.find(found.address);
   Pool* pool = c.pools().pool_of(found.address);
+  const AddressRange range = c.virtual_memory().mapping_at(address) != nullptr
+                                 ? c.virtual_memory().reserved_range(address)
+                                 : AddressRange{found.address, found.bytes};
   const bool is_pinned = found.kind == RegionKind::pinned;
   const bool is_managed = found.kind == RegionKind::managed;
   switch (attribute) {
@@ -26,8 +29,8 @@ bool get_pointer_attribute(Context& c, const Region* region, u64 address, CUpoin
     case CU_POINTER_ATTRIBUTE_HOST_POINTER: give(is_pinned || is_managed ? address : 0); return is_pinned || is_managed;
     // Addresses on the device are never used again, so one serves as an id.
     case CU_POINTER_ATTRIBUTE_BUFFER_ID:
-    case CU_POINTER_ATTRIBUTE_RANGE_START_ADDR: give(found.address); break;
-    case CU_POINTER_ATTRIBUTE_RANGE_SIZE: give(found.bytes); break;
+    case CU_POINTER_ATTRIBUTE_RANGE_START_ADDR: give(range.address); break;
+    case CU_POINTER_ATTRIBUTE_RANGE_SIZE: give(range.bytes); break;
     case CU_POINTER_ATTRIBUTE_IS_MANAGED: give(is_managed ? 1U : 0U); break;
     case CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL:
       at(static_cast<int*>(data)) = region != nullptr ? 0 : CU_DEVICE_INVALID;

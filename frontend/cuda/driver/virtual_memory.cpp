@@ -15,7 +15,8 @@ void require_device_location(const CUmemLocation& where, cudaError_t no_such_dev
 void require_properties(const CUmemAllocationProp& properties) {
   require(properties.type == CU_MEM_ALLOCATION_TYPE_PINNED);
   require_device_location(properties.location, cudaErrorInvalidDevice);
-  require(has_only(properties.requestedHandleTypes, CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR), cudaErrorNotSupported);
+  require((properties.requestedHandleTypes & CU_MEM_HANDLE_TYPE_FABRIC) == 0, cudaErrorNotPermitted);
+  require(has_only(properties.requestedHandleTypes, CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR));
 }
 
 }  // namespace

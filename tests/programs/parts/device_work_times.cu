@@ -1,5 +1,5 @@
 // What work that the device queues by itself costs, in microseconds: the time that one more launch, node or round adds.
-// It runs on a card and on the simulator alike. Its argument is how many of them to add.
+// It runs on a card and on the simulator alike. Its arguments are how many of them to add, and how often to try.
 #include <algorithm>
 #include <functional>
 
