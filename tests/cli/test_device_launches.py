@@ -82,6 +82,9 @@ class DeviceLaunches(CommandTest):
         self.assertIn("more than 32 launches from the device are pending", done.stderr)
         self.assertNotIn("pending", self.play("tree").stderr)
 
+    def test_what_the_runtime_writes_counts_as_initialised(self) -> None:
+        self.assertEqual(self.play("shared_stream", "--sanitize").stdout, "0 40\n")
+
     def test_a_fault_names_the_child_or_the_call(self) -> None:
         self.assertIn("in kernel store", self.play("bad_child", status=3).stderr)
         self.assertIn("MemcpyAsync: 4 bytes at 0x0", self.play("bad_copy", status=3).stderr)
