@@ -17,6 +17,8 @@ using File = std::unique_ptr<Elf, int (*)(Elf*)>;
 
 [[maybe_unused]] const unsigned kLibraryVersion = elf_version(EV_CURRENT);  // libelf does nothing before this call
 
+File file_in(std::string_view image) { return {elf_memory(const_cast<char*>(image.data()), image.size()), elf_end}; }
+
 std::string_view text_at(const File& file, size_t table, size_t offset) {
   const char* text = elf_strptr(file.get(), table, offset);
   return text != nullptr ? text : "";
@@ -25,6 +27,7 @@ std::string_view text_at(const File& file, size_t table, size_t offset) {
 struct Section {
   Elf_Data* data = nullptr;
   size_t names = 0;  // the section that holds its strings
+  std::string_view name;
 };
 
 template <class Test>
@@ -34,9 +37,9 @@ std::vector<Section> find_sections(const File& file, Test has_wanted_name) {
   elf_getshdrstrndx(file.get(), &section_names);
   for (Elf_Scn* section = nullptr; (section = elf_nextscn(file.get(), section)) != nullptr;) {
     GElf_Shdr header;
-    if (gelf_getshdr(section, &header) != nullptr && has_wanted_name(text_at(file, section_names, header.sh_name))) {
-      found.push_back({elf_getdata(section, nullptr), header.sh_link});
-    }
+    if (gelf_getshdr(section, &header) == nullptr) continue;
+    const std::string_view name = text_at(file, section_names, header.sh_name);
+    if (has_wanted_name(name)) found.push_back({elf_getdata(section, nullptr), header.sh_link, name});
   }
   return found;
 }
@@ -71,7 +74,7 @@ std::map<std::string, u32> register_counts(std::string_view cubin) {
   // .nv.info is a run of attributes: a format, a name, and two bytes that hold the value or its size.
   constexpr u8 kSizedValue = 4;
   constexpr u8 kRegisterCount = 0x2f;
-  const File file(elf_memory(const_cast<char*>(cubin.data()), cubin.size()), elf_end);
+  const File file = file_in(cubin);
   const std::string_view info = bytes_of(find_section(file, ".nv.info"));
   const Section symbols = find_section(file, ".symtab");
   std::map<std::string, u32> counts;
@@ -87,18 +90,30 @@ std::map<std::string, u32> register_counts(std::string_view cubin) {
   return counts;
 }
 
-std::vector<std::string> embedded_ptx(std::string_view cubin) {
-  const File file(elf_memory(const_cast<char*>(cubin.data()), cubin.size()), elf_end);
-  std::vector<std::string> units;
-  for (const Section& section : find_sections(file, [](auto name) { return name.starts_with(".nv_debug_ptx_txt"); })) {
-    // Each line ends in a zero byte.
-    std::ranges::replace(units.emplace_back(bytes_of(section)), '\0', '\n');
+std::multimap<std::string, std::string> sections_from(std::string_view image, std::string_view prefix) {
+  const File file = file_in(image);
+  std::multimap<std::string, std::string> found;
+  for (const Section& section : find_sections(file, [prefix](auto name) { return name.starts_with(prefix); })) {
+    found.emplace(section.name, bytes_of(section));
   }
-  return units;
+  return found;
+}
+
+std::map<u64, u64> relocated_symbols(std::string_view image, const std::string& section) {
+  const File file = file_in(image);
+  std::map<u64, u64> symbols;
+  const Section plain = find_section(file, ".rel" + section), with_addends = find_section(file, ".rela" + section);
+  GElf_Rel entry;
+  for (int i = 0; gelf_getrel(plain.data, i, &entry) != nullptr; ++i)
+    symbols[entry.r_offset] = GELF_R_SYM(entry.r_info);
+  GElf_Rela full;
+  for (int i = 0; gelf_getrela(with_addends.data, i, &full) != nullptr; ++i)
+    symbols[full.r_offset] = GELF_R_SYM(full.r_info);
+  return symbols;
 }
 
 std::vector<std::string> linkable_fatbins(std::string_view object_or_archive) {
-  const File file(elf_memory(const_cast<char*>(object_or_archive.data()), object_or_archive.size()), elf_end);
+  const File file = file_in(object_or_archive);
   std::vector<std::string> fatbins;
   // Of a file that is no archive, the one member is the file itself.
   for (Elf_Cmd next = ELF_C_READ_MMAP; file != nullptr && next != ELF_C_NULL;) {

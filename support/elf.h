@@ -13,8 +13,11 @@ namespace warpsim::elf {
 // Of a cubin: the registers that ptxas gave each kernel.
 std::map<std::string, u32> register_counts(std::string_view cubin);
 
-// The PTX that ptxas copies into a cubin when asked for line numbers, as Triton's are; several units if it was linked.
-std::vector<std::string> embedded_ptx(std::string_view cubin);
+// The sections whose names start so, by name.
+std::multimap<std::string, std::string> sections_from(std::string_view image, std::string_view prefix);
+
+// For each offset in the section that a relocation fills in, the index of its symbol.
+std::map<u64, u64> relocated_symbols(std::string_view image, const std::string& section);
 
 // Of a host's object file, or of each in an archive: the fat binary that nvcc made for separate compilation.
 std::vector<std::string> linkable_fatbins(std::string_view object_or_archive);

@@ -8,6 +8,7 @@
 #include <optional>
 
 #include "frontend/code/nvcc.h"
+#include "frontend/cuda/cubin_ptx.h"
 #include "support/bytes.h"
 #include "support/elf.h"
 #include "support/text_file.h"
@@ -117,7 +118,7 @@ std::vector<std::string> best_ptx(const char* fatbin, u32 capability, const std:
   std::optional<Image> text = best_image(fatbin, Entry::kPtx, capability, name);
   const std::optional<Image> cubin = best_image(fatbin, Entry::kCubin, capability, name);
   if (cubin && (!text || cubin->entry.rank() > text->entry.rank())) {
-    if (auto carried = elf::embedded_ptx(unpack(*cubin, name)); !carried.empty()) return carried;
+    if (auto carried = ptx_carried_by(unpack(*cubin, name)); !carried.empty()) return carried;
   }
   if (!text) text = best_image(fatbin, Entry::kPtx, std::max(capability, kOldestInCuda13), name);
   if (!text) return {};
@@ -162,7 +163,7 @@ DeviceCode read_device_code(const void* image, u32 compute_capability, const std
     }
   } else if (starts_with(bytes, kElfMagic)) {
     const std::string_view cubin(bytes, elf::image_bytes({bytes, elf::kHeaderBytes}));
-    code.units = elf::embedded_ptx(cubin);
+    code.units = ptx_carried_by(cubin);
     code.registers = elf::register_counts(cubin);
   } else {
     code.units.emplace_back(bytes);

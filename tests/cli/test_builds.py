@@ -89,6 +89,20 @@ class Builds(CommandTest):
             script = f"import ctypes; {first}; print(ctypes.CDLL('./libpart.so').answer())"
             self.assertEqual(self.warpsim("exec", "--", sys.executable, "-c", script).stdout, "42\n")
 
+    def test_a_cubins_ptx_has_its_source_lines(self):
+        self.write("store.h", "inline __device__ void store(int* to) { to[1 << 28] = 1; }\n")
+        self.write("part.cu", '#include "store.h"\n__device__ void part(int* to) {\n  *to = 2;\n  store(to);\n  to[1] = 3;\n}\n')
+        kernel = "__device__ void part(int*);\n" + KERNEL.replace("*to += amount;", "part(to);")
+        self.write("app.cu", kernel + ANSWER + MAIN)
+        self.write("whole.cu", '#include "part.cu"\n#include "app.cu"\n')
+        for gpu, arch, sources, place in (
+            ("a100", 80, "whole.cu", r"store.h:1, inlined at \S*part.cu:4, inlined at \S*app.cu:2"),
+            ("h100", 90, "-rdc=true app.cu part.cu", "store.h:1"),
+        ):
+            code = f"-gencode=arch=compute_{arch},code=sm_{arch}"
+            self.warpsim("exec", "--", "nvcc", code, *sources.split(), "-o", "app")
+            self.assertRegex(self.warpsim("exec", "--gpu", gpu, "--", "./app", status=1).stderr, place)
+
     def test_code_from_nvrtc_and_cubins_that_carry_their_ptx_run(self):
         self.nvcc(ROOT / "tests/programs/parts/loads_code.cu", "-cudart=shared", "-lcuda", "-lnvrtc", "-o", "loader")
         self.assertEqual(self.warpsim("exec", "-q", "--", "./loader").stderr, "")
