@@ -6,7 +6,7 @@
 #include "frontend/cli/command.h"
 #include "frontend/cli/console.h"
 #include "frontend/cli/shared_flags.h"
-#include "frontend/diagnosis/what_if.h"
+#include "frontend/diagnosis/diagnose.h"
 #include "frontend/exec/program_run.h"
 
 namespace warpsim {
@@ -40,7 +40,7 @@ class ExecCommand final : public Command {
     const Stopwatch watch;
     ProgramOutcome outcome = run_program(command_, settings(), nvcc_flags_);
     Report& report = outcome.report;
-    if (what_if_.is_on) add_whole_run_gains(report);
+    if (what_if_.is_on) report.findings = diagnose_run(report, true);
     report.simulator.wall_seconds = watch.seconds();
     if (outcome.used_gpu()) report_flags_.print(report, stderr);
     report_flags_.write_files(report);

@@ -23,6 +23,7 @@ struct Caller {
   u64 id = 0;
   Api api = Api::none;  // of the call in progress
   std::string refusal;  // why the driver model refused the last call, if it did
+  u32 origin = 0;       // of its launches, while a PyTorch operator runs
   bool in_call = false;
   bool in_callback = false;
   bool null_stream_is_per_thread = false;  // within a call to a _ptsz or _ptds symbol

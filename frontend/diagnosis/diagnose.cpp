@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "frontend/diagnosis/operator_rules.h"
 #include "frontend/diagnosis/roofline.h"
 #include "frontend/diagnosis/rule.h"
 #include "support/text.h"
@@ -31,6 +32,29 @@ bool crosses_pcie(Direction direction, TransferRoute /*route*/) {
 }
 
 double to_hundredths(double share) { return std::round(100 * share) / 100; }
+
+std::optional<Finding> diagnose_transfers(const Report& report) {
+  const auto [count, bytes, ns] = report.transfers.total(crosses_pcie);
+  const auto is_pageable = [](Direction /*direction*/, TransferRoute route) {
+    return route == TransferRoute::pageable;
+  };
+  const double pageable_ns = report.transfers.total(is_pageable).ns;
+  const TimeSplit& split = report.time_split;
+  const double exposed = std::min(ns, split.transfers_ns);  // while no kernel ran
+  const double cost = exposed / (exposed + split.kernels_ns);
+  if (exposed <= split.kernels_ns || exposed <= split.launch_overhead_ns) return {};
+  const char* pinning = report.launches.has_operators() ? "pin the host's tensors with pin_memory(), "
+                                                        : "pin the host's buffers with cudaMallocHost, ";
+  const double rest_ns = std::round(report.total_ns - exposed);
+  return Finding{.rule = "transfer_bound",
+  .evidence =
+           fmt::format("moving {} over PCIe takes {:.3g} times as long as the kernels", bytes_text(bytes),
+                       exposed / split.kernels_ns),
+.advice = fmt::format("Keep data on the GPU between launches, {}or overlap copies with kernels in streams.",
+                       2 * pageable_ns > ns ? pinning : ""),
+           .cost = to_hundredths(cost),
+.what_if = WhatIf{"with the data already on the GPU", rest_ns, with_digits(report.total_ns / rest_ns, 4)}};
+}
 
 }  // namespace
 
@@ -89,29 +113,18 @@ void diagnose(LaunchReport& launch, const Config* config, const Profile* profile
   rank(launch.findings);
 }
 
-double exposed_pcie_ns(const Report& report) {
-  return std::min(report.transfers.total(crosses_pcie).ns, report.time_split.transfers_ns);
-}
-
-std::vector<Finding> diagnose_run(const Report& report) {
+std::vector<Finding> diagnose_run(const Report& report, bool with_gains) {
   const auto is_timed = [](const KernelTotal& kernel) {
     return kernel.timed_launches == kernel.launches && kernel.faulted_launches == 0;
   };
   if (report.launches.empty() || !std::ranges::all_of(report.launches.kernels(), is_timed)) return {};
-  const auto [count, bytes, ns] = report.transfers.total(crosses_pcie);
-  const auto is_pageable = [](Direction /*direction*/, TransferRoute route) {
-    return route == TransferRoute::pageable;
-  };
-  const double pageable_ns = report.transfers.total(is_pageable).ns;
-  const TimeSplit& split = report.time_split;
-  const double exposed = exposed_pcie_ns(report), cost = exposed / (exposed + split.kernels_ns);
-  if (exposed <= split.kernels_ns || exposed <= split.launch_overhead_ns) return {};
-  return {{"transfer_bound",
-           fmt::format("moving {} over PCIe takes {:.3g} times as long as the kernels", bytes_text(bytes),
-                       exposed / split.kernels_ns),
-           fmt::format("Keep data on the GPU between launches, {}or overlap copies with kernels in streams.",
-                       2 * pageable_ns > ns ? "pin the host's buffers with cudaMallocHost, " : ""),
-           to_hundredths(cost)}};
+  std::vector<Finding> findings = diagnose_operators(report);
+  if (std::optional<Finding> finding = diagnose_transfers(report)) findings.push_back(std::move(*finding));
+  std::ranges::stable_sort(findings, std::greater{}, &Finding::cost);
+  for (Finding& finding : findings) {
+    if (!with_gains) finding.what_if.reset();
+  }
+  return findings;
 }
 
 }  // namespace warpsim

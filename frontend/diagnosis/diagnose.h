@@ -10,11 +10,8 @@ namespace warpsim {
 // without a profile a finding has no place in the code.
 void diagnose(LaunchReport& launch, const Config* config, const Profile* profile = nullptr);
 
-// The time for which copies over PCIe were under way, and no kernel.
-double exposed_pcie_ns(const Report& report);
-
-// The findings about a run as a whole.
-std::vector<Finding> diagnose_run(const Report& report);
+// The findings about a run as a whole. Their gains need no simulation.
+std::vector<Finding> diagnose_run(const Report& report, bool with_gains = false);
 
 // The costliest first.
 void rank(std::vector<Finding>& findings);

@@ -80,15 +80,7 @@ void run_what_ifs(Report& report, const std::function<std::vector<LaunchReport>(
     }
   }
   report.launches = LaunchLog(launches);
-  add_whole_run_gains(report);
-}
-
-// The only such finding is transfer_bound, and the report says for how long nothing but copies was under way.
-void add_whole_run_gains(Report& report) {
-  for (Finding& finding : report.findings) {
-    const double ns = std::round(report.total_ns - exposed_pcie_ns(report));
-    finding.what_if = {"with the data already on the GPU", ns, with_digits(report.total_ns / ns, 4)};
-  }
+  report.findings = diagnose_run(report, true);
 }
 
 }  // namespace warpsim

@@ -47,7 +47,4 @@ double duration_ns(const LaunchReport& launch);
 // finding its gain. A launch that the second run does not reach keeps its estimates.
 void run_what_ifs(Report& report, const std::function<std::vector<LaunchReport>(WhatIfChange&)>& run_again);
 
-// Gives the findings about the run as a whole their gains, which need no simulation.
-void add_whole_run_gains(Report& report);
-
 }  // namespace warpsim

@@ -70,6 +70,10 @@ void ProcessJournal::note_refusal(const std::string& kernel, const std::string& 
   guarded([&](ReportSink& sink) { sink.note_refusal(kernel, cause); });
 }
 
+void ProcessJournal::note_origin(std::string_view json) {
+  guarded([&](ReportSink& sink) { sink.note_origin(json); });
+}
+
 void ProcessJournal::checkpoint(double now_ns, u64 unfinished_launches) {
   if (path_.empty()) return;
   guarded([&](ReportSink& sink) {

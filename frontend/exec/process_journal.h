@@ -21,6 +21,7 @@ class ProcessJournal final : public LaunchSink {
   void on_settled(double ns) override;
   void note_refusal(const std::string& kernel, const std::string& cause);
 
+  void note_origin(std::string_view json);
   // After each of the program's calls.
   void checkpoint(double now_ns, u64 unfinished_launches);
   // At the program's exit.

@@ -7,15 +7,22 @@
 namespace warpsim {
 namespace {
 
+json::object to_json(const SourceLine& source) { return {{"file", source.file}, {"line", source.line}}; }
+
 void add_site(json::object& object, const Site& site) {
-  object["ptx_line"] = site.ptx_line;
-  if (site.source) object["source"] = {{"file", site.source->file}, {"line", site.source->line}};
+  if (site.ptx_line != 0) object["ptx_line"] = site.ptx_line;
+  if (site.source) object["source"] = to_json(*site.source);
+}
+
+OperatorCall read_call(const JsonFields& fields) {
+  const JsonFields source = fields.object("source");
+  return {fields.text("name"), fields.text("module"), {source.text("file"), source.whole("line")}, fields.truth("backward")};
 }
 
 json::object to_json(const Finding& finding) {
   json::object object{{"rule", finding.rule}};
   if (!finding.sites.empty()) {
-    object["ptx_file"] = finding.ptx_file;
+    if (finding.sites.front().ptx_line != 0) object["ptx_file"] = finding.ptx_file;
     add_site(object, finding.sites.front());
   }
   object["cost"] = finding.cost;
@@ -62,9 +69,22 @@ void add_diagnosis(json::object& object, const LaunchReport& launch) {
   object["findings"] = findings_json(launch.findings);
 }
 
+json::object call_object(const OperatorCall& call) {
+  json::object object{{"name", call.name}, {"module", call.module}, {"backward", call.is_backward}};
+  if (call.source.line != 0) object["source"] = to_json(call.source);
+  return object;
+}
+
+LaunchOrigin read_origin(const json::value& value) {
+  const JsonFields fields(&value);
+  return {read_call(fields), fields.truth("continues_chain"), fields.text("slow_product"),
+          read_call(fields.object("after_wait"))};
+}
+
 json::object launch_object(const LaunchReport& launch) {
   json::object object{{"id", launch.id}, {"kernel", launch.kernel}};
   if (!launch.stand_in.empty()) object["stand_in"] = launch.stand_in;
+  if (launch.call) object["operator"] = call_object(*launch.call);
   object["grid"] = to_array(launch.grid);
   object["block"] = to_array(launch.block);
   if (launch.cluster) object["cluster"] = to_array(*launch.cluster);
@@ -129,6 +149,7 @@ LaunchReport read_launch(const json::value& value) {
                        roofline.number("peak_bytes_per_second")};
   }
   if (fields.find("parent") != nullptr) launch.parent = fields.whole("parent");
+  if (fields.find("operator") != nullptr) launch.call = read_call(fields.object("operator"));
   if (fields.find("cluster") != nullptr) launch.cluster = fields.extents("cluster");
   if (const JsonFields sampling = fields.object("sampling"); !sampling.keys().empty()) {
     launch.sampling = {sampling.number("timed_share"), sampling.number("error_estimate")};

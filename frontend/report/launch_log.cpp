@@ -18,8 +18,10 @@ void LaunchLog::add(const LaunchReport& launch) {
        .stream = launch.stream,
        .parent = launch.parent.value_or(LaunchEntry::kNoParent),
        .kernel = kernel_named(launch.kernel),
+       .origin = launch.call ? add_origin({*launch.call}) : 0,
        .timed = ns.has_value(),
        .faulted = !launch.fault.empty(),
+       .timed_by = timed_by(launch.kernel, !launch.stand_in.empty()),
        .start_ns = launch.start_ns,
        .end_ns = launch.end_ns,
        .duration_ns = ns.value_or(0),
@@ -34,6 +36,27 @@ u32 LaunchLog::kernel_named(const std::string& name) {
     longest_ns_.emplace_back();
   }
   return place->second;
+}
+
+u32 LaunchLog::add_origin(const LaunchOrigin& origin) {
+  const auto [number, is_new] = origin_numbers_.try_emplace(origin, origins_.size());
+  if (is_new) origins_.push_back(origin);
+  return number->second;
+}
+
+void LaunchLog::add_to_call(const LaunchEntry& entry) {
+  const auto [place, is_new] =
+      call_places_.try_emplace({entry.origin, entry.origin == 0 ? entry.kernel : 0}, calls_.size());
+  if (is_new) {
+    calls_.push_back({.call = entry.origin != 0 ? origin(entry.origin).call : OperatorCall{kernels_[entry.kernel].name},
+                      .longest = size()});
+  }
+  OperatorTotal& total = calls_[place->second];
+  ++total.launches;
+  total.ns_by_way[static_cast<size_t>(entry.timed_by)] += entry.duration_ns;
+  if (entry.description == LaunchEntry::kNoDescription || entry.duration_ns <= total.longest_ns) return;
+  total.longest_ns = entry.duration_ns;
+  total.longest = size();
 }
 
 u64 LaunchLog::add_description(std::string_view json) {
@@ -54,6 +77,7 @@ void LaunchLog::add(const LaunchEntry& entry) {
     longest_ns_[entry.kernel] = entry.duration_ns;
     total.longest = size();
   }
+  add_to_call(entry);
   entries_.append_record(entry);
 }
 
@@ -78,6 +102,7 @@ const LaunchReport& LaunchLog::operator[](size_t place) const {
   }
   last_description_ = known.description;
   last_read_.id = known.id;
+  last_read_.call = known.origin != 0 ? std::optional(origin(known.origin).call) : std::nullopt;
   last_read_.stream = known.stream;
   last_read_.parent = known.parent != LaunchEntry::kNoParent ? std::optional(known.parent) : std::nullopt;
   last_read_.start_ns = tidy(known.start_ns);

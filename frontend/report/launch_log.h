@@ -23,9 +23,11 @@ struct LaunchEntry {
   u32 stream = 0;
   u32 parent = kNoParent;
   u32 kernel = 0;  // its place in LaunchLog::kernels
+  u32 origin = 0;  // see LaunchLog::origin
   bool timed = false;
   bool faulted = false;
-  std::array<u8, 6> unused{};  // in place of padding, as these are written to files
+  bool in_graph = false;
+  TimedBy timed_by = TimedBy::own_ptx;
   double start_ns = 0;
   double end_ns = 0;
   double duration_ns = 0;  // 0 unless it was timed
@@ -51,6 +53,7 @@ class LaunchLog {
   void add(const LaunchReport& launch);
   // The same in parts. A description is the JSON of a launch, whose id, stream, parent and times do not matter.
   u32 kernel_named(const std::string& name);
+  u32 add_origin(const LaunchOrigin& origin);
   u64 add_description(std::string_view json);
   void add(const LaunchEntry& entry);
   // Gives one launch another description, as with more to say in its findings.
@@ -69,6 +72,12 @@ class LaunchLog {
   const std::vector<KernelTotal>& kernels() const { return kernels_; }
   std::vector<const KernelTotal*> slowest_kernels_first() const;
 
+  // Origin 0 is that of a launch which no operator asked for.
+  const LaunchOrigin& origin(u32 number) const { return origins_[number]; }
+  bool has_operators() const { return origins_.size() > 1; }
+  // A sum for each origin; and for each kernel, of its launches that have none.
+  const std::vector<OperatorTotal>& calls() const { return calls_; }
+
   struct Iterator {
     const LaunchLog* log;
     size_t place;
@@ -80,12 +89,18 @@ class LaunchLog {
   Iterator end() const { return {this, size()}; }
 
  private:
+  void add_to_call(const LaunchEntry& entry);
+
   Spool entries_;
   Spool descriptions_;                 // each is its length, then its text
   std::map<size_t, u64> redescribed_;  // by place
   std::vector<KernelTotal> kernels_;
   std::vector<std::optional<double>> longest_ns_;  // beside kernels_
   std::unordered_map<std::string, u32> kernel_places_;
+  std::vector<LaunchOrigin> origins_ = std::vector<LaunchOrigin>(1);
+  std::map<LaunchOrigin, u32> origin_numbers_;
+  std::vector<OperatorTotal> calls_;
+  std::map<std::pair<u32, u32>, size_t> call_places_;  // by origin, and without one by kernel
 
   mutable LaunchReport last_read_;
   mutable u64 last_description_ = LaunchEntry::kNoDescription;

@@ -8,6 +8,7 @@
 
 #include "frontend/report/bottleneck.h"
 #include "frontend/report/finding.h"
+#include "frontend/report/origin.h"
 #include "sim/gpu/launch_result.h"
 #include "sim/metrics/metrics.h"
 
@@ -17,6 +18,7 @@ struct LaunchReport {
   u32 id = 0;
   std::string kernel;    // as the PTX names it
   std::string stand_in;  // the call or operator that the kernel was timed for, if it is one of ours
+  std::optional<OperatorCall> call;
   Dim3 grid;
   Dim3 block;
   std::optional<Dim3> cluster;

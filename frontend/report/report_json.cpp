@@ -4,6 +4,7 @@
 #include <boost/algorithm/string/replace.hpp>
 
 #include "frontend/report/json_fields.h"
+#include "frontend/report/operator_totals.h"
 #include "frontend/report/report_parts.h"
 #include "sim/config/value.h"
 
@@ -48,6 +49,12 @@ json::object to_json(const OutputCheck& check) {
     object["passed"] = nullptr;
     object["not_checked"] = check.not_checked;
   }
+  return object;
+}
+
+json::object to_json(const TimeByWay& ns) {
+  json::object object;
+  for (size_t way = 0; way < ns.size(); ++way) object[kTimedByNames[way]] = ns[way];
   return object;
 }
 
@@ -163,13 +170,22 @@ json::object kernel_object(const Report& report, const KernelTotal& total) {
           {"longest_launch", report.launches.entry(total.longest).id}};
 }
 
+json::object operator_object(const Report& report, const OperatorTotal& total) {
+  json::object object = call_object(total.call);
+  object["launches"] = total.launches;
+  object["ns"] = total.ns();
+  object["timed_by"] = to_json(total.ns_by_way);
+  object["longest_launch"] = report.launches.entry(total.longest).id;
+  return object;
+}
+
 json::object report_outline(const Report& report) {
   json::object root{{"format", kFormat}, {"kind", "report"}, {"gpu", report.config.name}};
   root["mode"] = kModeNames[static_cast<size_t>(report.mode)];
   root["cold_caches"] = report.cold_caches;
   root["seed"] = report.seed;
   root["params"] = to_object(report.params);
-  for (const char* list : {"kernels", "launches", "transfers"}) root[list].emplace_array();
+  for (const char* list : {"kernels", "operators", "launches", "transfers"}) root[list].emplace_array();
   root["incomplete"] = report.incomplete;
   root["refused_launches"] = refusals_json(report);
   root["checks"] = to_array(report.checks);
@@ -177,6 +193,7 @@ json::object report_outline(const Report& report) {
   root["total_ns"] = report.total_ns;
   json::object& split = root["time_split"].emplace_object();
   for (const auto& [name, field] : kTimeShares) split[name] = report.time_split.*field;
+  root["timed_by"] = to_json(time_by_way(report.launches));
   root["config"] = to_json(report.config);
   root["simulator"] = {{"version", report.simulator.version},
                        {"build", report.simulator.build},
@@ -198,6 +215,9 @@ void write_report_json(const Report& report, const std::function<void(std::strin
     write(fmt::format("{}{}\"{}\": ", std::exchange(separator, ","), margin, key));
     if (key == "kernels") {
       write_list(kernels.size(), [&](size_t i) { return kernel_object(report, *kernels[i]); });
+    } else if (key == "operators" && report.launches.has_operators()) {
+      const std::vector<OperatorTotal> calls = slowest_calls_first(report.launches);
+      write_list(calls.size(), [&](size_t i) { return operator_object(report, calls[i]); });
     } else if (key == "launches") {
       write_list(report.launches.size(), [&](size_t i) { return launch_object(report.launches[i]); });
     } else if (key == "transfers") {

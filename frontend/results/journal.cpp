@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "frontend/diagnosis/diagnose.h"
+#include "frontend/report/report_parts.h"
 #include "support/version.h"
 
 namespace warpsim {
@@ -40,6 +41,9 @@ class JournalReader {
     const auto text = [&] { return journal_.read(at, header.bytes); };
     switch (header.kind) {
       case JournalRecord::kernel: kernels_.push_back(report_.launches.kernel_named(std::string(text()))); break;
+      case JournalRecord::origin:
+        origins_.push_back(report_.launches.add_origin(read_origin(parse_json({"an origin", std::string(text())}))));
+        break;
       case JournalRecord::description: descriptions_.push_back(report_.launches.add_description(text())); break;
       case JournalRecord::launch: add_launch(journal_.read_record<LaunchEntry>(at)); break;
       case JournalRecord::transfer: add_transfer(journal_.read_record<TransferActivity>(at)); break;
@@ -69,6 +73,7 @@ class JournalReader {
     entry.start_ns += offset_ns_;
     entry.end_ns += offset_ns_;
     entry.kernel = kernels_.at(entry.kernel);
+    entry.origin = origins_.at(entry.origin);
     if (entry.description != LaunchEntry::kNoDescription) entry.description = descriptions_.at(entry.description);
     if (entry.parent != LaunchEntry::kNoParent) entry.parent += first_id_;
     const u32 own_id = std::exchange(entry.id, first_id_ + entry.id);
@@ -95,6 +100,7 @@ class JournalReader {
   double offset_ns_;
   // From the journal's numbers to the report's.
   std::vector<u32> kernels_;
+  std::vector<u32> origins_{0};
   std::vector<u64> descriptions_;
   std::map<u32, LaunchEntry> early_;  // launches that ended before one with a lower id
   u32 next_id_ = 0;

@@ -13,6 +13,7 @@ namespace warpsim {
 // Each record is a header and its bytes.
 enum class JournalRecord : u32 {
   kernel,       // a name, which takes the next kernel number
+  origin,       // a LaunchOrigin's JSON, which takes the next origin number, from 1
   description,  // a launch's JSON, which takes the next description number
   launch,       // a LaunchEntry, with those numbers
   transfer,     // a TransferActivity

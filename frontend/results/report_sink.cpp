@@ -66,16 +66,21 @@ void ReportSink::on_launch_end(const LaunchActivity& launch) {
                     .stream = launch.stream,
                     .parent = result.launch.parent.value_or(LaunchEntry::kNoParent),
                     .kernel = kernel.number,
+                    .origin = result.launch.origin,
                     .timed = result.was_timed(),
                     .faulted = result.fault.has_value(),
+                    .in_graph = result.launch.in_graph,
+                    .timed_by = timed_by(result.launch.program->kernel->name, result.launch.stand_in != nullptr),
                     .start_ns = launch.start_ns,
                     .end_ns = launch.end_ns,
                     .duration_ns = result.was_timed() ? std::round(seconds * 1e9) : 0,
                     .instructions = static_cast<double>(result.warp_instructions)};
   const bool is_early =
       ++launches_ <= kLaunchesShownInFull || (entry.timed && ++timed_launches_ <= kLaunchesShownInFull);
-  if (described_ == Described::all || is_early || entry.faulted || entry.duration_ns > kernel.longest_ns)
-    entry.description = description_of(launch);
+  double& origin_ns = longest_ns_by_origin_.try_emplace(entry.origin, -1).first->second;
+  const bool is_longest = entry.duration_ns > std::min(kernel.longest_ns, origin_ns);
+  if (described_ == Described::all || is_early || entry.faulted || is_longest) entry.description = description_of(launch);
+  origin_ns = std::max(origin_ns, entry.duration_ns);
   kernel.longest_ns = std::max(kernel.longest_ns, entry.duration_ns);
   write(JournalRecord::launch, entry);
 }

@@ -30,6 +30,8 @@ class ReportSink final : public LaunchSink {
   void on_settled(double ns) override { write(JournalRecord::settled, ns); }
   // A launch that the driver would not take.
   void note_refusal(const std::string& kernel, const std::string& cause);
+  // Launch::origin counts these, from 1.
+  void note_origin(std::string_view json) { write_text(JournalRecord::origin, json); }
 
   // Of all that has ended, with the host's clock at `now_ns`.
   Report report(const SimOptions& options, double now_ns);
@@ -63,6 +65,7 @@ class ReportSink final : public LaunchSink {
   AmendLaunch amend_;
   LaunchDescriber describer_{config_};
   std::unordered_map<std::string, Kernel> kernels_;
+  std::unordered_map<u32, double> longest_ns_by_origin_;
   std::unordered_map<u64, Description> descriptions_;  // the latest, by the hash of what they are made from
   u64 description_count_ = 0;
   u64 launches_ = 0;

@@ -85,10 +85,10 @@ KernelPlan place(const PlannedLaunch& launch, const u64* addresses) {
 
 extern "C" {
 
-bool warpsim_torch_only_estimates() {
-  bool estimates = false;
-  with_context([&](Context& c) { estimates = c.session().options().mode == Mode::estimate; });
-  return estimates;
+const char* warpsim_torch_mode() {
+  Mode mode{};
+  with_context([&](Context& c) { mode = c.session().options().mode; });
+  return kModeNames[static_cast<size_t>(mode)].data();  // a literal
 }
 
 u32 warpsim_torch_compute_capability() {
@@ -106,6 +106,21 @@ void warpsim_torch_refuse(const char* message) {
 }
 
 void warpsim_torch_connect(int socket, int memory_file) { value_process = new ValueProcess(socket, memory_file); }
+
+// Gives its number, or 0 if there is no device.
+u32 warpsim_torch_add_origin(const char* json) {
+  static u32 count = 0;
+  u32 number = 0;
+  const auto add = [&](Context& c) {
+    c.driver();
+    c.session().journal().note_origin(json);
+    number = ++count;
+  };
+  with_context(add, Api::runtime_13);
+  return number;
+}
+
+void warpsim_torch_set_origin(u32 number) { caller().origin = number; }
 
 void warpsim_torch_begin_rehearsal() { rehearsals().emplace_back(); }
 

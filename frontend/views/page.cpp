@@ -6,6 +6,7 @@
 
 #include "frontend/code/modules.h"
 #include "frontend/report/launch_metrics.h"
+#include "frontend/report/operator_totals.h"
 #include "frontend/report/report_parts.h"
 #include "frontend/views/page/assets.h"
 #include "frontend/views/views.h"
@@ -85,15 +86,30 @@ void add_kernels(const Report& report, json::object& data, FullLaunches& launche
   data["kernels_ns"] = all_ns;
 }
 
+json::array operator_rows(const Report& report, const std::vector<OperatorTotal>& totals, FullLaunches& launches) {
+  json::array rows;
+  for (const OperatorTotal& total : std::span(totals).first(std::min(totals.size(), kMostKernelsListed))) {
+    rows.push_back(operator_object(report, total));
+    rows.back().at("name") = readable_name(total.call.name);
+    launches.add(total.longest);
+  }
+  return rows;
+}
+
 // The first launches and transfers, for the host timeline. It ends where the first that is left out begins.
 void add_spans(const Report& report, json::object& data, double drawn_until_ns) {
   json::array spans;
   json::object names;
   for (size_t place = 0; place < std::min(report.launches.size(), kMostSpansDrawn); ++place) {
     const LaunchEntry launch = report.launches.entry(place);
-    const std::string kernel = std::to_string(launch.kernel);
-    if (!names.contains(kernel)) names[kernel] = readable_name(report.launches.kernels()[launch.kernel].name);
-    spans.push_back({launch.kernel, launch.stream, launch.timed, tidy(launch.start_ns), tidy(launch.end_ns)});
+    const OperatorCall& call = report.launches.origin(launch.origin).call;
+    const s64 number = launch.origin != 0 ? -s64{launch.origin} : launch.kernel;
+    if (const std::string key = std::to_string(number); !names.contains(key)) {
+      names[key] = launch.origin == 0    ? readable_name(report.launches.kernels()[launch.kernel].name)
+                   : call.module.empty() ? call.name
+                                         : call.name + " in " + call.module;
+    }
+    spans.push_back({number, launch.stream, launch.timed, tidy(launch.start_ns), tidy(launch.end_ns)});
   }
   for (size_t place = 0; place < std::min(report.transfers.size(), kMostSpansDrawn); ++place)
     data.at("transfers").as_array().push_back(transfer_object(report.transfers[place]));
@@ -116,6 +132,10 @@ json::object page_data(const Report& report) {
     if (is_shown && launch.description != LaunchEntry::kNoDescription) launches.add(place);
   }
   add_kernels(report, data, launches);
+  if (report.launches.has_operators()) {
+    data["by_operator"] = operator_rows(report, sum_by_operator(report.launches), launches);
+    data["by_module"] = operator_rows(report, sum_by_module(report.launches), launches);
+  }
 
   json::array events;
   for (const Recording& recording : report.recordings) {

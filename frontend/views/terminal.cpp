@@ -116,6 +116,7 @@ std::string render_total(const Report& report, const Style& style) {
 }  // namespace
 
 std::string render_launches(const LaunchLog& launches, const Style& style, bool every_launch) {
+  if (!every_launch && launches.has_operators()) return render_operators(launches, style);
   if (!every_launch && launches.size() > kMostLaunchesInFull) return render_kernels(launches, style);
   std::string text;
   for (const LaunchReport& launch : launches) text += '\n' + render_launch(launch, style);
@@ -133,7 +134,9 @@ std::string render_report(const Report& report, const Style& style, bool every_l
   if (report.incomplete) text += '\n' + style.red("Missing") + "    some launches are not in this report\n";
   // Functional mode has no clock worth showing.
   if (report.mode != Mode::functional)
-    text += '\n' + render_transfers(report, style) + render_total(report, style) + render_untimed(report, style);
+  {
+    text += '\n' + render_time_by_way(report.launches, style) + render_transfers(report, style) + render_total(report, style) + render_untimed(report, style);
+  }
   for (const OutputCheck& check : report.checks) {
     text += fmt::format("{}     {} {}\n", style.bold("Output"), printable(check.name),
                         !check.not_checked.empty() ? style.yellow("is not checked: " + printable(check.not_checked))

@@ -13,6 +13,12 @@ std::string render_report(const Report& report, const Style& style, bool every_l
 
 std::string render_launches(const LaunchLog& launches, const Style& style, bool every_launch);
 
+// The sums by operator and by module, for a PyTorch program.
+std::string render_operators(const LaunchLog& launches, const Style& style);
+// Empty unless there are operators or stand-ins.
+std::string render_time_by_way(const LaunchLog& launches, const Style& style);
+std::string line_text(const SourceLine& source);  // "train.py:12"
+
 // Time, bottleneck, occupancy, throughputs, hit rates, stalls and findings. What the metrics lack is left out.
 std::string render_launch(const LaunchReport& launch, const Style& style);
 

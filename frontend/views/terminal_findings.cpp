@@ -26,7 +26,7 @@ std::string place_of(const Finding& finding) {
   const auto& [ptx_line, source, share] = finding.sites.front();
   std::string place = finding.ptx_file.ends_with(".ptx") ? fmt::format("{}:{}", last_part(finding.ptx_file), ptx_line)
                                                          : fmt::format("PTX line {}", ptx_line);
-  if (source) place = fmt::format("{}:{} ({})", last_part(source->file), source->line, place);
+  if (source) place = ptx_line == 0 ? line_text(*source) : fmt::format("{} ({})", line_text(*source), place);
   return "  " + printable(place) + (share < 0.9 ? " and elsewhere" : "");
 }
 

@@ -18,6 +18,7 @@ class LaunchView {
 
   std::string render() {
     title();
+    origin();
     time();
     if (launch_.verdict) {
       fact("Bottleneck", style_.yellow(name_of(launch_.verdict->kind)) + ": " + printable(launch_.verdict->evidence));
@@ -50,6 +51,15 @@ class LaunchView {
     if (shared > 0) parts.push_back(count_text(shared) + " B shared");
     if (launch_.stream != 0) parts.push_back(fmt::format("stream {}", launch_.stream));
     text_ = style_.bold(printable(readable_name(launch_.kernel), kLongestTitle)) + "  " + join(parts, ", ") + '\n';
+  }
+
+  void origin() {
+    if (const auto& call = launch_.call) {
+      std::vector<std::string> parts{call->name, call->module, call->is_backward ? "backward" : "", line_text(call->source)};
+      std::erase(parts, "");
+      fact("Operator", printable(join(parts, ", ")));
+    }
+    if (!launch_.stand_in.empty()) fact("Stand-in", "a kernel of warpsim's, timed for " + printable(launch_.stand_in));
   }
 
   void time() {

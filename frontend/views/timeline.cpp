@@ -101,6 +101,26 @@ void add_blocks(Timeline& timeline, const json::array& numbers, const LaunchRepo
   }
 }
 
+// A slice for each run of a stream's launches that one module made.
+void add_modules(Timeline& timeline, const LaunchLog& launches) {
+  std::map<u32, Slice> open;  // by stream
+  const auto close = [&](u32 stream, Slice& slice) {
+    if (!slice.name.empty()) timeline.add(kKernels, fmt::format("Stream {}, by module", stream), std::move(slice));
+  };
+  for (size_t place = 0; launches.has_operators() && place < launches.size(); ++place) {
+    const LaunchEntry launch = launches.entry(place);
+    const OperatorCall& call = launches.origin(launch.origin).call;
+    const std::string name = call.module.empty() ? "" : json_string(call.module + (call.is_backward ? ", backward" : ""));
+    Slice& slice = open[launch.stream];
+    if (slice.name != name) {
+      close(launch.stream, slice);
+      slice = {launch.start_ns, 0, name};
+    }
+    slice.end_ns = launch.end_ns;
+  }
+  for (auto& [stream, slice] : open) close(stream, slice);
+}
+
 }  // namespace
 
 std::string report_timeline(const Report& report) {
@@ -118,9 +138,15 @@ std::string report_timeline(const Report& report) {
         fmt::format(R"("launch":{},"blocks":{},"threads":{})", launch.id, launch.grid.volume(), launch.block.volume());
     if (launch.verdict) arguments += fmt::format(R"(,"bottleneck":"{}")", name_of(launch.verdict->kind));
     if (!launch.fault.empty()) arguments += R"(,"fault":true)";
+    const std::string kernel = json_string(readable_name(launch.kernel));
+    if (const auto& call = launch.call) {
+      arguments += fmt::format(R"(,"kernel":{},"module":{},"backward":{},"line":{})", kernel, json_string(call->module),
+                               call->is_backward, json_string(fmt::format("{}:{}", call->source.file, call->source.line)));
+    }
     timeline.add(kKernels, fmt::format("Stream {}", launch.stream),
-                 {launch.start_ns, launch.end_ns, json_string(readable_name(launch.kernel)), arguments});
+                 {launch.start_ns, launch.end_ns, launch.call ? json_string(launch.call->name) : kernel, arguments});
   }
+  add_modules(timeline, report.launches);
   for (const Recording& recording : report.recordings) {
     const json::value root = parse_json({"the recording", recording.json});
     add_host_events(timeline, root.at("host_events").as_array(), recording.offset_ns);

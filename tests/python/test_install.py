@@ -34,7 +34,7 @@ class Installation(unittest.TestCase):
             prefix / "bin/warpsim",
             *prefix.glob("*.so"),
             *prefix.glob("lib/libwarpsim*"),
-            *prefix.glob("lib/warpsim/*"),
+            *prefix.glob("lib/warpsim/**/*.so*"),
         ]
         listing = self.call("ldd", *binaries)
         self.assertNotIn("not found", listing)

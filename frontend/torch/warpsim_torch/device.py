@@ -35,7 +35,6 @@ class Step(NamedTuple):
 _plans: OrderedDict[bytes, Plan] = OrderedDict()
 _starting = threading.Lock()
 _has_value_process = False
-only_estimates = cache(library.only_estimates)
 
 
 @cache
@@ -86,14 +85,14 @@ def _need_value_process() -> None:
     global _has_value_process
     with _starting:
         if not _has_value_process:
-            library.connect(*value_process.start(only_estimates()))
+            library.connect(*value_process.start(only_estimates=library.mode() == "estimate"))
             _has_value_process = True
 
 
 def queue(steps: list[Step], whole: Step, random_state: bytes, has_stand_ins: bool) -> None:
     """`steps` give the time, with any that cuBLAS made. `whole`, the call that they are part of, gives the values."""
     job = None
-    if whole.plan.may_steer or not only_estimates():
+    if whole.plan.may_steer or library.mode() != "estimate":
         _need_value_process()
         job = random_state + whole.plan.description
     stream = torch._C._cuda_getCurrentRawStream(0)

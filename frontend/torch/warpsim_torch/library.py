@@ -3,6 +3,7 @@ import ctypes
 import os
 from collections.abc import Sequence
 from ctypes import Structure, c_bool, c_char_p, c_int, c_int32, c_size_t, c_uint32, c_uint64, c_void_p
+from functools import cache
 from typing import Any
 
 # What a rehearsal met.
@@ -54,10 +55,12 @@ def _call(library: ctypes.CDLL, name: str, result: Any, *parameters: Any) -> Any
     return function
 
 
-only_estimates = _call(_releasing, "only_estimates", c_bool)
+_mode = _call(_releasing, "mode", c_char_p)
 compute_capability = _call(_releasing, "compute_capability", c_uint32)
 refuse = _call(_releasing, "refuse", None, c_char_p)
 connect = _call(_holding, "connect", None, c_int, c_int)
+add_origin = _call(_releasing, "add_origin", c_uint32, c_char_p)
+set_origin = _call(_holding, "set_origin", None, c_uint32)
 begin_rehearsal = _call(_holding, "begin_rehearsal", None)
 end_rehearsal = _call(_holding, "end_rehearsal", c_uint32)
 _seen = _call(_holding, "seen", List)
@@ -66,6 +69,11 @@ host_address = _call(_releasing, "host_address", c_void_p, c_uint64)
 queue = _call(_releasing, "queue", c_int, c_void_p, ctypes.POINTER(PlannedOperator), c_char_p, c_char_p, c_size_t,
               ctypes.POINTER(List), c_char_p)
 tell = _call(_releasing, "tell", c_int, c_void_p, c_char_p, c_size_t)
+
+
+@cache
+def mode() -> str:
+    return str(_mode().decode())
 
 
 def seen() -> list[tuple[str, Any, Any, int]]:

@@ -10,13 +10,19 @@ from typing import Any, NoReturn
 
 import torch
 
-from . import closed_libraries, device, library, values
+from . import closed_libraries, device, library, origins, values
 from .description import Indescribable, map_tensors, overload_named, with_numbers_as_tensors, written_arguments
 from .library import ANY_WORK, CLOSED_LAUNCHES, READ_BACK, STAND_INS
 from .random_numbers import NO_STATE, Draw
 
-# These launch no kernel themselves, so a rehearsal would only take time.
-_NEVER_CLOSED = frozenset("aten::" + name for name in "mm addmm addmm_ bmm baddbmm baddbmm_ _local_scalar_dense".split())
+# These only call cuBLAS, so a rehearsal would only take time. With each is the place of its left matrix.
+_PRODUCTS = {"mm": 0, "bmm": 0, "addmm": 1, "addmm_": 1, "baddbmm": 1, "baddbmm_": 1, "_addmm_activation": 1}
+
+# These wrap a number in a tensor on the device, which PyTorch cannot hand to an operator in Python. So they are given an
+# ordinary tensor here. With each are the overload that takes it, and its place.
+_NUMBER_ON_DEVICE = {f"aten::{name}{suffix}": (overload + suffix, place) for suffix in ("", "_out") for name, overload, place
+                     in [("pow.Scalar", "Tensor_Tensor", 0), ("isin.Scalar_Tensor", "Tensor_Tensor", 0),
+                         ("bucketize.Scalar", "Tensor", 0), ("searchsorted.Scalar", "Tensor", 1)]}
 
 # From PyTorch 2.9. In older ones only calls of closed libraries are replaced, so the build must have PTX.
 CAN_KEEP_KERNELS = hasattr(torch.library, "get_kernel")
@@ -24,6 +30,7 @@ CAN_KEEP_KERNELS = hasattr(torch.library, "get_kernel")
 
 class _Thread(threading.local):
     steps: list[device.Step] | None = None  # of the rehearsal in progress
+    origin = 0
 
 
 class _ReadsBack(Exception):
@@ -33,13 +40,26 @@ class _ReadsBack(Exception):
 _thread = _Thread()
 
 
+class _Origin:
+    """Within it, this thread's launches have that origin."""
+
+    def __init__(self, number: int) -> None:
+        self.number = number
+
+    def __enter__(self, *_: Any) -> None:
+        self.number, _thread.origin = _thread.origin, self.number
+        library.set_origin(_thread.origin)
+
+    __exit__ = __enter__
+
+
 class Operator:
     def __init__(self, name: str) -> None:
         self.name = name
         self.kernel = torch.library.get_kernel(name, "CUDA") if CAN_KEEP_KERNELS else None
         packet = name.partition(".")[0]
-        self.is_never_closed = packet in _NEVER_CLOSED
-        self.is_copy = packet == "aten::copy_"
+        self.short_name = packet.removeprefix("aten::")
+        self.is_copy = self.short_name == "copy_"
         self.library_call = closed_libraries.HOST_CODE.get(packet)
         self.needs_values = closed_libraries.is_solver(packet)
 
@@ -51,19 +71,45 @@ class Operator:
     def is_random(self) -> bool:
         return torch.Tag.nondeterministic_seeded in self.op.tags
 
+    @cached_property
+    def is_elementwise(self) -> bool:
+        return torch.Tag.pointwise in self.op.tags or self.is_copy or self.short_name.startswith("_foreach_")
+
     def __call__(self, keys: Any, /, *args: Any, **kwargs: Any) -> Any:
-        if self.is_never_closed or (self.is_copy and not (args[0].is_cuda and args[1].is_cuda)):
-            return self.own_code(keys, args, kwargs)
         with torch._C.DisableTorchFunction():
+            if self.short_name in _PRODUCTS and args[_PRODUCTS[self.short_name]].numel() != 0:
+                return self.multiply(keys, args, kwargs)
+            if self.short_name == "_local_scalar_dense" or (self.is_copy and not (args[0].is_cuda and args[1].is_cuda)):
+                return self.cross_to_or_from_host(keys, args, kwargs)
             try:
                 return self.run(keys, args, kwargs) if _thread.steps is None else self.run_within(keys, args, kwargs)
             except Indescribable as what:
                 self.refuse(f"it is given {what}")
 
+    def multiply(self, keys: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        if _thread.steps is not None:
+            return self.own_code(keys, args, kwargs)
+        left = _PRODUCTS[self.short_name]
+        with _Origin(origins.of_product(self.short_name, *args[left:left + 2])):
+            return self.own_code(keys, args, kwargs)
+
+    def cross_to_or_from_host(self, keys: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        result = self.own_code(keys, args, kwargs)
+        if _thread.steps is None and not any(args[2:]):  # which is non_blocking
+            origins.note_wait("item()" if not self.is_copy else "a copy to the " + ("GPU" if args[0].is_cuda else "CPU"))
+        return result
+
     def own_code(self, keys: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        if self.name in _NUMBER_ON_DEVICE:
+            return self.with_number_on_device(args, kwargs)
         if self.kernel is None:
             return self.op._op_dk(torch._C.DispatchKey.CompositeExplicitAutograd, *args, **kwargs)
         return self.kernel.call_boxed(keys, *with_numbers_as_tensors(self.op, args), **kwargs)
+
+    def with_number_on_device(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        overload, place = _NUMBER_ON_DEVICE[self.name]
+        number = torch.full((), args[place], dtype=torch.result_type(*args[:2]), device="cuda")
+        return getattr(self.op.overloadpacket, overload)(*args[:place], number, *args[place + 1:], **kwargs)
 
     def rehearse(self, keys: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Any, int]:
         if self.needs_values:
@@ -97,7 +143,9 @@ class Operator:
         except _ReadsBack:
             _thread.steps = None
             steps.clear()
-            result, met = (self.size_by_values(args, kwargs), CLOSED_LAUNCHES) if self.has_values else (None, READ_BACK)
+            if not self.has_values:
+                return self.own_code(keys, args, kwargs)
+            result, met = self.size_by_values(args, kwargs), READ_BACK | CLOSED_LAUNCHES
         finally:
             _thread.steps = None
 
@@ -106,12 +154,18 @@ class Operator:
                 self.refuse("its kernel has no PTX, and nothing computes it on the CPU")
             whole = device.step_of(self.name, self.op, args, kwargs, result, not met & ANY_WORK)
             state = draw.state(whole.plan.description) if draw else NO_STATE
-            device.queue([*steps, whole], whole, state, bool(met & STAND_INS))
+            with _Origin(origins.of_operator(self.short_name, self.is_elementwise, args, result)):
+                device.queue([*steps, whole], whole, state, bool(met & STAND_INS))
+            if met & READ_BACK:
+                origins.note_wait(self.short_name)
             return result
         del result
         if draw:
             draw.undo()
-        return self.own_code(keys, args, kwargs)
+        if not met:
+            return self.own_code(keys, args, kwargs)
+        with _Origin(origins.of_operator(self.short_name, False, args)):
+            return self.own_code(keys, args, kwargs)
 
     @cached_property
     def has_values(self) -> bool:

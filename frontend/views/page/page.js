@@ -3,7 +3,7 @@
 const launchNote = (launch) => (launch.fault ? "faulted" : launch.bottleneck ? timeText(launch.end_ns - launch.start_ns) : "not timed");
 
 function findingRow({ rule, evidence, advice, cost, what_if: whatIf, sites }, code) {
-  const place = ({ ptx_line: line, source }) => (source ? `${lastPart(source.file)}:${source.line}` : `PTX line ${line}`);
+  const place = ({ ptx_line: line, source }) => (source ? lineText(source) : `PTX line ${line}`);
   const link = (site) => html("button", { onclick: () => code?.reveal(site.ptx_line) }, place(site));
   const gain = whatIf
     ? [html("b", { class: whatIf.speedup >= 1.05 ? "good" : "soft" }, `${whatIf.speedup.toFixed(2)}×`), "simulated gain"]
@@ -49,7 +49,12 @@ function metricsCard({ metrics, opcodes }) {
 
 function heading(launch) {
   const shared = launch.metrics.launch__shared_mem_per_block_static + launch.dynamic_shared_bytes;
+  const call = launch.operator;
   const facts = [
+    call?.module,
+    call?.backward && "backward",
+    lineText(call?.source),
+    (call || launch.stand_in) && `${launch.stand_in ? "timed by the stand-in" : "kernel"} ${launch.name}`,
     `grid ${shapeText(launch.grid)}`,
     `block ${shapeText(launch.block)}`,
     launch.cluster && `cluster ${shapeText(launch.cluster)}`,
@@ -59,7 +64,7 @@ function heading(launch) {
     launch.partial && "stopped early by --max-instructions",
     launch.sampling?.timed_share < 1 && `${(100 * launch.sampling.timed_share).toPrecision(2)}% of the blocks timed`,
   ];
-  return [html("h1", {}, launch.name), html("p", { class: "soft" }, facts.filter(Boolean).join("  ·  "))];
+  return [html("h1", {}, call?.name ?? launch.stand_in ?? launch.name), html("p", { class: "soft" }, facts.filter(Boolean).join("  ·  "))];
 }
 
 const launchArea = html("main");
@@ -93,7 +98,7 @@ function launchesText({ launches, timed_launches: timed, faulted_launches: fault
 }
 
 // The report lists the slowest kernels first.
-function kernelsCard() {
+function summaryCards() {
   const choices = report.launches;
   const picker = html("select", { onchange: () => show(choices[picker.selectedIndex]) },
     choices.map((launch) => html("option", {}, `${launch.id}: ${launch.name.slice(0, 60)}, ${launchNote(launch)}`)));
@@ -111,11 +116,11 @@ function kernelsCard() {
     html("td", {}, words(longest.findings[0]?.rule ?? "")));
   const titles = ["Kernel", "Launches", "Time", "Share", "Bottleneck", "First finding"];
   const listed = report.kernels.length;
-  return card("Kernels", listed < report.kernel_count ? `The slowest ${listed} of ${countText(report.kernel_count)}.` : "",
+  return [report.by_operator && operatorCards(choose), card("Kernels", listed < report.kernel_count ? `The slowest ${listed} of ${countText(report.kernel_count)}.` : "",
     html("div", { class: "scroll" }, html("table", { class: "list" },
       html("tr", {}, titles.map((title, i) => html("th", i === 1 || i === 2 ? { class: "number" } : {}, title))),
       report.kernels.map((kernel) => row(kernel)))),
-    html("p", { style: "margin-top:10px" }, html("label", {}, "Show launch ", picker)));
+    html("p", { style: "margin-top:10px" }, html("label", {}, "Show launch ", picker)))];
 }
 
 function refusalsCard() {
@@ -132,7 +137,7 @@ function drawPage() {
       card(`Output ${output} is not ${not_checked ? "checked" : "as expected"}`, "", html("p", { class: "hot" }, not_checked || mismatch))),
     report.incomplete && card("Some launches are missing", "", html("p", { class: "hot" }, "A process ended before they had been reported.")),
     report.refused_launches.length > 0 && refusalsCard(),
-    report.launch_count > 1 && kernelsCard(),
+    report.launch_count > 1 && summaryCards(),
     launchArea,
     hostCard(),
     metricsArea,

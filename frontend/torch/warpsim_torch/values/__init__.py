@@ -1,4 +1,5 @@
 """Computes an operator on the CPU, as its CUDA kernel would: in single precision at least, and rounded once."""
+import importlib
 from functools import cache
 from typing import Any
 
@@ -8,6 +9,7 @@ from ..description import overload_named, with_numbers_as_tensors, written_argum
 from . import attention, layers  # noqa: F401 (they fill FUNCTIONS)
 from .functions import FUNCTIONS, seed_generator, state
 
+SISTER_PACKAGES = ("torchvision", "torchaudio")
 _WIDER = {torch.float16: torch.float32, torch.bfloat16: torch.float32, torch.complex32: torch.complex64}
 
 # These move or compare values, or depend on the type's own steps and limits.
@@ -25,6 +27,8 @@ def can_compute(name: str) -> bool:
 
 @cache
 def _operator(name: str) -> tuple[Any, bool, bool, Any]:
+    if (namespace := name.partition("::")[0]) in SISTER_PACKAGES:
+        importlib.import_module(namespace)
     op, packet = overload_named(name), name.partition(".")[0]
     return (op, packet.partition("::")[2].removesuffix("_") not in _IN_OWN_TYPE,
             torch.Tag.nondeterministic_seeded in op.tags, FUNCTIONS.get(packet))

@@ -59,7 +59,8 @@ def batch_norm(x: Tensor, weight: Tensor | None, bias: Tensor | None, mean: Any,
 
 @computes("_native_batch_norm_legit")
 def batch_norm_with_or_without_statistics(x: Tensor, weight: Tensor | None, bias: Tensor | None, *rest: Any) -> Any:
-    return batch_norm(x, weight, bias, *(None, None, *rest)[-5:])
+    statistics: Any = () if len(rest) == 5 else (None, None)
+    return batch_norm(x, weight, bias, *statistics, *rest)
 
 
 @computes("cudnn_batch_norm_backward")
@@ -103,6 +104,17 @@ def log_sigmoid(x: Tensor) -> Any:
 @computes("log_sigmoid_backward")
 def log_sigmoid_backward(grad: Tensor, x: Tensor, empty_buffer: Tensor) -> Tensor:
     return grad * (-x).sigmoid()
+
+
+@computes("_embedding_bag", "_embedding_bag_forward_only")
+def embedding_bag(weight: Tensor, indices: Tensor, offsets: Tensor, scales_grad: bool = False, mode: int = 0,
+                  is_sparse: bool = False, factors: Tensor | None = None, has_last_offset: bool = False,
+                  padding: int = -1) -> tuple[Tensor, ...]:
+    """The CPU leaves out the bags and their sizes where it needs neither."""
+    output, _, _, largest = aten._embedding_bag(weight, indices, offsets, scales_grad, mode, is_sparse, factors,
+                                                has_last_offset, padding)
+    bags = torch.searchsorted(offsets[:len(output)], torch.arange(len(indices)), right=True) - 1
+    return output, bags, torch.bincount(bags[indices != padding], minlength=len(offsets)), largest
 
 
 @computes("_fused_dropout")

@@ -1,0 +1,114 @@
+"""PyPI's PyTorch, unchanged, under `warpsim exec`. Importing it is slow, so each program checks many things."""
+
+import json
+import os
+import sys
+import unittest
+from pathlib import Path
+
+from harness import CommandTest
+
+HERE = Path(__file__).parent
+
+# 48 GB of weights, and a branch on integers.
+LARGE = """
+import resource, torch
+weights = [torch.randn(2**16, 2**15, device="cuda") for _ in range(3)]
+weights += [weight.clone() for weight in weights]
+start, end = (torch.cuda.Event(enable_timing=True) for _ in range(2))
+start.record(), weights[0].mul_(2), end.record(), end.synchronize()
+print((torch.arange(9, device="cuda").diff() == 1).all().item())
+print(start.elapsed_time(end), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
+"""
+
+FAILING = """
+import torch
+try:
+    torch.batch_norm_stats(torch.ones(2, 3, device="cuda"), 1e-5)
+except NotImplementedError as error:
+    print(error)
+x = torch.ones(3, device="cuda")
+x.index_select(0, torch.tensor([3], device="cuda"))
+try:
+    x.cpu()
+except RuntimeError as error:
+    print(error)
+"""
+
+
+def line_of(script, remark):
+    return next(number for number, text in enumerate(script.read_text().splitlines(), 1) if text.endswith(remark))
+
+
+class ScriptTest(CommandTest):
+    def script(self, path, *options, status=0, **variables):
+        environment = os.environ | {"TORCHINDUCTOR_CACHE_DIR": str(self.folder), "TORCHINDUCTOR_COMPILE_THREADS": "1"}
+        return self.warpsim("exec", "-j", 1, *options, "--", sys.executable, path, status=status,
+                            env=environment | variables)
+
+
+class Behaviour(ScriptTest):
+    def test_torch_cuda_behaves_as_on_a_card(self):
+        self.script(HERE / "behaviour.py", "-q", "--mode", "functional")
+
+    def test_the_users_own_sitecustomize_runs(self):
+        self.write("sitecustomize.py", "name = 'theirs'")
+        program = self.write("program.py", "import sitecustomize; print(sitecustomize.name)")
+        self.assertEqual(self.script(program, "-q", PYTHONPATH=str(self.folder)).stdout, "theirs\n")
+
+    def test_failures_name_the_operator(self):
+        done = self.script(self.write("failing.py", FAILING), "-q", "--mode", "functional", status=3)
+        self.assertIn("cannot simulate aten::batch_norm_stats", done.stdout)
+        self.assertIn("device-side assert", done.stdout)
+        self.assertRegex(done.stderr, "aten::index_select failed on the device: .*out of")
+
+    def test_estimates_store_nothing_but_what_steers_the_program(self):
+        steered, milliseconds, kibibytes = self.script(self.write("large.py", LARGE), "-q", "--mode",
+                                                       "estimate").stdout.split()
+        self.assertEqual(steered, "True")
+        self.assertAlmostEqual(2 * 2**33 / float(milliseconds) / 1e9, 2.8, delta=0.6)  # TB/s
+        self.assertLess(int(kibibytes), 3 * 2**20)
+
+
+class Reports(ScriptTest):
+    def test_training_is_right_and_is_reported_in_its_own_terms(self):
+        script = HERE / "train.py"
+        done = self.script(script, "--mode", "sampled", "--what-if", "--json", "report.json", "--timeline", "trace.json")
+        on_cpu, *on_gpu = json.loads(done.stdout)
+        self.assertLess(on_cpu[-1], on_cpu[0] - 0.1)
+        for losses in on_gpu:
+            for loss, expected in zip(losses, on_cpu, strict=True):
+                self.assertAlmostEqual(loss, expected, delta=1e-4)
+
+        report = json.loads((self.folder / "report.json").read_text())
+        calls = {(call["name"], call["module"], call["backward"], call.get("source", {}).get("line"))
+                 for call in report["operators"]}
+        chain = line_of(script, "# a chain")
+        self.assertLessEqual({("tanh", "Model.blocks.0 (Block)", False, chain),
+                              ("tanh_backward", "Model.blocks.0 (Block)", True, chain),
+                              ("addmm", "Model.blocks.0.out", False, chain)}, calls)
+        self.assertIn(("_foreach_add_", "SGD"), {call[:2] for call in calls})
+        self.assertTrue(any(call["name"].startswith("triton_") and call["timed_by"]["own_ptx"] > 0
+                            for call in report["operators"]))
+        self.assertGreater(report["timed_by"]["stand_in"], report["timed_by"]["traffic"])
+        self.assertEqual(sum(report["timed_by"].values()), sum(kernel["ns"] for kernel in report["kernels"]))
+        self.assertRegex(done.stderr, r"Model\.blocks\.\*\.qkv, backward .* train\.py:\d+")
+        self.assertRegex(done.stderr, r"Timed by +own PTX \d+%, stand-ins \d+%, traffic alone \d+%")
+
+        findings = {finding["rule"]: finding for finding in report["findings"]}
+        self.assertGreater(findings["launch_bound"]["what_if"]["speedup"], 1.05)
+        names = {event["name"] for event in json.loads((self.folder / "trace.json").read_text())["traceEvents"]}
+        self.assertLessEqual({"tanh", "Model.blocks.0.norm"}, names)
+        self.assertIn("Model.blocks.*.qkv", self.warpsim("analyze", "report.json").stdout)
+
+    def test_each_finding_points_at_its_line(self):
+        script = HERE / "wasteful.py"
+        self.script(script, "-q", "--mode", "estimate", "--json", "report.json")
+        findings = json.loads((self.folder / "report.json").read_text())["findings"]
+        lines = {finding["rule"]: finding["source"]["line"] for finding in findings}
+        rules = ("launch_bound", "fusable_operators", "misses_tensor_cores", "synchronising_copy")
+        self.assertEqual(lines, {rule: line_of(script, "# " + rule) for rule in rules})
+
+
+if __name__ == "__main__":
+    unittest.main()

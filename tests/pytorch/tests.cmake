@@ -1,0 +1,13 @@
+# PyPI's PyTorch under `warpsim exec`. The other scripts here are the programs that test_pytorch.py runs.
+file(GLOB pytorch CONFIGURE_DEPENDS ${PROJECT_BINARY_DIR}/torch/torch==*)
+if(NOT TARGET torch_calls OR NOT pytorch)
+  add_missing_test(pytorch "the drop-in CUDA libraries, and the PyTorch that ./dev test installs")
+  return()
+endif()
+
+foreach(part Behaviour Reports)
+  string(TOLOWER pytorch_${part} name)
+  add_test(NAME ${name} COMMAND ${PROJECT_BINARY_DIR}/venv/bin/python ${CMAKE_CURRENT_LIST_DIR}/test_pytorch.py ${part})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT
+    "WARPSIM=$<TARGET_FILE:warpsim_cli>;PYTHONPATH=${PROJECT_BINARY_DIR}/torch:${PROJECT_SOURCE_DIR}/tests/cli")
+endforeach()
