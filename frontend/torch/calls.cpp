@@ -105,7 +105,12 @@ void warpsim_torch_refuse(const char* message) {
   });
 }
 
-void warpsim_torch_connect(int socket, int memory_file) { value_process = new ValueProcess(socket, memory_file); }
+void warpsim_torch_connect(int socket, int memory_file) {
+  with_context([&](Context& c) {
+    const auto is_from_malloc = [&c](u64 address) { return c.state().allocations.find(address) != nullptr; };
+    value_process = new ValueProcess(socket, memory_file, is_from_malloc);
+  });
+}
 
 // Gives its number, or 0 if there is no device.
 u32 warpsim_torch_add_origin(const char* json) {

@@ -16,7 +16,9 @@ namespace warpsim::pytorch {
 class ValueProcess {
  public:
   // The process maps `memory_file`, in which each byte of the device lies at the address that it has on our host.
-  ValueProcess(int socket, int memory_file) : socket_(socket), memory_file_(memory_file) {}
+  // `is_from_malloc` is asked of a region's address.
+  ValueProcess(int socket, int memory_file, std::function<bool(u64)> is_from_malloc)
+      : socket_(socket), memory_file_(memory_file), is_from_malloc_(std::move(is_from_malloc)) {}
 
   // Throws KernelFault if the operator fails, as it does for an index that is out of range.
   void run(const AddressSpace& memory, std::string_view job, std::span<const StandIn::Operand> tensors);
@@ -29,6 +31,7 @@ class ValueProcess {
 
   int socket_;
   int memory_file_;
+  std::function<bool(u64)> is_from_malloc_;
   std::map<u64, std::span<u8>> shared_;  // by address on the device
   u64 generation_ = 0;
 };

@@ -73,7 +73,8 @@ class Behaviour(ScriptTest):
 class Reports(ScriptTest):
     def test_training_is_right_and_is_reported_in_its_own_terms(self):
         script = HERE / "train.py"
-        done = self.script(script, "--mode", "sampled", "--what-if", "--json", "report.json", "--timeline", "trace.json")
+        outputs = ("--json", "report.json", "--timeline", "trace.json")
+        done = self.script(script, "--mode", "sampled", "--what-if", *outputs)
         on_cpu, *on_gpu = json.loads(done.stdout)
         self.assertLess(on_cpu[-1], on_cpu[0] - 0.1)
         for losses in on_gpu:

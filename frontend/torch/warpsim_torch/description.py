@@ -62,7 +62,7 @@ def span_of(shape: tuple[int, ...], strides: tuple[int, ...]) -> int:
 
 
 def rebuild(description: bytes, flat: Callable[[torch.dtype, int], torch.Tensor]) -> tuple[str, Any, Any, Any]:
-    """The name, arguments and result, on the host. `flat` gives the elements of each of the device's tensors in turn."""
+    """The name, arguments and result, on the host. `flat` gives each device tensor's elements in turn."""
 
     def built(value: Any) -> Any:
         if type(value) is list:

@@ -58,7 +58,7 @@ def _call(library: ctypes.CDLL, name: str, result: Any, *parameters: Any) -> Any
 _mode = _call(_releasing, "mode", c_char_p)
 compute_capability = _call(_releasing, "compute_capability", c_uint32)
 refuse = _call(_releasing, "refuse", None, c_char_p)
-connect = _call(_holding, "connect", None, c_int, c_int)
+connect = _call(_releasing, "connect", None, c_int, c_int)
 add_origin = _call(_releasing, "add_origin", c_uint32, c_char_p)
 set_origin = _call(_holding, "set_origin", None, c_uint32)
 begin_rehearsal = _call(_holding, "begin_rehearsal", None)

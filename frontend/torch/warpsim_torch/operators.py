@@ -18,11 +18,13 @@ from .random_numbers import NO_STATE, Draw
 # These only call cuBLAS, so a rehearsal would only take time. With each is the place of its left matrix.
 _PRODUCTS = {"mm": 0, "bmm": 0, "addmm": 1, "addmm_": 1, "baddbmm": 1, "baddbmm_": 1, "_addmm_activation": 1}
 
-# These wrap a number in a tensor on the device, which PyTorch cannot hand to an operator in Python. So they are given an
-# ordinary tensor here. With each are the overload that takes it, and its place.
-_NUMBER_ON_DEVICE = {f"aten::{name}{suffix}": (overload + suffix, place) for suffix in ("", "_out") for name, overload, place
-                     in [("pow.Scalar", "Tensor_Tensor", 0), ("isin.Scalar_Tensor", "Tensor_Tensor", 0),
-                         ("bucketize.Scalar", "Tensor", 0), ("searchsorted.Scalar", "Tensor", 1)]}
+# These wrap a number in a tensor on the device, which PyTorch cannot hand to an operator in Python. So they are given
+# an ordinary tensor here. With each are the overload that takes it, and its place.
+_NUMBER_ON_DEVICE = {
+    f"aten::{name}{suffix}": (overload + suffix, place)
+    for name, overload, place in [("pow.Scalar", "Tensor_Tensor", 0), ("isin.Scalar_Tensor", "Tensor_Tensor", 0),
+                                  ("bucketize.Scalar", "Tensor", 0), ("searchsorted.Scalar", "Tensor", 1)]
+    for suffix in ("", "_out")}
 
 # From PyTorch 2.9. In older ones only calls of closed libraries are replaced, so the build must have PTX.
 CAN_KEEP_KERNELS = hasattr(torch.library, "get_kernel")
@@ -96,7 +98,7 @@ class Operator:
     def cross_to_or_from_host(self, keys: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         result = self.own_code(keys, args, kwargs)
         if _thread.steps is None and not any(args[2:]):  # which is non_blocking
-            origins.note_wait("item()" if not self.is_copy else "a copy to the " + ("GPU" if args[0].is_cuda else "CPU"))
+            origins.note_wait(f"a copy to the {'GPU' if args[0].is_cuda else 'CPU'}" if self.is_copy else "item()")
         return result
 
     def own_code(self, keys: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:

@@ -92,7 +92,8 @@ def _call_json(name: str, place: Place) -> dict[str, Any]:
 
 
 @lru_cache(maxsize=1 << 16)
-def _number_of(name: str, place: Place, continues_chain: bool, slow_product: str, wait: tuple[str, Place] | None) -> int:
+def _number_of(name: str, place: Place, continues_chain: bool, slow_product: str,
+               wait: tuple[str, Place] | None) -> int:
     origin = _call_json(name, place) | dict(continues_chain=continues_chain, slow_product=slow_product)
     if wait is not None:
         origin["after_wait"] = _call_json(*wait)

@@ -34,7 +34,8 @@ def _operator(name: str) -> tuple[Any, bool, bool, Any]:
             torch.Tag.nondeterministic_seeded in op.tags, FUNCTIONS.get(packet))
 
 
-def compute_into(name: str, args: list[Any], kwargs: dict[str, Any], result: Any, random_state: tuple[int, int]) -> None:
+def compute_into(name: str, args: list[Any], kwargs: dict[str, Any], result: Any,
+                 random_state: tuple[int, int]) -> None:
     """`result` has the outputs that the CUDA operator made."""
     op, is_widened, is_random, function = _operator(name)
     if is_random:

@@ -37,7 +37,7 @@ def convolution_relu(x: Tensor, weight: Tensor, *rest: Any) -> Tensor:
 @computes("_conv_depthwise2d", "conv_depthwise3d")
 def depthwise_convolution(x: Tensor, weight: Tensor, taps: Sizes, bias: Tensor | None, stride: Sizes, padding: Sizes,
                           dilation: Sizes) -> Tensor:
-    return torch.convolution(x, weight, bias, stride, padding, dilation, False, [0] * len(taps), x.shape[-1 - len(taps)])
+    return torch.convolution(x, weight, bias, stride, padding, dilation, False, [0] * len(taps), x.shape[1])
 
 
 @computes("cudnn_grid_sampler")
