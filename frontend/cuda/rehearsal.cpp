@@ -55,9 +55,7 @@ bool rehearse(const AddressSpace& memory, const Operation& operation) {
   if (rehearsals().empty()) return false;
   Rehearsal& rehearsal = rehearsals().back();
   if (const auto* launch = std::get_if<Launch>(&operation.work); launch != nullptr && launch->stand_in != nullptr) {
-    const auto timed = std::make_shared<StandIn>(*launch->stand_in);
-    timed->compute = nullptr;
-    std::get<Launch>(rehearsal.stand_ins.emplace_back(operation).work).stand_in = timed;
+    rehearsal.stand_ins.push_back(operation);
   } else if (const auto* fill = std::get_if<Memset>(&operation.work)) {
     if (fill->extent.bytes() != 0) rehearsal.seen.push_back({"memset", {}, {}, fill->extent.bytes()});
   } else if (const auto* copy = std::get_if<Copy>(&operation.work)) {

@@ -129,23 +129,28 @@ void warpsim_torch_set_origin(u32 number) { caller().origin = number; }
 
 void warpsim_torch_begin_rehearsal() { rehearsals().emplace_back(); }
 
-// Bit 0 is for closed launches, bit 1 for anything seen, bit 2 for reading back, and bit 3 for stand-ins, which also
-// count for the rehearsal around this one.
+// Gives what it met, as the bits that library.py names. Its stand-ins also count for the rehearsal around it.
 u32 warpsim_torch_end_rehearsal() {
   const Rehearsal& ended = last_rehearsal = std::move(rehearsals().back());
   rehearsals().pop_back();
-  if (!rehearsals().empty()) std::ranges::copy(ended.stand_ins, std::back_inserter(rehearsals().back().stand_ins));
+  if (!rehearsals().empty()) {
+    std::ranges::copy(ended.stand_ins, std::back_inserter(rehearsals().back().stand_ins));
+    rehearsals().back().has_inner_work |= ended.has_inner_work || !ended.seen.empty();
+  }
   return (ended.has_closed_launch ? 1U : 0U) | (ended.seen.empty() ? 0U : 2U) | (ended.reads_back ? 4U : 0U) |
-         (ended.stand_ins.empty() ? 0U : 8U);
+         (ended.stand_ins.empty() ? 0U : 8U) | (ended.has_inner_work ? 16U : 0U);
 }
 
 // These two are of the rehearsal that this thread ended last.
 List<Rehearsal::Seen> warpsim_torch_seen() { return {last_rehearsal.seen.data(), last_rehearsal.seen.size()}; }
 
-cudaError_t warpsim_torch_queue_stand_ins(cudaStream_t stream) {
+cudaError_t warpsim_torch_queue_stand_ins(cudaStream_t stream, bool with_values) {
   const auto queue = [&](Context& c) {
-    for (Operation& operation : std::exchange(last_rehearsal.stand_ins, {}))
+    for (Operation& operation : std::exchange(last_rehearsal.stand_ins, {})) {
+      if (auto& stand_in = std::get<Launch>(operation.work).stand_in; !with_values)
+        stand_in = std::make_shared<const StandIn>(StandIn{stand_in->name, stand_in->operands, stand_in->loops});
       c.streams().enqueue(c.stream(stream), std::move(operation));
+    }
   };
   return with_context(queue, Api::runtime_13);
 }

@@ -76,6 +76,9 @@ class Values(unittest.TestCase):
             with self.subTest(layer=layer):
                 self.check(layer, x)
 
+    def test_a_product_with_a_kernel_of_pytorchs_beside_it(self):
+        self.check(lambda *xs: torch.baddbmm(*xs, beta=2), torch.randn(5), torch.randn(2, 3, 4), torch.randn(2, 4, 5))
+
     def test_convolution_without_cudnn(self):
         with torch.backends.cudnn.flags(enabled=False):
             self.check(nn.Conv2d(4, 6, 3), torch.randn(2, 4, 8, 8))

@@ -89,8 +89,8 @@ def _need_value_process() -> None:
             _has_value_process = True
 
 
-def queue(steps: list[Step], whole: Step, random_state: bytes, has_stand_ins: bool) -> None:
-    """`steps` give the time, with any that cuBLAS made. `whole`, the call that they are part of, gives the values."""
+def queue(steps: list[Step], whole: Step, random_state: bytes) -> None:
+    """`steps` give the time. `whole`, the call that they are part of, gives the values."""
     job = None
     if whole.plan.may_steer or library.mode() != "estimate":
         _need_value_process()
@@ -101,8 +101,11 @@ def queue(steps: list[Step], whole: Step, random_state: bytes, has_stand_ins: bo
             torch.cuda.check_error(library.queue(stream, plan.launches, addresses, job, len(job or b""),
                                                  whole.plan.tensors, whole.addresses))
             job = None
-    if has_stand_ins:
-        torch.cuda.check_error(library.queue_stand_ins(stream))
+
+
+def queue_products(with_values: bool) -> None:
+    """The calls of cuBLAS in this thread's last rehearsal."""
+    torch.cuda.check_error(library.queue_stand_ins(torch._C._cuda_getCurrentRawStream(0), with_values))
 
 
 def tell(random_state: bytes) -> None:

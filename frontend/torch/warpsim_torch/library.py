@@ -7,7 +7,7 @@ from functools import cache
 from typing import Any
 
 # What a rehearsal met.
-CLOSED_LAUNCHES, ANY_WORK, READ_BACK, STAND_INS = 1, 2, 4, 8
+CLOSED_LAUNCHES, OWN_WORK, READ_BACK, STAND_INS, INNER_WORK = 1, 2, 4, 8, 16
 
 NO_TENSOR = 0xFFFFFFFF
 Dim3 = c_uint32 * 3
@@ -64,7 +64,7 @@ set_origin = _call(_holding, "set_origin", None, c_uint32)
 begin_rehearsal = _call(_holding, "begin_rehearsal", None)
 end_rehearsal = _call(_holding, "end_rehearsal", c_uint32)
 _seen = _call(_holding, "seen", List)
-queue_stand_ins = _call(_releasing, "queue_stand_ins", c_int, c_void_p)
+queue_stand_ins = _call(_releasing, "queue_stand_ins", c_int, c_void_p, c_bool)
 host_address = _call(_releasing, "host_address", c_void_p, c_uint64)
 queue = _call(_releasing, "queue", c_int, c_void_p, ctypes.POINTER(PlannedOperator), c_char_p, c_char_p, c_size_t,
               ctypes.POINTER(List), c_char_p)

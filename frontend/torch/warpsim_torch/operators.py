@@ -1,8 +1,8 @@
 """What runs in place of each of PyTorch's CUDA operators.
 
 The operator's own host code is first rehearsed (see frontend/cuda/rehearsal.h), so its checks, its outputs and its use
-of the allocator are the card's. If it launched a kernel that has no PTX, stand-ins take that kernel's place. Otherwise
-it is run again, in earnest.
+of the allocator are the card's. If it launched a kernel that has no PTX, stand-ins take that kernel's place. If it only
+called cuBLAS, those calls are let through. Otherwise it is run again, in earnest.
 """
 import threading
 from functools import cached_property
@@ -12,11 +12,8 @@ import torch
 
 from . import closed_libraries, device, library, origins, values
 from .description import Indescribable, map_tensors, overload_named, with_numbers_as_tensors, written_arguments
-from .library import ANY_WORK, CLOSED_LAUNCHES, READ_BACK, STAND_INS
+from .library import CLOSED_LAUNCHES, INNER_WORK, OWN_WORK, READ_BACK, STAND_INS
 from .random_numbers import NO_STATE, Draw
-
-# These only call cuBLAS, so a rehearsal would only take time. With each is the place of its left matrix.
-_PRODUCTS = {"mm": 0, "bmm": 0, "addmm": 1, "addmm_": 1, "baddbmm": 1, "baddbmm_": 1, "_addmm_activation": 1}
 
 # These wrap a number in a tensor on the device, which PyTorch cannot hand to an operator in Python. So they are given
 # an ordinary tensor here. With each are the overload that takes it, and its place.
@@ -79,21 +76,12 @@ class Operator:
 
     def __call__(self, keys: Any, /, *args: Any, **kwargs: Any) -> Any:
         with torch._C.DisableTorchFunction():
-            if self.short_name in _PRODUCTS and args[_PRODUCTS[self.short_name]].numel() != 0:
-                return self.multiply(keys, args, kwargs)
             if self.short_name == "_local_scalar_dense" or (self.is_copy and not (args[0].is_cuda and args[1].is_cuda)):
                 return self.cross_to_or_from_host(keys, args, kwargs)
             try:
                 return self.run(keys, args, kwargs) if _thread.steps is None else self.run_within(keys, args, kwargs)
             except Indescribable as what:
                 self.refuse(f"it is given {what}")
-
-    def multiply(self, keys: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-        if _thread.steps is not None:
-            return self.own_code(keys, args, kwargs)
-        left = _PRODUCTS[self.short_name]
-        with _Origin(origins.of_product(self.short_name, *args[left:left + 2])):
-            return self.own_code(keys, args, kwargs)
 
     def cross_to_or_from_host(self, keys: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         result = self.own_code(keys, args, kwargs)
@@ -126,15 +114,15 @@ class Operator:
             met = library.end_rehearsal()
             if met & READ_BACK:
                 raise _ReadsBack from None
-        return result, met & ~ANY_WORK | CLOSED_LAUNCHES if calls_library else met
+        return result, met & ~OWN_WORK | CLOSED_LAUNCHES if calls_library else met
 
     def run_within(self, keys: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         """The operator that called this one will give the values of both."""
         result, met = self.rehearse(keys, args, kwargs)
         # A plain copy would move values that are not there yet, so it too has a stand-in.
-        if met & CLOSED_LAUNCHES or (met & ANY_WORK and self.is_copy):
+        if met & CLOSED_LAUNCHES or (met & OWN_WORK and self.is_copy):
             assert _thread.steps is not None
-            _thread.steps.append(device.step_of(self.name, self.op, args, kwargs, result, not met & ANY_WORK))
+            _thread.steps.append(device.step_of(self.name, self.op, args, kwargs, result, not met & OWN_WORK))
         return result
 
     def run(self, keys: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
@@ -151,23 +139,28 @@ class Operator:
         finally:
             _thread.steps = None
 
-        if met & CLOSED_LAUNCHES:
-            if not self.has_values:
-                self.refuse("its kernel has no PTX, and nothing computes it on the CPU")
-            whole = device.step_of(self.name, self.op, args, kwargs, result, not met & ANY_WORK)
-            state = draw.state(whole.plan.description) if draw else NO_STATE
-            with _Origin(origins.of_operator(self.short_name, self.is_elementwise, args, result)):
-                device.queue([*steps, whole], whole, state, bool(met & STAND_INS))
-            if met & READ_BACK:
-                origins.note_wait(self.short_name)
+        if not met and not steps:
             return result
-        del result
-        if draw:
-            draw.undo()
-        if not met:
-            return self.own_code(keys, args, kwargs)
-        with _Origin(origins.of_operator(self.short_name, False, args)):
-            return self.own_code(keys, args, kwargs)
+        with _Origin(origins.of_call(self.short_name, self.is_elementwise, args, result)):
+            if met & CLOSED_LAUNCHES:
+                self.stand_in(args, kwargs, result, steps, met, draw)
+            elif steps or met & (OWN_WORK | INNER_WORK):
+                del result
+                if draw:
+                    draw.undo()
+                return self.own_code(keys, args, kwargs)
+            if met & STAND_INS:
+                device.queue_products(with_values=not met & CLOSED_LAUNCHES)
+        return result
+
+    def stand_in(self, args: tuple[Any, ...], kwargs: dict[str, Any], result: Any, steps: list[device.Step], met: int,
+                 draw: Draw | None) -> None:
+        if not self.has_values:
+            self.refuse("its kernel has no PTX, and nothing computes it on the CPU")
+        whole = device.step_of(self.name, self.op, args, kwargs, result, not met & OWN_WORK)
+        device.queue([*steps, whole], whole, draw.state(whole.plan.description) if draw else NO_STATE)
+        if met & READ_BACK:
+            origins.note_wait(self.short_name)
 
     @cached_property
     def has_values(self) -> bool:

@@ -13,6 +13,7 @@ import torch
 from . import library
 
 _MOST_FORWARD_CALLS = 1 << 17  # that are remembered for their backward ones
+_PRODUCTS = {"mm": 0, "bmm": 0, "addmm": 1, "addmm_": 1, "baddbmm": 1, "_addmm_activation": 1}  # and the left matrix
 _LEAST_PRODUCT_SIDE = 64  # a thinner product is bound by memory, whatever multiplies it
 _OWN_FOLDERS = tuple(os.path.dirname(file) + os.sep for file in (torch.__file__, __file__))
 _OTHER, _USERS, _MODULE_CALL, _OPTIMIZER_STEP = range(4)
@@ -105,22 +106,17 @@ def _first_address(value: Any) -> int:
     return value.data_ptr() if isinstance(value, torch.Tensor) else 0
 
 
-def of_operator(name: str, is_elementwise: bool, args: tuple[Any, ...], result: Any = None) -> int:
+def of_call(name: str, is_elementwise: bool, args: tuple[Any, ...], result: Any) -> int:
     thread = _thread
     continues_chain = is_elementwise and thread.chain_end != 0 and thread.chain_end in map(_first_address, args)
     thread.chain_end = _first_address(args[0] if result is None else result) if is_elementwise else 0
     wait, thread.wait = thread.wait, None
-    return _number_of(name, _place(), continues_chain, "", wait)
-
-
-def of_product(name: str, left: torch.Tensor, right: torch.Tensor) -> int:
-    _thread.chain_end = 0
-    wait, _thread.wait = _thread.wait, None
-    return _number_of(name, _place(), False, _fault_of_product(left, right), wait)
+    fault = _fault_of_product(*args[_PRODUCTS[name]:][:2]) if name in _PRODUCTS else ""
+    return _number_of(name, _place(), continues_chain, fault, wait)
 
 
 def _fault_of_product(left: torch.Tensor, right: torch.Tensor) -> str:
-    if left.dim() < 2 or right.dim() < 2 or min(*left.shape[-2:], right.shape[-1]) < _LEAST_PRODUCT_SIDE:
+    if min(*left.shape[-2:], right.shape[-1]) < _LEAST_PRODUCT_SIDE:
         return ""
     if left.dtype == torch.float32 and torch.backends.cuda.matmul.fp32_precision != "tf32":
         fault = "in float32 with TF32 off"
