@@ -21,9 +21,10 @@ extern const Api kThisApi;
 
 struct Caller {
   u64 id = 0;
-  Api api = Api::none;  // of the call in progress
-  std::string refusal;  // why the driver model refused the last call, if it did
-  u32 origin = 0;       // of its launches, while a PyTorch operator runs
+  Api api = Api::none;                 // of the call in progress
+  std::string refusal;                 // why the driver model refused the last call, if it did
+  u32 origin = 0;                      // of its launches, while a PyTorch operator runs
+  bool copies_only_take_time = false;  // see Copy::only_takes_time
   bool in_call = false;
   bool in_callback = false;
   bool null_stream_is_per_thread = false;  // within a call to a _ptsz or _ptds symbol

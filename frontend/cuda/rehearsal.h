@@ -30,7 +30,7 @@ struct Rehearsal {
   std::vector<Seen> seen;
   std::vector<Operation> stand_ins;  // such as cuBLAS's
   bool has_closed_launch = false;    // of a kernel that has no PTX
-  bool has_inner_work = false;  // a rehearsal within it has seen something
+  bool has_inner_work = false;       // a rehearsal within it has seen something
   bool reads_back = false;           // it cannot go on without the device's values, so that copy failed
 };
 

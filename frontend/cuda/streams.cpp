@@ -49,6 +49,7 @@ Stream& Streams::uncaptured(Stream& stream) const {
 void Streams::enqueue(Stream& stream, Operation operation) {
   if (rehearse(driver_.memory(), operation)) return;
   if (auto* launch = std::get_if<Launch>(&operation.work)) launch->origin = caller().origin;
+  if (auto* copy = std::get_if<Copy>(&operation.work)) copy->only_takes_time = caller().copies_only_take_time;
   if (!stream.point.is_active()) {
     Work work = std::move(operation.work);
     stream.last = submit(uncaptured(stream).id, operation, std::move(work));

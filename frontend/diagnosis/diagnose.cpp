@@ -46,14 +46,14 @@ std::optional<Finding> diagnose_transfers(const Report& report) {
   const char* pinning = report.launches.has_operators() ? "pin the host's tensors with pin_memory(), "
                                                         : "pin the host's buffers with cudaMallocHost, ";
   const double rest_ns = std::round(report.total_ns - exposed);
-  return Finding{.rule = "transfer_bound",
-  .evidence =
-           fmt::format("moving {} over PCIe takes {:.3g} times as long as the kernels", bytes_text(bytes),
-                       exposed / split.kernels_ns),
-.advice = fmt::format("Keep data on the GPU between launches, {}or overlap copies with kernels in streams.",
-                       2 * pageable_ns > ns ? pinning : ""),
-           .cost = to_hundredths(cost),
-.what_if = WhatIf{"with the data already on the GPU", rest_ns, with_digits(report.total_ns / rest_ns, 4)}};
+  return Finding{
+      .rule = "transfer_bound",
+      .evidence = fmt::format("moving {} over PCIe takes {:.3g} times as long as the kernels", bytes_text(bytes),
+                              exposed / split.kernels_ns),
+      .advice = fmt::format("Keep data on the GPU between launches, {}or overlap copies with kernels in streams.",
+                            2 * pageable_ns > ns ? pinning : ""),
+      .cost = to_hundredths(cost),
+      .what_if = WhatIf{"with the data already on the GPU", rest_ns, with_digits(report.total_ns / rest_ns, 4)}};
 }
 
 }  // namespace

@@ -16,7 +16,10 @@ void add_site(json::object& object, const Site& site) {
 
 OperatorCall read_call(const JsonFields& fields) {
   const JsonFields source = fields.object("source");
-  return {fields.text("name"), fields.text("module"), {source.text("file"), source.whole("line")}, fields.truth("backward")};
+  return {fields.text("name"),
+          fields.text("module"),
+          {source.text("file"), source.whole("line")},
+          fields.truth("backward")};
 }
 
 json::object to_json(const Finding& finding) {

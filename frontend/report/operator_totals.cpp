@@ -5,9 +5,7 @@
 namespace warpsim {
 namespace {
 
-void add_times(TimeByWay& sum, const TimeByWay& part) {
-  std::ranges::transform(sum, part, sum.begin(), std::plus{});
-}
+void add_times(TimeByWay& sum, const TimeByWay& part) { std::ranges::transform(sum, part, sum.begin(), std::plus{}); }
 
 std::string without_layer_numbers(std::string_view module) {
   std::string text;
@@ -37,7 +35,8 @@ std::vector<OperatorTotal> sum_by(const std::vector<OperatorTotal>& parts, Key k
     if (part.longest_ns > sum.longest_ns) sum.longest = part.longest;
     sum.longest_ns = std::max(sum.longest_ns, part.longest_ns);
   }
-  std::ranges::stable_sort(sums, std::greater{}, [](const OperatorTotal& sum) { return std::pair(sum.ns(), sum.launches); });
+  std::ranges::stable_sort(sums, std::greater{},
+                           [](const OperatorTotal& sum) { return std::pair(sum.ns(), sum.launches); });
   return sums;
 }
 

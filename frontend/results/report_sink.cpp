@@ -79,7 +79,8 @@ void ReportSink::on_launch_end(const LaunchActivity& launch) {
       ++launches_ <= kLaunchesShownInFull || (entry.timed && ++timed_launches_ <= kLaunchesShownInFull);
   double& origin_ns = longest_ns_by_origin_.try_emplace(entry.origin, -1).first->second;
   const bool is_longest = entry.duration_ns > std::min(kernel.longest_ns, origin_ns);
-  if (described_ == Described::all || is_early || entry.faulted || is_longest) entry.description = description_of(launch);
+  if (described_ == Described::all || is_early || entry.faulted || is_longest)
+    entry.description = description_of(launch);
   origin_ns = std::max(origin_ns, entry.duration_ns);
   kernel.longest_ns = std::max(kernel.longest_ns, entry.duration_ns);
   write(JournalRecord::launch, entry);

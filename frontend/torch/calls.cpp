@@ -127,6 +127,8 @@ u32 warpsim_torch_add_origin(const char* json) {
 
 void warpsim_torch_set_origin(u32 number) { caller().origin = number; }
 
+void warpsim_torch_set_copies_only_take_time(bool is_so) { caller().copies_only_take_time = is_so; }
+
 void warpsim_torch_begin_rehearsal() { rehearsals().emplace_back(); }
 
 // Gives what it met, as the bits that library.py names. Its stand-ins also count for the rehearsal around it.

@@ -53,7 +53,9 @@ void require_process(bool is_there) {
 bool ValueProcess::share(const Region& region) {
   static constexpr std::array<u8, size_t{64} << 10U> kZeros{};
   if (shared_.contains(region.address)) return true;
-  if (region.kind != RegionKind::device || (place_in_file(region.host) | region.bytes) % kHugePage != 0 || !is_from_malloc_(region.address)) return false;
+  if (region.kind != RegionKind::device || (place_in_file(region.host) | region.bytes) % kHugePage != 0 ||
+      !is_from_malloc_(region.address))
+    return false;
   const std::span<u8> bytes(region.host, region.bytes);
   for (size_t at = 0; at < bytes.size(); at += kZeros.size()) {
     const std::span<u8> part = bytes.subspan(at, kZeros.size());

@@ -133,9 +133,9 @@ std::string render_report(const Report& report, const Style& style, bool every_l
   text += render_launches(report.launches, style, every_launch) + render_refusals(report, style);
   if (report.incomplete) text += '\n' + style.red("Missing") + "    some launches are not in this report\n";
   // Functional mode has no clock worth showing.
-  if (report.mode != Mode::functional)
-  {
-    text += '\n' + render_time_by_way(report.launches, style) + render_transfers(report, style) + render_total(report, style) + render_untimed(report, style);
+  if (report.mode != Mode::functional) {
+    text += '\n' + render_time_by_way(report.launches, style) + render_transfers(report, style) +
+            render_total(report, style) + render_untimed(report, style);
   }
   for (const OutputCheck& check : report.checks) {
     text += fmt::format("{}     {} {}\n", style.bold("Output"), printable(check.name),

@@ -55,7 +55,8 @@ class LaunchView {
 
   void origin() {
     if (const auto& call = launch_.call) {
-      std::vector<std::string> parts{call->name, call->module, call->is_backward ? "backward" : "", line_text(call->source)};
+      std::vector<std::string> parts{call->name, call->module, call->is_backward ? "backward" : "",
+                                     line_text(call->source)};
       std::erase(parts, "");
       fact("Operator", printable(join(parts, ", ")));
     }

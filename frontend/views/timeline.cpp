@@ -110,7 +110,8 @@ void add_modules(Timeline& timeline, const LaunchLog& launches) {
   for (size_t place = 0; launches.has_operators() && place < launches.size(); ++place) {
     const LaunchEntry launch = launches.entry(place);
     const OperatorCall& call = launches.origin(launch.origin).call;
-    const std::string name = call.module.empty() ? "" : json_string(call.module + (call.is_backward ? ", backward" : ""));
+    const std::string name =
+        call.module.empty() ? "" : json_string(call.module + (call.is_backward ? ", backward" : ""));
     Slice& slice = open[launch.stream];
     if (slice.name != name) {
       close(launch.stream, slice);
@@ -140,8 +141,9 @@ std::string report_timeline(const Report& report) {
     if (!launch.fault.empty()) arguments += R"(,"fault":true)";
     const std::string kernel = json_string(readable_name(launch.kernel));
     if (const auto& call = launch.call) {
-      arguments += fmt::format(R"(,"kernel":{},"module":{},"backward":{},"line":{})", kernel, json_string(call->module),
-                               call->is_backward, json_string(fmt::format("{}:{}", call->source.file, call->source.line)));
+      arguments +=
+          fmt::format(R"(,"kernel":{},"module":{},"backward":{},"line":{})", kernel, json_string(call->module),
+                      call->is_backward, json_string(fmt::format("{}:{}", call->source.file, call->source.line)));
     }
     timeline.add(kKernels, fmt::format("Stream {}", launch.stream),
                  {launch.start_ns, launch.end_ns, launch.call ? json_string(launch.call->name) : kernel, arguments});

@@ -84,7 +84,7 @@ void perform(const AddressSpace& memory, const Copy& copy) {
   for (u64 row = 0; row < extent.rows * extent.slices; ++row) {
     const u64 offset = offset_of_row(copy.to, extent, row);
     const u8* source = from + offset_of_row(copy.from, extent, row);
-    if (source != to + offset) std::memmove(to + offset, source, extent.row_bytes);
+    if (source != to + offset && !copy.only_takes_time) std::memmove(to + offset, source, extent.row_bytes);
     memory.mark_written(copy.to.address + offset, extent.row_bytes);
   }
 }

@@ -48,6 +48,7 @@ struct Copy {
   Pitched to;
   Pitched from;
   Extent extent;
+  bool only_takes_time = false;  // nothing will use the bytes, so the host is spared storing them
 };
 
 struct Memset {

@@ -10,13 +10,13 @@ from harness import CommandTest
 
 HERE = Path(__file__).parent
 
-# 48 GB of weights, and a branch on integers.
+# 16 GB of weights, and a branch on integers.
 LARGE = """
 import resource, torch
-weights = [torch.randn(2**16, 2**15, device="cuda") for _ in range(3)]
-weights += [weight.clone() for weight in weights]
+weights, on_host = [torch.randn(2**30, device="cuda")], torch.ones(2**24)
+weights += [weights[0].clone(), weights[0] + 1] + [on_host.cuda() for _ in range(64)]
 start, end = (torch.cuda.Event(enable_timing=True) for _ in range(2))
-start.record(), weights[0].mul_(2), end.record(), end.synchronize()
+start.record(), weights[0][:2**28].mul_(2), end.record(), end.synchronize()
 print((torch.arange(9, device="cuda").diff() == 1).all().item())
 print(start.elapsed_time(end), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
 """
@@ -66,7 +66,7 @@ class Behaviour(ScriptTest):
         steered, milliseconds, kibibytes = self.script(self.write("large.py", LARGE), "-q", "--mode",
                                                        "estimate").stdout.split()
         self.assertEqual(steered, "True")
-        self.assertAlmostEqual(2 * 2**33 / float(milliseconds) / 1e9, 2.8, delta=0.6)  # TB/s
+        self.assertAlmostEqual(2 * 2**30 / float(milliseconds) / 1e9, 2.8, delta=0.6)  # TB/s
         self.assertLess(int(kibibytes), 3 * 2**20)
 
 

@@ -23,7 +23,7 @@ class Plan(NamedTuple):
     description: bytes
     launches: PlannedOperator
     tensors: List
-    may_steer: bool  # it is small, and all in integers, as a mask or a length that a program branches on
+    may_steer: bool  # as all its tensors may
 
 
 class Step(NamedTuple):
@@ -42,6 +42,11 @@ def _gpu() -> timing.Gpu:
     gpu = torch.cuda.get_device_properties(0)
     return timing.Gpu(gpu.multi_processor_count, 10 * gpu.major + gpu.minor, gpu.max_threads_per_multi_processor,
                       gpu.shared_memory_per_block_optin, gpu.L2_cache_size)
+
+
+def may_steer(tensor: torch.Tensor) -> bool:
+    """Whether it is small and holds integers, as a mask or a length that a program branches on."""
+    return tensor.numel() <= _MOST_THAT_STEER and not tensor.is_floating_point() and not tensor.is_complex()
 
 
 def step_of(name: str, op: Any, args: tuple[Any, ...], kwargs: dict[str, Any], result: Any, is_whole: bool) -> Step:
@@ -75,10 +80,8 @@ def _plan(op: Any, args: tuple[Any, ...], kwargs: dict[str, Any], result: Any, b
     tensors = [tensor for tensor in tensors_in([args, list(kwargs.values()), result]) if not tensor.is_cpu]
     stretches = [stretch(tensor.data_ptr(), tensor.itemsize * span_of(tensor.shape, tensor.stride()), True,
                          tensor.data_ptr() in written) for tensor in tensors]
-    may_steer = all(tensor.numel() <= _MOST_THAT_STEER and not tensor.is_floating_point() and not tensor.is_complex()
-                    for tensor in tensors)
     planned = PlannedOperator(op._schema.name.encode(), list_of(PlannedLaunch, launches))
-    return planned, list_of(Stretch, stretches), may_steer
+    return planned, list_of(Stretch, stretches), all(map(may_steer, tensors))
 
 
 def _need_value_process() -> None:
