@@ -52,8 +52,16 @@ std::vector<KernelPlan> plan_product(const Product& given, const Config& config)
                           operand_of(is_swapped ? problem.a : problem.b, given.b.address, given.batch),
                           choice.slices == 1 ? d : workspace,
                           {kWorkspaceAddress, kBiasBytes}};
-  if (choice.slices == 1) return {std::move(choice.plan)};
-  return {std::move(choice.plan), plan_slice_sum(problem, choice.slices, workspace, d)};
+  std::vector<KernelPlan> plans;
+  if (choice.counts_tiles) {
+    plans.push_back({.module = choice.plan.module,
+                     .kernel = "clear_tile_counter",
+                     .parameters = bytes_of(StandIn::address_of(0)),
+                     .operands = {{kWorkspaceAddress, sizeof(u32), false, true}}});
+  }
+  plans.push_back(std::move(choice.plan));
+  if (choice.slices != 1) plans.push_back(plan_slice_sum(problem, choice.slices, workspace, d));
+  return plans;
 }
 
 }  // namespace warpsim

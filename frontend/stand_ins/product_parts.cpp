@@ -72,9 +72,9 @@ double Problem::with_memory(double kernel_cycles, u32 slices) const {
   if (slices == 1) return cycles;
   const double l2_bytes_per_cycle =
       config.l2.partitions * config.l2.slices_per_partition * config.l2.write_bytes_per_cycle;
-  const Cycle launch = config.clocks().whole_cycles(config.dispatch.start_ns + config.dispatch.end_ns);
+  const Cycle launch = config.clocks().whole_cycles(config.dispatch.start_ns + config.dispatch.end_ns - Nanoseconds(config.host.overlap_ns));
   return cycles + static_cast<double>(launch) + static_cast<double>(slices * m * n * sum_bytes) / l2_bytes_per_cycle +
-         slices * config.near_l2_round_trip() / 4.0;
+         static_cast<double>(2 * ceil_div(slices, kSlicesAtOnce) * config.near_l2_round_trip());
 }
 
 u32 alignment_of(const Matrix& matrix) {

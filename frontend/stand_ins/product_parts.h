@@ -17,6 +17,7 @@ struct Choice {
   double cycles = 0;  // a rough guess, which serves only to choose
   u32 slices = 1;     // of k. With more than one, the kernel writes sums to a workspace in place of D
   KernelPlan plan;    // without its operands
+  bool counts_tiles = false;  // so that its counter must be cleared first
 };
 
 // A product as its kernels see it. A complex one is the real one with as many multiplies, on the same bytes.

@@ -15,15 +15,16 @@ std::optional<Choice> choose_vector_kernel(const Problem& problem) {
     return std::nullopt;
   const Matrix &matrix = problem.n == 1 ? problem.a : problem.b, &x = problem.n == 1 ? problem.b : problem.a;
   const bool along_k = matrix.lines_run_along_k != 0;
-  const u64 line_elements = matrix.line_bytes / element_bytes;
-  const u64 rows = along_k ? matrix.lines : line_elements, k = along_k ? line_elements : matrix.lines;
+  const u32 packet_bytes = alignment_of(matrix) == 16 ? 16 : element_bytes;
+  const u64 packets = matrix.line_bytes / packet_bytes;
+  const u64 rows = along_k ? matrix.lines : packets, k = along_k ? packets : matrix.lines;
   if (rows == 0) return std::nullopt;
 
-  // More threads share a row while the GPU has room for them, and neighbours still read whole sectors.
-  const u32 in_sector = kSectorBytes / element_bytes;
+  // More threads share a row while the GPU has room for them, and neighbours still read pairs of sectors.
+  const u32 side_by_side = 2 * kSectorBytes / packet_bytes;
   const u64 room = u64{problem.config.layout.sm_count()} * problem.config.sm.max_threads / 2;
-  u32 sharers = along_k ? 16 : 4;
-  while (sharers < (along_k ? kVectorThreads : kVectorThreads / in_sector) &&
+  u32 sharers = along_k ? std::max(side_by_side, 8U) : 4;
+  while (sharers < (along_k ? kVectorThreads : kVectorThreads / side_by_side) &&
          2 * sharers * rows * problem.batch <= room && sharers * kVectorLoadsInStep < k)
     sharers *= 2;
   const u64 blocks = ceil_div(rows, kVectorThreads / sharers);
@@ -41,7 +42,7 @@ std::optional<Choice> choose_vector_kernel(const Problem& problem) {
   p.y_batch_pitch = problem.d.batch_pitch;
   return Choice{
       .plan = {.module = "matrix_vector",
-               .kernel = fmt::format("gemv_f{}", 8 * element_bytes),
+               .kernel = fmt::format("gemv_f{}{}", 8 * element_bytes, packet_bytes == 16 ? "_align16" : ""),
                .grid = {static_cast<u32>(blocks * problem.batch)},
                .block = {kVectorThreads},
                .parameters = bytes_of(p),

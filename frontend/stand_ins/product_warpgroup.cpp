@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
 #include <cstddef>
 
 #include "frontend/stand_ins/kernels/product_tiles.h"
@@ -18,6 +19,8 @@ struct GroupTile {
 #define WARPSIM_ROW(strips, columns) GroupTile{strips, columns},
 constexpr std::array kGroupTiles{WARPSIM_WARPGROUP_TILES(WARPSIM_ROW)};
 #undef WARPSIM_ROW
+
+constexpr u64 kMostFixedRounds = 2;  // of tiles; cuBLAS hands out more by a counter
 
 enum class Teamwork : u8 { taking_turns, one_above_the_other, side_by_side };
 
@@ -44,16 +47,16 @@ class WarpgroupPlanner {
            tile_columns_ % layout_.cluster_columns == 0 && clusters_at_once() != 0;
   }
   u64 tiles_of_d() const { return tile_rows_ * tile_columns_ * problem_.batch; }
+  u64 rounds() const { return ceil_div(cluster_tiles(), clusters_at_once()); }
   u64 steps() const { return ceil_div(ceil_div(problem_.k, step_elements()), layout_.slices); }
 
   // A group's stores hide behind the other's products, if they take turns.
   double guess() const {
-    const auto rounds = static_cast<double>(ceil_div(cluster_tiles(), clusters_at_once()));
     const double multiplying = static_cast<double>(steps()) * step_cycles();
     const double each = layout_.teamwork == Teamwork::taking_turns ? std::max(multiplying, store_cycles())
                                                                    : multiplying + store_cycles();
     const double meeting = layout_.cluster_blocks() > 1 ? 2 * config_.sm.cluster_barrier_latency : 0;
-    return problem_.with_memory((rounds - 1) * each + multiplying + store_cycles() + meeting, layout_.slices);
+    return problem_.with_memory(static_cast<double>(rounds() - 1) * each + multiplying + store_cycles() + meeting, layout_.slices);
   }
 
   KernelPlan plan() const {
@@ -126,7 +129,9 @@ class WarpgroupPlanner {
     const double lines = fetched(layout_.rows(), rows_, layout_.cluster_columns) +
                          fetched(layout_.columns(), columns_, layout_.cluster_rows);
     const double latency = config_.l1.bulk_copy_latency + 2 * (config_.near_l2_round_trip() + config_.l2.far_latency);
-    const double working = strips * std::max(multiplying, reading);
+    // A warpgroup waits for an mbarrier, and then for the products of the step before.
+    const double issuing = 2.0 * (config_.shared.latency + config_.timing_of(OpClass::warpgroup_mma).latency);
+    const double working = std::max(strips * std::max(multiplying, reading), issuing);
     const double fetching = std::max(lines * kWarpgroupStepBytes / rate, latency / (stages() - 1));
     // Two limits that are close hinder each other.
     return std::max(working, fetching) + std::min(working, fetching) / 8;
@@ -150,7 +155,7 @@ class WarpgroupPlanner {
   // A box has at most 256 elements a side, and lands at a multiple of 128 bytes.
   bool fits_boxes(const Matrix& matrix, u32 extent, u32 sharers) const {
     if (matrix.lines_run_along_k != 0) return extent % (sharers * ceil_div(extent / sharers, 256)) == 0;
-    return extent * problem_.element_bytes % 16 == 0 && extent * kWarpgroupStepBytes / sharers % 128 == 0;
+    return extent * problem_.element_bytes <= 4 * 256;
   }
 
   SharedOperand share(const Matrix& matrix, u32 extent, u32 sharers, unsigned char* map) const {
@@ -191,9 +196,14 @@ bool suits_warpgroups(const Problem& problem) {
   const bool is_aligned = std::min({alignment_of(problem.a), alignment_of(problem.b), alignment_of(problem.d)}) == 16;
   // wgmma can transpose only 16-bit elements.
   const bool runs_along_k = problem.a.lines_run_along_k != 0 && problem.b.lines_run_along_k != 0;
-  return problem.config.compute_capability == 90 && is_aligned && problem.k != 0 && problem.math != ProductMath::f32 &&
-         problem.math != ProductMath::f64 && (problem.element_bytes == 2 || runs_along_k) &&
-         (problem.math != ProductMath::tf32 || (problem.element_bytes == 4 && std::min(problem.m, problem.n) > 1));
+  if (problem.config.compute_capability != 90 || !is_aligned || problem.k == 0 || problem.math == ProductMath::f32 ||
+      problem.math == ProductMath::f64 || (problem.element_bytes != 2 && !runs_along_k))
+    return false;
+  if (problem.math != ProductMath::tf32) return true;
+  // cuBLAS's warpgroup kernels for tf32 have only large tiles and no slices, so it keeps them for large products.
+  const u64 tiles = ceil_div(problem.m, 64) * ceil_div(problem.n, 64) * problem.batch;
+  return std::min(problem.m, problem.n) > 1 && 5 * tiles >= 2 * u64{problem.config.layout.sm_count()} &&
+         problem.k * problem.element_bytes >= u64{kMostStages} * kWarpgroupStepBytes;
 }
 
 }  // namespace
@@ -202,10 +212,12 @@ std::optional<Choice> choose_warpgroup_kernel(const Problem& problem) {
   if (!suits_warpgroups(problem)) return std::nullopt;
   std::optional<WarpgroupLayout> best;
   double least_cycles = 0;
+  const bool is_tf32 = problem.math == ProductMath::tf32;
   const auto consider = [&](WarpgroupLayout layout) {
     const WarpgroupPlanner whole(problem, layout);
-    if (!whole.is_possible()) return;
-    for (const u32 slices : problem.slice_counts(whole.tiles_of_d(), whole.steps())) {
+    const bool is_plain = layout.group.columns >= 64 && std::has_single_bit(layout.group.columns * layout.group.strips) && layout.cluster_blocks() == 1;
+    if (!whole.is_possible() || (is_tf32 && !is_plain)) return;
+    for (const u32 slices : problem.slice_counts(whole.tiles_of_d(), is_tf32 ? 1 : whole.steps())) {
       layout.slices = slices;
       const double cycles = WarpgroupPlanner(problem, layout).guess();
       if (!best || cycles < least_cycles) std::tie(best, least_cycles) = std::pair(layout, cycles);
@@ -214,13 +226,14 @@ std::optional<Choice> choose_warpgroup_kernel(const Problem& problem) {
   for (const GroupTile& group : kGroupTiles) {
     for (const Teamwork teamwork : {Teamwork::taking_turns, Teamwork::one_above_the_other, Teamwork::side_by_side}) {
       for (const bool is_swapped : {false, true}) {
-        for (const auto& [rows, columns] : {std::pair(1U, 1U), {2, 1}, {1, 2}, {2, 2}})
+        for (const auto& [rows, columns] : {std::pair(1U, 1U), {2, 1}, {1, 2}})
           consider({group, teamwork, is_swapped, rows, columns});
       }
     }
   }
   if (!best) return std::nullopt;
-  return Choice{least_cycles, best->slices, WarpgroupPlanner(problem, *best).plan()};
+  const WarpgroupPlanner planner(problem, *best);
+  return Choice{least_cycles, best->slices, planner.plan(), planner.rounds() > kMostFixedRounds};
 }
 
 }  // namespace warpsim::product

@@ -34,8 +34,10 @@ void TimedRunner::begin() {
 
 void TimedRunner::on_block_start(Multiprocessor& sm, Block& block, Cycle time) {
   Sm& timing = sm.timing();
+  // A trial stands for a library's kernel, whose code the program has run before, unless caches are to be cold.
+  const bool has_code = timing.has_met(*timed_) || (grid_.launch.trial && !gpu_.options.cold_caches);
   const Cycle code_ready =
-      timing.has_met(*timed_) ? 0 : first_fetch_.reserve(time, FineCycles::of(gpu_.config.dispatch.cycles_per_new_sm));
+      has_code ? 0 : first_fetch_.reserve(time, FineCycles::of(gpu_.config.dispatch.cycles_per_new_sm));
   timing.start_block(*timed_, block, time, code_ready);
   announce_start(block.index, sm.executor.sm(), time);
 }

@@ -3,6 +3,9 @@
 
 #include "frontend/stand_ins/kernels/product_shape.h"
 
+// A call would put the sums in local memory.
+#define WARPSIM_INLINE __device__ __forceinline__
+
 namespace warpsim::product {
 
 // Leaves the quotient in `value`.
@@ -46,16 +49,22 @@ template <int kBytes>
 struct alignas(kBytes < 4 ? 4 : kBytes) Packet {
   uint32_t w[(kBytes + 3) / 4];
 
-  __device__ void load(uint64_t address) {
+  // Zeros, if it is not wanted.
+  __device__ void load_if(bool is_wanted, uint64_t address) {
+#pragma unroll
+    for (uint32_t& word : w) word = 0;
+#define WARPSIM_IF(wanted) "{.reg .pred wanted; setp.ne.u32 wanted, " wanted ", 0; @wanted "
+    const uint32_t wanted = is_wanted;
     if constexpr (kBytes == 16) {
-      asm volatile("ld.global.v4.u32 {%0, %1, %2, %3}, [%4];"
-                   : "=r"(w[0]), "=r"(w[1]), "=r"(w[2]), "=r"(w[3])
-                   : "l"(address));
+      asm volatile(WARPSIM_IF("%5") "ld.global.v4.u32 {%0, %1, %2, %3}, [%4];}"
+                   : "+r"(w[0]), "+r"(w[1]), "+r"(w[2]), "+r"(w[3])
+                   : "l"(address), "r"(wanted));
     } else if constexpr (kBytes == 8) {
-      asm volatile("ld.global.v2.u32 {%0, %1}, [%2];" : "=r"(w[0]), "=r"(w[1]) : "l"(address));
+      asm volatile(WARPSIM_IF("%3") "ld.global.v2.u32 {%0, %1}, [%2];}" : "+r"(w[0]), "+r"(w[1]) : "l"(address), "r"(wanted));
     } else {
-      asm volatile("ld.global.u%2 %0, [%1];" : "=r"(w[0]) : "l"(address), "n"(8 * kBytes));
+      asm volatile(WARPSIM_IF("%2") "ld.global.u%3 %0, [%1];}" : "+r"(w[0]) : "l"(address), "r"(wanted), "n"(8 * kBytes));
     }
+#undef WARPSIM_IF
   }
 
   __device__ void store(uint64_t address) const {

@@ -58,7 +58,7 @@ struct Tiled {
 struct SharedOperand {
   uint32_t extent;  // of a tile, across k
   uint32_t lines_run_along_k;
-  uint32_t boxes;  // that a block fetches in a step
+  uint32_t boxes;  // that a block fetches in a step: 1 or 2
   uint32_t box_lines;
   uint32_t box_bytes;
   uint32_t line_words;  // of a box; its tensor map counts in words
@@ -104,7 +104,7 @@ constexpr uint32_t piece_columns(uint32_t columns) {
 
 // For the kernels of matrix_vector.cu. Each block has some rows of one matrix.
 constexpr uint32_t kVectorThreads = 128;
-constexpr uint32_t kVectorLoadsInStep = 8;  // of a thread
+constexpr uint32_t kVectorLoadsInStep = 4;  // of a thread
 struct MatrixVector {
   uint32_t steps;
   uint32_t threads_along_k_log2;
@@ -118,6 +118,8 @@ struct MatrixVector {
 };
 
 // For add_slices, which sums what the slices of k have left in the workspace.
+constexpr uint32_t kSlicesAtOnce = 8;
+
 struct SliceSum {
   uint64_t workspace;
   uint64_t d;

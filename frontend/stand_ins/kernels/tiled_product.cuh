@@ -8,6 +8,8 @@
 
 namespace warpsim::product {
 
+WARPSIM_INLINE double as_double(const uint32_t* words) { return __hiloint2double(words[1], words[0]); }
+
 // A Math multiplies a warp's kRows by kColumns, by kDepthBytes along k. Its Fragments are the operands of that.
 
 template <int kRows, int kColumns, class Element, int kStoredBytes>
@@ -15,14 +17,15 @@ struct PlainMath {
   static constexpr int kElementBytes = kStoredBytes, kDepthBytes = kStoredBytes, kBytes = sizeof(Element);
   static constexpr int kLaneRows = kRows >= kColumns ? kRows / 8 : kRows / 4,
                        kLaneColumns = kRows * kColumns / 32 / kLaneRows;
-  static constexpr int kSumWords = kLaneRows * kLaneColumns * kBytes / 4;
+  static constexpr int kSums = kLaneRows * kLaneColumns;
+  using Sum = Element;
 
   struct Fragments {
     Packet<16> a[kLaneRows * kBytes / 16];
     Packet<16> b[kLaneColumns * kBytes / 16];
 
     // Lanes of one row, or of one column, read the same values.
-    __device__ void load(uint32_t stage, uint32_t lane) {
+    WARPSIM_INLINE void load(uint32_t stage, uint32_t lane) {
 #pragma unroll
       for (int i = 0; i < kLaneRows * kBytes / 16; ++i) a[i].load_shared(stage + lane / 2 % 8 * 16 + 128 * i);
 #pragma unroll
@@ -31,14 +34,17 @@ struct PlainMath {
     }
   };
 
-  __device__ static void multiply(uint32_t (&words)[kSumWords], const Fragments& f) {
-    auto* sums = reinterpret_cast<Element*>(words);
-    const auto *a = reinterpret_cast<const Element*>(f.a), *b = reinterpret_cast<const Element*>(f.b);
+  WARPSIM_INLINE static void multiply(Sum (&sums)[kSums], const Fragments& f) {
+    const auto element = [](const Packet<16>* packets, int i) -> Sum {
+      const uint32_t* words = packets[i * kBytes / 16].w + i * kBytes / 4 % 4;
+      if constexpr (kBytes == 8) return as_double(words);
+      return __uint_as_float(*words);
+    };
     // Back and forth, so that each multiply-add has an operand of the one before.
 #pragma unroll
     for (int i = 0; i < kLaneRows * kLaneColumns; ++i) {
       const int row = i / kLaneColumns, column = row % 2 == 0 ? i % kLaneColumns : kLaneColumns - 1 - i % kLaneColumns;
-      sums[row * kLaneColumns + column] = fma(a[row], b[column], sums[row * kLaneColumns + column]);
+      sums[row * kLaneColumns + column] = fma(element(f.a, row), element(f.b, column), sums[row * kLaneColumns + column]);
     }
   }
 };
@@ -47,13 +53,14 @@ struct PlainMath {
 template <int kRows, int kColumns, class Mma>
 struct TensorMath {
   static constexpr int kElementBytes = Mma::kElementBytes, kDepthBytes = 32;
-  static constexpr int kTileWords = kElementBytes == 8 ? 8 : 4, kSumWords = kRows / 16 * kColumns / 8 * kTileWords;
+  static constexpr int kSums = kRows * kColumns / 32;
+  using Sum = typename Mma::Sum;
 
   struct Fragments {
     Packet<16> a[kRows / 16];
     Packet<16> b[kColumns / 16];
 
-    __device__ void load(uint32_t stage, uint32_t lane) {
+    WARPSIM_INLINE void load(uint32_t stage, uint32_t lane) {
 #pragma unroll
       for (Packet<16>& rows : a) load_matrices(rows, stage + 16 * lane);
 #pragma unroll
@@ -61,19 +68,19 @@ struct TensorMath {
     }
   };
 
-  __device__ static void load_matrices(Packet<16>& to, uint32_t address) {
+  WARPSIM_INLINE static void load_matrices(Packet<16>& to, uint32_t address) {
     if constexpr (!Mma::kHasLdmatrix) return to.load_shared(address);
     asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"
                  : "=r"(to.w[0]), "=r"(to.w[1]), "=r"(to.w[2]), "=r"(to.w[3])
                  : "r"(address));
   }
 
-  __device__ static void multiply(uint32_t (&sums)[kSumWords], const Fragments& f) {
+  WARPSIM_INLINE static void multiply(Sum (&sums)[kSums], const Fragments& f) {
 #pragma unroll
     for (int row = 0; row < kRows / 16; ++row) {
 #pragma unroll
       for (int column = 0; column < kColumns / 16; ++column)
-        Mma::run(&sums[(row * kColumns / 8 + 2 * column) * kTileWords], f.a[row].w, f.b[column].w);
+        Mma::run(&sums[(row * kColumns / 16 + column) * 8], f.a[row].w, f.b[column].w);
     }
   }
 };
@@ -86,18 +93,15 @@ template <int kRows, int kColumns>
 using fma_f64 = PlainMath<kRows, kColumns, double, 8>;
 
 // Names a TensorMath, given the body of its Mma::run.
-#define WARPSIM_TENSOR_MATH(name, element_bytes, has_ldmatrix, ...)                               \
+#define WARPSIM_TENSOR_MATH(name, element_bytes, SumType, has_ldmatrix, ...)                               \
   struct name##_tile {                                                                            \
     static constexpr int kElementBytes = element_bytes;                                           \
+    using Sum = SumType; \
     static constexpr bool kHasLdmatrix = has_ldmatrix;                                            \
-    __device__ static void run(uint32_t* d, const uint32_t* a, const uint32_t* b) { __VA_ARGS__ } \
+    WARPSIM_INLINE static void run(Sum* d, const uint32_t* a, const uint32_t* b) { __VA_ARGS__ } \
   };                                                                                              \
   template <int kRows, int kColumns>                                                              \
   using name = TensorMath<kRows, kColumns, name##_tile>
-
-// Two words, as the double that they hold.
-__device__ inline double& as_double(uint32_t* words) { return *reinterpret_cast<double*>(words); }
-__device__ inline double as_double(const uint32_t* words) { return *reinterpret_cast<const double*>(words); }
 
 // One thread's part in copying an operand's tile of kExtent by kStepBytes, in packets of kBytes.
 template <int kExtent, int kStepBytes, int kElementBytes, int kBytes, int kThreads>
@@ -106,7 +110,7 @@ class TileCopy {
   static constexpr int kTileBytes = kExtent * kStepBytes, kPackets = kTileBytes / kBytes / kThreads;
   static_assert(kPackets * kBytes * kThreads == kTileBytes);
 
-  __device__ TileCopy(const Matrix& from, uint32_t matrix, uint32_t tile, uint32_t first_step) {
+  WARPSIM_INLINE TileCopy(const Matrix& from, uint32_t matrix, uint32_t tile, uint32_t first_step) {
     constexpr uint32_t kStepElements = kStepBytes / kElementBytes, kExtentBytes = kExtent * kElementBytes;
     constexpr uint32_t kAlongK = kStepBytes / kBytes, kAcrossK = kExtentBytes / kBytes;
     static_assert(kAlongK <= kThreads && kAcrossK <= kThreads);
@@ -125,7 +129,7 @@ class TileCopy {
     step_ = byte_step_ + line_step_ * from.pitch;
   }
 
-  __device__ void copy_async(uint32_t to, bool is_wanted) {
+  WARPSIM_INLINE void copy_async(uint32_t to, bool is_wanted) {
     const int lines = is_wanted && bytes_left_ > 0 ? lines_left_ : 0;
     uint64_t from = address_;
 #pragma unroll
@@ -139,17 +143,16 @@ class TileCopy {
   }
 
   // Without cp.async, or with packets too small for it, a tile passes through registers.
-  __device__ void load(bool is_wanted) {
+  WARPSIM_INLINE void load(bool is_wanted) {
     const int lines = is_wanted && bytes_left_ > 0 ? lines_left_ : 0;
     uint64_t from = address_;
 #pragma unroll
     for (int i = 0; i < kPackets; ++i, from += between_) {
-      packets_[i] = {};
-      if (i * lines_between_ < lines) packets_[i].load(from);
+      packets_[i].load_if(i * lines_between_ < lines, from);
     }
     advance();
   }
-  __device__ void store(uint32_t to) const {
+  WARPSIM_INLINE void store(uint32_t to) const {
 #pragma unroll
     for (int i = 0; i < kPackets; ++i) packets_[i].store_shared(to + (threadIdx.x + i * kThreads) * kBytes / 4 * 4);
   }
@@ -157,7 +160,7 @@ class TileCopy {
  private:
   static constexpr char kLevel[] = {kBytes == 16 ? 'g' : 'a', 0};
 
-  __device__ void advance() {
+  WARPSIM_INLINE void advance() {
     address_ += step_;
     bytes_left_ -= byte_step_;
     lines_left_ -= line_step_;
@@ -176,13 +179,13 @@ class TileCopy {
 
 // Stores a tile of D from shared memory, with neighbouring threads at neighbouring addresses.
 template <int kBytes>
-__device__ void store_tile(const Tiled& p, const Tile& tile, uint32_t rows, uint32_t columns, uint32_t threads) {
+WARPSIM_INLINE void store_tile(const Tiled& p, const Tile& tile, uint32_t rows, uint32_t columns, uint32_t threads) {
   constexpr int kAtOnce = 4;
   const uint32_t along = rows * p.d_element_bytes / kBytes, along_log2 = 31 - __clz(along);
   const uint64_t corner = p.d.address + tile.result * p.d.batch_pitch;
 #pragma unroll 1
   for (uint32_t first = threadIdx.x; first < along * columns; first += kAtOnce * threads) {
-    Packet<kBytes> sums[kAtOnce], others[kAtOnce] = {};
+    Packet<kBytes> sums[kAtOnce], others[kAtOnce];
     uint64_t to[kAtOnce];
     bool inside[kAtOnce];
 #pragma unroll
@@ -192,7 +195,7 @@ __device__ void store_tile(const Tiled& p, const Tile& tile, uint32_t rows, uint
       inside[i] = column < columns && line < p.d.lines && byte < p.d.line_bytes;
       to[i] = corner + line * p.d.pitch + byte;
       sums[i].load_shared(shared_base() + (threadIdx.x + i % 2 * threads) * (kBytes < 4 ? 4 : kBytes));
-      if (inside[i] && p.epilogue.reads_c) others[i].load(to[i]);
+      others[i].load_if(inside[i] && p.epilogue.reads_c, to[i]);
     }
 #pragma unroll
     for (int i = 0; i < kAtOnce; ++i) {
@@ -208,46 +211,53 @@ __device__ void store_tile(const Tiled& p, const Tile& tile, uint32_t rows, uint
 template <class Math, int kRows, int kColumns, int kWarps, int kStepBytes, int kCopyBytes, int kStages>
 class TiledProduct {
  public:
-  __device__ explicit TiledProduct(const Tiled& p)
+  WARPSIM_INLINE explicit TiledProduct(const Tiled& p)
       : p_(p),
         tile_(p.order, blockIdx.x),
         a_(p.left, tile_.matrix, tile_.row, tile_.slice * p.steps_between_slices),
         b_(p.right, tile_.matrix, tile_.column, tile_.slice * p.steps_between_slices) {}
 
-  __device__ void run() {
-    kIsAsync ? multiply_from_ring() : multiply_through_registers();
-    finish();
+  WARPSIM_INLINE void run() {
+    Sums sums;  // as a member, nvcc would put it in local memory
+#pragma unroll
+    for (int i = 0; i < Math::kSums; ++i) sums[i] = 0;
+    if constexpr (kIsAsync) {
+      multiply_from_ring(sums);
+    } else {
+      multiply_through_registers(sums);
+    }
+    finish(sums);
   }
 
  private:
   static constexpr int kThreads = 32 * kWarps, kParts = kStepBytes / Math::kDepthBytes;
+  using Sum = typename Math::Sum;
+  using Sums = Sum[Math::kSums];
   static constexpr bool kIsAsync = kStages > 2;
   static constexpr int kStageBytes = (kRows + kColumns) * kStepBytes;
   template <int kExtent>
   using Copy = TileCopy<kExtent, kStepBytes, Math::kElementBytes, kCopyBytes, kThreads>;
 
-  __device__ uint32_t next_stage(uint32_t stage) const {
+  WARPSIM_INLINE uint32_t next_stage(uint32_t stage) const {
     return stage + kStageBytes == shared_base() + kStages * kStageBytes ? shared_base() : stage + kStageBytes;
   }
 
-  __device__ void copy_step(uint32_t& stage, bool is_wanted) {
-    if constexpr (kIsAsync) {
-      a_.copy_async(stage, is_wanted);
-      b_.copy_async(stage + kRows * kStepBytes, is_wanted);
-      asm volatile("cp.async.commit_group;");
-      stage = next_stage(stage);
-    }
+  WARPSIM_INLINE void copy_step(uint32_t& stage, bool is_wanted) {
+    a_.copy_async(stage, is_wanted);
+    b_.copy_async(stage + kRows * kStepBytes, is_wanted);
+    asm volatile("cp.async.commit_group;");
+    stage = next_stage(stage);
   }
 
   // The oldest copy that is still in flight is that of the next step.
-  __device__ void await_next_step() const {
-    if constexpr (kIsAsync) asm volatile("cp.async.wait_group %0;" ::"n"(kStages - 2));
+  WARPSIM_INLINE void await_next_step() const {
+    asm volatile("cp.async.wait_group %0;" ::"n"(kStages - 2));
     __syncthreads();
   }
 
   // Each part's fragments are loaded while the part before is multiplied.
   template <class Begin, class End>
-  __device__ void multiply(Begin begin_step, End end_step) {
+  WARPSIM_INLINE void multiply(Sums& sums, Begin begin_step, End end_step) {
     typename Math::Fragments fragments[2];
     uint32_t stage = shared_base();
     fragments[0].load(stage, threadIdx.x % 32);
@@ -261,20 +271,20 @@ class TiledProduct {
         }
         fragments[(part + 1) % 2].load(stage, threadIdx.x % 32);
         if (part == 0) begin_step(step);
-        Math::multiply(sums_, fragments[part % 2]);
+        Math::multiply(sums, fragments[part % 2]);
       }
     }
   }
 
-  __device__ void multiply_from_ring() {
+  WARPSIM_INLINE void multiply_from_ring(Sums& sums) {
     uint32_t filling = shared_base();
 #pragma unroll
     for (uint32_t step = 0; step + 1 < kStages; ++step) copy_step(filling, step < p_.steps);
     await_next_step();
-    multiply([&](uint32_t step) { copy_step(filling, step + kStages <= p_.steps); }, [&] { await_next_step(); });
+    multiply(sums, [&](uint32_t step) { copy_step(filling, step + kStages <= p_.steps); }, [&] { await_next_step(); });
   }
 
-  __device__ void multiply_through_registers() {
+  WARPSIM_INLINE void multiply_through_registers(Sums& sums) {
     uint32_t filling = shared_base();
     const auto load = [&](bool is_wanted) {
       a_.load(is_wanted);
@@ -288,23 +298,30 @@ class TiledProduct {
     };
     load(true);
     store();
-    multiply([&](uint32_t step) { load(step + 1 < p_.steps); }, store);
+    multiply(sums, [&](uint32_t step) { load(step + 1 < p_.steps); }, store);
   }
 
   // The sums go through shared memory, to be stored in whole lines.
-  __device__ void finish() {
-    Packet<4> bias{};
-    if (p_.epilogue.adds_bias) bias.load(p_.bias + 4 * (threadIdx.x % 32));
+  WARPSIM_INLINE void finish(Sums& sums) {
+    Packet<4> bias;
+    bias.load_if(p_.epilogue.adds_bias, p_.bias + 4 * (threadIdx.x % 32));
     __syncthreads();
+    const Sum alpha = __uint_as_float(p_.steps);  // any value that nvcc cannot know
 #pragma unroll
-    for (uint32_t& sum : sums_) sum = __float_as_uint(fmaf(__uint_as_float(sum), p_.steps, __uint_as_float(bias.w[0])));
-    if (p_.epilogue.has_gelu) {
+    for (int i = 0; i < Math::kSums; ++i) sums[i] = fma(sums[i], alpha, Sum{__uint_as_float(bias.w[0])});
+    if (sizeof(Sum) == 4 && p_.epilogue.has_gelu) {
 #pragma unroll
-      for (uint32_t& sum : sums_) sum = __float_as_uint(gelu(__uint_as_float(sum)));
+      for (int i = 0; i < Math::kSums; ++i) sums[i] = gelu(sums[i]);
     }
 #pragma unroll
-    for (int i = 0; i < Math::kSumWords; i += 2)
-      Packet<8>{sums_[i], sums_[i + 1]}.store_shared(shared_base() + 8 * threadIdx.x);
+    for (int i = 0; i < Math::kSums; i += 8 / sizeof(Sum)) {
+      const uint32_t to = shared_base() + 8 * threadIdx.x;
+      if constexpr (sizeof(Sum) == 8) {
+        asm volatile("st.shared.f64 [%0], %1;" ::"r"(to), "d"(sums[i]));
+      } else {
+        asm volatile("st.shared.v2.f32 [%0], {%1, %2};" ::"r"(to), "f"(sums[i]), "f"(sums[i + 1]));
+      }
+    }
     __syncthreads();
     Tile tile = tile_;
     if (p_.d_is_transposed) tile.row = tile_.column, tile.column = tile_.row;
@@ -320,7 +337,6 @@ class TiledProduct {
   const Tile tile_;
   Copy<kRows> a_;
   Copy<kColumns> b_;
-  alignas(8) uint32_t sums_[Math::kSumWords] = {};
 };
 
 // A module names each of its kinds of math as a template of the warp's rows and columns, and lists its kernels with

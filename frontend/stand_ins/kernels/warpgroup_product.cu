@@ -1,5 +1,5 @@
 // arch: 90a
-// Products on Hopper's warpgroup tensor cores. One thread feeds a ring of stages by TMA, and two warpgroups multiply
+// Products on Hopper's warpgroup tensor cores. Two threads feed a ring of stages by TMA, and two warpgroups multiply
 // from it. Blocks stay for the whole product, so one tile's loads overlap the stores of the tile before.
 #include <utility>
 
@@ -61,8 +61,12 @@ __device__ void wgmma(uint64_t left, uint64_t right, uint32_t keeps_sums) {
 #undef WARPSIM_WGMMA
 }
 
-// Rows of 128 bytes, swizzled.
-__device__ uint64_t descriptor(uint32_t address) { return address >> 4 | 1ULL << 16 | 64ULL << 32 | 1ULL << 62; }
+// For swizzled rows of 128 bytes. `start` counts in 16 bytes.
+__device__ uint64_t descriptor(uint32_t start) {
+  uint64_t whole = 0;
+  asm("mov.b64 %0, {%1, %2};" : "=l"(whole) : "r"(start), "n"(64 | 1 << 30));
+  return whole;
+}
 
 __device__ void sync_at(uint32_t barrier, uint32_t threads) {
   asm volatile("bar.sync %0, %1;" ::"r"(barrier), "r"(threads));
@@ -74,7 +78,6 @@ class Ring {
   __device__ explicit Ring(const Warpgroup& p)
       : stages_(p.stages), stage_bytes_((p.left.extent + p.right.extent) * kWarpgroupStepBytes) {}
 
-  __device__ uint32_t stage_bytes() const { return stage_bytes_; }
   __device__ uint32_t tile() const { return shared_base() + kBarrierBytes + stage_ * stage_bytes_; }
   __device__ uint32_t end() const { return shared_base() + kBarrierBytes + stages_ * stage_bytes_; }
   __device__ uint32_t full() const { return shared_base() + 16 * stage_; }
@@ -88,8 +91,9 @@ class Ring {
     phase_ ^= wraps ? 1 : 0;
   }
   __device__ void skip(uint32_t steps) {
-    phase_ ^= (stage_ + steps) / stages_ & 1;
-    stage_ = (stage_ + steps) % stages_;
+    // A division would leave the uniform registers, which wgmma takes its operands from.
+#pragma unroll 1
+    for (stage_ += steps; stage_ >= stages_; stage_ -= stages_) phase_ ^= 1;
   }
 
  private:
@@ -128,60 +132,36 @@ struct Place {
   }
 };
 
-// This block's share of one operand's tile.
-class Share {
- public:
-  __device__ Share(const SharedOperand& operand, const void* map, uint32_t tile, uint32_t sharer, uint32_t ranks,
-                   uint32_t first_step, uint32_t step_elements, uint32_t matrix)
-      : operand_(operand), map_(map), ranks_(ranks), matrix_(matrix) {
-    const bool along_k = operand.lines_run_along_k;
-    offset_ = sharer * operand.boxes * operand.box_bytes;
-    along_ = (along_k ? first_step : tile) * operand.line_words;
-    line_ = sharer * operand.boxes * operand.box_lines + (along_k ? tile * operand.extent : first_step * step_elements);
-    along_step_ = along_k ? operand.line_words : 0;
-    line_step_ = along_k ? 0 : step_elements;
-  }
-
-  __device__ void fetch(uint32_t tile, uint32_t barrier) {
-#pragma unroll 1
-    for (uint32_t box = 0; box < operand_.boxes; ++box) {
-      asm volatile(
-          "cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster"
-          " [%0], [%1, {%2, %3, %4}], [%5], %6;" ::"r"(tile + offset_ + box * operand_.box_bytes),
-          "l"(map_), "r"(along_), "r"(line_ + box * operand_.box_lines), "r"(matrix_), "r"(barrier), "h"(ranks_));
-    }
-    along_ += along_step_;
-    line_ += line_step_;
-  }
-
- private:
-  const SharedOperand& operand_;
-  const void* map_;
-  uint16_t ranks_;
-  uint32_t matrix_;
-  uint32_t offset_;
-  uint32_t along_;
-  uint32_t line_;
-  uint32_t along_step_;
-  uint32_t line_step_;
-};
-
+// One thread fetches this block's share of each left tile, and another that of each right one.
+template <bool kIsLeft>
 __device__ void feed(const Warpgroup& p, const Place& place) {
+  const SharedOperand& operand = kIsLeft ? p.left : p.right;
+  const bool along_k = operand.lines_run_along_k;
+  const uint32_t sharer = kIsLeft ? place.column : place.row;
+  const uint16_t ranks = kIsLeft ? place.row_ranks : place.column_ranks;
+  const uint32_t offset = (kIsLeft ? 0 : p.left.extent * kWarpgroupStepBytes) + sharer * operand.boxes * operand.box_bytes;
+  const uint32_t word_step = along_k ? operand.line_words : 0, line_step = along_k ? 0 : p.step_elements;
   Ring ring(p);
   for (uint32_t index = place.first_tile; index < p.tiles; index += place.tile_stride) {
     const Tile tile(p.order, index);
     const uint32_t first_step = tile.slice * p.steps_between_slices;
-    Share left(p.left, p.left_map, tile.row * p.cluster_rows + place.row, place.column, place.row_ranks, first_step,
-               p.step_elements, tile.matrix);
-    Share right(p.right, p.right_map, tile.column * p.cluster_columns + place.column, place.row, place.column_ranks,
-                first_step, p.step_elements, tile.matrix);
+    const uint32_t across = kIsLeft ? tile.row * p.cluster_rows + place.row : tile.column * p.cluster_columns + place.column;
+    uint32_t word = (along_k ? first_step : across) * operand.line_words;
+    uint32_t line = sharer * operand.boxes * operand.box_lines + (along_k ? across * operand.extent : first_step * line_step);
+    const auto fetch = [&](uint32_t box) {
+      asm volatile(
+          "cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster"
+          " [%0], [%1, {%2, %3, %4}], [%5], %6;" ::"r"(ring.tile() + offset + box * operand.box_bytes),
+          "l"(kIsLeft ? p.left_map : p.right_map), "r"(word), "r"(line + box * operand.box_lines), "r"(tile.matrix),
+          "r"(ring.full()), "h"(ranks));
+    };
 #pragma unroll 1
-    for (uint32_t step = 0; step < p.steps; ++step, ring.advance()) {
+    for (uint32_t step = 0; step < p.steps; ++step, ring.advance(), word += word_step, line += line_step) {
       ring.await_empty();
       asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(ring.full()),
-                   "r"(ring.stage_bytes()));
-      left.fetch(ring.tile(), ring.full());
-      right.fetch(ring.tile() + p.left.extent * kWarpgroupStepBytes, ring.full());
+                   "r"(operand.extent * kWarpgroupStepBytes));
+      fetch(0);
+      if (operand.boxes == 2) fetch(1);
     }
   }
 }
@@ -208,13 +188,13 @@ class Multiplier {
         sync_at(kTurnBarrier + group_, 2 * kGroupThreads);
       }
       const Tile tile(p_.order, index);
-      Packet<4> bias{};
-      if (p_.epilogue.adds_bias) bias.load(p_.bias + 4 * lane_);
+      Packet<4> bias;
+      bias.load_if(p_.epilogue.adds_bias, p_.bias + 4 * lane_);
       multiply_in_its_type();
       if (takes_turns && index + place_.tile_stride < p_.tiles)
         asm volatile("bar.arrive %0, %1;" ::"r"(kTurnBarrier + (group_ ^ 1)), "r"(2 * kGroupThreads));
       asm volatile("wgmma.wait_group.sync.aligned 0;");
-      release();
+      release(true);
       store(tile, __uint_as_float(bias.w[0]));
     }
     if (lane_ == 0) asm volatile("cp.async.bulk.wait_group.read 0;");
@@ -240,21 +220,24 @@ class Multiplier {
     const uint32_t right_offset = (p_.left.extent + group_ * p_.group_column_offset) * kWarpgroupStepBytes;
 #pragma unroll 1
     for (uint32_t step = 0; step < p_.steps; ++step, ring_.advance()) {
-      const uint64_t left = descriptor(ring_.tile() + left_offset), right = descriptor(ring_.tile() + right_offset);
+      const uint32_t left = (ring_.tile() + left_offset) / 16, right = (ring_.tile() + right_offset) / 16;
       ring_.await_full();
       asm volatile("wgmma.fence.sync.aligned;");
       unrolled<4 * kStrips>([&]<int kIndex> {
         constexpr int kPart = kIndex / kStrips, kStrip = kIndex % kStrips;
-        wgmma<kMath, kStrip * kStripSums, kColumns>(left + 2 * kPart + 512 * kStrip, right + 2 * kPart, step + kPart);
+        wgmma<kMath, kStrip * kStripSums, kColumns>(descriptor(left + 2 * kPart + 512 * kStrip), descriptor(right + 2 * kPart), kPart == 0 ? step : 1);
       });
       asm volatile("wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned 1;");
-      if (step != 0) release();
+      release(step != 0);
       in_use_ = ring_.empty();
     }
   }
 
-  __device__ void release() const {
-    if (tells_) asm volatile("mbarrier.arrive.relaxed.cluster.shared::cluster.b64 _, [%0];" ::"r"(told_ + in_use_));
+  __device__ void release(bool has_stage) const {
+    asm volatile(
+        "{.reg .pred tells; setp.ne.u32 tells, %1, 0;\n"
+        "@tells mbarrier.arrive.relaxed.cluster.shared::cluster.b64 _, [%0];}" ::"r"(told_ + in_use_),
+        "r"(tells_ && has_stage ? 1 : 0));
   }
 
   // Each piece goes through one of two buffers in shared memory, from which TMA stores it.
@@ -340,14 +323,15 @@ __device__ void run(const Warpgroup& p) {
   const Place place(p);
   if (threadIdx.x < 2 * p.stages) {
     const uint32_t groups = p.group_row_offset + p.group_column_offset == 0 ? 1 : 2;
-    const uint32_t arrivals = threadIdx.x % 2 == 0 ? 1 : groups * (p.cluster_rows + p.cluster_columns - 1);
+    const uint32_t arrivals = threadIdx.x % 2 == 0 ? 2 : groups * (p.cluster_rows + p.cluster_columns - 1);
     asm volatile("mbarrier.init.shared::cta.b64 [%0], %1;" ::"r"(shared_base() + 8 * threadIdx.x), "r"(arrivals));
   }
   place.blocks == 1 ? __syncthreads() : sync_cluster();
   const uint32_t group = __shfl_sync(~0U, threadIdx.x / kGroupThreads, 0);
   if (group == 0) {
     asm volatile("setmaxnreg.dec.sync.aligned.u32 40;");
-    if (threadIdx.x == 0) feed(p, place);
+    if (threadIdx.x == 0) feed<true>(p, place);
+    if (threadIdx.x == 32) feed<false>(p, place);
     __syncwarp();
   } else {
     asm volatile("setmaxnreg.inc.sync.aligned.u32 232;");
@@ -358,6 +342,9 @@ __device__ void run(const Warpgroup& p) {
 }
 
 }  // namespace
+
+// With many tiles to a block, a library hands them out by a counter, which it must first clear.
+extern "C" __global__ void clear_tile_counter(uint32_t* counter) { *counter = 0; }
 
 #define WARPSIM_KERNEL(strips, columns)                                         \
   extern "C" __global__ void __launch_bounds__(kWarpgroupThreads, 1)            \
