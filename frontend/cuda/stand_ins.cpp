@@ -46,6 +46,12 @@ Operation operation_for(Context& context, const Stream& stream, const KernelPlan
   return {.type = cudaGraphNodeTypeKernel, .work = std::move(launch), .given = std::move(call)};
 }
 
+Operation counter_memset(Driver& driver) {
+  static u64 counter = 0;
+  if (driver.memory().find(counter) == nullptr) counter = driver.allocate(sizeof(u32), RegionKind::device, "a library's counter");
+  return {.type = cudaGraphNodeTypeMemset, .work = Memset{{counter}, {sizeof(u32)}}};
+}
+
 }  // namespace
 
 void launch_stand_ins(Context& context, cudaStream_t stream, const std::string& name, std::span<const KernelPlan> plans,
@@ -55,6 +61,7 @@ void launch_stand_ins(Context& context, cudaStream_t stream, const std::string& 
     Operation operation = operation_for(context, queue, plan);
     std::get<Launch>(operation.work).stand_in = std::make_shared<const StandIn>(
         StandIn{name, plan.operands, plan.loops, std::exchange(compute, nullptr), computes_in_estimate});
+    if (plan.clears_counter) context.streams().enqueue(queue, counter_memset(context.driver()));
     context.streams().enqueue(queue, std::move(operation));
   }
 }

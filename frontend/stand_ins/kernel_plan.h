@@ -21,6 +21,7 @@ struct KernelPlan {
   std::vector<u8> parameters;  // pointers among them are made with StandIn::address_of
   std::vector<StandIn::Operand> operands;
   std::vector<StandIn::Loop> loops;
+  bool clears_counter = false;  // by a memset before the launch
 };
 
 }  // namespace warpsim

@@ -25,6 +25,7 @@ KernelPlan plan_slice_sum(const Problem& problem, u32 slices, StandIn::Operand w
                             .d = StandIn::address_of(1),
                             .quads = problem.results(slices).batch_pitch / 16,
                             .slices = slices,
+.slices_at_once = problem.slices_at_once(),
                             .d_is_narrow = problem.d_element_bytes < problem.sum_bytes,
                             .epilogue = problem.whole_epilogue};
   std::swap(workspace.is_read, workspace.is_written);
@@ -52,16 +53,8 @@ std::vector<KernelPlan> plan_product(const Product& given, const Config& config)
                           operand_of(is_swapped ? problem.a : problem.b, given.b.address, given.batch),
                           choice.slices == 1 ? d : workspace,
                           {kWorkspaceAddress, kBiasBytes}};
-  std::vector<KernelPlan> plans;
-  if (choice.counts_tiles) {
-    plans.push_back({.module = choice.plan.module,
-                     .kernel = "clear_tile_counter",
-                     .parameters = bytes_of(StandIn::address_of(0)),
-                     .operands = {{kWorkspaceAddress, sizeof(u32), false, true}}});
-  }
-  plans.push_back(std::move(choice.plan));
-  if (choice.slices != 1) plans.push_back(plan_slice_sum(problem, choice.slices, workspace, d));
-  return plans;
+  if (choice.slices == 1) return {std::move(choice.plan)};
+  return {std::move(choice.plan), plan_slice_sum(problem, choice.slices, workspace, d)};
 }
 
 }  // namespace warpsim

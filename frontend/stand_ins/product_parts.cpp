@@ -8,7 +8,8 @@ namespace warpsim::product {
 namespace {
 
 constexpr u64 kWorkspaceBytes = u64{32} << 20U;  // what cuBLAS's manual recommends
-constexpr u64 kFewestStepsInSlice = 4;
+constexpr u64 kFewestStepsInSlice = 2;
+constexpr u64 kMostAlwaysSliced = u64{4} * 64 * 64;  // elements of D
 constexpr double kTrialCycles = 8000;  // longer than DRAM's rhythms of refresh and write batches
 constexpr u64 kMostOperandBytes = u64{1} << 37U;
 
@@ -60,21 +61,26 @@ std::vector<u32> Problem::slice_counts(u64 tiles, u64 steps) const {
   for (u32 slices = 2; slices * kFewestStepsInSlice <= steps; slices += 1 + slices / 8) {
     if (slices * results(slices).batch_pitch <= kWorkspaceBytes) counts.push_back(slices);
   }
+  // cuBLAS slices a tf32 product that has very few tiles, even where the second launch costs more than that saves.
+  if (math == ProductMath::tf32 && counts.size() > 1 && m * n <= kMostAlwaysSliced) counts.erase(counts.begin());
   return counts;
 }
 
+double Problem::dram_cycles() const {
+  const u64 bytes = batch * ((m + n) * k * element_bytes + m * n * d_element_bytes);
+  if (bytes <= config.l2.size.count) return 0;
+  return static_cast<double>(bytes) / config.dram.peak_bytes_per_second() * config.sm.clock_mhz * 1e6;
+}
+
 double Problem::with_memory(double kernel_cycles, u32 slices) const {
-  const auto bytes = static_cast<double>(batch * ((m + n) * k * element_bytes + m * n * d_element_bytes));
-  const double dram_cycles = bytes / config.dram.peak_bytes_per_second() * config.sm.clock_mhz * 1e6;
   // Where memory sets the pace, the kernel that keeps ahead of it most easily still comes closest.
-  const double cycles =
-      std::max(kernel_cycles, bytes > static_cast<double>(config.l2.size.count) ? dram_cycles : 0) + kernel_cycles / 16;
+  const double cycles = std::max(kernel_cycles, dram_cycles()) + kernel_cycles / 16;
   if (slices == 1) return cycles;
   const double l2_bytes_per_cycle =
       config.l2.partitions * config.l2.slices_per_partition * config.l2.write_bytes_per_cycle;
   const Cycle launch = config.clocks().whole_cycles(config.dispatch.start_ns + config.dispatch.end_ns - Nanoseconds(config.host.overlap_ns));
   return cycles + static_cast<double>(launch) + static_cast<double>(slices * m * n * sum_bytes) / l2_bytes_per_cycle +
-         static_cast<double>(2 * ceil_div(slices, kSlicesAtOnce) * config.near_l2_round_trip());
+         static_cast<double>(2 * ceil_div(slices, slices_at_once()) * config.near_l2_round_trip());
 }
 
 u32 alignment_of(const Matrix& matrix) {
@@ -101,9 +107,15 @@ u64 tiles_in(const TileOrder& order, u64 batch) {
   return batch * order.rows_in_band.value * order.columns.value * order.bands.value * order.slices.value;
 }
 
-StandIn::Loop loop_of(std::optional<u32> parameter_offset, u64 unit, double cycles, u64 settling) {
-  const auto units = static_cast<u64>(std::ceil(kTrialCycles / std::max(cycles, 1.0)));
-  return {parameter_offset, static_cast<u32>(units * unit), static_cast<u32>(settling * unit + 1)};
+std::vector<StandIn::Loop> loops_of(const Problem& problem, const Pace& pace) {
+  const double waves = std::max(static_cast<double>(pace.tiles) / static_cast<double>(pace.wave), 1.0);
+  const auto steps = static_cast<double>(std::max<u64>(pace.steps, 1));
+  const double wave_cycles = std::max(steps * pace.step_cycles + pace.other_cycles, problem.dram_cycles() / waves);
+  const auto enough = [](double cycles) { return static_cast<u32>(std::ceil(kTrialCycles / std::max(cycles, 1.0))); };
+  // Short waves overlap, so the first is unlike the rest.
+  const auto wave = static_cast<u32>(pace.wave), settling = pace.steps < pace.stages ? wave : 0;
+  return {{pace.tiles_offset, enough(wave_cycles) * wave, settling + 1},
+          {pace.steps_offset, enough((wave_cycles - pace.other_cycles) / steps), pace.stages + 1}};
 }
 
 }  // namespace warpsim::product

@@ -17,7 +17,6 @@ struct Choice {
   double cycles = 0;  // a rough guess, which serves only to choose
   u32 slices = 1;     // of k. With more than one, the kernel writes sums to a workspace in place of D
   KernelPlan plan;    // without its operands
-  bool counts_tiles = false;  // so that its counter must be cleared first
 };
 
 // A product as its kernels see it. A complex one is the real one with as many multiplies, on the same bytes.
@@ -28,8 +27,11 @@ struct Problem {
   Matrix results(u32 slices) const;
   u32 result_bytes(u32 slices) const { return slices == 1 ? d_element_bytes : sum_bytes; }
   Epilogue epilogue(u32 slices) const { return slices == 1 ? whole_epilogue : Epilogue{}; }
+  // That a thread of add_slices reads. cuBLAS adds those of its kernels for plain floats almost one by one.
+  u32 slices_at_once() const { return math == ProductMath::f32 ? 2 : kMostSlicesAtOnce; }
   // The numbers of slices that are worth a guess, when D has so many tiles and k so many steps.
   std::vector<u32> slice_counts(u64 tiles, u64 steps) const;
+  double dram_cycles() const;  // to move each matrix once, if they do not fit in L2
   // Adds to the guess for a kernel what memory asks of it, and what adding its slices costs.
   double with_memory(double kernel_cycles, u32 slices) const;
 
@@ -52,8 +54,19 @@ u32 alignment_of(const Matrix& matrix);
 Divisor divisor_of(u64 value);
 TileOrder order_of(u64 rows, u64 columns, u32 slices, u64 at_once);
 u64 tiles_in(const TileOrder& order, u64 batch);
-// For a count whose every `unit` takes about so many cycles, and that settles after `settling` of them.
-StandIn::Loop loop_of(std::optional<u32> parameter_offset, u64 unit, double cycles, u64 settling);
+
+// A kernel's two loops: over waves of tiles, and along k within each.
+struct Pace {
+  std::optional<u32> tiles_offset;  // of their count among the parameters, if it is not the grid
+  u64 tiles;
+  u64 wave;
+  u32 steps_offset;
+  u64 steps;
+  u32 stages;
+  double step_cycles;   // a guess, were DRAM no limit
+  double other_cycles;  // of a wave
+};
+std::vector<StandIn::Loop> loops_of(const Problem& problem, const Pace& pace);
 
 template <class Parameters>
 std::vector<u8> bytes_of(const Parameters& parameters) {

@@ -105,8 +105,7 @@ class TiledPlanner {
         .block = {kWarpSize * kernel_.warps()},
         .shared_bytes = kernel_.shared_bytes(),
         .parameters = bytes_of(p),
-        .loops = {loop_of(std::nullopt, wave, wave_cycles(together), 0),
-                  loop_of(offsetof(Tiled, steps), 1, step_cycles(together), kernel_.stages)}};
+        .loops = loops_of(problem_, {std::nullopt, tiles(), wave, offsetof(Tiled, steps), steps(), kernel_.stages, step_cycles(together), other_cycles(together)})};
   }
 
  private:
@@ -133,8 +132,9 @@ class TiledPlanner {
     const double issuing =
         static_cast<double>(ceil_div(blocks * kernel_.warps(), config_.sm.schedulers)) * (multiply_cycles() + others);
     const double alone = multiply_cycles() + 2 * others + config_.shared.latency;
-    const double sharing =
-        count * (fragment_passes + 2 * std::max(copies, bytes / kLineBytes)) * config_.l1.cycles_per_pass;
+    // The lanes of a copy for the tensor cores lie 16 bytes apart, whatever its size.
+    const double copy_passes = kernel_.math.starts_with("mma") && problem_.element_bytes != 8 ? 4 * copies : 2 * copies;
+    const double sharing = count * (fragment_passes + copy_passes + bytes / kLineBytes) * config_.l1.cycles_per_pass;
     const double busy_sms = std::min(static_cast<double>(tiles()), static_cast<double>(config_.layout.sm_count()));
     const double rate = std::min(config_.crossbar.sm_read_bytes_per_cycle,
                                  config_.crossbar.gpc_read_bytes_per_cycle * config_.layout.gpcs / busy_sms);
@@ -144,11 +144,12 @@ class TiledPlanner {
     return std::max({issuing, alone, sharing, count * lines * kernel_.step_bytes / rate, waiting});
   }
 
-  double wave_cycles(u64 blocks) const {
+  double other_cycles(u64 blocks) const {
     const auto stored = static_cast<double>(blocks * kernel_.rows * kernel_.columns * problem_.result_bytes(slices_));
-    return static_cast<double>(steps()) * step_cycles(blocks) + stored / config_.crossbar.sm_write_bytes_per_cycle +
-           4 * config_.near_l2_round_trip();
+    return stored / config_.crossbar.sm_write_bytes_per_cycle + 4 * config_.near_l2_round_trip();
   }
+
+  double wave_cycles(u64 blocks) const { return static_cast<double>(steps()) * step_cycles(blocks) + other_cycles(blocks); }
 
   const Problem& problem_;
   const TiledKernel& kernel_;

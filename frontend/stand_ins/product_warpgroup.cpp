@@ -84,7 +84,6 @@ class WarpgroupPlanner {
            layout_.is_swapped ? 64 : piece, problem_.batch * layout_.slices, p.d_map);
 
     const u64 clusters = std::min(cluster_tiles(), clusters_at_once());
-    const double tile_cycles = static_cast<double>(steps()) * step_cycles() + store_cycles();
     return {.module = "warpgroup_product",
             .kernel = fmt::format("gemm_wgmma_{}x64x{}", layout_.group.strips, layout_.group.columns),
             .grid = {static_cast<u32>(clusters * layout_.cluster_blocks())},
@@ -92,8 +91,8 @@ class WarpgroupPlanner {
             .cluster = {layout_.cluster_blocks()},
             .shared_bytes = stages() * stage_bytes() + other_shared_bytes(),
             .parameters = bytes_of(p),
-            .loops = {loop_of(offsetof(Warpgroup, tiles), clusters, tile_cycles, steps() < p.stages ? 1 : 0),
-                      loop_of(offsetof(Warpgroup, steps), 1, step_cycles(), p.stages)}};
+            .loops = loops_of(problem_, {offsetof(Warpgroup, tiles), cluster_tiles(), clusters, offsetof(Warpgroup, steps), steps(), stages(), step_cycles(), store_cycles()}),
+.clears_counter = rounds() > kMostFixedRounds};
   }
 
  private:
@@ -232,8 +231,7 @@ std::optional<Choice> choose_warpgroup_kernel(const Problem& problem) {
     }
   }
   if (!best) return std::nullopt;
-  const WarpgroupPlanner planner(problem, *best);
-  return Choice{least_cycles, best->slices, planner.plan(), planner.rounds() > kMostFixedRounds};
+  return Choice{least_cycles, best->slices, WarpgroupPlanner(problem, *best).plan()};
 }
 
 }  // namespace warpsim::product

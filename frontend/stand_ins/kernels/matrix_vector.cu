@@ -12,6 +12,7 @@ __device__ void multiply(const MatrixVector& p) {
   struct alignas(kInPacket * sizeof(Element)) Elements {
     Element of[kInPacket];
   };
+  constexpr uint32_t kLoads = vector_loads_in_step(sizeof(Elements));
   __shared__ Sum parts[kVectorThreads];
   const Matrix& matrix = p.matrix;
   const bool along_k = matrix.lines_run_along_k;
@@ -31,15 +32,15 @@ __device__ void multiply(const MatrixVector& p) {
   Sum sum = 0;
 #pragma unroll 1
   for (uint32_t step = 0; step < p.steps; ++step) {
-    Packet<sizeof(Elements)> a[kVectorLoadsInStep];
-    Packet<sizeof(Element)> b[kVectorLoadsInStep];
+    Packet<sizeof(Elements)> a[kLoads];
+    Packet<sizeof(Element)> b[kLoads];
 #pragma unroll
-    for (uint32_t i = 0; i < kVectorLoadsInStep; ++i, from += sharers * k_pitch, x += sharers * x_pitch, left -= sharers) {
+    for (uint32_t i = 0; i < kLoads; ++i, from += sharers * k_pitch, x += sharers * x_pitch, left -= sharers) {
       a[i].load_if(left > 0, from);
       b[i].load_if(left > 0, x);
     }
 #pragma unroll
-    for (uint32_t i = 0; i < kVectorLoadsInStep; ++i) {
+    for (uint32_t i = 0; i < kLoads; ++i) {
       Elements row_part;
       Element factor;
       memcpy(&row_part, &a[i], sizeof row_part);
@@ -83,11 +84,11 @@ extern "C" __global__ void add_slices(const __grid_constant__ SliceSum p) {
   if (index >= p.quads) return;
   float4 sum{};
 #pragma unroll 1
-  for (uint32_t first = 0; first < p.slices; first += kSlicesAtOnce) {
-    Packet<16> parts[kSlicesAtOnce];
+  for (uint32_t first = 0; first < p.slices; first += p.slices_at_once) {
+    Packet<16> parts[kMostSlicesAtOnce];
 #pragma unroll
-    for (uint32_t i = 0; i < kSlicesAtOnce; ++i)
-      parts[i].load_if(first + i < p.slices, p.workspace + 16 * ((first + i) * p.quads + index));
+    for (uint32_t i = 0; i < kMostSlicesAtOnce; ++i)
+      parts[i].load_if(i < min(p.slices - first, p.slices_at_once), p.workspace + 16 * ((first + i) * p.quads + index));
 #pragma unroll
     for (const Packet<16>& part : parts) {
       sum = {sum.x + __uint_as_float(part.w[0]), sum.y + __uint_as_float(part.w[1]), sum.z + __uint_as_float(part.w[2]),

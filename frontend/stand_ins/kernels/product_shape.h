@@ -104,7 +104,7 @@ constexpr uint32_t piece_columns(uint32_t columns) {
 
 // For the kernels of matrix_vector.cu. Each block has some rows of one matrix.
 constexpr uint32_t kVectorThreads = 128;
-constexpr uint32_t kVectorLoadsInStep = 4;  // of a thread
+constexpr uint32_t vector_loads_in_step(uint32_t packet_bytes) { return packet_bytes == 16 ? 4 : 16; }
 struct MatrixVector {
   uint32_t steps;
   uint32_t threads_along_k_log2;
@@ -118,13 +118,14 @@ struct MatrixVector {
 };
 
 // For add_slices, which sums what the slices of k have left in the workspace.
-constexpr uint32_t kSlicesAtOnce = 8;
+constexpr uint32_t kMostSlicesAtOnce = 8;
 
 struct SliceSum {
   uint64_t workspace;
   uint64_t d;
   uint64_t quads;  // of words, in one slice
   uint32_t slices;
+  uint32_t slices_at_once;
   uint32_t d_is_narrow;  // half as wide as the sums
   Epilogue epilogue;
 };

@@ -18,6 +18,7 @@ struct PlainMath {
   static constexpr int kLaneRows = kRows >= kColumns ? kRows / 8 : kRows / 4,
                        kLaneColumns = kRows * kColumns / 32 / kLaneRows;
   static constexpr int kSums = kLaneRows * kLaneColumns;
+  static constexpr int kPacketBytes = kStoredBytes;
   using Sum = Element;
 
   struct Fragments {
@@ -54,6 +55,8 @@ template <int kRows, int kColumns, class Mma>
 struct TensorMath {
   static constexpr int kElementBytes = Mma::kElementBytes, kDepthBytes = 32;
   static constexpr int kSums = kRows * kColumns / 32;
+  // A thread copies a whole row of one of ldmatrix's matrices, however small its accesses must be.
+  static constexpr int kPacketBytes = kElementBytes == 8 ? 8 : 16;
   using Sum = typename Mma::Sum;
 
   struct Fragments {
@@ -103,11 +106,13 @@ using fma_f64 = PlainMath<kRows, kColumns, double, 8>;
   template <int kRows, int kColumns>                                                              \
   using name = TensorMath<kRows, kColumns, name##_tile>
 
-// One thread's part in copying an operand's tile of kExtent by kStepBytes, in packets of kBytes.
-template <int kExtent, int kStepBytes, int kElementBytes, int kBytes, int kThreads>
+// One thread's part in copying an operand's tile of kExtent by kStepBytes. It has packets of kBytes, each of which it
+// reads kCopyBytes at a time.
+template <int kExtent, int kStepBytes, int kElementBytes, int kBytes, int kCopyBytes, int kThreads>
 class TileCopy {
  public:
   static constexpr int kTileBytes = kExtent * kStepBytes, kPackets = kTileBytes / kBytes / kThreads;
+  static constexpr int kCopies = kBytes / kCopyBytes;
   static_assert(kPackets * kBytes * kThreads == kTileBytes);
 
   WARPSIM_INLINE TileCopy(const Matrix& from, uint32_t matrix, uint32_t tile, uint32_t first_step) {
@@ -130,37 +135,51 @@ class TileCopy {
   }
 
   WARPSIM_INLINE void copy_async(uint32_t to, bool is_wanted) {
-    const int lines = is_wanted && bytes_left_ > 0 ? lines_left_ : 0;
-    uint64_t from = address_;
-#pragma unroll
-    for (int i = 0; i < kPackets; ++i, from += between_) {
-      asm volatile(
-          "{.reg .pred inside; setp.lt.s32 inside, %2, %3; @inside cp.async.c%5.shared.global [%0], [%1], %4;}" ::"r"(
-              to + (threadIdx.x + i * kThreads) * kBytes),
-          "l"(from), "r"(i * lines_between_), "r"(lines), "n"(kBytes), "C"(kLevel));
-    }
-    advance();
+    for_each_copy(is_wanted, [to](int packet, int copy, bool is_inside, uint64_t from) {
+      asm volatile("{.reg .pred inside; setp.ne.u32 inside, %2, 0; @inside cp.async.c%4.shared.global [%0], [%1], %3;}" ::"r"(
+                       to + (threadIdx.x + packet * kThreads) * kBytes + copy * kCopyBytes),
+                   "l"(from), "r"(is_inside ? 1 : 0), "n"(kCopyBytes), "C"(kLevel));
+    });
   }
 
-  // Without cp.async, or with packets too small for it, a tile passes through registers.
+  // Without cp.async, or with copies too small for it, a tile passes through registers.
   WARPSIM_INLINE void load(bool is_wanted) {
-    const int lines = is_wanted && bytes_left_ > 0 ? lines_left_ : 0;
-    uint64_t from = address_;
-#pragma unroll
-    for (int i = 0; i < kPackets; ++i, from += between_) {
-      packets_[i].load_if(i * lines_between_ < lines, from);
-    }
-    advance();
+    for_each_copy(is_wanted, [this](int packet, int copy, bool is_inside, uint64_t from) {
+      parts_[packet][copy].load_if(is_inside, from);
+    });
   }
   WARPSIM_INLINE void store(uint32_t to) const {
 #pragma unroll
-    for (int i = 0; i < kPackets; ++i) packets_[i].store_shared(to + (threadIdx.x + i * kThreads) * kBytes / 4 * 4);
+    for (int i = 0; i < kPackets; ++i) {
+      const auto& parts = parts_[i];
+      Packet<kBytes> packet;
+#pragma unroll
+      for (int word = 0; word < (kBytes + 3) / 4; ++word) {
+        if constexpr (kCopyBytes == 2 && kCopies > 1) {
+          packet.w[word] = __byte_perm(parts[2 * word].w[0], parts[2 * word + 1].w[0], 0x5410);
+        } else {
+          packet.w[word] = parts[4 * word / kCopyBytes].w[4 * word % kCopyBytes / 4];
+        }
+      }
+      packet.store_shared(to + (threadIdx.x + i * kThreads) * kBytes / 4 * 4);
+    }
   }
 
  private:
-  static constexpr char kLevel[] = {kBytes == 16 ? 'g' : 'a', 0};
+  static constexpr char kLevel[] = {kCopyBytes == 16 ? 'g' : 'a', 0};
 
-  WARPSIM_INLINE void advance() {
+  // Then it moves on to the next step.
+  template <class Copy>
+  WARPSIM_INLINE void for_each_copy(bool is_wanted, Copy copy_one) {
+    uint64_t from = address_;
+#pragma unroll
+    for (int packet = 0; packet < kPackets; ++packet, from += between_) {
+#pragma unroll
+      for (int copy = 0; copy < kCopies; ++copy) {
+        const int lines = is_wanted && bytes_left_ > copy * kCopyBytes ? lines_left_ : 0;
+        copy_one(packet, copy, packet * lines_between_ < lines, from + copy * kCopyBytes);
+      }
+    }
     address_ += step_;
     bytes_left_ -= byte_step_;
     lines_left_ -= line_step_;
@@ -174,13 +193,14 @@ class TileCopy {
   int line_step_;
   int bytes_left_;
   int lines_left_;
-  Packet<kBytes> packets_[kPackets];
+  Packet<kCopyBytes> parts_[kPackets][kCopies];
 };
 
-// Stores a tile of D from shared memory, with neighbouring threads at neighbouring addresses.
+// Stores some columns of a tile of D from shared memory, with neighbouring threads at neighbouring addresses.
 template <int kBytes>
-WARPSIM_INLINE void store_tile(const Tiled& p, const Tile& tile, uint32_t rows, uint32_t columns, uint32_t threads) {
-  constexpr int kAtOnce = 4;
+WARPSIM_INLINE void store_columns(const Tiled& p, const Tile& tile, uint32_t rows, uint32_t first_line, uint32_t columns,
+                                  uint32_t threads) {
+  constexpr int kAtOnce = kBytes >= 8 ? 2 : 4;
   const uint32_t along = rows * p.d_element_bytes / kBytes, along_log2 = 31 - __clz(along);
   const uint64_t corner = p.d.address + tile.result * p.d.batch_pitch;
 #pragma unroll 1
@@ -191,7 +211,7 @@ WARPSIM_INLINE void store_tile(const Tiled& p, const Tile& tile, uint32_t rows, 
 #pragma unroll
     for (int i = 0; i < kAtOnce; ++i) {
       const uint32_t index = first + i * threads, column = index >> along_log2;
-      const uint32_t byte = (tile.row * along + (index & (along - 1))) * kBytes, line = tile.column * columns + column;
+      const uint32_t byte = (tile.row * along + (index & (along - 1))) * kBytes, line = first_line + column;
       inside[i] = column < columns && line < p.d.lines && byte < p.d.line_bytes;
       to[i] = corner + line * p.d.pitch + byte;
       sums[i].load_shared(shared_base() + (threadIdx.x + i % 2 * threads) * (kBytes < 4 ? 4 : kBytes));
@@ -233,10 +253,11 @@ class TiledProduct {
   static constexpr int kThreads = 32 * kWarps, kParts = kStepBytes / Math::kDepthBytes;
   using Sum = typename Math::Sum;
   using Sums = Sum[Math::kSums];
+  static constexpr int kPasses = Math::kSums >= 64 ? 8 : Math::kSums / 8;
   static constexpr bool kIsAsync = kStages > 2;
   static constexpr int kStageBytes = (kRows + kColumns) * kStepBytes;
   template <int kExtent>
-  using Copy = TileCopy<kExtent, kStepBytes, Math::kElementBytes, kCopyBytes, kThreads>;
+  using Copy = TileCopy<kExtent, kStepBytes, Math::kElementBytes, Math::kPacketBytes, kCopyBytes, kThreads>;
 
   WARPSIM_INLINE uint32_t next_stage(uint32_t stage) const {
     return stage + kStageBytes == shared_base() + kStages * kStageBytes ? shared_base() : stage + kStageBytes;
@@ -301,11 +322,10 @@ class TiledProduct {
     multiply(sums, [&](uint32_t step) { load(step + 1 < p_.steps); }, store);
   }
 
-  // The sums go through shared memory, to be stored in whole lines.
+  // The sums go through shared memory, to be stored in whole lines. There is room for only some of them in each pass.
   WARPSIM_INLINE void finish(Sums& sums) {
     Packet<4> bias;
     bias.load_if(p_.epilogue.adds_bias, p_.bias + 4 * (threadIdx.x % 32));
-    __syncthreads();
     const Sum alpha = __uint_as_float(p_.steps);  // any value that nvcc cannot know
 #pragma unroll
     for (int i = 0; i < Math::kSums; ++i) sums[i] = fma(sums[i], alpha, Sum{__uint_as_float(bias.w[0])});
@@ -313,24 +333,42 @@ class TiledProduct {
 #pragma unroll
       for (int i = 0; i < Math::kSums; ++i) sums[i] = gelu(sums[i]);
     }
+    Tile tile = tile_;
+    if (p_.d_is_transposed) tile.row = tile_.column, tile.column = tile_.row;
+    const uint32_t rows = p_.d_is_transposed ? kColumns : kRows, columns = (kRows + kColumns - rows) / kPasses;
+#pragma unroll 1
+    for (uint32_t pass = 0; pass < kPasses; ++pass) {
+      __syncthreads();
 #pragma unroll
-    for (int i = 0; i < Math::kSums; i += 8 / sizeof(Sum)) {
-      const uint32_t to = shared_base() + 8 * threadIdx.x;
+      for (uint32_t own = 0; own < kPasses; ++own) {
+        if (own == pass) put(sums + own * Math::kSums / kPasses);
+      }
+      __syncthreads();
+      const uint32_t line = (tile.column * kPasses + pass) * columns, bytes = p_.d_access_bytes;
+      if (bytes == 16) {
+        store_columns<16>(p_, tile, rows, line, columns, kThreads);
+      } else if (bytes == 4) {
+        store_columns<4>(p_, tile, rows, line, columns, kThreads);
+      } else if (bytes == 8) {
+        store_columns<8>(p_, tile, rows, line, columns, kThreads);
+      } else if (bytes == 2) {
+        store_columns<2>(p_, tile, rows, line, columns, kThreads);
+      } else {
+        store_columns<1>(p_, tile, rows, line, columns, kThreads);
+      }
+    }
+  }
+
+  WARPSIM_INLINE static void put(const Sum* sums) {
+    const uint32_t to = shared_base() + 8 * threadIdx.x;
+#pragma unroll
+    for (int i = 0; i < Math::kSums / kPasses; i += 8 / sizeof(Sum)) {
       if constexpr (sizeof(Sum) == 8) {
         asm volatile("st.shared.f64 [%0], %1;" ::"r"(to), "d"(sums[i]));
       } else {
         asm volatile("st.shared.v2.f32 [%0], {%1, %2};" ::"r"(to), "f"(sums[i]), "f"(sums[i + 1]));
       }
     }
-    __syncthreads();
-    Tile tile = tile_;
-    if (p_.d_is_transposed) tile.row = tile_.column, tile.column = tile_.row;
-    const uint32_t rows = p_.d_is_transposed ? kColumns : kRows, columns = p_.d_is_transposed ? kRows : kColumns;
-    if (p_.d_access_bytes == 16) return store_tile<16>(p_, tile, rows, columns, kThreads);
-    if (p_.d_access_bytes == 8) return store_tile<8>(p_, tile, rows, columns, kThreads);
-    if (p_.d_access_bytes == 4) return store_tile<4>(p_, tile, rows, columns, kThreads);
-    return p_.d_access_bytes == 2 ? store_tile<2>(p_, tile, rows, columns, kThreads)
-                                  : store_tile<1>(p_, tile, rows, columns, kThreads);
   }
 
   const Tiled& p_;

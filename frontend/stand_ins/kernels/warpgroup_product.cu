@@ -343,9 +343,6 @@ __device__ void run(const Warpgroup& p) {
 
 }  // namespace
 
-// With many tiles to a block, a library hands them out by a counter, which it must first clear.
-extern "C" __global__ void clear_tile_counter(uint32_t* counter) { *counter = 0; }
-
 #define WARPSIM_KERNEL(strips, columns)                                         \
   extern "C" __global__ void __launch_bounds__(kWarpgroupThreads, 1)            \
       gemm_wgmma_##strips##x64x##columns(const __grid_constant__ Warpgroup p) { \
