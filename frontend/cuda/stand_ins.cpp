@@ -48,7 +48,8 @@ Operation operation_for(Context& context, const Stream& stream, const KernelPlan
 
 Operation counter_memset(Driver& driver) {
   static u64 counter = 0;
-  if (driver.memory().find(counter) == nullptr) counter = driver.allocate(sizeof(u32), RegionKind::device, "a library's counter");
+  if (driver.memory().find(counter) == nullptr)
+    counter = driver.allocate(sizeof(u32), RegionKind::device, "a library's counter");
   return {.type = cudaGraphNodeTypeMemset, .work = Memset{{counter}, {sizeof(u32)}}};
 }
 

@@ -25,7 +25,7 @@ KernelPlan plan_slice_sum(const Problem& problem, u32 slices, StandIn::Operand w
                             .d = StandIn::address_of(1),
                             .quads = problem.results(slices).batch_pitch / 16,
                             .slices = slices,
-.slices_at_once = problem.slices_at_once(),
+                            .slices_at_once = problem.slices_at_once(),
                             .d_is_narrow = problem.d_element_bytes < problem.sum_bytes,
                             .epilogue = problem.whole_epilogue};
   std::swap(workspace.is_read, workspace.is_written);

@@ -10,7 +10,7 @@ namespace {
 constexpr u64 kWorkspaceBytes = u64{32} << 20U;  // what cuBLAS's manual recommends
 constexpr u64 kFewestStepsInSlice = 2;
 constexpr u64 kMostAlwaysSliced = u64{4} * 64 * 64;  // elements of D
-constexpr double kTrialCycles = 8000;  // longer than DRAM's rhythms of refresh and write batches
+constexpr double kTrialCycles = 8000;                // longer than DRAM's rhythms of refresh and write batches
 constexpr u64 kMostOperandBytes = u64{1} << 37U;
 
 // `rows` by `columns`, after any transposition.
@@ -78,7 +78,8 @@ double Problem::with_memory(double kernel_cycles, u32 slices) const {
   if (slices == 1) return cycles;
   const double l2_bytes_per_cycle =
       config.l2.partitions * config.l2.slices_per_partition * config.l2.write_bytes_per_cycle;
-  const Cycle launch = config.clocks().whole_cycles(config.dispatch.start_ns + config.dispatch.end_ns - Nanoseconds(config.host.overlap_ns));
+  const Cycle launch = config.clocks().whole_cycles(config.dispatch.start_ns + config.dispatch.end_ns -
+                                                    Nanoseconds(config.host.overlap_ns));
   return cycles + static_cast<double>(launch) + static_cast<double>(slices * m * n * sum_bytes) / l2_bytes_per_cycle +
          static_cast<double>(2 * ceil_div(slices, slices_at_once()) * config.near_l2_round_trip());
 }

@@ -105,7 +105,8 @@ class TiledPlanner {
         .block = {kWarpSize * kernel_.warps()},
         .shared_bytes = kernel_.shared_bytes(),
         .parameters = bytes_of(p),
-        .loops = loops_of(problem_, {std::nullopt, tiles(), wave, offsetof(Tiled, steps), steps(), kernel_.stages, step_cycles(together), other_cycles(together)})};
+        .loops = loops_of(problem_, {std::nullopt, tiles(), wave, offsetof(Tiled, steps), steps(), kernel_.stages,
+                                     step_cycles(together), other_cycles(together)})};
   }
 
  private:
@@ -149,7 +150,9 @@ class TiledPlanner {
     return stored / config_.crossbar.sm_write_bytes_per_cycle + 4 * config_.near_l2_round_trip();
   }
 
-  double wave_cycles(u64 blocks) const { return static_cast<double>(steps()) * step_cycles(blocks) + other_cycles(blocks); }
+  double wave_cycles(u64 blocks) const {
+    return static_cast<double>(steps()) * step_cycles(blocks) + other_cycles(blocks);
+  }
 
   const Problem& problem_;
   const TiledKernel& kernel_;

@@ -16,7 +16,8 @@ std::optional<Choice> choose_vector_kernel(const Problem& problem) {
   const Matrix &matrix = problem.n == 1 ? problem.a : problem.b, &x = problem.n == 1 ? problem.b : problem.a;
   const bool along_k = matrix.lines_run_along_k != 0;
   // Wide packets leave fewer threads to hide the wait for memory, so they pay only in a large matrix.
-  const bool is_large = u64{matrix.line_bytes} * matrix.lines >= u64{problem.config.layout.sm_count()} * kVectorThreads * vector_loads_in_step(16) * 16;
+  const bool is_large = u64{matrix.line_bytes} * matrix.lines >=
+                        u64{problem.config.layout.sm_count()} * kVectorThreads * vector_loads_in_step(16) * 16;
   const u32 packet_bytes = is_large && alignment_of(matrix) == 16 ? 16 : element_bytes;
   const u64 packets = matrix.line_bytes / packet_bytes;
   const u64 rows = along_k ? matrix.lines : packets, k = along_k ? packets : matrix.lines;
@@ -43,13 +44,13 @@ std::optional<Choice> choose_vector_kernel(const Problem& problem) {
   p.x_batch_pitch = x.batch_pitch;
   p.y = problem.d.address;
   p.y_batch_pitch = problem.d.batch_pitch;
-  return Choice{
-      .plan = {.module = "matrix_vector",
-               .kernel = fmt::format("gemv_f{}{}", 8 * element_bytes, packet_bytes == 16 ? "_align16" : ""),
-               .grid = {static_cast<u32>(blocks * problem.batch)},
-               .block = {kVectorThreads},
-               .parameters = bytes_of(p),
-               .loops = loops_of(problem, {std::nullopt, blocks * problem.batch, 2 * room / kVectorThreads, offsetof(MatrixVector, steps), p.steps, 1, latency, latency})}};
+  return Choice{.plan = {.module = "matrix_vector",
+                         .kernel = fmt::format("gemv_f{}{}", 8 * element_bytes, packet_bytes == 16 ? "_align16" : ""),
+                         .grid = {static_cast<u32>(blocks * problem.batch)},
+                         .block = {kVectorThreads},
+                         .parameters = bytes_of(p),
+                         .loops = loops_of(problem, {std::nullopt, blocks * problem.batch, 2 * room / kVectorThreads,
+                                                     offsetof(MatrixVector, steps), p.steps, 1, latency, latency})}};
 }
 
 }  // namespace warpsim::product

@@ -56,7 +56,8 @@ class WarpgroupPlanner {
     const double each = layout_.teamwork == Teamwork::taking_turns ? std::max(multiplying, store_cycles())
                                                                    : multiplying + store_cycles();
     const double meeting = layout_.cluster_blocks() > 1 ? 2 * config_.sm.cluster_barrier_latency : 0;
-    return problem_.with_memory(static_cast<double>(rounds() - 1) * each + multiplying + store_cycles() + meeting, layout_.slices);
+    return problem_.with_memory(static_cast<double>(rounds() - 1) * each + multiplying + store_cycles() + meeting,
+                                layout_.slices);
   }
 
   KernelPlan plan() const {
@@ -91,8 +92,9 @@ class WarpgroupPlanner {
             .cluster = {layout_.cluster_blocks()},
             .shared_bytes = stages() * stage_bytes() + other_shared_bytes(),
             .parameters = bytes_of(p),
-            .loops = loops_of(problem_, {offsetof(Warpgroup, tiles), cluster_tiles(), clusters, offsetof(Warpgroup, steps), steps(), stages(), step_cycles(), store_cycles()}),
-.clears_counter = rounds() > kMostFixedRounds};
+            .loops = loops_of(problem_, {offsetof(Warpgroup, tiles), cluster_tiles(), clusters,
+                                         offsetof(Warpgroup, steps), steps(), stages(), step_cycles(), store_cycles()}),
+            .clears_counter = rounds() > kMostFixedRounds};
   }
 
  private:
@@ -214,7 +216,9 @@ std::optional<Choice> choose_warpgroup_kernel(const Problem& problem) {
   const bool is_tf32 = problem.math == ProductMath::tf32;
   const auto consider = [&](WarpgroupLayout layout) {
     const WarpgroupPlanner whole(problem, layout);
-    const bool is_plain = layout.group.columns >= 64 && std::has_single_bit(layout.group.columns * layout.group.strips) && layout.cluster_blocks() == 1;
+    const bool is_plain = layout.group.columns >= 64 &&
+                          std::has_single_bit(layout.group.columns * layout.group.strips) &&
+                          layout.cluster_blocks() == 1;
     if (!whole.is_possible() || (is_tf32 && !is_plain)) return;
     for (const u32 slices : problem.slice_counts(whole.tiles_of_d(), is_tf32 ? 1 : whole.steps())) {
       layout.slices = slices;

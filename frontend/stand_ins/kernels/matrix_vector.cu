@@ -23,7 +23,8 @@ __device__ void multiply(const MatrixVector& p) {
   const uint32_t first = along_k ? threadIdx.x & (sharers - 1) : threadIdx.x * sharers / kVectorThreads;
   const uint32_t packets = matrix.line_bytes / sizeof(Elements);
   const bool has_row = row < (along_k ? matrix.lines : packets);
-  const uint64_t row_pitch = along_k ? matrix.pitch : sizeof(Elements), k_pitch = along_k ? sizeof(Elements) : matrix.pitch;
+  const uint64_t row_pitch = along_k ? matrix.pitch : sizeof(Elements),
+                 k_pitch = along_k ? sizeof(Elements) : matrix.pitch;
   const uint32_t x_pitch = along_k ? sizeof(Elements) : sizeof(Element);
 
   uint64_t from = matrix.address + batch * matrix.batch_pitch + row * row_pitch + first * k_pitch;
@@ -67,12 +68,10 @@ __device__ void multiply(const MatrixVector& p) {
 
 }  // namespace
 
-#define WARPSIM_KERNELS(bits, Element, Sum)                                                          \
-  extern "C" __global__ void gemv_f##bits(const __grid_constant__ MatrixVector p) {                  \
-    multiply<Element, Sum, 1>(p);                                                                    \
-  }                                                                                                  \
-  extern "C" __global__ void gemv_f##bits##_align16(const __grid_constant__ MatrixVector p) {        \
-    multiply<Element, Sum, 16 / sizeof(Element)>(p);                                                 \
+#define WARPSIM_KERNELS(bits, Element, Sum)                                                                         \
+  extern "C" __global__ void gemv_f##bits(const __grid_constant__ MatrixVector p) { multiply<Element, Sum, 1>(p); } \
+  extern "C" __global__ void gemv_f##bits##_align16(const __grid_constant__ MatrixVector p) {                       \
+    multiply<Element, Sum, 16 / sizeof(Element)>(p);                                                                \
   }
 WARPSIM_KERNELS(16, __half, float)
 WARPSIM_KERNELS(32, float, float)

@@ -60,9 +60,13 @@ struct alignas(kBytes < 4 ? 4 : kBytes) Packet {
                    : "+r"(w[0]), "+r"(w[1]), "+r"(w[2]), "+r"(w[3])
                    : "l"(address), "r"(wanted));
     } else if constexpr (kBytes == 8) {
-      asm volatile(WARPSIM_IF("%3") "ld.global.v2.u32 {%0, %1}, [%2];}" : "+r"(w[0]), "+r"(w[1]) : "l"(address), "r"(wanted));
+      asm volatile(WARPSIM_IF("%3") "ld.global.v2.u32 {%0, %1}, [%2];}"
+                   : "+r"(w[0]), "+r"(w[1])
+                   : "l"(address), "r"(wanted));
     } else {
-      asm volatile(WARPSIM_IF("%2") "ld.global.u%3 %0, [%1];}" : "+r"(w[0]) : "l"(address), "r"(wanted), "n"(8 * kBytes));
+      asm volatile(WARPSIM_IF("%2") "ld.global.u%3 %0, [%1];}"
+                   : "+r"(w[0])
+                   : "l"(address), "r"(wanted), "n"(8 * kBytes));
     }
 #undef WARPSIM_IF
   }

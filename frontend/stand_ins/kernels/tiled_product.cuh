@@ -45,7 +45,8 @@ struct PlainMath {
 #pragma unroll
     for (int i = 0; i < kLaneRows * kLaneColumns; ++i) {
       const int row = i / kLaneColumns, column = row % 2 == 0 ? i % kLaneColumns : kLaneColumns - 1 - i % kLaneColumns;
-      sums[row * kLaneColumns + column] = fma(element(f.a, row), element(f.b, column), sums[row * kLaneColumns + column]);
+      sums[row * kLaneColumns + column] =
+          fma(element(f.a, row), element(f.b, column), sums[row * kLaneColumns + column]);
     }
   }
 };
@@ -96,14 +97,14 @@ template <int kRows, int kColumns>
 using fma_f64 = PlainMath<kRows, kColumns, double, 8>;
 
 // Names a TensorMath, given the body of its Mma::run.
-#define WARPSIM_TENSOR_MATH(name, element_bytes, SumType, has_ldmatrix, ...)                               \
-  struct name##_tile {                                                                            \
-    static constexpr int kElementBytes = element_bytes;                                           \
-    using Sum = SumType; \
-    static constexpr bool kHasLdmatrix = has_ldmatrix;                                            \
+#define WARPSIM_TENSOR_MATH(name, element_bytes, SumType, has_ldmatrix, ...)                     \
+  struct name##_tile {                                                                           \
+    static constexpr int kElementBytes = element_bytes;                                          \
+    using Sum = SumType;                                                                         \
+    static constexpr bool kHasLdmatrix = has_ldmatrix;                                           \
     WARPSIM_INLINE static void run(Sum* d, const uint32_t* a, const uint32_t* b) { __VA_ARGS__ } \
-  };                                                                                              \
-  template <int kRows, int kColumns>                                                              \
+  };                                                                                             \
+  template <int kRows, int kColumns>                                                             \
   using name = TensorMath<kRows, kColumns, name##_tile>
 
 // One thread's part in copying an operand's tile of kExtent by kStepBytes. It has packets of kBytes, each of which it
@@ -136,9 +137,10 @@ class TileCopy {
 
   WARPSIM_INLINE void copy_async(uint32_t to, bool is_wanted) {
     for_each_copy(is_wanted, [to](int packet, int copy, bool is_inside, uint64_t from) {
-      asm volatile("{.reg .pred inside; setp.ne.u32 inside, %2, 0; @inside cp.async.c%4.shared.global [%0], [%1], %3;}" ::"r"(
-                       to + (threadIdx.x + packet * kThreads) * kBytes + copy * kCopyBytes),
-                   "l"(from), "r"(is_inside ? 1 : 0), "n"(kCopyBytes), "C"(kLevel));
+      asm volatile(
+          "{.reg .pred inside; setp.ne.u32 inside, %2, 0; @inside cp.async.c%4.shared.global [%0], [%1], %3;}" ::"r"(
+              to + (threadIdx.x + packet * kThreads) * kBytes + copy * kCopyBytes),
+          "l"(from), "r"(is_inside ? 1 : 0), "n"(kCopyBytes), "C"(kLevel));
     });
   }
 
@@ -198,8 +200,8 @@ class TileCopy {
 
 // Stores some columns of a tile of D from shared memory, with neighbouring threads at neighbouring addresses.
 template <int kBytes>
-WARPSIM_INLINE void store_columns(const Tiled& p, const Tile& tile, uint32_t rows, uint32_t first_line, uint32_t columns,
-                                  uint32_t threads) {
+WARPSIM_INLINE void store_columns(const Tiled& p, const Tile& tile, uint32_t rows, uint32_t first_line,
+                                  uint32_t columns, uint32_t threads) {
   constexpr int kAtOnce = kBytes >= 8 ? 2 : 4;
   const uint32_t along = rows * p.d_element_bytes / kBytes, along_log2 = 31 - __clz(along);
   const uint64_t corner = p.d.address + tile.result * p.d.batch_pitch;

@@ -139,15 +139,18 @@ __device__ void feed(const Warpgroup& p, const Place& place) {
   const bool along_k = operand.lines_run_along_k;
   const uint32_t sharer = kIsLeft ? place.column : place.row;
   const uint16_t ranks = kIsLeft ? place.row_ranks : place.column_ranks;
-  const uint32_t offset = (kIsLeft ? 0 : p.left.extent * kWarpgroupStepBytes) + sharer * operand.boxes * operand.box_bytes;
+  const uint32_t offset =
+      (kIsLeft ? 0 : p.left.extent * kWarpgroupStepBytes) + sharer * operand.boxes * operand.box_bytes;
   const uint32_t word_step = along_k ? operand.line_words : 0, line_step = along_k ? 0 : p.step_elements;
   Ring ring(p);
   for (uint32_t index = place.first_tile; index < p.tiles; index += place.tile_stride) {
     const Tile tile(p.order, index);
     const uint32_t first_step = tile.slice * p.steps_between_slices;
-    const uint32_t across = kIsLeft ? tile.row * p.cluster_rows + place.row : tile.column * p.cluster_columns + place.column;
+    const uint32_t across =
+        kIsLeft ? tile.row * p.cluster_rows + place.row : tile.column * p.cluster_columns + place.column;
     uint32_t word = (along_k ? first_step : across) * operand.line_words;
-    uint32_t line = sharer * operand.boxes * operand.box_lines + (along_k ? across * operand.extent : first_step * line_step);
+    uint32_t line =
+        sharer * operand.boxes * operand.box_lines + (along_k ? across * operand.extent : first_step * line_step);
     const auto fetch = [&](uint32_t box) {
       asm volatile(
           "cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster"
@@ -225,7 +228,8 @@ class Multiplier {
       asm volatile("wgmma.fence.sync.aligned;");
       unrolled<4 * kStrips>([&]<int kIndex> {
         constexpr int kPart = kIndex / kStrips, kStrip = kIndex % kStrips;
-        wgmma<kMath, kStrip * kStripSums, kColumns>(descriptor(left + 2 * kPart + 512 * kStrip), descriptor(right + 2 * kPart), kPart == 0 ? step : 1);
+        wgmma<kMath, kStrip * kStripSums, kColumns>(descriptor(left + 2 * kPart + 512 * kStrip),
+                                                    descriptor(right + 2 * kPart), kPart == 0 ? step : 1);
       });
       asm volatile("wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned 1;");
       release(step != 0);
