@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <utility>
 
 namespace warpsim {
 namespace {
@@ -61,6 +62,37 @@ OpPlan plan_for(const Op& op) {
   }
 }
 
+// Many kernels use shared memory, load from global memory and overwrite what they used, with no barrier between. That
+// is a race, but on a card the other warps finish their use while the load is out. So such a store waits for them.
+void hold_back_late_stores(const std::vector<Op>& ops, std::vector<OpPlan>& plans) {
+  enum Since : u8 { barrier, shared_use, global_load };  // the furthest that any path to an op has come
+  std::vector<Since> since(ops.size(), barrier);
+  std::vector<u32> pending;
+  const auto reach = [&](u32 pc, Since state) {
+    if (state > std::exchange(since[pc], std::max(since[pc], state))) pending.push_back(pc);
+  };
+  const auto is = [](const Op& op, Action action, ptx::Space space) {
+    return op.action == action && op.access.space == space;
+  };
+  for (u32 pc = 0; pc + 1 < ops.size(); ++pc) {
+    if (is(ops[pc], Action::load, ptx::Space::shared) || is(ops[pc], Action::store, ptx::Space::shared)) reach(pc + 1, shared_use);
+  }
+  while (!pending.empty()) {
+    const u32 pc = pending.back();
+    pending.pop_back();
+    const Op& op = ops[pc];
+    if (pc + 1 == ops.size() || plans[pc].flow == Flow::blocking) continue;
+    Since state = is(op, Action::load, ptx::Space::global) ? global_load : since[pc];
+    if (state == global_load && is(op, Action::store, ptx::Space::shared)) {
+      plans[pc].flow = Flow::on_time;
+      plans[pc].lets_others_run = true;
+      state = shared_use;
+    }
+    if (op.action == Action::branch) reach(op.target, state);
+    reach(pc + 1, state);
+  }
+}
+
 std::vector<OpPlan> plan_ops(const Program& program) {
   const std::vector<Op>& ops = program.ops;
   std::vector<OpPlan> plans(ops.size());
@@ -86,6 +118,8 @@ std::vector<OpPlan> plan_ops(const Program& program) {
       plans[pc].after_own_atomics = reads_asynchronously(ops[pc]) || plans[pc].flow == Flow::blocking;
     }
   }
+
+  hold_back_late_stores(ops, plans);
 
   // Straight runs are found backwards. A diverged warp's run also ends where its lanes may meet again.
   std::vector<bool> is_join(ops.size());

@@ -25,6 +25,7 @@ struct OpPlan {
   bool counts_values = false;      // a collective whose time depends on how many values the lanes hold
   bool polls = false;              // a loop around it may be waiting for another thread
   bool after_own_atomics = false;  // asynchronous copies do not see atomics that are still in the log
+  bool lets_others_run = false;    // on_time, and starts a burst in an untimed launch too
   // The first op from here that is not plain, or that lanes may meet at; the second is for a converged warp.
   std::array<u32, 2> run_end{};
 };

@@ -183,6 +183,7 @@ u32 Executor::run_burst(Warp& warp, u32 quantum) {
     const OpPlan& plan = plans[pc];
     // A burst runs in the cycle of its first instruction, so an op whose moment others can tell must start one.
     if (kTimed && issued != 0 && (plan.flow == Flow::on_time || plan.flow == Flow::blocking)) break;
+    if (!kTimed && ran != 0 && plan.lets_others_run) break;
     // Collectives are straight code to a converged warp, unless the sanitizer has to see each.
     u32 end = plan.run_end[warp.paths.converged() && !warp.block->sanitizer ? 1 : 0];
     if (has_logged_effects(warp) || quantum == 1) [[unlikely]] {
