@@ -75,7 +75,8 @@ void hold_back_late_stores(const std::vector<Op>& ops, std::vector<OpPlan>& plan
     return op.action == action && op.access.space == space;
   };
   for (u32 pc = 0; pc + 1 < ops.size(); ++pc) {
-    if (is(ops[pc], Action::load, ptx::Space::shared) || is(ops[pc], Action::store, ptx::Space::shared)) reach(pc + 1, shared_use);
+    if (is(ops[pc], Action::load, ptx::Space::shared) || is(ops[pc], Action::store, ptx::Space::shared))
+      reach(pc + 1, shared_use);
   }
   while (!pending.empty()) {
     const u32 pc = pending.back();

@@ -1,5 +1,7 @@
 // flags: -lcublas
 // GEMM and GEMV in their many forms. Padding between columns and matrices must stay as it was.
+#include <cublasXt.h>
+
 #include <functional>
 
 #include "cublas_check.h"
@@ -151,6 +153,22 @@ void sums() {
   c.check("Dgeam");
 }
 
+// A lies in the host's pageable memory, and spans several blocks each way.
+void blocks_through_xt() {
+  cublasXtHandle_t xt;
+  int device = 0;
+  BLAS(cublasXtCreate(&xt));
+  BLAS(cublasXtDeviceSelect(xt, 1, &device));
+  BLAS(cublasXtSetBlockDim(xt, 32));
+  const Problem p{T, N, 37, 35, 40, 1};
+  check("XtSgemm", p, CUDA_R_32F, CUDA_R_32F, CUDA_R_32F, [&](auto& a, auto& b, auto& c, auto, auto) {
+    const float two = 2, minus_one = -1;
+    return cublasXtSgemm(xt, T, N, p.m, p.n, p.k, &two, reinterpret_cast<const float*>(encode(a.type, a.host).data()),
+                         p.lda, b, p.ldb, &minus_one, c, p.ldc);
+  });
+  BLAS(cublasXtDestroy(xt));
+}
+
 // The second matrix is singular, and the third is factored as it stands.
 void factors() {
   Array a({2, 4, 1, 1, 4, 3, 3, 8, 5, /**/ 1, 2, 4, 2, 4, 8, 0, 1, 4, /**/ 1, 2, 3, 2, 5, 8, 1, 3, 6}, CUDA_R_64F);
@@ -201,6 +219,7 @@ int main() {
   factors_of_zero_hide_nans();
   vectors();
   sums();
+  blocks_through_xt();
   factors();
   graphs();
   BLAS(cublasDestroy(handle));

@@ -22,6 +22,7 @@ struct Settings {
   cublasPointerMode_t pointer_mode = CUBLAS_POINTER_MODE_HOST;
   cublasMath_t math_mode = CUBLAS_DEFAULT_MATH;
   cublasAtomicsMode_t atomics_mode = CUBLAS_ATOMICS_NOT_ALLOWED;
+  int xt_block_side = 1024;
   int sm_count_target = 0;
   int emulation_strategy = 0;
   int emulation_special_values = 0xffff;
