@@ -21,6 +21,18 @@ print((torch.arange(9, device="cuda").diff() == 1).all().item())
 print(start.elapsed_time(end), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
 """
 
+# A segment grows, loses its middle, and grows again.
+GROWING = """
+import torch
+parts = [torch.full((3 << 20,), float(i), device="cuda") for i in range(6)]
+big = torch.arange(12 << 20, device="cuda", dtype=torch.float32)
+del parts[1:4]
+torch.cuda.empty_cache()
+more, ones = big + 1, torch.ones(2500, 2500, device="cuda")
+print(all(segment["is_expandable"] for segment in torch.cuda.memory_snapshot()), (ones[:64] @ ones)[3, -1].item(),
+      parts[0].max().item(), parts[-1].min().item())
+"""
+
 FAILING = """
 import torch
 try:
@@ -50,6 +62,11 @@ class ScriptTest(CommandTest):
 class Behaviour(ScriptTest):
     def test_torch_cuda_behaves_as_on_a_card(self):
         self.script(HERE / "behaviour.py", "-q", "--mode", "functional")
+
+    def test_expandable_segments_keep_their_tensors(self):
+        done = self.script(self.write("growing.py", GROWING), "-q", "--mode", "functional",
+                           PYTORCH_CUDA_ALLOC_CONF="expandable_segments:True")
+        self.assertEqual(done.stdout, "True 2500.0 0.0 5.0\n")
 
     def test_the_users_own_sitecustomize_runs(self):
         self.write("sitecustomize.py", "name = 'theirs'")

@@ -171,6 +171,7 @@ CUresult cuGraphAddEmptyNode(CUgraphNode* node, CUgraph graph, DriverNodes after
   return result(cudaGraphAddEmptyNode(node, graph, after, count));
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define WARPSIM_KERNEL_NODE_CALLS(revision, Parameters)                                                        \
   CUresult cuGraphAddKernelNode##revision(CUgraphNode* node, CUgraph graph, DriverNodes after, size_t count,   \
                                           const Parameters* p) {                                               \
@@ -182,6 +183,7 @@ CUresult cuGraphAddEmptyNode(CUgraphNode* node, CUgraph graph, DriverNodes after
   CUresult cuGraphExecKernelNodeSetParams##revision(CUgraphExec exec, CUgraphNode node, const Parameters* p) { \
     return with_parameters<cudaGraphExecKernelNodeSetParams>(p, nullptr, exec, node);                          \
   }
+// NOLINTEND(bugprone-macro-parentheses)
 WARPSIM_KERNEL_NODE_CALLS(, CUDA_KERNEL_NODE_PARAMS_v1)
 WARPSIM_KERNEL_NODE_CALLS(_v2, CUDA_KERNEL_NODE_PARAMS)
 CUresult cuGraphKernelNodeGetParams(CUgraphNode node, CUDA_KERNEL_NODE_PARAMS_v1* p) { return get_kernel(node, p); }
