@@ -18,7 +18,7 @@ if(TARGET cuda_driver)
     list(APPEND drop_ins cublas_12 cublas_13 cublasLt_12 cublasLt_13)
   endif()
   set_target_properties(warpsim_cuda PROPERTIES INSTALL_RPATH $ORIGIN)
-  set_target_properties(${drop_ins} PROPERTIES INSTALL_RPATH $ORIGIN/..)
+  set_target_properties(${drop_ins} PROPERTIES INSTALL_RPATH "$ORIGIN;$ORIGIN/..")
   install(TARGETS warpsim_cuda LIBRARY DESTINATION lib)
   install(TARGETS ${drop_ins} cuda_redirect LIBRARY DESTINATION lib/warpsim)
   install(DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/warpsim/fronts ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/warpsim/link

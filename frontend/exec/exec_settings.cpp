@@ -91,9 +91,9 @@ InputError static_runtime_error(std::string_view binary) {
         "that runtime needs NVIDIA's own driver; `pip install 'cupy-cuda12x<13'` runs, as do Numba and PyCUDA");
   }
   if (lies_in("/cuda/bindings/")) {
-    return error(
-        "cuda.bindings.runtime",
-        "that runtime needs NVIDIA's own driver; cuda.bindings.driver runs, and so does all of cuda-python 12.6");
+    return error("cuda.bindings.runtime",
+                 "that runtime needs NVIDIA's own driver; cuda.bindings.driver runs, and so does the runtime of "
+                 "cuda-python 12.6");
   }
   return error(binary,
                fmt::format("build it again from clean, as in `warpsim exec -- {}`, which gives nvcc `-cudart "

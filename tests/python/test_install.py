@@ -34,7 +34,7 @@ class Installation(unittest.TestCase):
             prefix / "bin/warpsim",
             *prefix.glob("*.so"),
             *prefix.glob("lib/libwarpsim*"),
-            *prefix.glob("lib/warpsim/**/*.so*"),
+            *(path for path in prefix.glob("lib/warpsim/**/*.so*") if path.parent.name != "link"),  # a linker script
         ]
         listing = self.call("ldd", *binaries)
         self.assertNotIn("not found", listing)
