@@ -42,7 +42,7 @@ __device__ void lists(const Lists& p) {
 struct Cat {
   uintptr_t output;
   unsigned inputs;  // that are described; the blocks of any others take theirs in turn
-  unsigned per_trip;
+  Work work;
   struct {
     uintptr_t start;
     unsigned count;
@@ -60,7 +60,8 @@ __device__ void cat(const Cat& p) {
 #pragma unroll 1
   for (unsigned element = blockIdx.x * blockDim.x + threadIdx.x; element < input.count; element += threads) {
     const auto offsets = p.layout.offsets(element);
-    const unsigned word = load<kBytes>(aligned<kBytes>(input.start + min(offsets.of[1], input.last)));
+    const unsigned word =
+        compute(p.work, element) ^ load<kBytes>(aligned<kBytes>(input.start + min(offsets.of[1], input.last)));
     store<kBytes>(aligned<kBytes>(p.output + min(input.output_offset + offsets.of[0], input.last_output_offset)), word);
   }
 }

@@ -42,35 +42,43 @@ __device__ __forceinline__ uintptr_t aligned(uintptr_t address) {
   return address & ~uintptr_t{kBytes - 1};
 }
 
-// Rounds of three kinds, as arithmetic.py packs them. A plain round takes 16 issue slots, its loop included.
+// Rounds of three kinds, as arithmetic.py packs them. Each takes 16 issue slots, its loop included.
 struct Work {
   unsigned packed;
 
   __device__ unsigned plain() const { return packed & 0xFFF; }
-  __device__ unsigned special() const { return packed >> 12 & 0x3FF; }  // of two transcendental instructions
-  __device__ unsigned doubles() const { return packed >> 22; }          // of four in double precision
+  __device__ unsigned special() const { return packed >> 12 & 0x3FF; }  // two are transcendental
+  __device__ unsigned doubles() const { return packed >> 22; }          // eight are in double precision
 };
+
+template <int kCount, class Real>
+__device__ __forceinline__ void multiply_add(Real (&x)[4]) {
+#pragma unroll
+  for (int i = 0; i < kCount; ++i) x[i % 4] = fma(x[i % 4], Real{.5}, x[i % 4]);
+}
 
 __device__ __forceinline__ unsigned compute(Work work, unsigned word) {
   if (work.packed == 0) return word;
-  float a = __uint_as_float(word), b = a + 1, c = a + 2, d = a + 3;
+  const float first = __uint_as_float(word);
+  float x[4] = {first, first + 1, first + 2, first + 3};
 #pragma unroll 1
-  for (unsigned n = work.plain(); n != 0; --n) {
+  for (unsigned n = work.plain(); n != 0; --n) multiply_add<13>(x);
+#pragma unroll 1
+  for (unsigned n = work.special(); n != 0; --n) {
+    asm volatile("ex2.approx.ftz.f32 %0, %0; ex2.approx.ftz.f32 %1, %1;" : "+f"(x[2]), "+f"(x[3]));
 #pragma unroll
-    for (int i = 0; i < 3; ++i) a = fmaf(a, .5f, a), b = fmaf(b, .5f, b), c = fmaf(c, .5f, c), d = fmaf(d, .5f, d);
-    a = fmaf(a, .5f, a);
+    for (int i = 0; i < 11; ++i) x[i % 2] = fmaf(x[i % 2], .5F, x[i % 2]);
   }
-  if (work.packed >> 12 != 0) {
 #pragma unroll 1
-    for (unsigned n = work.special(); n != 0; --n) {
-      asm volatile("ex2.approx.ftz.f32 %0, %0; ex2.approx.ftz.f32 %1, %1;" : "+f"(a), "+f"(b));
-    }
-    double x = __hiloint2double(word, word), y = x;
-#pragma unroll 1
-    for (unsigned n = work.doubles(); n != 0; --n) x = fma(fma(x, x, x), x, x), y = fma(fma(y, y, x), y, y);
-    c += __int_as_float(__double2hiint(x) ^ __double2hiint(y));
+  for (unsigned n = work.doubles(); n != 0; --n) {
+    double wide[4];
+#pragma unroll
+    for (int i = 0; i < 4; ++i) wide[i] = __hiloint2double(__float_as_int(x[i]), 0);
+    multiply_add<8>(wide);
+#pragma unroll
+    for (int i = 0; i < 4; ++i) x[i] = __int_as_float(__double2hiint(wide[i]));
   }
-  return __float_as_uint(a) ^ __float_as_uint(b) ^ __float_as_uint(c) ^ __float_as_uint(d);
+  return __float_as_uint(x[0]) ^ __float_as_uint(x[1]) ^ __float_as_uint(x[2]) ^ __float_as_uint(x[3]);
 }
 
 // Turns an element's number into its offsets in a few tensors, in bytes, with a multiply in place of each division.

@@ -8,7 +8,7 @@ struct Stream {
   unsigned row_stride;
   unsigned column_stride;
   unsigned plane_stride;
-  unsigned unused;
+  unsigned step;  // from one of a thread's columns to its next
 };
 
 struct Step {
@@ -17,38 +17,46 @@ struct Step {
   unsigned short exchanges;  // through shared memory, with a barrier each
 };
 
+// A pass's form is a number with four digits: whether only the last of the blocks that share a row makes it, its
+// inputs, its outputs, and the logarithm of the columns that a thread has in flight together.
+template <int kForm>
 struct Pass {
-  unsigned trips;  // in each plane
+  static constexpr bool kIsForLastBlock = kForm >> 12 != 0;
+  static constexpr int kInputs = kForm >> 8 & 0xF, kOutputs = kForm >> 4 & 0xF, kUnroll = 1 << (kForm & 0xF);
+
+  unsigned trips;
   unsigned columns;
-  unsigned planes;
-  unsigned char inputs;
-  unsigned char outputs;
-  bool is_unrolled;    // a trip takes kUnroll columns, whose loads are in flight together
-  bool is_last_block;  // of those that share a row; it alone goes on, to combine their results
   Step each_trip;
   Step after;
-  Stream input[4];
-  Stream output[3];
+  Stream stream[kInputs + kOutputs];
 };
 
-// A block has a few rows, and shares their columns with the blocks along y and their planes with those along z.
+template <int kForm, int... kLater>
+struct Passes {
+  Pass<kForm> first;
+  Passes<kLater...> later;
+};
+template <int kForm>
+struct Passes<kForm> {
+  Pass<kForm> first;
+};
+
+// A block has a few rows of one plane, and shares their columns with the blocks along y.
+template <int... kForms>
 struct Sweep {
   unsigned rows;
   unsigned rows_are_along_x;  // of the block
-  unsigned passes;
-  unsigned unused;
-  uintptr_t counters;
-  Pass pass[6];
+  uintptr_t counters;         // of the blocks that have finished
+  Passes<kForms...> passes;
 };
 
-__device__ __forceinline__ unsigned take(Step step, unsigned word) {
+__device__ __forceinline__ unsigned take(Step step, unsigned word, bool has_values = true) {
   extern __shared__ unsigned exchanged[];
-  word = compute(step.work, word);
+  word = compute({has_values ? step.work.packed : 0}, word);
   if ((step.shuffles | step.exchanges) == 0) return word;
-  const unsigned lanes = __activemask();
+  const unsigned lanes = __activemask(), thread = threadIdx.y * blockDim.x + threadIdx.x;
 #pragma unroll 1
   for (unsigned n = step.shuffles; n != 0; --n) word += __shfl_xor_sync(lanes, word, 1);
-  const unsigned thread = threadIdx.y * blockDim.x + threadIdx.x;
 #pragma unroll 1
   for (unsigned n = step.exchanges; n != 0; --n) {
     exchanged[thread] = word;
@@ -59,96 +67,100 @@ __device__ __forceinline__ unsigned take(Step step, unsigned word) {
 }
 
 struct Place {
-  unsigned row, column, columns_at_once;
+  unsigned row;
   bool has_row;
+  unsigned column_in_block;
+  unsigned columns_in_block;
 };
 
-template <int kBytes, int kUnroll, int kInputs>
-__device__ __forceinline__ unsigned walk(const Pass& pass, Place place, unsigned plane, unsigned word) {
-  const auto first_of = [&](const Stream& s) {
-    return aligned<kBytes>(s.start + uintptr_t{place.row} * s.row_stride + uintptr_t{plane} * s.plane_stride +
-                           uintptr_t{place.column} * s.column_stride);
-  };
-  const auto step_of = [&](const Stream& s) { return place.columns_at_once * s.column_stride & ~(kBytes - 1U); };
+template <int kBytes, int kForm>
+__device__ __forceinline__ unsigned walk(const Pass<kForm>& pass, const Place& place, unsigned word) {
+  using Form = Pass<kForm>;
+  constexpr int kStreams = Form::kInputs + Form::kOutputs;
+  const unsigned apart = Form::kIsForLastBlock ? place.columns_in_block : gridDim.y * place.columns_in_block;
   const unsigned columns = place.has_row ? pass.columns : 0;
-  uintptr_t from[kInputs], to[3];
+  unsigned column = place.column_in_block + (Form::kIsForLastBlock ? 0 : blockIdx.y * place.columns_in_block);
+  uintptr_t at[kStreams];
 #pragma unroll
-  for (int s = 0; s < kInputs; ++s) from[s] = first_of(pass.input[s]);
-#pragma unroll
-  for (int s = 0; s < 3; ++s) {
-    if (s >= pass.outputs) break;
-    to[s] = first_of(pass.output[s]);
+  for (int s = 0; s < kStreams; ++s) {
+    const Stream& stream = pass.stream[s];
+    at[s] = aligned<kBytes>(stream.start + (place.row * stream.row_stride + column * stream.column_stride +
+                                            blockIdx.z * stream.plane_stride));
   }
-  unsigned column = place.column;
+  unsigned trips = pass.trips;
 #pragma unroll 1
-  for (unsigned n = pass.trips; n != 0; --n, column += kUnroll * place.columns_at_once) {
-    unsigned loaded[kUnroll][kInputs];
+  do {
+    unsigned loaded[Form::kUnroll][1 + Form::kInputs]{};
 #pragma unroll
-    for (int u = 0; u < kUnroll; ++u) {
+    for (int u = 0; u < Form::kUnroll; ++u) {
 #pragma unroll
-      for (int s = 0; s < kInputs; ++s) {
-        loaded[u][s] = load<kBytes>(from[s], column + u * place.columns_at_once, s < pass.inputs ? columns : 0);
-        from[s] += step_of(pass.input[s]);
+      for (int s = 0; s < Form::kInputs; ++s) {
+        loaded[u][s] = load<kBytes>(at[s], column + u * apart, columns);
+        at[s] += pass.stream[s].step;
       }
     }
 #pragma unroll
-    for (int u = 0; u < kUnroll; ++u) {
+    for (int i = 0; i < Form::kUnroll * Form::kInputs; ++i) word ^= loaded[i % Form::kUnroll][i / Form::kUnroll];
+    word = take(pass.each_trip, word, column < columns);
 #pragma unroll
-      for (int s = 0; s < kInputs; ++s) word ^= loaded[u][s];
-    }
-    word = take(pass.each_trip, word);
+    for (int u = 0; u < Form::kUnroll; ++u) {
 #pragma unroll
-    for (int s = 0; s < 3; ++s) {
-      if (s >= pass.outputs) break;
-#pragma unroll
-      for (int u = 0; u < kUnroll; ++u) {
-        store<kBytes>(to[s], word, column + u * place.columns_at_once, columns);
-        to[s] += step_of(pass.output[s]);
+      for (int s = Form::kInputs; s < kStreams; ++s) {
+        store<kBytes>(at[s], word, column + u * apart, columns);
+        at[s] += pass.stream[s].step;
       }
     }
-  }
+    column += Form::kUnroll * apart;
+  } while (--trips != 0);
   return word;
 }
 
-template <int kBytes, int kUnroll, int kInputs>
-__device__ void sweep(const Sweep& p) {
-  const bool along_x = p.rows_are_along_x != 0;
-  const unsigned columns_in_block = along_x ? blockDim.y : blockDim.x;
-  const unsigned column_in_block = along_x ? threadIdx.y : threadIdx.x;
-  Place place;
-  place.row = along_x ? blockIdx.x * blockDim.x + threadIdx.x : blockIdx.x * blockDim.y + threadIdx.y;
-  place.column = blockIdx.y * columns_in_block + column_in_block;
-  place.columns_at_once = gridDim.y * columns_in_block;
-  place.has_row = place.row < p.rows;
-  unsigned word = 0;
-#pragma unroll 1
-  for (unsigned n = 0; n < p.passes; ++n) {
-    const Pass& pass = p.pass[n];
-    if (pass.is_last_block) {
-      __threadfence();
-      __syncthreads();
-      if ((threadIdx.x | threadIdx.y) == 0) word += atomicAdd(reinterpret_cast<unsigned*>(p.counters) + blockIdx.x, 0);
-      if (__syncthreads_or(word == 1) + blockIdx.y < gridDim.y - 1) return;
-      __threadfence();
-      place.column = column_in_block;
-      place.columns_at_once = columns_in_block;
-    }
-#pragma unroll 1
-    for (unsigned plane = blockIdx.z; plane < pass.planes; plane += gridDim.z) {
-      word = kUnroll > 1 && pass.is_unrolled ? walk<kBytes, kUnroll, kInputs>(pass, place, plane, word)
-                                             : walk<kBytes, 1, kInputs>(pass, place, plane, word);
-    }
-    word = take(pass.after, word);
-  }
+// The blocks finish at about one time, so the last in the grid stands for the last to finish.
+__device__ __forceinline__ bool is_last_block(uintptr_t counters) {
+  __threadfence();
+  __syncthreads();
+  unsigned finished = 0;
+  if ((threadIdx.x | threadIdx.y) == 0) finished = atomicAdd(reinterpret_cast<unsigned*>(counters) + blockIdx.x, 0);
+  return __syncthreads_or(finished == ~0U) + blockIdx.y + 1 >= gridDim.y;
 }
 
-#define SWEEP(bytes, unroll, inputs)                                                         \
-  extern "C" __global__ void __maxnreg__(unroll* inputs* bytes > 32 || inputs > 2 ? 64 : 32) \
-      sweep_##inputs##_##bytes##x##unroll(const __grid_constant__ Sweep p) {                 \
-    sweep<bytes, unroll, inputs>(p);                                                         \
+template <int kBytes, int kForm, int... kLater>
+__device__ __forceinline__ void run(const Passes<kForm, kLater...>& passes, const Place& place, uintptr_t counters,
+                                    unsigned word) {
+  if constexpr (Pass<kForm>::kIsForLastBlock) {
+    if (!is_last_block(counters)) return;
+    __threadfence();
   }
+  word = walk<kBytes>(passes.first, place, word);
+  if constexpr (sizeof...(kLater) != 0) run<kBytes>(passes.later, place, counters, take(passes.first.after, word));
+}
 
+template <int kBytes, int... kForms>
+__device__ __forceinline__ void sweep(const Sweep<kForms...>& p) {
+  const bool along_x = p.rows_are_along_x != 0;
+  const unsigned row = along_x ? blockIdx.x * blockDim.x + threadIdx.x : blockIdx.x * blockDim.y + threadIdx.y;
+  run<kBytes>(p.passes, {row, row < p.rows, along_x ? threadIdx.y : threadIdx.x, along_x ? blockDim.y : blockDim.x},
+              p.counters, 0);
+}
+
+#define SWEEP_OF(bytes, name, ...)                                          \
+  extern "C" __global__ void __launch_bounds__(1024)                        \
+      sweep##bytes##_##name(const __grid_constant__ Sweep<__VA_ARGS__> p) { \
+    sweep<bytes>(p);                                                        \
+  }
+#define SWEEP(name, ...) SWEEP_OF(4, name, __VA_ARGS__) SWEEP_OF(16, name, __VA_ARGS__)
+#define ONE(a) SWEEP(a, 0x##a)
+#define TWO(a, b) SWEEP(a##_##b, 0x##a, 0x##b)
+#define THREE(a, b, c) SWEEP(a##_##b##_##c, 0x##a, 0x##b, 0x##c)
+#define SPLIT(a) SWEEP(a##_010_1100_010, 0x##a, 0x010, 0x1100, 0x010)
+
+// The forms that planners ask for.
 // clang-format off
-#define KERNELS(bytes) SWEEP(bytes, 1, 1) SWEEP(bytes, 1, 2) SWEEP(bytes, 1, 4) SWEEP(bytes, 4, 1) SWEEP(bytes, 4, 2)
-KERNELS(2) KERNELS(4) KERNELS(8) KERNELS(16)
-SWEEP(2, 16, 1) SWEEP(4, 16, 1) SWEEP(2, 16, 2) SWEEP(4, 16, 2)
+ONE(010) ONE(012) ONE(110) ONE(120) ONE(210)
+TWO(100, 010) TWO(101, 010) TWO(102, 010) TWO(200, 010) TWO(202, 010) TWO(102, 012) TWO(202, 012)
+TWO(100, 110) TWO(100, 210) TWO(200, 210) TWO(102, 112) TWO(202, 212) TWO(102, 222) TWO(202, 022)
+THREE(100, 100, 010) THREE(100, 100, 110) THREE(102, 100, 012)
+SPLIT(100) SPLIT(101) SPLIT(102) SPLIT(202)
+SWEEP_OF(4, 104_014, 0x104, 0x014) SWEEP_OF(4, 204_014, 0x204, 0x014) SWEEP_OF(4, 104_010, 0x104, 0x010)
+SWEEP_OF(4, 104_100_014, 0x104, 0x100, 0x014)
+SWEEP_OF(4, 104_100_014_104_014, 0x104, 0x100, 0x014, 0x104, 0x014)

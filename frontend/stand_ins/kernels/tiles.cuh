@@ -64,17 +64,16 @@ __device__ inline unsigned shared_start() {
   return static_cast<unsigned>(__cvta_generic_to_shared(shared_memory));
 }
 
-// A thread's share of a tile, in the pairs of 16-bit values that its accumulators are laid out by.
+// A thread's share of a tile, in the pairs of 16-bit values that its accumulators are laid out by. The tile is a whole
+// number of the 2 KiB that a warp loads at once.
 __device__ inline unsigned load_pairs(Cursor& from, unsigned thread, unsigned threads) {
   unsigned word = 0;
   const uintptr_t tile = from.next();
 #pragma unroll 1
-  for (unsigned at = 4 * thread; at < from.bytes; at += 8 * 4 * threads) {
-    unsigned loaded[8];
+  for (unsigned at = thread / 32 * 2048 + thread % 32 * 4; at < from.bytes; at += 64 * threads) {
+    const auto* first = reinterpret_cast<const unsigned*>(tile + at);
 #pragma unroll
-    for (unsigned i = 0; i < 8; ++i) loaded[i] = load<4>(tile + at + i * 4 * threads, at + i * 4 * threads, from.bytes);
-#pragma unroll
-    for (const unsigned pair : loaded) word ^= pair;
+    for (unsigned i = 0; i < 16; ++i) word ^= __ldg(first + 32 * i);
   }
   return word;
 }

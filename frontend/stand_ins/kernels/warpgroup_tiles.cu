@@ -73,7 +73,7 @@ extern "C" __global__ void __maxnreg__(80) warpgroup_tiles(const __grid_constant
   const unsigned threads = blockDim.x - kGroupThreads, thread = threadIdx.x - kGroupThreads;
   if (threadIdx.x < 2 * p.stages) {
     asm volatile("mbarrier.init.shared::cta.b64 [%0], %1;" ::"r"(shared_start() + 8 * threadIdx.x),
-                 "r"(threadIdx.x % 2 == 0 ? 1 : threads / kGroupThreads));
+                 "r"(threadIdx.x % 2 == 0 ? 1 : threads / 32));
   }
   const auto offsets = p.layout.offsets(blockIdx.x);
   const unsigned steps = steps_of(p, offsets.of[kRoles]);
@@ -84,7 +84,7 @@ extern "C" __global__ void __maxnreg__(80) warpgroup_tiles(const __grid_constant
   if (threadIdx.x < kGroupThreads) return;
 
   const auto release = [&](unsigned barrier) {
-    if (thread % kGroupThreads == 0) asm volatile("mbarrier.arrive.shared::cta.b64 _, [%0];" ::"r"(barrier));
+    if (thread % 32 == 0) asm volatile("mbarrier.arrive.shared::cta.b64 _, [%0];" ::"r"(barrier));
   };
   Cursor direct(p, kDirect, offsets), added(p, kAdded, offsets);
   float sums[32] = {};
@@ -92,12 +92,14 @@ extern "C" __global__ void __maxnreg__(80) warpgroup_tiles(const __grid_constant
 #pragma unroll 1
   for (unsigned step = 0; step < steps; ++step, in_use = ring.empty(), ring.advance()) {
     await(ring.full(), ring.phase);
+    if (p.scores == 0) word = compute(p.each_step, word);
     multiply(sums, p.products[0]);
     asm volatile("wgmma.wait_group.sync.aligned 1;");
     if (step != 0) release(in_use);
     if (p.scores == 0) continue;
+    word ^= load_pairs(direct, thread, threads);
     asm volatile("wgmma.wait_group.sync.aligned 0;");
-    word = compute(p.each_step, word ^ load_pairs(direct, thread, threads));
+    word = compute(p.each_step, word);
     sums[0] = softmax(p.scores, sums[0] + __uint_as_float(word));
     multiply(sums, p.products[1]);
     if (added.bytes == 0) continue;

@@ -7,8 +7,8 @@ struct Windows {
   unsigned rows;
   unsigned columns;
   unsigned spreads;  // the element is read and added to its window, as some gradients are
-  Work each_element;
-  Work each_tap;
+  Work work;
+  unsigned unused;
   uintptr_t dense;
   uintptr_t places;  // if any, 64 bits that are written beside each element
   struct {
@@ -27,7 +27,7 @@ __device__ void windows(const Windows& p) {
   for (unsigned element = blockIdx.x * blockDim.x + threadIdx.x; element < p.count; element += gridDim.x * blockDim.x) {
     const auto corner = p.layout.offsets(element);
     const uintptr_t own = p.dense + uintptr_t{element} * kBytes;
-    unsigned word = compute(p.each_element, element) + load<kBytes>(own, 0, p.spreads);
+    unsigned word = compute(p.work, element) + load<kBytes>(own, 0, p.spreads);
 #pragma unroll 1
     for (unsigned row = 0; row < p.rows; ++row) {
 #pragma unroll 1
@@ -50,7 +50,6 @@ __device__ void windows(const Windows& p) {
         }
 #pragma unroll
         for (const auto& pair : loaded) word ^= pair[0] ^ pair[1];
-        word = compute(p.each_tap, word);
       }
     }
     store<kBytes>(own, word, p.spreads, 1);

@@ -23,23 +23,26 @@ class Cost:
             return (self * 4).in_type("float64" if dtype == "complex128" else "float32")
         return Cost(2 * self.instructions, self.special, self.instructions) if dtype == "float64" else self
 
+    def __sub__(self, instructions: float) -> "Cost":
+        return self + -instructions
+
     @property
     def work(self) -> int:
-        """Work, in operator.cuh. Its loops take issue slots too, which count towards the instructions."""
-        special, doubles = round(self.special / 2), round(self.doubles / 4)
-        plain = round((self.instructions - 8 - (12 if special or doubles else 0) - 5 * special - 7 * doubles) / 16)
-        return min(max(plain, 0), 0xFFF) | min(special, 0x3FF) << 12 | min(doubles, 0x3FF) << 22
+        """Work, in operator.cuh, which takes 14 instructions beside its rounds."""
+        special, doubles = round(self.special / 2), round(self.doubles / 8)
+        plain = max(round((self.instructions - 14) / 16) - special - doubles, 0)
+        return min(plain, 0xFFF) | min(special, 0x3FF) << 12 | min(doubles, 0x3FF) << 22
 
 
 FREE = Cost()
 DIVIDE, RECIPROCAL, SQRT, RSQRT = Cost(12, 1), Cost(10, 1), Cost(11, 1), Cost(4, 1)
-EXP, LOG, LOG1P, POW = Cost(8, 1), Cost(24), Cost(32), Cost(70, 2)
-TANH, ERF, SINE = Cost(17, 2), Cost(26, 1), Cost(32, 2)
+EXP, LOG, LOG1P, POW = Cost(8, 1), Cost(24), Cost(32), Cost(82, 2)
+TANH, ERF, SINE = Cost(15, 2), Cost(23, 1), Cost(32, 2)
 SIGMOID = EXP + RECIPROCAL + 1
 INTEGER_DIVIDE = Cost(20, 3)  # of 32 bits
 WELFORD = DIVIDE + 5  # one more value into a running mean and variance
 WELFORD_MERGE = DIVIDE + 14
-PHILOX = Cost(80)  # four random words
+PHILOX = Cost(120)  # four random words
 
 _FUNCTIONS = {name: cost for names, cost in {
     "copy clone to_copy fill zero": FREE,
@@ -66,7 +69,7 @@ _FUNCTIONS = {name: cost for names, cost in {
     "gelu_backward": ERF + EXP + 8,
     "sin cos tan asin acos atan atan2 asinh acosh atanh erfc erfinv": SINE,
     "pow float_power lgamma digamma": POW,
-    "fused_adam fused_adamw": SQRT + DIVIDE * 3 + 10,
+    "fused_adam fused_adamw": SQRT + DIVIDE * 3 + 6,
     "fused_adagrad": SQRT + DIVIDE + 5,
     "fused_sgd": Cost(8),
 }.items() for name in names.split()}
@@ -81,7 +84,7 @@ def function_cost(call: Call) -> Cost:
     if call.name.strip("_") == "div" and not isinstance(call["other"], Tensor):
         return Cost(1)  # a multiply by the reciprocal
     if call["approximate"] == "tanh":
-        return TANH + (12 if call.function.endswith("backward") else 6)
+        return TANH + (14 if call.function.endswith("backward") else 6)
     return _FUNCTIONS.get(call.function, Cost(1))
 
 

@@ -1,12 +1,13 @@
 """Fused attention: FlashAttention-2, the memory-efficient kernels, and cuDNN's."""
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from .arithmetic import DIVIDE, EXP, FREE, LOG, PHILOX, Cost
 from .call import Call, Kernel, Tensor, workspace
 from .elementwise import dense, fill
-from .launch import Gpu, Launch, ceil_div, ceil_power_of_two
+from .launch import Gpu, Launch, ceil_div, floor_power_of_two
 from .registry import for_kernels, for_operators
-from .sweep import Pass, sweep, transposed, warp_sum
+from .sweep import Pass, Step, sum_of_parts, sweep
 from .tiles import Tile, has_warpgroups, tiled
 
 
@@ -30,6 +31,10 @@ class _Attention:
     def row_bytes(self) -> int:
         return self.depth * self.query.item
 
+    @property
+    def is_triangular(self) -> bool:
+        return self.is_causal and self.queries == self.keys
+
     def products(self, rows: int, columns: int) -> float:
         """Single precision takes three products of tf32, each at half the rate."""
         return rows * columns * 32 * ceil_div(self.depth, 32) * (6 if self.query.item == 4 else 1)
@@ -45,7 +50,7 @@ class _Attention:
 
     def score_cost(self) -> Cost:
         """For each score, beside the softmax."""
-        return (Cost(3) if self.mask else FREE) + (PHILOX * (1 / 8) + 3 if self.has_dropout else FREE)
+        return (Cost(1.5) if self.mask else FREE) + (PHILOX * (1 / 8) + 3 if self.has_dropout else FREE)
 
 
 def _attention(call: Call) -> _Attention:
@@ -58,33 +63,55 @@ def _attention(call: Call) -> _Attention:
                       bool(call["is_causal"] or call["custom_mask_type"]) and queries > 1, bool(call["dropout_p"]))
 
 
-def _forward(a: _Attention, gpu: Gpu, rows: int, columns: int, warps: int, *, shared_bytes: int, stages: int = 2,
-             splits: int = 1, packs_heads: bool = False, by_warpgroups: bool = False, setup: Cost,
-             each_step: Cost) -> Launch:
-    """A block has `rows` queries, and takes `columns` keys at a step. In decoding, the heads of a group are its rows."""
+@dataclass(frozen=True)
+class _Form:
+    """How a kernel divides the work, and what it spends beside its products and its softmax."""
+    rows: int  # queries
+    columns: int  # keys
+    warps: int
+    shared_bytes: int
+    registers: int = 255
+    stages: int = 2
+    by_warpgroups: bool = False
+    setup: Cost = Cost(500)  # finding a block's tiles in each tensor
+    each_step: Cost = Cost(60)
+    each_score: Cost = FREE
+
+    def grid(self, tiles: int, *others: int) -> tuple[list[int], list[int]]:
+        """The sizes, slowest first, and where each has gone. cuDNN starts the longest tiles of all heads first."""
+        if self.by_warpgroups:
+            return [tiles, *others], list(range(1 + len(others)))
+        return [*others, tiles], [len(others), *range(len(others))]
+
+    def launch(self, a: _Attention, gpu: Gpu, grid: Sequence[int], steps: int, products: tuple[int, int],
+               causal_dim: int | None, results: int, **tiles: Tile | None) -> Launch:
+        one, threads = a.products(self.rows, self.columns), 32 * self.warps
+        return tiled(gpu, grid, steps, warps=self.warps, products=(products[0] * one, products[1] * one),
+                     stages=self.stages, shared_bytes=self.shared_bytes, registers=self.registers,
+                     by_warpgroups=self.by_warpgroups, scores=self.rows * self.columns, causal_dim=causal_dim,
+                     before=self.setup, after=DIVIDE * 2 + LOG + 3 * results * a.depth / threads,
+                     each_step=self.each_step + (a.score_cost() + self.each_score) * (self.rows * self.columns / threads),
+                     **tiles)
+
+
+def _forward(a: _Attention, gpu: Gpu, form: _Form, splits: int = 1, packs_heads: bool = False) -> Launch:
+    """A block has a tile of queries, and takes a tile of keys at a step. In decoding, a group's heads are its rows."""
     group, queries = (1, a.group * a.queries) if packs_heads else (a.group, a.queries)
-    tiles, steps = ceil_div(queries, rows), ceil_div(ceil_div(a.keys, columns), splits)
-    own_rows, own_columns = ceil_div(queries, tiles), ceil_div(a.keys, steps * splits)
-    # The longest blocks start first.
-    grid, (tile, batch, head, member, split) = (tiles, a.batch, a.key_heads, group, splits), range(5)
+    tiles, steps = ceil_div(queries, form.rows), ceil_div(ceil_div(a.keys, form.columns), splits)
+    rows, columns = ceil_div(queries, tiles), ceil_div(a.keys, steps * splits)
+    grid, (tile, batch, head, member, split) = form.grid(tiles, a.batch, a.key_heads, group, splits)
     result = a.output if splits == 1 else workspace(0, "float32")
-    each_step += a.score_cost() * (rows * columns / (32 * warps))
-    return tiled(gpu, grid, steps, warps=warps, products=(a.products(rows, columns),) * 2, stages=stages,
-                 shared_bytes=shared_bytes, by_warpgroups=by_warpgroups, scores=rows * columns,
-                 causal_dim=tile if a.is_causal and a.queries == a.keys else None, before=setup, each_step=each_step,
-                 after=DIVIDE * 2 + LOG + 2 * rows * a.depth / (32 * warps),
-                 held=Tile(a.query, own_rows * a.row_bytes, [batch, head, member, tile]),
-                 left=Tile(a.key, own_columns * a.row_bytes, [batch, head, split], steps),
-                 right=Tile(a.value, own_columns * a.row_bytes, [batch, head, split], steps),
-                 direct=a.mask_tile(own_rows, own_columns, steps, batch, [head, member], tile),
-                 result=Tile(result, own_rows * a.depth * result.item, [split, batch, head, member, tile]))
+    return form.launch(a, gpu, grid, steps, (1, 1), tile if a.is_triangular else None, form.rows,
+                       held=Tile(a.query, rows * a.row_bytes, [batch, head, member, tile]),
+                       left=Tile(a.key, columns * a.row_bytes, [batch, head, split], steps),
+                       right=Tile(a.value, columns * a.row_bytes, [batch, head, split], steps),
+                       direct=a.mask_tile(rows, columns, steps, batch, [head, member], tile),
+                       result=Tile(result, rows * a.depth * result.item, [split, batch, head, member, tile]))
 
 
-def _merge_splits(a: _Attention, splits: int, threads: int) -> Launch:
-    parts = transposed(workspace(0, "float32"), a.output.count, splits)
-    return sweep([threads], [Pass([parts.narrowed(1, 0, 1)], cost=EXP * 2 + LOG, after=warp_sum(splits) * 2),
-                             Pass([parts], cost=Cost(2)), Pass(outputs=[a.output.viewed([a.output.count, 1])])],
-                 unroll=4, rows_along_x=True)
+def _merge_splits(a: _Attention, splits: int) -> Launch:
+    """Each split's result is weighted by its share of the sum of exponentials."""
+    return sum_of_parts(a.output, workspace(0, "float32"), splits, EXP * 2 + LOG + 160)
 
 
 def _sums(a: _Attention) -> Tensor:
@@ -92,54 +119,52 @@ def _sums(a: _Attention) -> Tensor:
     return workspace(1, "float32", a.query.count)
 
 
-def _backward(a: _Attention, call: Call, gpu: Gpu, rows: int, columns: int, warps: int, *, shared_bytes: int,
-              stages: int = 2, by_warpgroups: bool = False, splits: int | None = None, setup: Cost,
-              each_step: Cost) -> Launch:
-    """A block has `columns` keys, and takes `rows` queries at a step: two products before the softmax, three after."""
-    tiles, steps = ceil_div(a.keys, columns), ceil_div(a.queries, rows)
-    own_rows, own_columns = ceil_div(a.queries, steps), ceil_div(a.keys, tiles)
-    is_causal, period = a.is_causal and a.queries == a.keys, steps
+def _backward(a: _Attention, call: Call, gpu: Gpu, form: _Form, splits: int | None = None) -> Launch:
+    """A block has a tile of keys, and takes a tile of queries at a step: two products before the softmax, three after."""
+    tiles, steps = ceil_div(a.keys, form.columns), ceil_div(a.queries, form.rows)
+    rows, columns = ceil_div(a.queries, steps), ceil_div(a.keys, tiles)
+    is_triangular, period = a.is_triangular, steps
     if splits is not None and splits < tiles:  # a block takes several tiles of keys in turn
-        steps = ceil_div((steps + 1) * tiles, 2 * splits) if is_causal else steps * ceil_div(tiles, splits)
-        tiles, is_causal = splits, False
-    grid, (tile, batch, head, member) = (tiles, a.batch, a.key_heads, a.group), range(4)
-    heads, one = [batch, head, member], a.products(rows, columns)
-    each_step += (a.score_cost() + 4) * (rows * columns / (32 * warps))
-    return tiled(gpu, grid, steps, warps=warps, products=(2 * one, 3 * one), stages=stages, shared_bytes=shared_bytes,
-                 by_warpgroups=by_warpgroups, scores=rows * columns, causal_dim=tile if is_causal else None,
-                 before=setup, each_step=each_step, after=Cost(4 * columns * a.depth / (32 * warps)),
-                 held=Tile(a.key, 2 * own_columns * a.row_bytes, [batch, head, tile]),
-                 left=Tile(a.query, own_rows * a.row_bytes, heads, period),
-                 right=Tile(call[0], own_rows * a.row_bytes, heads, period),
-                 direct=a.mask_tile(own_rows, own_columns, period, batch, [head, member], tile),
-                 added=Tile(_sums(a), own_rows * a.depth * 4, heads, period),
-                 result=Tile(call.outputs[1], 2 * own_columns * a.row_bytes, [*heads, tile]))
+        steps = ceil_div((steps + 1) * tiles, 2 * splits) if is_triangular else steps * ceil_div(tiles, splits)
+        tiles, is_triangular = splits, False
+    grid, (tile, batch, head, member) = form.grid(tiles, a.batch, a.key_heads, a.group)
+    heads = [batch, head, member]
+    return form.launch(a, gpu, grid, steps, (2, 3), tile if is_triangular else None, 2 * form.columns,
+                       held=Tile(a.key, 2 * columns * a.row_bytes, [batch, head, tile]),
+                       left=Tile(a.query, rows * a.row_bytes, heads, period),
+                       right=Tile(call[0], rows * a.row_bytes, heads, period),
+                       direct=a.mask_tile(rows, columns, period, batch, [head, member], tile),
+                       added=Tile(_sums(a), rows * a.depth * 4, heads, period),
+                       result=Tile(call.outputs[1], 2 * columns * a.row_bytes, [*heads, tile]))
 
 
 def _begin_backward(a: _Attention, call: Call) -> Launch:
     """Each row's sum of the output times its gradient; and the queries' gradient is cleared."""
-    return dense(_sums(a), [call[0], call["out"]], Cost(6))
+    return dense(_sums(a), [call[0], call["out"]], Cost(20))
 
 
 def _end_backward(a: _Attention, call: Call) -> Launch:
-    return dense(call.outputs[0], [_sums(a)], Cost(3))
+    """The sums lie as the tensor cores hold them, and are put in order through shared memory."""
+    shape = [ceil_div(a.query.count, 8192), min(a.query.count, 8192)]
+    return sweep([256], [Pass([_sums(a).viewed(shape)], cost=Cost(6), after=Step(Cost(100), 0, 1), unroll=4),
+                         Pass(outputs=[call.outputs[0].viewed(shape)], cost=Cost(4), unroll=4)], vector=2)
 
 
-_SETUP, _STEP = Cost(300), Cost(60)  # finding a block's tiles in each tensor; moving on to the next
+def _flash_form(kernel: Kernel, each_score: int) -> _Form:
+    _, rows, columns, warps = kernel.numbers[:4]
+    return _Form(rows, columns, warps, kernel.shared_bytes, each_score=Cost(each_score))
 
 
 @for_kernels("flash_fwd_kernel flash_fwd_splitkv_kernel")
 def _flash(call: Call, kernel: Kernel, gpu: Gpu) -> Launch:
-    a, (_, rows, columns, warps) = _attention(call), kernel.numbers[:4]
-    packs_heads = a.queries == 1 and a.mask is None
-    heads = a.batch * a.key_heads * (1 if packs_heads else a.group)
-    return _forward(a, gpu, rows, columns, warps, shared_bytes=kernel.shared_bytes, packs_heads=packs_heads,
-                    splits=max(kernel.blocks // (kernel.grid[0] * heads), 1), setup=_SETUP, each_step=_STEP)
+    a = _attention(call)
+    heads = a.batch * a.key_heads * (1 if a.queries == 1 else a.group)
+    return _forward(a, gpu, _flash_form(kernel, 1), max(kernel.blocks // (kernel.grid[0] * heads), 1), a.queries == 1)
 
 
 @for_kernels("flash_fwd_splitkv_combine_kernel")
 def _flash_merge(call: Call, kernel: Kernel, gpu: Gpu) -> Launch:
-    return _merge_splits(_attention(call), kernel.earlier[-1].grid[1], kernel.threads)
+    return _merge_splits(_attention(call), kernel.earlier[-1].grid[1])
 
 
 @for_kernels("flash_bwd_dot_do_o_kernel")
@@ -149,9 +174,7 @@ def _flash_begin_backward(call: Call, kernel: Kernel, gpu: Gpu) -> Launch:
 
 @for_kernels("flash_bwd_dq_dk_dv_loop_seqk_parallel_kernel")
 def _flash_backward(call: Call, kernel: Kernel, gpu: Gpu) -> Launch:
-    _, rows, columns, warps = kernel.numbers[:4]
-    return _backward(_attention(call), call, gpu, rows, columns, warps, shared_bytes=kernel.shared_bytes, setup=_SETUP,
-                     each_step=_STEP)
+    return _backward(_attention(call), call, gpu, _flash_form(kernel, 10))
 
 
 @for_kernels("flash_bwd_convert_dq_kernel")
@@ -159,45 +182,42 @@ def _flash_end_backward(call: Call, kernel: Kernel, gpu: Gpu) -> Launch:
     return _end_backward(_attention(call), call)
 
 
+def _efficient_form(a: _Attention, kernel: Kernel, rows: int, columns: int, products: int, registers: int) -> _Form:
+    """Each product sets up a pipeline of its own, and fetches its operands only then. In single precision, each
+    operand is split into two of tf32 as it leaves shared memory."""
+    splitting = a.products(rows, columns) / kernel.threads / 12 if a.query.item == 4 else 0
+    return _Form(rows, columns, kernel.threads // 32, kernel.shared_bytes, min(registers, 65536 // kernel.threads),
+                 stages=1, setup=Cost(500 * products), each_step=Cost(420 + splitting) * products)
+
+
 @for_kernels("fmha_cutlassF")
 def _efficient(call: Call, kernel: Kernel, gpu: Gpu) -> Launch:
-    """Its scores go through shared memory, and it fetches keys and values only as it comes to them."""
-    rows, columns = kernel.numbers[1:3]
-    return _forward(_attention(call), gpu, rows, columns, kernel.threads // 32, shared_bytes=kernel.shared_bytes, stages=1,
-                    setup=_SETUP, each_step=_efficient_step(call))
+    a = _attention(call)
+    return _forward(a, gpu, _efficient_form(a, kernel, kernel.numbers[1], kernel.numbers[2], 2, 168 if a.query.item == 4 else 128))
 
 
 @for_kernels("fmha_cutlassB")
 def _efficient_backward(call: Call, kernel: Kernel, gpu: Gpu) -> Launch:
-    rows, columns = kernel.numbers[3:5]
-    return _backward(_attention(call), call, gpu, rows, columns, kernel.threads // 32, shared_bytes=kernel.shared_bytes,
-                     stages=1, splits=kernel.grid[0], setup=_SETUP, each_step=_efficient_step(call) * 2.5)
-
-
-def _efficient_step(call: Call) -> Cost:
-    """Each product sets up its own pipeline. In single precision, each operand is split into two of tf32."""
-    return Cost(1600 if call["query"].item == 4 else 600)
+    a = _attention(call)
+    return _backward(a, call, gpu, _efficient_form(a, kernel, kernel.numbers[3], kernel.numbers[4], 5, 232), kernel.grid[0])
 
 
 @for_operators("_scaled_dot_product_cudnn_attention _cudnn_attention_forward")
 def _cudnn(call: Call, gpu: Gpu) -> list[Launch]:
     a = _attention(call)
-    if a.queries == 1:
+    if a.queries == 1:  # a long context is split until there are about two blocks an SM
         tiles, heads = ceil_div(a.keys, 128), a.batch * a.key_heads
-        splits = min(ceil_power_of_two(ceil_div(gpu.sm_count, heads)), tiles) if tiles > 4 else 1
-        main = _forward(a, gpu, 16, 128, 4, shared_bytes=4 * 128 * a.row_bytes, splits=splits, packs_heads=True,
-                        setup=_SETUP, each_step=_STEP)
-        return [main, _merge_splits(a, splits, 256)] if splits > 1 else [main]
+        splits = min(floor_power_of_two(2 * gpu.sm_count // heads), tiles) if tiles > 4 else 1
+        main = _forward(a, gpu, _Form(16, 128, 4, 2 * 128 * a.row_bytes, registers=0), splits, packs_heads=True)
+        return [main, _merge_splits(a, splits)] if splits > 1 else [main]
     if not has_warpgroups(gpu):
-        return [_forward(a, gpu, 128, 64, 4, shared_bytes=384 * a.row_bytes, setup=_SETUP, each_step=_STEP)]
+        return [_forward(a, gpu, _Form(128, 64, 4, 384 * a.row_bytes))]
     # The counter from which blocks take their tiles is cleared first.
-    return [fill(4), _forward(a, gpu, 128, 128, 8, shared_bytes=gpu.shared_bytes_per_block, by_warpgroups=True,
-                              setup=_SETUP, each_step=_STEP)]
+    return [fill(4), _forward(a, gpu, _Form(128, 128, 8, 0, by_warpgroups=True, setup=Cost(150), each_step=FREE))]
 
 
 @for_operators("_scaled_dot_product_cudnn_attention_backward _cudnn_attention_backward")
 def _cudnn_backward(call: Call, gpu: Gpu) -> list[Launch]:
     a = _attention(call)
-    return [_begin_backward(a, call),
-            _backward(a, call, gpu, 64, 128, 8, shared_bytes=gpu.shared_bytes_per_block, by_warpgroups=has_warpgroups(gpu),
-                      setup=_SETUP, each_step=_STEP), _end_backward(a, call)]
+    form = _Form(64, 128 if a.depth <= 128 else 64, 8, 0, by_warpgroups=has_warpgroups(gpu), each_score=Cost(6))
+    return [fill(4), _begin_backward(a, call), _backward(a, call, gpu, form), _end_backward(a, call)]

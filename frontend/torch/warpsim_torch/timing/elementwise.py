@@ -1,7 +1,8 @@
 """PyTorch's three elementwise kernels, its fills and copies, and random numbers."""
+import re
 from collections.abc import Sequence
 
-from .arithmetic import FREE, LOG, PHILOX, SINE, SQRT, Cost, conversions, function_cost
+from .arithmetic import FREE, LOG, PHILOX, SQRT, Cost, conversions, function_cost
 from .call import Call, Kernel, Tensor, workspace
 from .launch import Gpu, Launch, ceil_div, launch, reads, writes
 from .layout import layout
@@ -32,7 +33,9 @@ def _operands(call: Call, kernel: Kernel, per_thread: Sequence[int]) -> tuple[Te
         output = workspace(0, largest.dtype, kernel.blocks * kernel.threads * each)
         return output, [] if call.function in ("fill", "zero") else [workspace(1, largest.dtype, output.count)], each
     given = call.inputs[1:] if call.function in _OVERWRITERS else call.inputs
-    return output, [tensor.expanded(output.shape) for tensor in given if _fits(tensor, output.shape)][:3], each
+    pointers = re.search(r"arrayIPcLm(\d)E", kernel.symbol)  # std::array<char*, N>
+    most = min(int(pointers[1]) - 1, 3) if pointers else 3
+    return output, [tensor.expanded(output.shape) for tensor in given if _fits(tensor, output.shape)][:most], each
 
 
 def _cost(call: Call, output: Tensor, inputs: Sequence[Tensor]) -> Cost:
@@ -49,7 +52,7 @@ def dense(output: Tensor, inputs: Sequence[Tensor], cost: Cost = FREE, vector: i
     described = [[(reads if place else writes)(tensor.viewed([output.count])), vector * tensor.item, 0]
                  for place, tensor in enumerate(tensors)]
     return launch(f"elementwise.dense_{len(inputs)}_{width}x{vectors}", ceil_div(count, vectors * _THREADS), _THREADS,
-                  count, (cost * (vector * vectors)).work, described)
+                  count, (cost * (vector * vectors) - 16).work, described)
 
 
 @for_kernels("vectorized_elementwise_kernel")
@@ -125,9 +128,9 @@ def _arange(call: Call, kernel: Kernel, gpu: Gpu) -> Launch:
 
 @for_kernels("distribution_elementwise_grid_stride_kernel kernelPointwiseApply2 kernelPointwiseApply1")
 def _random(call: Call, kernel: Kernel, gpu: Gpu) -> Launch:
-    transform = (LOG + SQRT + SINE) * 0.5 if "normal" in call.name else LOG if "exponential" in call.name else Cost(4)
-    cost = PHILOX * 0.25 + transform + 10
-    return sweep([kernel.threads], [Pass(outputs=[_by_threads(kernel, call.outputs[0])], cost=cost)], unroll=4)
+    transform = (LOG + SQRT + Cost(8, 2)) * 0.5 if "normal" in call.name else Cost(6, 1) if "exponential" in call.name else Cost(2)
+    cost = PHILOX * 0.25 + transform + 12
+    return sweep([kernel.threads], [Pass(outputs=[_by_threads(kernel, call.outputs[0])], cost=cost, unroll=4)])
 
 
 @for_kernels("fused_dropout_kernel_vec fused_dropout_kernel")

@@ -71,7 +71,7 @@ def _along_dim(call: Call) -> tuple[Tensor, Tensor, Tensor, int, int]:
                 indexFuncLargeIndex""")
 def _by_dim(call: Call, kernel: Kernel, gpu: Gpu) -> Launch:
     plain, index, table, choices, stride = _along_dim(call)
-    cost = Cost(16) if "scatter" in kernel.name else INTEGER_DIVIDE * 2 + 16
+    cost = Cost(16) if "scatter" in kernel.name else Cost(60)
     return indexed(_direction(call), plain, [index], table, choices, stride, threads=kernel.threads,
                    per_thread=ceil_div(plain.count, kernel.blocks * kernel.threads), cost=cost)
 
@@ -105,7 +105,7 @@ def _by_index_kernel(call: Call, kernel: Kernel, gpu: Gpu) -> Launch:
         plain, index, table, choices, stride = _along_dim(call)
         indices = [index]
     return indexed(_direction(call), plain, indices, table, choices, stride, threads=kernel.threads,
-                   per_thread=kernel.numbers[1], cost=Cost(24 * len(indices)))
+                   per_thread=kernel.numbers[1], cost=Cost(40 + 12 * len(indices)))
 
 
 def by_rows(direction: int, plain: Tensor, index: Tensor, table: Tensor, rows: int, *, vector_bytes: int, threads: int,

@@ -2,9 +2,9 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from .arithmetic import conversions, function_cost
+from .arithmetic import Cost, conversions, function_cost
 from .call import Call, Kernel, Tensor, tensors_in, workspace
-from .launch import Gpu, Launch, ceil_div, launch, reads, writes
+from .launch import Gpu, Launch, Trips, ceil_div, launch, reads, writes
 from .layout import layout
 from .registry import for_kernels
 
@@ -56,6 +56,7 @@ def _foreach(call: Call, kernel: Kernel, gpu: Gpu) -> Launch:
         if blocks >= _MOST_BLOCKS / 2:
             pieces, chunks = [(pooled(1 + len(kernel.earlier) % 8, round(blocks / 16) * 16 * _CHUNK),
                                _CHUNK)], []
+    is_uniform = not chunks
     apart = min(_MOST_PIECES, 60 // len(distinct)) - 1
     pieces += [([tensors[number].viewed([tensors[number].count]).narrowed(0, start, count) for tensors in lists], _CHUNK)
                for number, start, count in chunks[:apart]]
@@ -69,10 +70,12 @@ def _foreach(call: Call, kernel: Kernel, gpu: Gpu) -> Launch:
         tensors = [tensor.viewed([ceil_div(tensor.count, vector) * width // tensor.item]) for tensor in tensors]
         vectors, vectors_per_block = tensors[0].span // width, ceil_div(per_block, vector)
         read, written = tensors[:len(inputs)], tensors[len(inputs):]
-        described.append([len(piece_of_block), vectors, vectors_per_block, 0, list(map(reads, (read + [None] * 4)[:4])),
+        described.append([len(piece_of_block), vectors,
+                          Trips(vectors_per_block, 4 * kernel.threads, 4 * kernel.threads) if is_uniform else
+                          vectors_per_block, 0, list(map(reads, (read + [None] * 4)[:4])),
                           list(map(writes, (written + [None] * 3)[:3]))])
         piece_of_block += bytes([number]) * ceil_div(vectors, vectors_per_block)
-    cost = (function_cost(call).in_type(first.dtype) + conversions(*(tensors[0] for tensors in lists))) * vector + 8
+    cost = (function_cost(call).in_type(first.dtype) + conversions(*(tensors[0] for tensors in lists))) * vector
     table = piece_of_block[:_MOST_BLOCKS].ljust(_MOST_BLOCKS, b"\0")
     return launch(f"lists.lists_{len(inputs)}_{width}", min(len(piece_of_block), _MOST_BLOCKS), kernel.threads,
                   len(outputs), cost.work, bytes(table), described)
@@ -102,5 +105,7 @@ def _cat(call: Call, kernel: Kernel, gpu: Gpu) -> Launch:
                           before * output.strides[dim] * output.item, output.span - 1])
         before += tensor.shape[dim]
     described += [[reads(None), 0, 0, 0, 0]] * (_MOST_CAT_INPUTS - len(inputs))
-    return launch(f"lists.cat_{pair[0].item}", kernel.grid, kernel.threads, writes(output), len(inputs), 0, described,
+    # It divides by each dimension, for the output and, unless they are all dense, for the input.
+    placing = Cost(len(output.shape) * (13 if "contig" in kernel.name else 27) - 30)
+    return launch(f"lists.cat_{pair[0].item}", kernel.grid, kernel.threads, writes(output), len(inputs), placing.work, described,
                   layout(pair))

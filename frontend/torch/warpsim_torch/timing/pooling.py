@@ -2,7 +2,7 @@
 from collections.abc import Sequence
 from math import prod
 
-from .arithmetic import FREE, INTEGER_DIVIDE, Cost, conversions
+from .arithmetic import Cost
 from .call import Call, Kernel, Tensor
 from .launch import Gpu, Launch, Pointer, ceil_div, launch, reads, writes
 from .layout import layout
@@ -24,10 +24,11 @@ def _corners(dense: Tensor, windowed: Tensor, kept: int) -> Tensor:
     return windowed.viewed(shape, strides)
 
 
-def windows(dense: Tensor, windowed: Tensor, window: Sequence[int], *, blocks: int, threads: int, each_element: Cost,
-            each_tap: Cost = FREE, second: Tensor | None = None, weights: Tensor | None = None,
+def windows(dense: Tensor, windowed: Tensor, window: Sequence[int], *, blocks: int, threads: int,
+            instructions: tuple[int, int], second: Tensor | None = None, weights: Tensor | None = None,
             places: Tensor | None = None, spreads: bool = False) -> Launch:
-    """`second` is read as `windowed` is. `weights` has a window for each channel, which is dimension 1."""
+    """`instructions` are for an element, most of them to find its coordinates by 64-bit division, and for each tap.
+    `second` is read as `windowed` is. `weights` has a window for each channel, which is dimension 1."""
     rows, columns = prod(window[:-1]), window[-1]
     corners = _corners(dense, windowed, len(dense.shape) - len(window))
     described = [(windowed, corners, windowed.strides[-min(len(window), 2)], windowed.strides[-1])]
@@ -38,9 +39,10 @@ def windows(dense: Tensor, windowed: Tensor, window: Sequence[int], *, blocks: i
         described.append((weights, weights.viewed(corners.shape, channel), columns, 1))
     packed: list[object] = [[Pointer(whole, True, spreads), whole.span - 1, row * whole.item, column * whole.item, 0]
                             for whole, _, row, column in described]
-    taps = (each_tap + conversions(windowed, weights)) * (columns / ceil_div(columns, 4))
+    own = 70 + rows * (16 + columns * (6 + 7 * len(described)))
+    work = Cost(instructions[0] + instructions[1] * rows * columns - own).work
     return launch(f"windows.windows_{dense.item}", blocks, threads, dense.count, rows, columns, spreads,
-                  (each_element + -40).work, taps.work, Pointer(dense.viewed([dense.count]), spreads, not spreads),
+                  work, 0, Pointer(dense.viewed([dense.count]), spreads, not spreads),
                   writes(places and places.viewed([dense.count])), (packed + [[reads(None), 0, 0, 0, 0]])[:2],
                   layout([corners, described[-1][1]], in_order=True))
 
@@ -58,11 +60,6 @@ def _ratios(larger: Tensor, smaller: Tensor, rank: int) -> list[int]:
     return [ceil_div(size, other) for size, other in zip(larger.shape[-rank:], smaller.shape[-rank:])]
 
 
-def _placing(rank: int) -> Cost:
-    """Finding an element's coordinates by division, and its window's bounds."""
-    return (INTEGER_DIVIDE + 10) * (rank + 1)
-
-
 @for_kernels("""max_pool_forward_nchw max_pool_forward_nhwc max_pool3d_with_indices_single_out_frame
                 avg_pool2d_out_cuda_frame avg_pool2d_out_cuda_frame_nhwc avg_pool3d_cuda_update_output
                 adaptive_average_pool adaptive_average_pool_nhwc adaptivemaxpool adaptiveaveragepool""")
@@ -72,8 +69,8 @@ def _pool(call: Call, kernel: Kernel, gpu: Gpu) -> Launch:
         window = _ratios(x, y, rank)
     else:
         window = _spatial(call, "kernel_size", rank)
-    return windows(y, x, window, blocks=kernel.blocks, threads=kernel.threads, each_element=_placing(rank),
-                   each_tap=Cost(8 if places else 1), places=places[0] if places else None)
+    return windows(y, x, window, blocks=kernel.blocks, threads=kernel.threads, instructions=(210, 24 if places else 14),
+                   places=places[0] if places else None)
 
 
 @for_kernels("""max_pool_backward_nchw max_pool_backward_nhwc avg_pool2d_backward_out_cuda_frame
@@ -84,7 +81,7 @@ def _pool_gradient(call: Call, kernel: Kernel, gpu: Gpu) -> Launch:
     window = [max(round(size / step), 1) for size, step in zip(*(_spatial(call, name, rank)
                                                                  for name in ("kernel_size", "stride")))]
     return windows(call.outputs[0], call[0], window, blocks=kernel.blocks, threads=kernel.threads, second=call["indices"],
-                   each_element=_placing(rank) + INTEGER_DIVIDE * (2 * rank), each_tap=Cost(4 if call["indices"] else 30))
+                   instructions=(220, 20 if call["indices"] else 140))
 
 
 def _taps(call: Call) -> int:
@@ -99,9 +96,8 @@ def _taps(call: Call) -> int:
 def _resample(call: Call, kernel: Kernel, gpu: Gpu) -> Launch:
     y, rank = call.outputs[0], _rank(call)
     # A thread that takes one place in many planes works out that place once.
-    placing = _placing(rank) if "nhwc" in kernel.name or y.count <= kernel.blocks * kernel.threads else FREE
-    return windows(y, call[0], [_taps(call)] * rank, blocks=kernel.blocks, threads=kernel.threads, each_element=placing,
-                   each_tap=Cost(2))
+    placing = 130 if "nhwc" in kernel.name or y.count <= kernel.blocks * kernel.threads else 20
+    return windows(y, call[0], [_taps(call)] * rank, blocks=kernel.blocks, threads=kernel.threads, instructions=(placing, 20))
 
 
 @for_kernels("""upsample_nearest1d_backward_out_frame upsample_nearest2d_backward_out_frame
@@ -110,7 +106,7 @@ def _resample(call: Call, kernel: Kernel, gpu: Gpu) -> Launch:
 def _nearest_gradient(call: Call, kernel: Kernel, gpu: Gpu) -> Launch:
     result, rank = call.outputs[0], _rank(call)
     window = _ratios(call[0], result, rank)
-    return windows(result, call[0], window, blocks=kernel.blocks, threads=kernel.threads, each_element=_placing(rank))
+    return windows(result, call[0], window, blocks=kernel.blocks, threads=kernel.threads, instructions=(200 if "nhwc" in kernel.name else 70, 18))
 
 
 @for_kernels("""upsample_linear1d_out_frame_backward upsample_bilinear2d_backward_out_frame
@@ -122,11 +118,11 @@ def _spread_gradient(call: Call, kernel: Kernel, gpu: Gpu) -> Launch:
     rank = _rank(call)
     window = _ratios(call.outputs[0], call[0], rank) if "adaptive" in call.name else [_taps(call)] * rank
     return windows(call[0], call.outputs[0], window, blocks=kernel.blocks, threads=kernel.threads,
-                   each_element=_placing(rank), each_tap=Cost(8), spreads=True)
+                   instructions=(160, 20), spreads=True)
 
 
 @for_kernels("roll_cuda_kernel triu_tril_kernel")
 def _rearrange(call: Call, kernel: Kernel, gpu: Gpu) -> Launch:
     y = call.outputs[0]
     return windows(y, call[0].viewed(y.shape, y.strides), [1], blocks=kernel.blocks, threads=kernel.threads,
-                   each_element=_placing(1))
+                   instructions=(80, 0))

@@ -6,18 +6,18 @@ from .call import Call, Kernel, Tensor, workspace
 from .launch import Gpu, Launch, ceil_div
 from .layout import coalesced
 from .registry import for_kernels
-from .sweep import Pass, Step, block_sum, halvings, shaped, sweep, transposed, warp_sum
+from .sweep import Pass, Step, block_sum, halvings, shaped, sweep, transposed, unrolling, warp_sum
 
 
 def _costs(call: Call) -> tuple[Cost, Cost]:
     """Of taking in an element, and of merging two partial results."""
     if call.function.startswith(("var", "std")) or "batch_norm" in call.name:
-        return WELFORD, WELFORD_MERGE
+        return WELFORD + 3, WELFORD_MERGE
     if call.function.startswith("arg") or len(call.outputs) > 1:
-        return Cost(12), Cost(16)
+        return Cost(20), Cost(20)
     if "norm" in call.name and call["ord"] not in (None, 0, 1, 2, float("inf")):
         return POW, FREE
-    return Cost(3 if "max" in call.name or "min" in call.name else 1), FREE
+    return Cost(5 if "max" in call.name or "min" in call.name else 3), FREE
 
 
 def _as_matrix(call: Call) -> Tensor:
@@ -40,28 +40,27 @@ def _as_matrix(call: Call) -> Tensor:
 def _reduce(call: Call, kernel: Kernel, gpu: Gpu) -> Launch:
     matrix, (take, merge) = _as_matrix(call), _costs(call)
     (rows, columns), (x, y, _), splits = matrix.shape, kernel.block, kernel.grid[1]
+    in_flight = 2 if take.special else 4  # Welford's state leaves few registers
     across = rows > 1 and matrix.strides[0] < matrix.strides[1]  # neighbouring threads have different results
     if across:
-        vector, unroll = kernel.numbers[1], 4
+        vector, unroll = kernel.numbers[1], in_flight
         y_shares_a_row = kernel.grid[0] == ceil_div(rows, x * vector)
-        block, combine = ((x, y), Step(merge * vector + 8, 0, 1) * halvings(y)) if y_shares_a_row else ((x * y, 1), Step())
+        block, combine = ((x, y), Step(merge * vector + 12, 0, 1) * halvings(y)) if y_shares_a_row else ((x * y, 1), Step())
     else:
-        vector, unroll = (8 if matrix.item == 2 else 4, 1) if columns >= 128 and matrix.strides[1] == 1 else (1, 4)
-        y_shares_a_row = kernel.grid[0] == rows
-        block = (x * y, 1) if y_shares_a_row else (x, y)
+        is_vectorised = columns >= 128 and matrix.strides[1] == 1
+        vector, unroll = (8 if matrix.item == 2 and merge == FREE else in_flight, 1) if is_vectorised else (1, in_flight)
+        block = (x * y, 1) if kernel.grid[0] == rows else (x, y)
         combine = Step(merge + 8, 0, 1) * halvings(ceil_div(block[0], 32)) + warp_sum(x, merge)
-    results = [tensor.viewed([rows, 1]) for tensor in call.outputs if tensor.count == rows] or \
-              [workspace(0, "float32", rows, 1)]
-    # The kernel serves every shape, and works out a thread's place and its results' from a description.
-    placing = Step(Cost(60))
-    passes = [Pass([matrix], cost=take.in_type(matrix.dtype), after=combine + placing)]
+    result = Pass(outputs=[next((tensor for tensor in call.outputs if tensor.count == rows),
+                                workspace(0, "float32")).viewed([rows, 1])])
+    # The kernel serves every shape, and works out a thread's place and its result's from a description.
+    passes = [Pass([matrix], cost=take.in_type(matrix.dtype), after=combine + Step(Cost(120)), unroll=unroll), result]
     if splits > 1:
         partial = workspace(1, "float32", rows, splits)
         partial = transposed(partial, rows, splits) if across else partial
-        passes += [Pass(outputs=[partial.viewed([rows, 1])]),
-                   Pass([partial], cost=merge, after=combine, is_serial=True, is_last_block=True)]
-    return sweep(block, [*passes, Pass(outputs=results, after=placing)], vector=vector, unroll=unroll,
-                 rows_along_x=across, splits=splits)
+        passes[1:1] = [Pass(outputs=[partial.viewed([rows, 1])]),
+                       Pass([partial], cost=merge + 4, after=combine, is_last_block=True)]
+    return sweep(block, passes, vector=vector, rows_along_x=across, splits=splits)
 
 
 def _softmax_tensors(call: Call) -> tuple[list[Tensor], Tensor, bool]:
@@ -82,11 +81,14 @@ def _warp_softmax(call: Call, kernel: Kernel, gpu: Gpu) -> Launch:
     together = 2 if output.shape[1] <= 128 and output.shape[0] > 1 else 1
     shape = [ceil_div(output.shape[0], together), output.shape[1] * together]
     is_log, lanes = "log" in call.name, kernel.block[0]
-    first, last = (Cost(1), EXP + 1 if is_log else Cost(1)) if is_backward else (EXP + 4, Cost(1) if is_log else DIVIDE)
-    sums = warp_sum(lanes, Cost(3 * together)) * (1 if is_backward else 2)
-    return sweep(kernel.block, [Pass([t.viewed(shape) for t in inputs], cost=first.in_type(output.dtype), after=sums),
-                                Pass(outputs=[output.viewed(shape)], cost=last.in_type(output.dtype))],
-                 unroll=ceil_div(shape[1], lanes))
+    if is_backward:
+        first, last = Cost(8), (EXP if is_log else FREE) + 6
+    else:
+        first, last = EXP + 14, (FREE if is_log else DIVIDE) + 5
+    sums, unroll = warp_sum(lanes, Cost(3 * together)) * (1 if is_backward else 2), unrolling(shape[1], lanes)
+    return sweep(kernel.block, [
+        Pass([tensor.viewed(shape) for tensor in inputs], cost=first.in_type(output.dtype), after=sums, unroll=unroll),
+        Pass(outputs=[output.viewed(shape)], cost=last.in_type(output.dtype), unroll=unroll)])
 
 
 @for_kernels("""cunn_SoftMaxForward cunn_SoftMaxForwardFast cunn_SoftMaxForwardGmem cunn_SoftMaxForwardSmem
@@ -96,20 +98,21 @@ def _block_softmax(call: Call, kernel: Kernel, gpu: Gpu) -> Launch:
     inputs, output, is_backward = _softmax_tensors(call)
     is_spatial, is_log = "Spatial" in kernel.name, "log" in call.name
     x, y, _ = kernel.block
-    total = Step(Cost(6), 0, 1) * halvings(x) if is_spatial else block_sum(x, Cost(2))
-    last = (EXP if is_log else FREE) + 2 if is_backward else Cost(2) if is_log else EXP + DIVIDE + 1
+    total = Step(Cost(6), 0, 1) * halvings(x) if is_spatial else block_sum(x, Cost(2)) + Step(Cost(30))
+    last = (EXP if is_log else FREE) + 6 if is_backward else Cost(5) if is_log else EXP + DIVIDE + 3
     if is_backward:
-        passes = [Pass(inputs[:1], cost=Cost(1), after=total), Pass(inputs, [output], last)]
+        passes = [Pass(inputs[:1], cost=Cost(4), after=total), Pass(inputs, [output], last)]
     elif kernel.name.endswith(("Smem", "Reg")):  # the row is read once, and kept
-        passes = [Pass(inputs, cost=EXP + 5, after=total * 2 + Step(LOG)), Pass([], [output], last + 1)]
+        unroll = unrolling(output.shape[1], x) if kernel.name.endswith("Reg") else 1
+        passes = [Pass(inputs, cost=EXP + 8, after=total * 2 + Step(LOG), unroll=unroll),
+                  Pass([], [output], last, unroll=unroll)]
     else:
-        passes = [Pass(inputs, cost=Cost(2), after=total), Pass(inputs, cost=EXP + 2, after=total + Step(LOG)),
+        passes = [Pass(inputs, cost=Cost(5), after=total), Pass(inputs, cost=EXP + 5, after=total + Step(LOG)),
                   Pass(inputs, [output], last)]
     if is_spatial:
-        return sweep((y, x), passes, unroll=4, rows_along_x=True, plane_blocks=kernel.grid[0])
-    if kernel.name.endswith("Reg"):
-        return sweep([x], passes, unroll=ceil_div(output.shape[1], x))
-    return sweep([x], passes, vector=16 // inputs[0].item, shared_bytes=kernel.shared_bytes)
+        return sweep((y, x), passes, rows_along_x=True)
+    return sweep([x], passes, vector=1 if kernel.name.endswith("Reg") else 16 // inputs[0].item,
+                 shared_bytes=kernel.shared_bytes)
 
 
 @for_kernels("""nll_loss_forward_reduce_cuda_kernel_2d nll_loss_forward_reduce_cuda_kernel_1d

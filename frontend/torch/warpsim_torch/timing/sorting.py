@@ -6,7 +6,7 @@ from .call import Call, Kernel, Tensor, workspace
 from .indexing import GATHER, indexed
 from .launch import Gpu, Launch, ceil_div
 from .registry import for_kernels
-from .sweep import Pass, Step, block_sum, halvings, sweep, warp_sum
+from .sweep import Pass, Step, halvings, sweep, warp_sum
 
 _DIGITS = 256  # of a radix pass
 
@@ -36,7 +36,7 @@ def _look_back(kernel: Kernel, gpu: Gpu, window: int) -> Pass:
     """A tile adds up those before it, `window` at a time, until it meets one that already has its own total. Tiles
     that start together all do so at once, so the n-th takes about the root of 2n turns."""
     turns = 1 + isqrt(2 * min(kernel.blocks - 1, 2 * gpu.sm_count) // window)
-    return Pass([workspace(0, "int32", kernel.blocks, turns * kernel.threads)], cost=Cost(12), is_serial=True)
+    return Pass([workspace(0, "int32", kernel.blocks, turns * kernel.threads)], cost=Cost(12))
 
 
 @for_kernels("""fill ComputeFusedParamsCUDAKernel ComputeBackwardFusedParamsCUDAKernel GammaBetaBackwardCUDAKernel1
@@ -59,7 +59,7 @@ def _sum_of_counts(call: Call, kernel: Kernel, gpu: Gpu) -> Launch:
 def _scan_along_rows(call: Call, kernel: Kernel, gpu: Gpu) -> Launch:
     """Two values a thread go into shared memory, where Sklansky's network takes a barrier for each doubling."""
     source, target = (tensor.viewed(_rows(call)) for tensor in (call[0], call.outputs[0]))
-    network = Step(function_cost(call) + 16, 1, 1) * (halvings(kernel.block[0]) + 1) + Step(exchanges=2)
+    network = Step(function_cost(call) + 23, 1, 1) * (halvings(kernel.block[0]) + 1) + Step(Cost(50), 0, 2)
     return sweep(kernel.block, [Pass([source], [target], each_trip=network)], vector=2)
 
 
@@ -69,8 +69,7 @@ def _scan_across_rows(call: Call, kernel: Kernel, gpu: Gpu) -> Launch:
     inner = prod(shape[dim + 1:])
     source, target = (tensor.viewed([prod(shape[:dim]), inner, shape[dim]], [shape[dim] * inner, 1, inner])
                       for tensor in (call[0], call.outputs[0]))
-    return sweep([kernel.threads], [Pass([source], [target], function_cost(call))], rows_along_x=True,
-                 plane_blocks=kernel.grid[0])
+    return sweep([kernel.threads], [Pass([source], [target], function_cost(call) + 6)], rows_along_x=True)
 
 
 @for_kernels("DeviceScanKernel DeviceScanByKeyKernel DeviceUniqueByKeySweepKernel")
@@ -80,9 +79,9 @@ def _device_scan(call: Call, kernel: Kernel, gpu: Gpu) -> Launch:
     else:
         source = target = workspace(1, "int32", kernel.blocks, 8 * kernel.threads)
     transpose = Step(Cost(60), 0, 1)
-    passes = [Pass([source], cost=Cost(5), after=transpose + _block_scan(kernel.threads)),
-              *[_look_back(kernel, gpu, 32)] * (kernel.blocks > 1), Pass(outputs=[target], cost=Cost(5))]
-    return sweep([kernel.threads], passes, unroll=16)
+    passes = [Pass([source], cost=Cost(5), after=transpose + _block_scan(kernel.threads), unroll=16),
+              *[_look_back(kernel, gpu, 32)] * (kernel.blocks > 1), Pass(outputs=[target], cost=Cost(5), unroll=16)]
+    return sweep([kernel.threads], passes)
 
 
 @for_kernels("fill_index_and_segment_kernel fill_reverse_indices_kernel")
@@ -97,8 +96,8 @@ def _histogram(call: Call, kernel: Kernel, gpu: Gpu) -> Launch:
     tiles = min(ceil_div(keys.count, 16 * kernel.threads), kernel.blocks)
     bins = Step(Cost(40), 8, 2) * keys.item
     return sweep([kernel.threads], [Pass([keys.viewed([tiles, ceil_div(keys.count, tiles)])], cost=Cost(5 * keys.item),
-                                         each_trip=Step(shuffles=4 * keys.item), after=bins),
-                                    Pass(outputs=[workspace(0, "int32", tiles, 2 * _DIGITS * keys.item)])], unroll=16)
+                                         each_trip=Step(shuffles=4 * keys.item), after=bins, unroll=16),
+                                    Pass(outputs=[workspace(0, "int32", tiles, 2 * _DIGITS * keys.item)])])
 
 
 def _pairs(call: Call, kernel: Kernel, turn: int) -> tuple[Tensor, Tensor]:
@@ -118,18 +117,18 @@ def _radix_pass(call: Call, kernel: Kernel, gpu: Gpu) -> Launch:
     (keys, values), (new_keys, new_values) = (_pairs(call, kernel, _turn(kernel) + later) for later in range(2))
     each = ceil_div(keys.shape[1], kernel.threads)
     ranking = Step(Cost(50), 3) * each + _block_scan(_DIGITS) + Step(Cost(100), 0, 4)
-    return sweep([kernel.threads], [Pass([keys], cost=Cost(10), after=ranking), _look_back(kernel, gpu, 1),
-                                    Pass(outputs=[new_keys], cost=Cost(14), after=Step(exchanges=1)),
-                                    Pass([values], cost=Cost(4), after=Step(exchanges=1)),
-                                    Pass(outputs=[new_values], cost=Cost(14))], unroll=4)
+    return sweep([kernel.threads], [Pass([keys], cost=Cost(10), after=ranking, unroll=16), _look_back(kernel, gpu, 1),
+                                    Pass(outputs=[new_keys], cost=Cost(14), after=Step(exchanges=1), unroll=16),
+                                    Pass([values], cost=Cost(4), after=Step(exchanges=1), unroll=16),
+                                    Pass(outputs=[new_values], cost=Cost(14), unroll=16)])
 
 
 @for_kernels("DeviceSegmentedRadixSortKernel")
 def _segmented_radix_pass(call: Call, kernel: Kernel, gpu: Gpu) -> Launch:
     """A block counts its whole segment's digits, and then goes through it again a tile at a time."""
     (keys, values), moved = (_pairs(call, kernel, _turn(kernel) + later) for later in range(2))
-    return sweep([kernel.threads], [Pass([keys], cost=Cost(8), after=_block_scan(kernel.threads)),
-                                    Pass([keys, values], moved, Cost(50), each_trip=Step(exchanges=4))], unroll=4)
+    return sweep([kernel.threads], [Pass([keys], cost=Cost(8), after=_block_scan(kernel.threads), unroll=4),
+                                    Pass([keys, values], moved, Cost(50), each_trip=Step(exchanges=2), unroll=4)])
 
 
 @for_kernels("sort_postprocess_kernel")
@@ -151,8 +150,8 @@ def _sort_in_block(call: Call, kernel: Kernel, gpu: Gpu) -> Launch:
         sorting = Step(Cost(24), 2, 1) * (stages * (stages + 1) // 2)
     else:  # four bits at a time
         each = kernel.numbers[3] if kernel.name.startswith("radix") else ceil_div(pair[0].shape[1], x)
-        sorting = (Step(Cost(24), 2) * each + _block_scan(x) + Step(Cost(40), 0, 5)) * (2 * keys.item)
-    return sweep((x, y), [Pass(pair, cost=Cost(8), after=sorting), Pass(outputs=pair, cost=Cost(8))], unroll=4)
+        sorting = (Step(Cost(29)) * each + _block_scan(x) + Step(Cost(50), each // 2, 3)) * (2 * keys.item)
+    return sweep((x, y), [Pass(pair, cost=Cost(8), after=sorting, unroll=4), Pass(outputs=pair, cost=Cost(8), unroll=4)])
 
 
 @for_kernels("computeBlockDigitCounts")
@@ -165,18 +164,18 @@ def _count_digits(call: Call, kernel: Kernel, gpu: Gpu) -> Launch:
 @for_kernels("computeDigitCumSum")
 def _sum_digits(call: Call, kernel: Kernel, gpu: Gpu) -> Launch:
     counts = workspace(0, "int16", kernel.blocks, kernel.earlier[-1].blocks // kernel.blocks * _DIGITS)
-    return sweep([kernel.threads], [Pass([counts], after=_block_scan(kernel.threads)),
-                                    Pass(outputs=[workspace(1, "int32", kernel.blocks, _DIGITS)])], unroll=16)
+    return sweep([kernel.threads], [Pass([counts], after=_block_scan(kernel.threads), unroll=16),
+                                    Pass(outputs=[workspace(1, "int32", kernel.blocks, _DIGITS)])])
 
 
 @for_kernels("gatherTopK")
 def _gather_top(call: Call, kernel: Kernel, gpu: Gpu) -> Launch:
     values = _tiles(call[0], kernel, call[0].count)
-    placing = Pass([values], cost=Cost(24), each_trip=_block_scan(kernel.threads) * 2 + Step(exchanges=2))
-    result = Pass(outputs=[_tiles(tensor, kernel, tensor.count) for tensor in call.outputs])
+    result = Pass(outputs=[_tiles(call.outputs[0], kernel, call.outputs[0].count)])
     if kernel.earlier:  # which have found the k-th value
-        return sweep([kernel.threads], [placing, result])
+        return sweep([kernel.threads], [Pass([values], cost=Cost(60), each_trip=Step(shuffles=5, exchanges=2)), result])
     # It is found two bits at a time, until one value is left: about as many bits as the row's length and the exponent.
     rounds = min(halvings(values.shape[1]) + 8, 8 * values.item) // 2
-    selecting = Pass([values.expanded([rounds, *values.shape])], cost=Cost(36), each_trip=block_sum(32) + Step(exchanges=1))
-    return sweep([kernel.threads], [selecting, placing, placing, result])
+    counting = Step(Cost(50), 4, 3) * rounds
+    return sweep([kernel.threads], [Pass([values], cost=Cost(40 * rounds), each_trip=Step(shuffles=2 * rounds), after=counting),
+                                    Pass([values], cost=Cost(160), each_trip=Step(shuffles=10, exchanges=8)), result])

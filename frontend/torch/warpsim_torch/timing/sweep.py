@@ -2,12 +2,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from .arithmetic import FREE, Cost, conversions
+from .arithmetic import FREE, Cost
 from .call import Tensor, workspace
-from .launch import Launch, Trips, ceil_div, launch, reads, updates, writes
+from .launch import Launch, Trips, ceil_div, ceil_power_of_two, launch, reads, updates, writes
 
-_MOST_INPUTS, _MOST_OUTPUTS = 4, 3
-_LONG_BYTES = 64 << 20  # a pass over more is timed from two shorter ones, of this much and a little more
+_SAMPLE_BYTES = 5 << 20  # a long pass is timed from two shorter ones, which differ by this much
 
 
 @dataclass(frozen=True)
@@ -22,10 +21,9 @@ class Step:
     def __mul__(self, times: int) -> "Step":
         return Step(self.cost * times, self.shuffles * times, self.exchanges * times)
 
-    @property
-    def packed(self) -> list[int]:
-        # Each turn of the kernel's loops for these has three instructions that straight code would not.
-        work = (self.cost + -3 * (self.shuffles + self.exchanges)).work
+    def packed(self, spent: int) -> list[int]:
+        """Step, in sweep.cu, given the instructions that the kernel has spent around it."""
+        work = (self.cost - spent - 3 * (self.shuffles + self.exchanges)).work
         return [work, min(self.shuffles, 0xFFFF) | min(self.exchanges, 0xFFFF) << 16]
 
 
@@ -34,68 +32,77 @@ def halvings(count: int) -> int:
 
 
 def warp_sum(lanes: int = 32, merge: Cost = FREE) -> Step:
-    return Step(merge, shuffles=1) * halvings(min(lanes, 32))
+    return Step(merge + 2, shuffles=1) * halvings(min(lanes, 32))
+
+
+def _by_first_warp(step: Step) -> Step:
+    """The others wait for as long, but issue nothing."""
+    return Step(shuffles=step.shuffles)
 
 
 def block_sum(threads: int, merge: Cost = FREE) -> Step:
     """Each warp's sum goes through shared memory to the first warp, and its sum back to all."""
-    return warp_sum(threads, merge) + (Step(exchanges=3) + warp_sum(32, merge) if threads > 32 else Step())
+    return warp_sum(threads, merge) + (Step(Cost(24), 0, 3) + _by_first_warp(warp_sum(32, merge)) if threads > 32 else Step())
 
 
 @dataclass(frozen=True)
 class Pass:
-    """Tensors have the shape (planes, rows, columns), or one that broadcasts to it. None stands for no tensor."""
+    """Tensors have the shape (planes, rows, columns), or one that broadcasts to it. None is one that was not given."""
     inputs: Sequence[Tensor | None] = ()
     outputs: Sequence[Tensor | None] = ()
-    cost: Cost = FREE  # for each element
+    cost: Cost = FREE  # for each element, its accesses included
     each_trip: Step = Step()
-    after: Step = Step()
-    is_serial: bool = False  # one load of each input at a time, whatever the kernel's unrolling
+    after: Step = Step()  # before the next pass
+    unroll: int = 1  # columns that a thread has in flight together
     is_last_block: bool = False
 
+    @property
+    def form(self) -> str:
+        return f"{'1' * self.is_last_block}{len(self.inputs)}{len(self.outputs)}{halvings(self.unroll)}"
 
-def sweep(block: Sequence[int], passes: Sequence[Pass], *, vector: int = 1, unroll: int = 1, rows_along_x: bool = False,
-          splits: int = 1, plane_blocks: int = 1, shared_bytes: int = 0) -> Launch:
+
+def sweep(block: Sequence[int], passes: Sequence[Pass], *, vector: int = 1, rows_along_x: bool = False, splits: int = 1,
+          shared_bytes: int = 0) -> Launch:
     """Threads along x of the block take neighbouring columns, `vector` at a time, and those along y take rows; or the
-    other way round. `splits` blocks share each row's columns, and `plane_blocks` its planes."""
+    other way round. `splits` blocks share each row's columns. sweep.cu must list the passes' forms."""
     x, y = (*block, 1)[:2]
-    streams = [([_cube(t) for t in p.inputs if t], [_cube(t) for t in p.outputs if t]) for p in passes]
-    every = [tensor for inputs, outputs in streams for tensor in inputs + outputs]
+    streams = [[_cube(tensor or workspace(0, "int32")) for tensor in (*one.inputs, *one.outputs)] for one in passes]
+    every = [tensor for tensors in streams for tensor in tensors]
     along = 1 if rows_along_x else 2
     vectors = [vector if dim == along else 1 for dim in range(3)]
-    rows = ceil_div(max(tensor.shape[1] for tensor in every), vectors[1])
-    width = min(max(max(tensor.item * (vector if tensor.shape[along] > 1 else 1) for tensor in every), 2), 16)
-    most_inputs = max(len(inputs) for inputs, _ in streams)
-    slots = 1 if most_inputs <= 1 else 2 if most_inputs == 2 else _MOST_INPUTS
-    unroll = 1 if slots > 2 or unroll < 2 else 16 if unroll > 8 and width <= 4 else 4
+    planes, rows = (max(ceil_div(tensor.shape[dim], vectors[dim]) for tensor in every) for dim in range(2))
+    widest = max(tensor.item * (vector if tensor.shape[along] > 1 else 1) for tensor in every)
+    width = 4 if widest <= 4 or any(one.unroll > 4 for one in passes) else 16
 
+    # If rows are read twice, a sample must be too large for the caches, as the whole is.
+    is_reread = sum(any(tensor.shape[2] > 1 and tensor.buffer >= 0 for tensor in tensors) for tensors in streams) > 1
+    sample_bytes = _SAMPLE_BYTES * (16 if is_reread else 1)
     described: list[object] = []
-    for one, (inputs, outputs) in zip(passes, streams):
-        shape = [max(tensor.shape[dim] for tensor in inputs + outputs) for dim in range(3)]
-        shape[1] = rows * vectors[1]
+    for one, tensors in zip(passes, streams):
+        shape = [planes, rows * vectors[1], max(tensor.shape[2] for tensor in tensors)]
         columns = ceil_div(shape[2], vectors[2])
         at_once = (y if rows_along_x else x) * (1 if one.is_last_block else splits)
-        taken = 1 if one.is_serial or columns <= at_once else unroll
-        trips = ceil_div(columns, at_once * taken)
-        elements = (vector if shape[along] > 1 else 1) * min(taken, ceil_div(columns, at_once))
-        # Code that is written for one job has fewer instructions around each access than this kernel.
-        spare = 3 * taken * (slots + len(outputs)) + 3 * taken * (slots - len(inputs)) + 8
-        each_trip = one.each_trip + Step((one.cost + conversions(*inputs, *outputs)) * elements + -spare)
-        least = ceil_div(trips * _LONG_BYTES, max(sum(tensor.span for tensor in inputs + outputs), 1))
-        described += [Trips(trips, ceil_div(least, 4), least) if 3 * least < trips else trips, columns, shape[0],
-                      len(inputs) | len(outputs) << 8 | (taken > 1) << 16 | one.is_last_block << 24,
-                      each_trip.packed, one.after.packed]
-        for pointer, tensors, count in ((reads, inputs, _MOST_INPUTS), (writes, outputs, _MOST_OUTPUTS)):
-            for tensor in tensors[:count]:
-                tensor = tensor.expanded(shape)
-                plane, row, column = (step * tensor.item * each for step, each in zip(tensor.strides, vectors))
-                described.append([pointer(tensor), row, column, plane, 0])
-            described += [[reads(None), 0, 0, 0, 0]] * (count - len(tensors))
+        trips = ceil_div(columns, at_once * one.unroll)
+        elements = min(vector, shape[along]) * ceil_div(columns, at_once) / trips
+        sample = max(ceil_div(trips * sample_bytes, sum(tensor.span for tensor in tensors)), 2)
+        described += [Trips(trips, sample, max(sample // 2, 2)) if 4 * sample < trips else trips, columns,
+                      (one.each_trip + Step(one.cost * elements)).packed(8 + one.unroll * (2 + 4 * len(tensors))),
+                      one.after.packed(20 + 8 * len(tensors))]
+        for place, tensor in enumerate(tensors):
+            tensor = tensor.expanded(shape)
+            plane, row, column = (step * tensor.item * each for step, each in zip(tensor.strides, vectors))
+            described.append([(reads if place < len(one.inputs) else writes)(tensor), row, column, plane,
+                              column * at_once // width * width])
 
-    grid = (ceil_div(rows, x if rows_along_x else y), min(splits, 0xFFFF), min(plane_blocks, 0xFFFF))
+    grid = (ceil_div(rows, x if rows_along_x else y), min(splits, 0xFFFF), min(planes, 0xFFFF))
     counters = workspace(9, "int32", grid[0]) if any(one.is_last_block for one in passes) else None
-    return launch(f"sweep.sweep_{slots}_{1 << halvings(width)}x{unroll}", grid, (x, y), rows, rows_along_x, len(passes),
-                  0, updates(counters), described, shared_bytes=max(shared_bytes, 4 * x * y))
+    return launch(f"sweep.sweep{width}_{'_'.join(one.form for one in passes)}", grid, (x, y), rows, rows_along_x,
+                  updates(counters), described, shared_bytes=max(shared_bytes, 4 * x * y))
+
+
+def unrolling(columns: int, threads: int) -> int:
+    """For a kernel that holds a whole row in registers."""
+    return 1 if columns <= threads else 4 if columns <= 8 * threads else 16
 
 
 def _cube(tensor: Tensor) -> Tensor:
@@ -110,3 +117,11 @@ def shaped(tensor: Tensor | None, *shape: int) -> Tensor | None:
 def transposed(tensor: Tensor, rows: int, columns: int) -> Tensor:
     """A view in which neighbouring rows are adjacent in memory."""
     return tensor.viewed([rows, columns], [1, rows])
+
+
+def sum_of_parts(result: Tensor, parts: Tensor, count: int, cost: Cost = FREE) -> Launch:
+    """`parts` holds `count` tensors of the result's size, one after another."""
+    sharing = min(ceil_power_of_two(ceil_div(count, 4)), 8)
+    return sweep((256 // sharing, sharing),
+                 [Pass([transposed(parts, result.count, count)], after=Step(cost, 0, halvings(sharing)), unroll=4),
+                  Pass(outputs=[result.viewed([result.count, 1])])], vector=4, rows_along_x=True)

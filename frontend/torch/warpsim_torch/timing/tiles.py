@@ -25,14 +25,16 @@ def has_warpgroups(gpu: Gpu) -> bool:
 
 
 def tiled(gpu: Gpu, grid: Sequence[int], steps: int, *, warps: int, products: tuple[float, float], stages: int,
-          shared_bytes: int, by_warpgroups: bool = False, scores: int = 0, causal_dim: int | None = None,
+          shared_bytes: int, registers: int = 0, by_warpgroups: bool = False, scores: int = 0, causal_dim: int | None = None,
           before: Cost = FREE, each_step: Cost = FREE, after: Cost = FREE, **tiles: Tile | None) -> Launch:
     """`grid` has its slowest dimension first. `products` are a block's multiply-adds in a step, before and after the
-    softmax of its `scores`, counted as if they were of 16-bit values."""
+    softmax of its `scores`, counted as if they were of 16-bit values. The kernel has fewer `registers` than the one
+    that it stands for, so it takes enough shared memory to fit as few blocks on an SM."""
     views, described = [], []
     for role in _ROLES:
         tile = tiles.get(role)
-        size = 16 * ceil_div(tile.bytes, 16) if tile else 0
+        unit = 2048 if role == "direct" else 16
+        size = unit * ceil_div(tile.bytes, unit) if tile else 0
         if role in ("held", "left", "right", "added"):
             size = min(size, gpu.shared_bytes_per_block // 32 * 16)
         strides, period = [0] * len(grid), size * (tile.count if tile else 0)
@@ -46,6 +48,8 @@ def tiled(gpu: Gpu, grid: Sequence[int], steps: int, *, warps: int, products: tu
     places = workspace(0, "uint8").viewed(grid, [int(dim == causal_dim) for dim in range(len(grid))])
 
     threads = 32 * warps
+    if registers:
+        shared_bytes = max(shared_bytes, gpu.shared_bytes_per_block // (65536 // (registers * threads) + 1))
     per_round = 64 * 64 * 32 * (warps // 4) if by_warpgroups else 16 * 16 * 8 * 16 * warps
     module = "warpgroup_tiles" if by_warpgroups else "warp_tiles_80" if gpu.capability >= 80 else "warp_tiles_75"
     return launch(f"{module}.{module.rstrip('_0123456789')}", views[0].count, threads + 128 * by_warpgroups,
