@@ -8,7 +8,6 @@ namespace warpsim::product {
 namespace {
 
 constexpr u64 kWorkspaceBytes = u64{32} << 20U;  // what cuBLAS's manual recommends
-constexpr u64 kFewestStepsInSlice = 2;
 constexpr u64 kMostAlwaysSliced = u64{4} * 64 * 64;  // elements of D
 constexpr double kTrialCycles = 8000;                // longer than DRAM's rhythms of refresh and write batches
 constexpr u64 kMostOperandBytes = u64{1} << 37U;
@@ -32,6 +31,7 @@ Matrix matrix_of(const Product::Matrix& given, u32 operand, u64 rows, u64 column
 Problem::Problem(const Product& product, const Config& config)
     : config(config),
       math(product.math),
+      is_complex(product.is_complex),
       m(product.m * (product.is_complex ? 2 : 1)),
       n(product.n),
       k(product.k * (product.is_complex ? 2 : 1)),
@@ -58,7 +58,7 @@ Matrix Problem::results(u32 slices) const {
 std::vector<u32> Problem::slice_counts(u64 tiles, u64 steps) const {
   std::vector<u32> counts{1};
   if (batch != 1 || tiles >= 2 * u64{config.layout.sm_count()}) return counts;
-  for (u32 slices = 2; slices * kFewestStepsInSlice <= steps; slices += 1 + slices / 8) {
+  for (u32 slices = 2; slices <= steps; slices += 1 + slices / 8) {
     if (slices * results(slices).batch_pitch <= kWorkspaceBytes) counts.push_back(slices);
   }
   // cuBLAS slices a tf32 product that has very few tiles, even where the second launch costs more than that saves.
@@ -74,7 +74,7 @@ double Problem::dram_cycles() const {
 
 double Problem::with_memory(double kernel_cycles, u32 slices) const {
   // Where memory sets the pace, the kernel that keeps ahead of it most easily still comes closest.
-  const double cycles = std::max(kernel_cycles, dram_cycles()) + kernel_cycles / 16;
+  const double cycles = std::max(kernel_cycles, dram_cycles()) + kernel_cycles / 4;
   if (slices == 1) return cycles;
   const double l2_bytes_per_cycle =
       config.l2.partitions * config.l2.slices_per_partition * config.l2.write_bytes_per_cycle;
@@ -113,8 +113,8 @@ std::vector<StandIn::Loop> loops_of(const Problem& problem, const Pace& pace) {
   const auto steps = static_cast<double>(std::max<u64>(pace.steps, 1));
   const double wave_cycles = std::max(steps * pace.step_cycles + pace.other_cycles, problem.dram_cycles() / waves);
   const auto enough = [](double cycles) { return static_cast<u32>(std::ceil(kTrialCycles / std::max(cycles, 1.0))); };
-  // Short waves overlap, so the first is unlike the rest.
-  const auto wave = static_cast<u32>(pace.wave), settling = pace.steps < pace.stages ? wave : 0;
+  // Where stores matter, the first wave is unlike the rest: nothing overlaps it, and L2 has room for what it writes.
+  const auto wave = static_cast<u32>(pace.wave), settling = 8 * pace.other_cycles > wave_cycles ? wave : 0;
   return {{pace.tiles_offset, enough(wave_cycles) * wave, settling + 1},
           {pace.steps_offset, enough((wave_cycles - pace.other_cycles) / steps), pace.stages + 1}};
 }

@@ -37,6 +37,7 @@ struct Problem {
 
   const Config& config;
   ProductMath math;
+  bool is_complex;
   u64 m, n, k, batch;
   u32 element_bytes;
   u32 d_element_bytes;

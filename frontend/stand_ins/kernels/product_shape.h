@@ -104,10 +104,12 @@ constexpr uint32_t piece_columns(uint32_t columns) {
 
 // For the kernels of matrix_vector.cu. Each block has some rows of one matrix.
 constexpr uint32_t kVectorThreads = 128;
-constexpr uint32_t vector_loads_in_step(uint32_t packet_bytes) { return packet_bytes == 16 ? 4 : 16; }
+constexpr uint32_t vector_loads_in_step(uint32_t vectors) { return vectors == 1 ? 16 : 8; }  // of a thread
+constexpr uint32_t kMostVectors = 8;
 struct MatrixVector {
   uint32_t steps;
   uint32_t threads_along_k_log2;
+  uint32_t vectors;
   Divisor blocks_in_matrix;
   Epilogue epilogue;
   Matrix matrix;

@@ -19,6 +19,7 @@ struct PlainMath {
                        kLaneColumns = kRows * kColumns / 32 / kLaneRows;
   static constexpr int kSums = kLaneRows * kLaneColumns;
   static constexpr int kPacketBytes = kStoredBytes;
+  static constexpr int kPasses = kLaneRows > kLaneColumns ? kLaneRows : kLaneColumns;  // of the epilogue
   using Sum = Element;
 
   struct Fragments {
@@ -58,6 +59,7 @@ struct TensorMath {
   static constexpr int kSums = kRows * kColumns / 32;
   // A thread copies a whole row of one of ldmatrix's matrices, however small its accesses must be.
   static constexpr int kPacketBytes = kElementBytes == 8 ? 8 : 16;
+  static constexpr int kPasses = kRows / 8;
   using Sum = typename Mma::Sum;
 
   struct Fragments {
@@ -255,7 +257,7 @@ class TiledProduct {
   static constexpr int kThreads = 32 * kWarps, kParts = kStepBytes / Math::kDepthBytes;
   using Sum = typename Math::Sum;
   using Sums = Sum[Math::kSums];
-  static constexpr int kPasses = Math::kSums >= 64 ? 8 : Math::kSums / 8;
+  static constexpr int kPasses = Math::kPasses;
   static constexpr bool kIsAsync = kStages > 2;
   static constexpr int kStageBytes = (kRows + kColumns) * kStepBytes;
   template <int kExtent>
