@@ -111,6 +111,7 @@ l1:
   max_pending_writes: 256             # lines, assumed
   write_merge_lines: 32               # lines, tuned with the next: the sectors that reach L2
   write_merge_window: 110             # cycles, tuned: vectors and structs that are stored a member at a time
+  small_copy_passes: 3                # measured: 4-byte copies of one line take 4.4 cycles, and of four lines 7.8
   bulk_copy_latency: 170              # cycles, published (Luo et al.)
 
 instruction_cache:
@@ -180,6 +181,7 @@ dram:
   row_cycle_ns: 60                    # ns, tuned
   activate_gap_ns: 2.3                # ns, fitted: 33 G scattered reads a second
   burst_gap_ns: 6                     # ns, measured: each further 64 bytes of a lone read
+  row_switch_ns: 0.25                 # ns, measured: 128, 256 and 1024 bytes from each row give 2950, 3070 and 3144 GB/s
   row_idle_ns: 20                     # ns, assumed; a lone read never finds its row open
   turnaround_ns: 30                   # ns, fitted with write_batch
   refresh_interval_ns: 1470           # ns, measured with the next: 15% of lone reads wait, for up to 440 cycles

@@ -150,6 +150,9 @@ void describe(Schema& s, L1Config& c) {
       .range(0, 256);
   s.param("write_merge_window", &c.write_merge_window, "cycles", "For which a later partial store can join a store")
       .range(0, 256);
+  s.param("small_copy_passes", &c.small_copy_passes, "", "Added for a cp.async of under 16 bytes that misses")
+      .range(0, 64)
+      .if_absent("0");
   s.param("bulk_copy_latency", &c.bulk_copy_latency, "cycles", "The tensor memory accelerator's own")
       .range(0, kLongest);
 }
@@ -236,6 +239,9 @@ void describe(Schema& s, DramConfig& c) {
   s.param("activate_gap_ns", &c.activate_gap_ns.count, "ns", "Between two activations in a channel (tRRD)")
       .range(0, kLongest);
   s.param("burst_gap_ns", &c.burst_gap_ns.count, "ns", "Between two fetches from one bank").range(0, kLongest);
+  s.param("row_switch_ns", &c.row_switch_ns.count, "ns", "The bus idles before the first data of a row that was just opened")
+      .range(0, kLongest)
+      .if_absent("0");
   s.param("row_idle_ns", &c.row_idle_ns.count, "ns", "A row that is unused for this long is closed").range(0, kLongest);
   s.param("turnaround_ns", &c.turnaround_ns.count, "ns", "The bus idles between reads and writes").range(0, kLongest);
   s.param("refresh_interval_ns", &c.refresh_interval_ns.count, "ns", "Between two refreshes of a bank").range(100, 1e6);

@@ -103,6 +103,7 @@ struct L1Config {
   u32 write_merge_lines = 0;
   u32 write_merge_window = 0;
   u32 bulk_copy_latency = 0;
+  u32 small_copy_passes = 0;
 };
 
 // The instruction cache, or the constant cache.
@@ -172,6 +173,7 @@ struct DramConfig {
   Nanoseconds row_cycle_ns;
   Nanoseconds activate_gap_ns;
   Nanoseconds burst_gap_ns;
+  Nanoseconds row_switch_ns;
   Nanoseconds row_idle_ns;
   Nanoseconds turnaround_ns;
   Nanoseconds refresh_interval_ns;

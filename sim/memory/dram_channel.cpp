@@ -15,6 +15,7 @@ DramChannel::DramChannel(const Config& config, u32 index) : banks_(config.dram.b
   row_cycle_ = clocks.fine(dram.row_cycle_ns);
   activate_gap_ = clocks.fine(dram.activate_gap_ns);
   sector_gap_ = clocks.fine(dram.burst_gap_ns * kSectorBytes / static_cast<double>(dram.fetch_size.count));
+  row_switch_ = clocks.fine(dram.row_switch_ns);
   row_idle_ = clocks.fine(dram.row_idle_ns);
   turnaround_ = clocks.fine(dram.turnaround_ns);
   refresh_interval_ = std::max<Cycle>(clocks.whole_cycles(dram.refresh_interval_ns), 1);
@@ -33,6 +34,7 @@ Cycle DramChannel::serve(const DramRequest& request) {
     bus_free_at_ = bus_free_at_ + turnaround_;
   }
   Bank& bank = banks_[request.bank];
+  if (!is_row_hit(request)) bus_free_at_ = bus_free_at_ + row_switch_;
   const FineCycles start = std::max(bus_free_at_, data_ready_at(request));
   if (!is_row_hit(request)) {
     bank.opened_at = activation_at(request);
