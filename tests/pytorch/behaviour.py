@@ -79,6 +79,14 @@ class Values(unittest.TestCase):
     def test_a_product_with_a_kernel_of_pytorchs_beside_it(self):
         self.check(lambda *xs: torch.baddbmm(*xs, beta=2), torch.randn(5), torch.randn(2, 3, 4), torch.randn(2, 4, 5))
 
+    @torch.no_grad()
+    def test_an_encoder_takes_its_fast_path_with_padding(self):
+        encoder = nn.TransformerEncoder(nn.TransformerEncoderLayer(16, 2, 32, batch_first=True), 2).eval()
+        x, padding = torch.randn(2, 5, 16), torch.arange(5) >= torch.tensor([[5], [3]])
+        expected = encoder(x, src_key_padding_mask=padding)
+        actual = encoder.cuda()(x.cuda(), src_key_padding_mask=padding.cuda()).cpu()
+        assert_close(actual[~padding], expected[~padding])
+
     def test_convolution_without_cudnn(self):
         with torch.backends.cudnn.flags(enabled=False):
             self.check(nn.Conv2d(4, 6, 3), torch.randn(2, 4, 8, 8))

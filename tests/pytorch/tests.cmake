@@ -5,9 +5,11 @@ if(NOT TARGET torch_calls OR NOT pytorch)
   return()
 endif()
 
+# Compiling PyTorch's Python anew would take most of each program's time.
+set(compiled PYTHONDONTWRITEBYTECODE= PYTHONPYCACHEPREFIX=${PROJECT_BINARY_DIR}/pycache)
 foreach(part Behaviour Reports)
   string(TOLOWER pytorch_${part} name)
   add_test(NAME ${name} COMMAND ${PROJECT_BINARY_DIR}/venv/bin/python ${CMAKE_CURRENT_LIST_DIR}/test_pytorch.py ${part})
   set_tests_properties(${name} PROPERTIES ENVIRONMENT
-    "WARPSIM=$<TARGET_FILE:warpsim_cli>;PYTHONPATH=${PROJECT_BINARY_DIR}/torch:${PROJECT_SOURCE_DIR}/tests/cli")
+    "WARPSIM=$<TARGET_FILE:warpsim_cli>;PYTHONPATH=${PROJECT_BINARY_DIR}/torch:${PROJECT_SOURCE_DIR}/tests/cli;${compiled}")
 endforeach()
