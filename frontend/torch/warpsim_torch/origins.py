@@ -39,8 +39,9 @@ _module_names: weakref.WeakKeyDictionary[Any, dict[int, str]] = weakref.WeakKeyD
 @lru_cache(maxsize=1 << 14)
 def _kind_of(file: str, function: str) -> int:
     if not file.startswith(_OWN_FOLDERS):
-        is_generated = file.startswith("<eval_with_key") or "torchinductor" in file
-        return _OTHER if is_generated or os.path.dirname(file) == os.path.dirname(os.__file__) else _USERS
+        is_generated = file.startswith(("<eval_with_key", os.environ.get("TORCHINDUCTOR_CACHE_DIR") or "<"))
+        is_plumbing = os.path.dirname(file) == os.path.dirname(os.__file__) or "/triton/runtime/" in file
+        return _OTHER if is_generated or is_plumbing else _USERS
     if function == "_call_impl":
         return _MODULE_CALL
     return _OPTIMIZER_STEP if function == "wrapper" and file.endswith("/optim/optimizer.py") else _OTHER
