@@ -37,8 +37,12 @@ cublasStatus_t cublasCreate_v2(cublasHandle_t* handle) {
   });
 }
 
+// As cuBLAS's manual says, it waits for the device.
 cublasStatus_t cublasDestroy_v2(cublasHandle_t handle) {
-  return with_handle(__func__, handle, [&](const Call&) { handles().remove(handle); });
+  return with_handle(__func__, handle, [&](const Call& call) {
+    handles().remove(handle);
+    call.context.driver().synchronize();
+  });
 }
 
 // The stand-ins have scratch memory of their own.

@@ -54,7 +54,7 @@ struct Multiplication {
   Epilogue epilogue;
 };
 
-// A and B are not read if alpha is 0, nor C if beta is. The bits depend on neither the host nor the workers.
+// A and B are not read if alpha is 0, nor C if beta is. The bits do not depend on the workers.
 void multiply(const Multiplication& product, const Memory& memory, Workers& workers);
 
 }  // namespace warpsim::cublas
