@@ -62,32 +62,35 @@ OpPlan plan_for(const Op& op) {
   }
 }
 
-// Many kernels use shared memory, load from global memory and overwrite what they used, with no barrier between. That
-// is a race, but on a card the other warps finish their use while the load is out. So such a store waits for them.
-void hold_back_late_stores(const std::vector<Op>& ops, std::vector<OpPlan>& plans) {
-  enum Since : u8 { barrier, shared_use, global_load };  // the furthest that any path to an op has come
-  std::vector<Since> since(ops.size(), barrier);
+bool is_access(const Op& op, Action action, ptx::Space space) { return op.action == action && op.access.space == space; }
+
+// Many kernels use memory, load from global memory and overwrite what other warps used, with no barrier between. That
+// is a race, but on a card the others finish their use while the load is out. So such a store waits for them. Uses of
+// global memory are too common to follow, and are taken to come just after a barrier.
+void hold_back_late_stores(const std::vector<Op>& ops, ptx::Space space, std::vector<OpPlan>& plans) {
+  enum Since : u8 { nothing, use, global_load };  // the furthest that any path to an op has come
+  const bool is_shared = space == ptx::Space::shared;
+  std::vector<Since> since(ops.size(), nothing);
   std::vector<u32> pending;
   const auto reach = [&](u32 pc, Since state) {
     if (state > std::exchange(since[pc], std::max(since[pc], state))) pending.push_back(pc);
   };
-  const auto is = [](const Op& op, Action action, ptx::Space space) {
-    return op.action == action && op.access.space == space;
-  };
   for (u32 pc = 0; pc + 1 < ops.size(); ++pc) {
-    if (is(ops[pc], Action::load, ptx::Space::shared) || is(ops[pc], Action::store, ptx::Space::shared))
-      reach(pc + 1, shared_use);
+    const bool is_use = is_access(ops[pc], Action::load, space) || is_access(ops[pc], Action::store, space);
+    if (is_shared ? is_use : ops[pc].action == Action::barrier) reach(pc + 1, use);
   }
   while (!pending.empty()) {
     const u32 pc = pending.back();
     pending.pop_back();
     const Op& op = ops[pc];
     if (pc + 1 == ops.size() || plans[pc].flow == Flow::blocking) continue;
-    Since state = is(op, Action::load, ptx::Space::global) ? global_load : since[pc];
-    if (state == global_load && is(op, Action::store, ptx::Space::shared)) {
+    // What is read-only is never overwritten.
+    const bool loads = is_access(op, Action::load, ptx::Space::global) && (is_shared || !op.access.read_only);
+    const Since state = loads ? global_load : since[pc];
+    if (state == global_load && is_access(op, Action::store, space)) {
       plans[pc].flow = Flow::on_time;
       plans[pc].lets_others_run = true;
-      state = shared_use;
+      continue;
     }
     if (op.action == Action::branch) reach(op.target, state);
     reach(pc + 1, state);
@@ -120,7 +123,7 @@ std::vector<OpPlan> plan_ops(const Program& program) {
     }
   }
 
-  hold_back_late_stores(ops, plans);
+  for (const ptx::Space space : {ptx::Space::shared, ptx::Space::global}) hold_back_late_stores(ops, space, plans);
 
   // Straight runs are found backwards. A diverged warp's run also ends where its lanes may meet again.
   std::vector<bool> is_join(ops.size());
