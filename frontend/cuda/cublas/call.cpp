@@ -15,6 +15,7 @@ cublasStatus_t status_of(cudaError_t code) {
     case cudaErrorNotSupported: return CUBLAS_STATUS_NOT_SUPPORTED;
     case cudaErrorMemoryAllocation: return CUBLAS_STATUS_ALLOC_FAILED;
     case cudaErrorMapBufferObjectFailed: return CUBLAS_STATUS_MAPPING_ERROR;
+    case cudaErrorStreamCaptureUnsupported: return CUBLAS_STATUS_INTERNAL_ERROR;
     case cudaErrorInitializationError:
     case cudaErrorNoDevice: return CUBLAS_STATUS_NOT_INITIALIZED;
     default: return CUBLAS_STATUS_EXECUTION_FAILED;

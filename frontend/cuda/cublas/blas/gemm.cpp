@@ -18,28 +18,47 @@ struct Gemm {
   cublasGemmAlgo_t algorithm = CUBLAS_GEMM_DEFAULT;
 };
 
-bool allows_tf32(const Call& call, const Gemm& gemm) {
+bool allows_tf32(const Call& call) {
   const u32 mode = call.settings.math_mode & CUBLAS_TF32_TENSOR_OP_MATH;  // the bits above are flags
-  const bool asks_by_algorithm =
-      gemm.algorithm >= CUBLAS_GEMM_DEFAULT_TENSOR_OP && gemm.algorithm <= CUBLAS_GEMM_ALGO15_TENSOR_OP;
-  return mode == CUBLAS_TF32_TENSOR_OP_MATH || mode == CUBLAS_TENSOR_OP_MATH ||
-         (asks_by_algorithm && mode != CUBLAS_PEDANTIC_MATH);
+  return mode == CUBLAS_TF32_TENSOR_OP_MATH || mode == CUBLAS_TENSOR_OP_MATH;
+}
+
+// None of them changes what is run.
+bool is_algorithm(int algorithm) {
+  constexpr int kAutotune = 999;  // not in the headers of CUDA 12.8
+  return (algorithm >= CUBLAS_GEMM_DEFAULT && algorithm <= CUBLAS_GEMM_ALGO23) || algorithm == kAutotune ||
+         (algorithm >= CUBLAS_GEMM_DEFAULT_TENSOR_OP && algorithm <= CUBLAS_GEMM_ALGO15_TENSOR_OP);
+}
+
+// Older programs give a type of data in its place.
+cublasComputeType_t compute_type_of(cublasComputeType_t given) {
+  switch (static_cast<int>(given)) {
+    case CUDA_R_16F: return CUBLAS_COMPUTE_16F;
+    case CUDA_R_32F:
+    case CUDA_C_32F: return CUBLAS_COMPUTE_32F;
+    case CUDA_R_64F:
+    case CUDA_C_64F: return CUBLAS_COMPUTE_64F;
+    case CUDA_R_32I: return CUBLAS_COMPUTE_32I;
+    default: return given;
+  }
 }
 
 Multiplication product_of(const Call& call, const Gemm& gemm) {
   call.expect(std::min({gemm.m, gemm.n, gemm.k, gemm.batch}) >= 0, "sizes and counts must not be negative");
+  call.expect(is_algorithm(gemm.algorithm), "there is no such algorithm");
+  const cublasComputeType_t compute = compute_type_of(gemm.compute);
   Multiplication product{.batch = static_cast<u64>(gemm.batch),
                          .a = matrix_of(call, "A", gemm.a, gemm.op_a, gemm.m, gemm.k),
                          .b = matrix_of(call, "B", gemm.b, gemm.op_b, gemm.k, gemm.n),
                          .c = matrix_of(call, "C", gemm.c, CUBLAS_OP_N, gemm.m, gemm.n)};
   product.d = product.c;
-  Call::needs(product.a.type == product.b.type && can_multiply(gemm.compute, product.a.type, product.c.type));
+  Call::needs(product.a.type == product.b.type && can_multiply(compute, product.a.type, product.c.type));
   if (gemm.m == 0 || gemm.n == 0 || gemm.batch == 0) return product;
-  if (sum_format(gemm.compute) == Format::s32) Call::needs(is_aligned(product.a, 4) && is_aligned(product.b, 4));
-  const ElementType scalars{*sum_format(gemm.compute), product.c.type.is_complex};
+  if (sum_format(compute) == Format::s32) Call::needs(is_aligned(product.a, 4) && is_aligned(product.b, 4));
+  const ElementType scalars{*sum_format(compute), product.c.type.is_complex};
   product.alpha = call.scalar(gemm.alpha, scalars, "alpha");
   product.beta = call.scalar(gemm.beta, scalars, "beta");
-  product.math = math_of(call, gemm.compute, product, allows_tf32(call, gemm));
+  product.math = math_of(call, compute, product, allows_tf32(call));
   return product;
 }
 
@@ -65,7 +84,7 @@ cublasStatus_t run_groups(const char* name, cublasHandle_t handle, s64 count, st
 }
 
 const void* scalar_at(const void* scalars, cublasComputeType_t compute, s64 index) {
-  return static_cast<const u8*>(scalars) + index * ElementType{sum_format(compute).value_or(Format::f32)}.bytes();
+  return static_cast<const u8*>(scalars) + index * ElementType{sum_format(compute_type_of(compute)).value_or(Format::f32)}.bytes();
 }
 
 cublasStatus_t run_geam(const char* name, cublasHandle_t handle, cublasOperation_t op_a, cublasOperation_t op_b, s64 m,

@@ -6,21 +6,17 @@ using namespace warpsim::cublas;
 
 namespace {
 
-void check_level_2(const Call& call, s64 m, s64 n, s64 batch, const Given& x, const Given& y) {
-  call.expect(std::min({m, n, batch}) >= 0, "sizes and counts must not be negative");
-  call.expect(x.step != 0 && y.step != 0, "increments must not be 0");
-}
-
 cublasStatus_t run_gemv(const char* name, cublasHandle_t handle, cublasOperation_t operation, s64 m, s64 n, Typed alpha,
                         const Given& a, const Given& x, const void* beta, const Given& y, s64 batch = 1) {
   return with_handle(name, handle, [&](const Call& call) {
-    check_level_2(call, m, n, batch, x, y);
+    call.expect(std::min({m, n, batch}) >= 0, "sizes and counts must not be negative");
+    if (m == 0 || n == 0 || batch == 0) return;
+    call.expect(y.step != 0, "incy must not be 0");
     if (operation != CUBLAS_OP_N) std::swap(m, n);
     Multiplication product{.batch = static_cast<u64>(batch),
                            .a = matrix_of(call, "A", a, operation, m, n),
                            .b = vector_of("x", x, n),
                            .c = vector_of("y", y, m)};
-    if (m == 0 || n == 0 || batch == 0) return;
     product.d = product.c;
     product.alpha = call.scalar(alpha.pointer, type_of(alpha.type), "alpha");
     product.beta = call.scalar(beta, type_of(alpha.type), "beta");
@@ -32,7 +28,7 @@ cublasStatus_t run_gemv(const char* name, cublasHandle_t handle, cublasOperation
 cublasStatus_t run_ger(const char* name, cublasHandle_t handle, s64 m, s64 n, const void* alpha, const Given& x,
                        const Given& y, const Given& a, bool conjugates) {
   return with_handle(name, handle, [&](const Call& call) {
-    check_level_2(call, m, n, 1, x, y);
+    call.expect(m >= 0 && n >= 0, "sizes must not be negative");
     Multiplication product{.a = vector_of("x", x, m),
                            .b = vector_of("y", y, n).transposed(),
                            .c = matrix_of(call, "A", a, CUBLAS_OP_N, m, n)};

@@ -46,10 +46,18 @@ cublasStatus_t cublasDestroy_v2(cublasHandle_t handle) {
 }
 
 // The stand-ins have scratch memory of their own.
-cublasStatus_t cublasSetWorkspace_v2(cublasHandle_t handle, void* workspace, size_t /*bytes*/) {
+cublasStatus_t cublasSetWorkspace_v2(cublasHandle_t handle, void* /*workspace*/, size_t /*bytes*/) {
+  return with_handle(__func__, handle, [](const Call&) {});
+}
+
+cublasStatus_t cublasSetSmCountTarget(cublasHandle_t handle, int count) {
   return with_handle(__func__, handle, [&](const Call& call) {
-    call.expect(address_of(workspace) % 256 == 0, "the workspace must be aligned to 256 bytes");
+    call.expect(is_within(count, call.context.config().layout.sm_count()), "the GPU must have so many SMs");
+    call.settings.sm_count_target = count;
   });
+}
+cublasStatus_t cublasGetSmCountTarget(cublasHandle_t handle, int* count) {
+  return get(handle, &Settings::sm_count_target, count);
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
@@ -64,7 +72,6 @@ WARPSIM_SETTING(Stream_v2, cudaStream_t, stream, true)
 WARPSIM_SETTING(PointerMode_v2, cublasPointerMode_t, pointer_mode, is_within(value, CUBLAS_POINTER_MODE_DEVICE))
 WARPSIM_SETTING(MathMode, cublasMath_t, math_mode, is_math_mode(value))
 WARPSIM_SETTING(AtomicsMode, cublasAtomicsMode_t, atomics_mode, is_within(value, CUBLAS_ATOMICS_ALLOWED))
-WARPSIM_SETTING(SmCountTarget, int, sm_count_target, value >= 0)
 #if CUBLAS_VERSION >= 120900
 WARPSIM_SETTING(EmulationStrategy, cublasEmulationStrategy_t, emulation_strategy,
                 is_within(value, CUBLAS_EMULATION_STRATEGY_EAGER))

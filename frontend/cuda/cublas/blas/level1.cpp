@@ -138,8 +138,7 @@ cublasStatus_t Level1::axpy(Typed alpha, const Given& x, const Given& y) const {
 
 cublasStatus_t Level1::copy(const Given& x, const Given& y) const {
   return with_handle(name, handle, [&](const Call& call) {
-    Call::needs(x.data.type == y.data.type);
-    const Matrix xs = vector_of("x", x, length), ys = vector_of("y", y, length);
+    const auto [xs, ys] = pair_of(*this, x, y);
     if (length <= 0) return;
     launch_pass(call, {xs}, {ys},
                 [=](const Memory& memory, Workers&) { cublas::copy(memory.input(xs), memory.output(ys)); });
@@ -148,8 +147,7 @@ cublasStatus_t Level1::copy(const Given& x, const Given& y) const {
 
 cublasStatus_t Level1::swap(const Given& x, const Given& y) const {
   return with_handle(name, handle, [&](const Call& call) {
-    Call::needs(x.data.type == y.data.type);
-    const Matrix xs = vector_of("x", x, length), ys = vector_of("y", y, length);
+    const auto [xs, ys] = pair_of(*this, x, y);
     if (length <= 0) return;
     launch_pass(call, {xs, ys}, {xs, ys},
                 [=](const Memory& memory, Workers&) { exchange(memory.output(xs), memory.output(ys)); });
@@ -207,7 +205,7 @@ cublasStatus_t Level1::nrm2(const Given& x, Typed result) const {
 cublasStatus_t Level1::asum(const Given& x, Typed result) const {
   return with_handle(name, handle, [&](const Call& call) {
     const Matrix xs = numbers_of(*this, "x", x);
-    reduce(call, {xs}, length <= 0 || x.step <= 0, number_at(result, real_part(xs.type), [=](const Memory& memory) {
+    reduce(call, {xs}, length <= 0 || x.step <= 0, number_at(result, real_part(working_type(xs.type)), [=](const Memory& memory) {
              return sum_of_magnitudes(memory.input(xs));
            }));
   });

@@ -61,8 +61,10 @@ Matrix auxiliary_of(const Call& call, const MatmulDescriptor& matmul, const Matr
 }  // namespace
 
 Epilogue describe_epilogue(const Call& call, const MatmulDescriptor& matmul, const Multiplication& product) {
-  const auto* form =
-      std::ranges::find(kEpilogueForms, matmul.epilogue, [](const EpilogueForm& row) -> u32 { return row.name; });
+  // The default's own bit may go with any other.
+  const auto* form = std::ranges::find_if(kEpilogueForms, [&](const EpilogueForm& row) {
+    return cuda::has_only(row.name ^ matmul.epilogue, CUBLASLT_EPILOGUE_DEFAULT);
+  });
   call.expect(form != std::end(kEpilogueForms), "there is no such epilogue");
   Epilogue epilogue{.activation = form->activation, .gradient = form->gradient};
   if (form->has_bias) {

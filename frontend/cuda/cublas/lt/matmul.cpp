@@ -40,11 +40,13 @@ void add_scales(const Call& call, const MatmulDescriptor& matmul, Multiplication
   }
   product.a_scales = scales_of(call, matmul.a_scale, product.a, "A's scales");
   product.b_scales = scales_of(call, matmul.b_scale, product.b.transposed(), "B's scales");
-  Call::needs(product.a_scales.blocks.has_value() == product.b_scales.blocks.has_value());
+  call.expect(product.a_scales.blocks.has_value() == product.b_scales.blocks.has_value(),
+              "the scale modes of A and B must go together");
+  call.expect(matmul.d_scale.address == 0 || product.d.type.is_fp8(), "only a D of 8-bit floats has a scale");
   Call::needs(matmul.c_scale.mode == kWhole && matmul.d_scale.mode == kWhole && matmul.d_out_scale.address == 0);
   Epilogue& epilogue = product.epilogue;
   epilogue.c_scale.address = matmul.c_scale.address;
-  if (product.d.type.is_fp8()) epilogue.d_scale.address = matmul.d_scale.address;
+  epilogue.d_scale.address = matmul.d_scale.address;
   epilogue.d_amax = matmul.d_amax;
   epilogue.auxiliary_scale.address = matmul.auxiliary_scale.address;
   epilogue.auxiliary_amax = matmul.auxiliary_amax;
@@ -59,6 +61,7 @@ void check_arrangement(const Call& call, const Multiplication& product) {
   if (product.a.type.is_fp8()) {
     Call::needs(is_depth_first || call.context.config().compute_capability / 10 == 10);
     for (const Matrix* matrix : {&product.a, &product.b, &product.d}) Call::needs(is_aligned(*matrix, 16));
+    Call::needs(product.a.stored_rows() % 16 == 0 && product.b.stored_rows() % 16 == 0);
   } else if (product.a.type == ElementType{Format::s8} && product.d.type.format != Format::f32) {
     Call::needs(is_aligned(product.a, 4) && is_aligned(product.b, 4));
   }

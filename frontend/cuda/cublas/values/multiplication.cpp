@@ -171,7 +171,7 @@ class Multiplier {
       case Activation::none: return;
       case Activation::relu:
         for (u32 i = 0; i < line.count && auxiliary; ++i) {
-          signs(i) = (i % 8 == 0 ? 0 : signs(i)) | (values[i] > 0 ? 1U << i % 8 : 0);
+          signs(i) = (i % 8 == 0 ? 0 : signs(i)) | (values[i] >= 0 ? 1U << i % 8 : 0);
         }
         for (u32 i = 0; i < line.count; ++i) values[i] = values[i] < 0 ? 0 : values[i];
         return;

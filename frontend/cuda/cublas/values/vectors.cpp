@@ -123,11 +123,11 @@ double sum_of_magnitudes(const View& x) {
 }
 
 u64 place_of_extreme(const View& x, bool largest) {
-  u64 place = 0, found = 0;
-  double extreme = 0;
+  u64 place = 0, found = 1;
+  double extreme = largest ? -1 : HUGE_VAL;
   for_each_number(x, [&](Number value) {
     const double magnitude = magnitude_of(value);
-    if (++place != 1 && !(largest ? magnitude > extreme : magnitude < extreme)) return;
+    if (++place; !(largest ? magnitude > extreme : magnitude < extreme)) return;
     found = place;
     extreme = magnitude;
   });

@@ -24,7 +24,7 @@ double norm(const View& x);
 // As BLAS measures a complex number.
 inline double magnitude_of(Number x) { return std::abs(x.real()) + std::abs(x.imag()); }
 double sum_of_magnitudes(const View& x);
-// Counted from 1; the first, if there are several.
+// Counted from 1; the first, if there are several. NaNs are passed over.
 u64 place_of_extreme(const View& x, bool largest);
 
 // C = alpha A + beta B. A matrix whose factor is 0 is not read.
