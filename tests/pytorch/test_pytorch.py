@@ -53,9 +53,9 @@ def line_of(script, remark):
 
 
 class ScriptTest(CommandTest):
-    def script(self, path, *options, status=0, **variables):
+    def script(self, path, *options, arguments=(), status=0, **variables):
         environment = os.environ | {"TORCHINDUCTOR_CACHE_DIR": str(self.folder), "TORCHINDUCTOR_COMPILE_THREADS": "1"}
-        return self.warpsim("exec", "-j", 1, *options, "--", sys.executable, path, status=status,
+        return self.warpsim("exec", "-j", 1, *options, "--", sys.executable, path, *arguments, status=status,
                             env=environment | variables)
 
 

@@ -58,8 +58,8 @@ def _attention(call: Call) -> _Attention:
     if "cudnn" not in call.name:  # PyTorch's own kernels have the heads after the sequence
         query, key = (tensor.expanded([1, *tensor.shape][-4:]).permuted(0, 2, 1, 3) for tensor in (query, key))
     batch, heads, queries, depth = query.shape
-    return _Attention(query, key, call["value"], call.outputs[0], call["attn_bias"] or call["bias"], batch, key.shape[1],
-                      heads // key.shape[1], queries, key.shape[2], depth,
+    return _Attention(query, key, call["value"], call.outputs[0], call["attn_bias"] or call["bias"], batch,
+                      key.shape[1], heads // key.shape[1], queries, key.shape[2], depth,
                       bool(call["is_causal"] or call["custom_mask_type"]) and queries > 1, bool(call["dropout_p"]))
 
 
@@ -86,12 +86,12 @@ class _Form:
     def launch(self, a: _Attention, gpu: Gpu, grid: Sequence[int], steps: int, products: tuple[int, int],
                causal_dim: int | None, results: int, **tiles: Tile | None) -> Launch:
         one, threads = a.products(self.rows, self.columns), 32 * self.warps
+        each_step = self.each_step + (a.score_cost() + self.each_score) * (self.rows * self.columns / threads)
         return tiled(gpu, grid, steps, warps=self.warps, products=(products[0] * one, products[1] * one),
                      stages=self.stages, shared_bytes=self.shared_bytes, registers=self.registers,
                      by_warpgroups=self.by_warpgroups, scores=self.rows * self.columns, causal_dim=causal_dim,
                      before=self.setup, after=DIVIDE * 2 + LOG + 3 * results * a.depth / threads,
-                     each_step=self.each_step + (a.score_cost() + self.each_score) * (self.rows * self.columns / threads),
-                     **tiles)
+                     each_step=each_step, **tiles)
 
 
 def _forward(a: _Attention, gpu: Gpu, form: _Form, splits: int = 1, packs_heads: bool = False) -> Launch:
@@ -120,7 +120,7 @@ def _sums(a: _Attention) -> Tensor:
 
 
 def _backward(a: _Attention, call: Call, gpu: Gpu, form: _Form, splits: int | None = None) -> Launch:
-    """A block has a tile of keys, and takes a tile of queries at a step: two products before the softmax, three after."""
+    """A block has a tile of keys, and takes queries a tile at a step: two products before the softmax, three after."""
     tiles, steps = ceil_div(a.keys, form.columns), ceil_div(a.queries, form.rows)
     rows, columns = ceil_div(a.queries, steps), ceil_div(a.keys, tiles)
     is_triangular, period = a.is_triangular, steps
@@ -193,13 +193,15 @@ def _efficient_form(a: _Attention, kernel: Kernel, rows: int, columns: int, prod
 @for_kernels("fmha_cutlassF")
 def _efficient(call: Call, kernel: Kernel, gpu: Gpu) -> Launch:
     a = _attention(call)
-    return _forward(a, gpu, _efficient_form(a, kernel, kernel.numbers[1], kernel.numbers[2], 2, 168 if a.query.item == 4 else 128))
+    rows, columns = kernel.numbers[1:3]
+    return _forward(a, gpu, _efficient_form(a, kernel, rows, columns, 2, 168 if a.query.item == 4 else 128))
 
 
 @for_kernels("fmha_cutlassB")
 def _efficient_backward(call: Call, kernel: Kernel, gpu: Gpu) -> Launch:
     a = _attention(call)
-    return _backward(a, call, gpu, _efficient_form(a, kernel, kernel.numbers[3], kernel.numbers[4], 5, 232), kernel.grid[0])
+    rows, columns = kernel.numbers[3:5]
+    return _backward(a, call, gpu, _efficient_form(a, kernel, rows, columns, 5, 232), kernel.grid[0])
 
 
 @for_operators("_scaled_dot_product_cudnn_attention _cudnn_attention_forward")

@@ -1,4 +1,4 @@
-"""Convolution as cuDNN does it, by an implicit matrix product with channels last; and PyTorch's own depthwise kernels."""
+"""Convolution as cuDNN does it, by an implicit matrix product with channels last; and PyTorch's depthwise kernels."""
 from dataclasses import dataclass
 from itertools import cycle
 from math import prod
@@ -106,7 +106,8 @@ def _multiply(c: _Convolution, p: _Product, gpu: Gpu) -> list[Launch]:
         splits = max(min((4 if p.gathers else 1) * gpu.sm_count // blocks, all_steps // 8), 1) if p.may_split else 1
         cycles = max(prod(tile) * step_bytes / 2 / rate, sum(tile) * step_bytes / 64, 3 * turning)
         adding = 8000 + splits * p.result.count / 200 if splits > 1 else 0
-        return ceil_div(blocks * splits, gpu.sm_count) * (ceil_div(all_steps, splits) + 4) * cycles + adding, *tile, splits
+        waves = ceil_div(blocks * splits, gpu.sm_count)
+        return waves * (ceil_div(all_steps, splits) + 4) * cycles + adding, *tile, splits
 
     _, rows, columns, splits = min(map(choice, [(128, 128 // item)] if p.gathers else _TILES))
     down, across, steps = ceil_div(p.rows, rows), ceil_div(p.columns, columns), ceil_div(all_steps, splits)
@@ -126,8 +127,8 @@ def _multiply(c: _Convolution, p: _Product, gpu: Gpu) -> list[Launch]:
     stage_bytes, is_one_wave = (rows + columns) * step_bytes, prod(grid) <= gpu.sm_count
     stages = min(max(min(steps, gpu.shared_bytes_per_block // (1 if is_one_wave else 2) // stage_bytes), 2),
                  8 if by_warpgroups else 3)
-    main = tiled(gpu, grid, steps, warps=threads // 32, products=(products if c.has_tensor_cores else 0, 0), stages=stages,
-                 shared_bytes=stages * stage_bytes + 1024, by_warpgroups=by_warpgroups,
+    main = tiled(gpu, grid, steps, warps=threads // 32, products=(products if c.has_tensor_cores else 0, 0),
+                 stages=stages, shared_bytes=stages * stage_bytes + 1024, by_warpgroups=by_warpgroups,
                  before=_SETUP if is_one_wave and not c.is_plain_product else Cost(100), each_step=each_step,
                  after=Cost(2 * rows * columns / threads),
                  left=operand(p.left, own_rows, [group, split, row]),
@@ -158,9 +159,9 @@ def _with_layouts(c: _Convolution, gpu: Gpu, inputs: list[Tensor], output: Tenso
     left, right, result = (changed(*numbered) for numbered in enumerate([*inputs, output]))
     groups, rows, columns, depth = shape
     gathers = c.is_thin and c.taps <= 64 and inputs[0] is c.x
+    product = _Product(left, right, result, groups, rows, columns, depth, gathers, may_split, is_transposed)
     return [*(_transpose(old, new) for old, new in zip(inputs, (left, right)) if new is not old),
-            *_multiply(c, _Product(left, right, result, groups, rows, columns, depth, gathers, may_split, is_transposed), gpu),
-            *([_transpose(result, output)] if result is not output else [])]
+            *_multiply(c, product, gpu), *([_transpose(result, output)] if result is not output else [])]
 
 
 def _depthwise(result: Tensor, source: Tensor, instructions: float) -> Launch:
@@ -192,8 +193,8 @@ def _weight_gradient(c: _Convolution, gpu: Gpu) -> list[Launch]:
         return [sweep([128], [Pass(rows, cost=Cost(12 * c.taps), after=block_sum(128)), Pass(outputs=[sums])]),
                 dense(c.weight, [sums])]
     groups, inputs, outputs = _packed(c)
-    return _with_layouts(c, gpu, [c.x, c.y], c.weight, groups, (min(inputs, 8) if c.is_thin else inputs) * c.taps, outputs,
-                         _pixels(c.y), may_split=True, is_transposed=True)
+    return _with_layouts(c, gpu, [c.x, c.y], c.weight, groups, (min(inputs, 8) if c.is_thin else inputs) * c.taps,
+                         outputs, _pixels(c.y), may_split=True, is_transposed=True)
 
 
 def _convolution(call: Call, gpu: Gpu, x: Tensor, weight: Tensor, y: Tensor) -> _Convolution:
@@ -201,9 +202,9 @@ def _convolution(call: Call, gpu: Gpu, x: Tensor, weight: Tensor, y: Tensor) -> 
     return _Convolution(x, weight, y, call["groups"], call["stride"], x.item == 2 or allows_tf32)
 
 
-@for_operators("cudnn_convolution cudnn_convolution_relu cudnn_convolution_add_relu cudnn_convolution_transpose convolution")
+@for_operators("cudnn_convolution cudnn_convolution_relu cudnn_convolution_add_relu cudnn_convolution_transpose")
 def _convolve(call: Call, gpu: Gpu) -> list[Launch]:
-    if call.name.endswith("transpose") or call["transposed"]:
+    if call.name.endswith("transpose"):
         return _input_gradient(_convolution(call, gpu, call.outputs[0], call["weight"], call[0]), gpu)
     return _forward(_convolution(call, gpu, call[0], call["weight"], call.outputs[0]), gpu)
 
@@ -229,7 +230,7 @@ def _convolve_backward(call: Call, gpu: Gpu) -> list[Launch]:
 @for_kernels("conv_depthwise2d_forward_kernel conv_depthwise2d_forward_kernel_generic conv_depthwise2d_backward_kernel")
 def _own_depthwise(call: Call, kernel: Kernel, gpu: Gpu) -> Launch:
     weight = call["weight"]
-    return windows(call.outputs[0], call[0], weight.shape[2:], blocks=kernel.blocks, threads=kernel.threads,
+    return windows(call.outputs[0], call[0], weight.shape[2:], kernel,
                    instructions=(130, 18) if "backward" in call.name else (120, 12), weights=weight)
 
 

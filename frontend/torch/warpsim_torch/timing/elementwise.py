@@ -16,7 +16,8 @@ _OVERWRITERS = ("copy", "fill", "zero")
 
 
 def _fits(tensor: Tensor, shape: Sequence[int]) -> bool:
-    return len(tensor.shape) <= len(shape) and all(own in (1, size) for own, size in zip(tensor.shape[::-1], shape[::-1]))
+    pairs = zip(tensor.shape[::-1], shape[::-1])
+    return len(tensor.shape) <= len(shape) and all(own in (1, size) for own, size in pairs)
 
 
 def _operands(call: Call, kernel: Kernel, per_thread: Sequence[int]) -> tuple[Tensor, list[Tensor], int]:
@@ -24,15 +25,16 @@ def _operands(call: Call, kernel: Kernel, per_thread: Sequence[int]) -> tuple[Te
     not touch, so the output is the one that the grid fits."""
     fitting = [(tensor, each) for tensor in call.outputs + call.inputs for each in per_thread
                if ceil_div(tensor.count, each * kernel.threads) == kernel.blocks]
+    given = call.inputs[1:] if call.function in _OVERWRITERS else call.inputs
     if fitting:
         output, each = fitting[0]
         if output not in call.outputs:
             output = workspace(0, output.dtype, *output.shape)
     else:  # a temporary, or a part of a tensor too large for one launch
         largest, each = max(call.outputs + call.inputs, key=lambda tensor: tensor.count), per_thread[0]
-        output = workspace(0, largest.dtype, kernel.blocks * kernel.threads * each)
-        return output, [] if call.function in ("fill", "zero") else [workspace(1, largest.dtype, output.count)], each
-    given = call.inputs[1:] if call.function in _OVERWRITERS else call.inputs
+        count = kernel.blocks * kernel.threads * each
+        output = largest.viewed([count]) if largest.count > 1 << 28 else workspace(0, largest.dtype, count)
+        given = [tensor.viewed([count]) for tensor in given if tensor.count == largest.count]
     pointers = re.search(r"arrayIPcLm(\d)E", kernel.symbol)  # std::array<char*, N>
     most = min(int(pointers[1]) - 1, 3) if pointers else 3
     return output, [tensor.expanded(output.shape) for tensor in given if _fits(tensor, output.shape)][:most], each
@@ -128,8 +130,8 @@ def _arange(call: Call, kernel: Kernel, gpu: Gpu) -> Launch:
 
 @for_kernels("distribution_elementwise_grid_stride_kernel kernelPointwiseApply2 kernelPointwiseApply1")
 def _random(call: Call, kernel: Kernel, gpu: Gpu) -> Launch:
-    transform = (LOG + SQRT + Cost(8, 2)) * 0.5 if "normal" in call.name else Cost(6, 1) if "exponential" in call.name else Cost(2)
-    cost = PHILOX * 0.25 + transform + 12
+    box_muller = (LOG + SQRT + Cost(8, 2)) * 0.5
+    cost = PHILOX * 0.25 + (box_muller if "normal" in call.name else Cost(4)) + 12
     return sweep([kernel.threads], [Pass(outputs=[_by_threads(kernel, call.outputs[0])], cost=cost, unroll=4)])
 
 

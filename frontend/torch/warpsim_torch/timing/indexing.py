@@ -31,7 +31,7 @@ def indexed(direction: int, plain: Tensor, indices: Sequence[Tensor], table: Ten
 def _direction(call: Call) -> int:
     if call.function in ("gather", "index", "index_select", "embedding", "take", "unsafe_index"):
         return GATHER
-    adds = "add" in call.name or "reduce" in call.name or "backward" in call.name or call["reduce"] or call["accumulate"]
+    adds = any(word in call.name for word in ("add", "reduce", "backward")) or call["reduce"] or call["accumulate"]
     return SCATTER_ADD if adds else SCATTER
 
 
@@ -147,8 +147,8 @@ def _few_embeddings_gradient(call: Call, kernel: Kernel, gpu: Gpu) -> Launch:
                  rows_along_x=True)
 
 
-@for_kernels("""compute_grad_weight compute_grad_weight_bags sum_and_scatter indexing_backward_kernel
-                indexing_backward_kernel_small_stride indexing_backward_kernel_stride_1""")
+@for_kernels("""compute_grad_weight compute_grad_weight_bags compute_grad_weight_atomic_accumulate sum_and_scatter
+                indexing_backward_kernel indexing_backward_kernel_small_stride indexing_backward_kernel_stride_1""")
 def _sorted_rows(call: Call, kernel: Kernel, gpu: Gpu) -> Launch:
     """With the indices sorted, rows are gathered into partial sums, and those are scattered to the result."""
     index = next(tensors_in(call["indices"]))

@@ -26,7 +26,8 @@ def _lists(call: Call) -> tuple[list[list[Tensor]], list[list[Tensor]]]:
 
 def _chunks(tensors: Sequence[Tensor], kernel: Kernel) -> list[tuple[int, int, int]]:
     """Of each tensor that this launch reaches: its number, and the first and the count of its elements."""
-    chunks, skipped, wanted = [], sum(earlier.blocks for earlier in kernel.earlier if earlier.symbol == kernel.symbol), kernel.blocks
+    skipped = sum(earlier.blocks for earlier in kernel.earlier if earlier.symbol == kernel.symbol)
+    chunks, wanted = [], kernel.blocks
     for number, tensor in enumerate(tensors):
         blocks = ceil_div(tensor.count, _CHUNK)
         if (taken := min(blocks - skipped, wanted)) > 0:
@@ -58,8 +59,8 @@ def _foreach(call: Call, kernel: Kernel, gpu: Gpu) -> Launch:
                                _CHUNK)], []
     is_uniform = not chunks
     apart = min(_MOST_PIECES, 60 // len(distinct)) - 1
-    pieces += [([tensors[number].viewed([tensors[number].count]).narrowed(0, start, count) for tensors in lists], _CHUNK)
-               for number, start, count in chunks[:apart]]
+    pieces += [([tensors[number].viewed([tensors[number].count]).narrowed(0, start, count) for tensors in lists],
+                _CHUNK) for number, start, count in chunks[:apart]]
     if rest := [count for _, _, count in chunks[apart:]]:
         pieces.append((pooled(0, sum(rest)), ceil_div(sum(rest), sum(ceil_div(count, _CHUNK) for count in rest))))
 
@@ -107,5 +108,5 @@ def _cat(call: Call, kernel: Kernel, gpu: Gpu) -> Launch:
     described += [[reads(None), 0, 0, 0, 0]] * (_MOST_CAT_INPUTS - len(inputs))
     # It divides by each dimension, for the output and, unless they are all dense, for the input.
     placing = Cost(len(output.shape) * (13 if "contig" in kernel.name else 27) - 30)
-    return launch(f"lists.cat_{pair[0].item}", kernel.grid, kernel.threads, writes(output), len(inputs), placing.work, described,
-                  layout(pair))
+    return launch(f"lists.cat_{pair[0].item}", kernel.grid, kernel.threads, writes(output), len(inputs),
+                  placing.work, described, layout(pair))

@@ -41,7 +41,8 @@ def _layer_norm(call: Call, kernel: Kernel, gpu: Gpu) -> Launch:
     combine = warp_sum(32, merge) + Step(merge + 12, 0, 2) * halvings(kernel.block[1]) + Step(DIVIDE + RSQRT + 60, 0, 1)
     # The bias is as near to hand as the weight, so one load stands for both.
     return sweep([kernel.threads], [Pass([x], cost=take, after=combine),
-                                    Pass([x, shaped(call["weight"], columns)], [y], Cost(6 if is_rms else 8))], vector=4)
+                                    Pass([x, shaped(call["weight"], columns)], [y], Cost(6 if is_rms else 8))],
+                 vector=4)
 
 
 @for_kernels("RowwiseMomentsCUDAKernel")
@@ -92,7 +93,9 @@ def _by_channel(tensor: Tensor | None, is_channels_last: bool) -> Tensor | None:
     if tensor is None:
         return None
     samples, channels, size = *tensor.shape[:2], prod(tensor.shape[2:])
-    return transposed(tensor, channels, samples * size) if is_channels_last else tensor.viewed([samples, channels, size])
+    if is_channels_last:
+        return transposed(tensor, channels, samples * size)
+    return tensor.viewed([samples, channels, size])
 
 
 def _batch_tensors(call: Call, is_channels_last: bool) -> tuple[list[Tensor | None], Tensor | None, list[Tensor]]:
@@ -127,11 +130,12 @@ def _batch_sums_channels_last(call: Call, kernel: Kernel, gpu: Gpu) -> Launch:
 @for_kernels("batch_norm_transform_input_kernel batch_norm_backward_elemt_kernel")
 def _batch_norm_planes(call: Call, kernel: Kernel, gpu: Gpu) -> Launch:
     inputs, output, per_channel = _batch_tensors(call, False)
-    return sweep(kernel.block[:1], [Pass(per_channel, cost=Cost(70)), Pass(inputs, [output], Cost(10 + 5 * len(inputs)))])
+    return sweep(kernel.block[:1], [Pass(per_channel, cost=Cost(70)),
+                                    Pass(inputs, [output], Cost(10 + 5 * len(inputs)))])
 
 
 def _whole_channels(call: Call) -> tuple[list[Tensor | None], Tensor | None]:
-    """For a block that takes all of a channel. Which samples its values belong to makes no difference to their traffic."""
+    """For a block that takes all of a channel. Which sample a value is of makes no difference to the traffic."""
     x = _input(call)
     shape = (x.shape[1], x.count // x.shape[1])
     return [shaped(tensor, *shape) for tensor in (x, _gradient(call)) if tensor], shaped(call.outputs[0], *shape)
@@ -142,7 +146,8 @@ def _batch_sums_planes(call: Call, kernel: Kernel, gpu: Gpu) -> Launch:
     inputs, output = _whole_channels(call)
     last = Pass(outputs=_statistics(_input(call).shape[1]))
     if not _gradient(call):
-        return sweep([kernel.threads], [Pass(inputs, cost=WELFORD + 12, after=_merge_moments(kernel.threads), unroll=2), last])
+        moments = Pass(inputs, cost=WELFORD + 12, after=_merge_moments(kernel.threads), unroll=2)
+        return sweep([kernel.threads], [moments, last])
     if kernel.name == "batch_norm_backward_kernel":
         last = Pass(inputs, [output], Cost(34))
     return sweep([kernel.threads], [Pass(inputs, cost=Cost(32), after=block_sum(kernel.threads, Cost(3))), last])
@@ -175,4 +180,5 @@ def _cudnn_channels_last(call: Call, gpu: Gpu) -> list[Launch]:
                       rows_along_x=True, splits=ceil_div(splits, 2))]
     meeting = Step(Cost(12), 0, 1) * halvings(32) * 2 + Step(Cost(400 + 2 * splits))
     return [fill(4), sweep((16, 32), [Pass(inputs, cost=Cost(12), after=meeting, unroll=4),
-                                      Pass(inputs, [output], Cost(10), unroll=4)], vector=4, rows_along_x=True, splits=splits)]
+                                      Pass(inputs, [output], Cost(10), unroll=4)],
+                           vector=4, rows_along_x=True, splits=splits)]

@@ -24,7 +24,7 @@ def _corners(dense: Tensor, windowed: Tensor, kept: int) -> Tensor:
     return windowed.viewed(shape, strides)
 
 
-def windows(dense: Tensor, windowed: Tensor, window: Sequence[int], *, blocks: int, threads: int,
+def windows(dense: Tensor, windowed: Tensor, window: Sequence[int], kernel: Kernel, *,
             instructions: tuple[int, int], second: Tensor | None = None, weights: Tensor | None = None,
             places: Tensor | None = None, spreads: bool = False) -> Launch:
     """`instructions` are for an element, most of them to find its coordinates by 64-bit division, and for each tap.
@@ -41,7 +41,7 @@ def windows(dense: Tensor, windowed: Tensor, window: Sequence[int], *, blocks: i
                             for whole, _, row, column in described]
     own = 70 + rows * (16 + columns * (6 + 7 * len(described)))
     work = Cost(instructions[0] + instructions[1] * rows * columns - own).work
-    return launch(f"windows.windows_{dense.item}", blocks, threads, dense.count, rows, columns, spreads,
+    return launch(f"windows.windows_{dense.item}", kernel.blocks, kernel.threads, dense.count, rows, columns, spreads,
                   work, 0, Pointer(dense.viewed([dense.count]), spreads, not spreads),
                   writes(places and places.viewed([dense.count])), (packed + [[reads(None), 0, 0, 0, 0]])[:2],
                   layout([corners, described[-1][1]], in_order=True))
@@ -69,7 +69,7 @@ def _pool(call: Call, kernel: Kernel, gpu: Gpu) -> Launch:
         window = _ratios(x, y, rank)
     else:
         window = _spatial(call, "kernel_size", rank)
-    return windows(y, x, window, blocks=kernel.blocks, threads=kernel.threads, instructions=(210, 24 if places else 14),
+    return windows(y, x, window, kernel, instructions=(210, 24 if places else 14),
                    places=places[0] if places else None)
 
 
@@ -80,7 +80,7 @@ def _pool_gradient(call: Call, kernel: Kernel, gpu: Gpu) -> Launch:
     rank = _rank(call)
     window = [max(round(size / step), 1) for size, step in zip(*(_spatial(call, name, rank)
                                                                  for name in ("kernel_size", "stride")))]
-    return windows(call.outputs[0], call[0], window, blocks=kernel.blocks, threads=kernel.threads, second=call["indices"],
+    return windows(call.outputs[0], call[0], window, kernel, second=call["indices"],
                    instructions=(220, 20 if call["indices"] else 140))
 
 
@@ -91,13 +91,14 @@ def _taps(call: Call) -> int:
 @for_kernels("""upsample_nearest1d_out_frame upsample_nearest2d_out_frame upsample_nearest2d_nhwc_out_frame
                 upsample_nearest3d_out_frame upsample_linear1d_out_frame upsample_bilinear2d_out_frame
                 upsample_bilinear2d_nhwc_out_frame upsample_trilinear3d_out_frame upsample_bicubic2d_out_frame
-                reflection_pad1d_out_kernel reflection_pad1d_flat reflection_pad2d_out_kernel reflection_pad3d_out_kernel
-                replication_pad_forward_kernel1d replication_pad_forward_kernel2d replication_pad_forward_kernel3d""")
+                reflection_pad1d_out_kernel reflection_pad1d_flat reflection_pad2d_out_kernel
+                reflection_pad3d_out_kernel replication_pad_forward_kernel1d replication_pad_forward_kernel2d
+                replication_pad_forward_kernel3d""")
 def _resample(call: Call, kernel: Kernel, gpu: Gpu) -> Launch:
     y, rank = call.outputs[0], _rank(call)
     # A thread that takes one place in many planes works out that place once.
     placing = 130 if "nhwc" in kernel.name or y.count <= kernel.blocks * kernel.threads else 20
-    return windows(y, call[0], [_taps(call)] * rank, blocks=kernel.blocks, threads=kernel.threads, instructions=(placing, 20))
+    return windows(y, call[0], [_taps(call)] * rank, kernel, instructions=(placing, 20))
 
 
 @for_kernels("""upsample_nearest1d_backward_out_frame upsample_nearest2d_backward_out_frame
@@ -106,7 +107,7 @@ def _resample(call: Call, kernel: Kernel, gpu: Gpu) -> Launch:
 def _nearest_gradient(call: Call, kernel: Kernel, gpu: Gpu) -> Launch:
     result, rank = call.outputs[0], _rank(call)
     window = _ratios(call[0], result, rank)
-    return windows(result, call[0], window, blocks=kernel.blocks, threads=kernel.threads, instructions=(200 if "nhwc" in kernel.name else 70, 18))
+    return windows(result, call[0], window, kernel, instructions=(200 if "nhwc" in kernel.name else 70, 18))
 
 
 @for_kernels("""upsample_linear1d_out_frame_backward upsample_bilinear2d_backward_out_frame
@@ -117,12 +118,12 @@ def _nearest_gradient(call: Call, kernel: Kernel, gpu: Gpu) -> Launch:
 def _spread_gradient(call: Call, kernel: Kernel, gpu: Gpu) -> Launch:
     rank = _rank(call)
     window = _ratios(call.outputs[0], call[0], rank) if "adaptive" in call.name else [_taps(call)] * rank
-    return windows(call[0], call.outputs[0], window, blocks=kernel.blocks, threads=kernel.threads,
+    return windows(call[0], call.outputs[0], window, kernel,
                    instructions=(160, 20), spreads=True)
 
 
 @for_kernels("roll_cuda_kernel triu_tril_kernel")
 def _rearrange(call: Call, kernel: Kernel, gpu: Gpu) -> Launch:
     y = call.outputs[0]
-    return windows(y, call[0].viewed(y.shape, y.strides), [1], blocks=kernel.blocks, threads=kernel.threads,
+    return windows(y, call[0].viewed(y.shape, y.strides), [1], kernel,
                    instructions=(80, 0))

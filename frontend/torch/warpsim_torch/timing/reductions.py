@@ -45,10 +45,12 @@ def _reduce(call: Call, kernel: Kernel, gpu: Gpu) -> Launch:
     if across:
         vector, unroll = kernel.numbers[1], in_flight
         y_shares_a_row = kernel.grid[0] == ceil_div(rows, x * vector)
-        block, combine = ((x, y), Step(merge * vector + 12, 0, 1) * halvings(y)) if y_shares_a_row else ((x * y, 1), Step())
+        block = (x, y) if y_shares_a_row else (x * y, 1)
+        combine = Step(merge * vector + 12, 0, 1) * halvings(block[1])
     else:
         is_vectorised = columns >= 128 and matrix.strides[1] == 1
-        vector, unroll = (8 if matrix.item == 2 and merge == FREE else in_flight, 1) if is_vectorised else (1, in_flight)
+        widest = 8 if matrix.item == 2 and merge == FREE else in_flight
+        vector, unroll = (widest, 1) if is_vectorised else (1, in_flight)
         block = (x * y, 1) if kernel.grid[0] == rows else (x, y)
         combine = Step(merge + 8, 0, 1) * halvings(ceil_div(block[0], 32)) + warp_sum(x, merge)
     result = Pass(outputs=[next((tensor for tensor in call.outputs if tensor.count == rows),

@@ -1,8 +1,8 @@
 """Scans, sorts and top-k, most of which PyTorch leaves to CUB."""
 from math import isqrt, prod
 
-from .arithmetic import INTEGER_DIVIDE, Cost, function_cost
-from .call import Call, Kernel, Tensor, workspace
+from .arithmetic import FREE, INTEGER_DIVIDE, Cost, function_cost
+from .call import Call, Kernel, Tensor, tensors_in, workspace
 from .indexing import GATHER, indexed
 from .launch import Gpu, Launch, ceil_div
 from .registry import for_kernels
@@ -19,9 +19,7 @@ def _rows(call: Call) -> tuple[int, int]:
 
 def _keys(call: Call) -> Tensor:
     """What is sorted: an operator's own input, or the indices by which it will add rows up."""
-    indices = call["indices"]
-    keys: Tensor = next(filter(None, indices)) if isinstance(indices, tuple) else indices or call.inputs[0]
-    return keys
+    return [*tensors_in(call["indices"]), *call.inputs, *call.outputs][0]
 
 
 def _tiles(tensor: Tensor, kernel: Kernel, count: int) -> Tensor:
@@ -42,6 +40,8 @@ def _look_back(kernel: Kernel, gpu: Gpu, window: int) -> Pass:
 @for_kernels("""fill ComputeFusedParamsCUDAKernel ComputeBackwardFusedParamsCUDAKernel GammaBetaBackwardCUDAKernel1
                 GammaBetaBackwardCUDAKernel2 DeviceScanInitKernel DeviceScanByKeyInitKernel DeviceCompactInitKernel
                 computeBlockwiseKthCounts krn_partials_per_segment krn_partial_segment_offset
+                krn_partial_to_segment_idx Compute1dBackwardFusedParamsCUDAKernel GammaBeta1dBackwardCUDAKernel1
+                GammaBeta1dBackwardCUDAKernel2 randperm_handle_duplicate_keys_kernel
                 compute_num_of_partial_segments _assert_async_cuda_kernel nll_loss2d_forward_size_average_kernel""")
 def _bookkeeping(call: Call, kernel: Kernel, gpu: Gpu) -> Launch:
     """A thread for each of a few counts or coefficients. Those that set up another kernel read nothing."""
@@ -86,7 +86,7 @@ def _device_scan(call: Call, kernel: Kernel, gpu: Gpu) -> Launch:
 
 @for_kernels("fill_index_and_segment_kernel fill_reverse_indices_kernel")
 def _number_elements(call: Call, kernel: Kernel, gpu: Gpu) -> Launch:
-    return sweep([kernel.threads], [Pass(outputs=[workspace(2, "int64", kernel.blocks, kernel.threads)], cost=Cost(12))])
+    return sweep([kernel.threads], [Pass(outputs=[workspace(2, "int64", kernel.blocks, kernel.threads)])])
 
 
 @for_kernels("DeviceRadixSortHistogramKernel")
@@ -151,7 +151,8 @@ def _sort_in_block(call: Call, kernel: Kernel, gpu: Gpu) -> Launch:
     else:  # four bits at a time
         each = kernel.numbers[3] if kernel.name.startswith("radix") else ceil_div(pair[0].shape[1], x)
         sorting = (Step(Cost(29)) * each + _block_scan(x) + Step(Cost(50), each // 2, 3)) * (2 * keys.item)
-    return sweep((x, y), [Pass(pair, cost=Cost(8), after=sorting, unroll=4), Pass(outputs=pair, cost=Cost(8), unroll=4)])
+    return sweep((x, y), [Pass(pair, cost=Cost(8), after=sorting, unroll=4),
+                          Pass(outputs=pair, cost=Cost(8), unroll=4)])
 
 
 @for_kernels("computeBlockDigitCounts")
@@ -176,6 +177,6 @@ def _gather_top(call: Call, kernel: Kernel, gpu: Gpu) -> Launch:
         return sweep([kernel.threads], [Pass([values], cost=Cost(60), each_trip=Step(shuffles=5, exchanges=2)), result])
     # It is found two bits at a time, until one value is left: about as many bits as the row's length and the exponent.
     rounds = min(halvings(values.shape[1]) + 8, 8 * values.item) // 2
-    counting = Step(Cost(50), 4, 3) * rounds
-    return sweep([kernel.threads], [Pass([values], cost=Cost(40 * rounds), each_trip=Step(shuffles=2 * rounds), after=counting),
-                                    Pass([values], cost=Cost(160), each_trip=Step(shuffles=10, exchanges=8)), result])
+    selecting = Pass([values], cost=Cost(40 * rounds), each_trip=Step(shuffles=2 * rounds),
+                     after=Step(Cost(50), 4, 3) * rounds)
+    return sweep([kernel.threads], [selecting, Pass([values], cost=Cost(160), each_trip=Step(FREE, 10, 8)), result])

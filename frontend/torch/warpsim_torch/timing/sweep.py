@@ -35,14 +35,9 @@ def warp_sum(lanes: int = 32, merge: Cost = FREE) -> Step:
     return Step(merge + 2, shuffles=1) * halvings(min(lanes, 32))
 
 
-def _by_first_warp(step: Step) -> Step:
-    """The others wait for as long, but issue nothing."""
-    return Step(shuffles=step.shuffles)
-
-
 def block_sum(threads: int, merge: Cost = FREE) -> Step:
-    """Each warp's sum goes through shared memory to the first warp, and its sum back to all."""
-    return warp_sum(threads, merge) + (Step(Cost(24), 0, 3) + _by_first_warp(warp_sum(32, merge)) if threads > 32 else Step())
+    """Each warp's sum goes through shared memory to the first warp, which the others wait for."""
+    return warp_sum(threads, merge) + (Step(Cost(24), shuffles=5, exchanges=3) if threads > 32 else Step())
 
 
 @dataclass(frozen=True)

@@ -25,8 +25,9 @@ def has_warpgroups(gpu: Gpu) -> bool:
 
 
 def tiled(gpu: Gpu, grid: Sequence[int], steps: int, *, warps: int, products: tuple[float, float], stages: int,
-          shared_bytes: int, registers: int = 0, by_warpgroups: bool = False, scores: int = 0, causal_dim: int | None = None,
-          before: Cost = FREE, each_step: Cost = FREE, after: Cost = FREE, **tiles: Tile | None) -> Launch:
+          shared_bytes: int, registers: int = 0, by_warpgroups: bool = False, scores: int = 0,
+          causal_dim: int | None = None, before: Cost = FREE, each_step: Cost = FREE, after: Cost = FREE,
+          **tiles: Tile | None) -> Launch:
     """`grid` has its slowest dimension first. `products` are a block's multiply-adds in a step, before and after the
     softmax of its `scores`, counted as if they were of 16-bit values. The kernel has fewer `registers` than the one
     that it stands for, so it takes enough shared memory to fit as few blocks on an SM."""
