@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(warpsim VERSION 0.1.0 DESCRIPTION "A cycle-approximate GPU simulator that runs PTX" LANGUAGES CXX)
 
 option(WARPSIM_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(WARPSIM_UNITY "Compile each folder's files in batches: a cold build is quicker, a small change slower" ON)
 set(WARPSIM_SANITIZE "" CACHE STRING "What to pass to -fsanitize=, such as address,undefined or thread")
 
 include(cmake/Compiler.cmake)

@@ -22,7 +22,7 @@ endif()
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffp-contract=off -fno-math-errno
   -fno-semantic-interposition)
 # GCC otherwise spends a good part of its time collecting garbage, to stay under 128 MiB.
-if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND NOT WARPSIM_UNITY STREQUAL OFF)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND WARPSIM_UNITY)
   add_compile_options(--param=ggc-min-heapsize=524288)
 endif()
 if(CMAKE_SYSTEM_NAME STREQUAL Linux)

@@ -1,7 +1,6 @@
 # Most of a small file's compile time goes to headers and templates that its neighbours use too. So the files of a
 # folder are compiled in batches, which takes under half the time. Two files of one folder therefore cannot use the same
 # name for different file-local things.
-option(WARPSIM_UNITY "Compile each folder's files in batches: a cold build is quicker, a small change slower" ON)
 
 set(most_in_a_batch 14)
 # Vector code's files include themselves once for each vector target. The others set up a library in their own way.
