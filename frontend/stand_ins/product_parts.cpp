@@ -9,6 +9,8 @@ namespace {
 
 constexpr u64 kWorkspaceBytes = u64{32} << 20U;  // what cuBLAS's manual recommends
 constexpr u64 kMostAlwaysSliced = u64{4} * 64 * 64;  // elements of D
+constexpr u64 kMostSlicedWithBias = u64{12} * 64 * 64;
+constexpr u32 kMostSlicesWithBias = 8;
 constexpr double kTrialCycles = 8000;                // longer than DRAM's rhythms of refresh and write batches
 constexpr u64 kMostOperandBytes = u64{1} << 37U;
 
@@ -55,9 +57,18 @@ Matrix Problem::results(u32 slices) const {
   return {StandIn::address_of(kD), line_bytes, line_bytes * n, static_cast<u32>(line_bytes), static_cast<u32>(n)};
 }
 
+// cuBLAS adds the slices of plain floats almost one by one, and quite so in its kernels for A transposed.
+u32 Problem::slices_at_once() const {
+  if (math != ProductMath::f32) return kMostSlicesAtOnce;
+  return a.lines_run_along_k != 0 ? 1 : 2;
+}
+
 std::vector<u32> Problem::slice_counts(u64 tiles, u64 steps) const {
   std::vector<u32> counts{1};
   if (batch != 1 || tiles >= 2 * u64{config.layout.sm_count()}) return counts;
+  // Given a bias, cuBLASLt slices a product of plain floats only if D is very small, and then coarsely.
+  if (math == ProductMath::f32 && whole_epilogue.adds_bias != 0)
+    steps = m * n <= kMostSlicedWithBias ? std::min<u64>(steps, kMostSlicesWithBias) : 1;
   for (u32 slices = 2; slices <= steps; slices += 1 + slices / 8) {
     if (slices * results(slices).batch_pitch <= kWorkspaceBytes) counts.push_back(slices);
   }

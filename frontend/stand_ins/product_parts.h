@@ -27,8 +27,7 @@ struct Problem {
   Matrix results(u32 slices) const;
   u32 result_bytes(u32 slices) const { return slices == 1 ? d_element_bytes : sum_bytes; }
   Epilogue epilogue(u32 slices) const { return slices == 1 ? whole_epilogue : Epilogue{}; }
-  // That a thread of add_slices reads. cuBLAS adds those of its kernels for plain floats almost one by one.
-  u32 slices_at_once() const { return math == ProductMath::f32 ? 2 : kMostSlicesAtOnce; }
+  u32 slices_at_once() const;  // that a thread of add_slices reads
   // The numbers of slices that are worth a guess, when D has so many tiles and k so many steps.
   std::vector<u32> slice_counts(u64 tiles, u64 steps) const;
   double dram_cycles() const;  // to move each matrix once, if they do not fit in L2

@@ -62,6 +62,8 @@ class TiledPlanner {
   u64 tiles() const { return tile_rows_ * tile_columns_ * problem_.batch * slices_; }
   u64 steps() const { return ceil_div(ceil_div(problem_.k * problem_.element_bytes, kernel_.step_bytes), slices_); }
 
+  bool is_far_too_wide() const { return kernel_.columns >= 4 * std::max<u64>(columns_, 16); }
+
   u64 blocks_in_sm() const {
     const u32 sums = kernel_.warp_rows * kernel_.warp_columns / kWarpSize * problem_.sum_bytes / 4;
     const u32 registers = std::min(sums * 3 / 2 + kOtherRegisters, config_.sm.max_registers_per_thread);
@@ -180,6 +182,7 @@ std::optional<Choice> choose_in(const TiledModule& module, std::string_view math
     for (const bool is_swapped : {false, true}) {
       const TiledPlanner whole(problem, kernel, is_swapped, 1);
       if (kernel.math != math || kernel.copy_bytes != widest || whole.blocks_in_sm() == 0) continue;
+      if (best && whole.is_far_too_wide()) continue;
       for (const u32 slices : problem.slice_counts(whole.tiles(), whole.steps())) {
         const TiledPlanner planner(problem, kernel, is_swapped, slices);
         if (best && planner.guess() >= choice.cycles) continue;

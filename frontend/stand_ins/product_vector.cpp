@@ -9,6 +9,8 @@
 
 namespace warpsim::product {
 
+constexpr u64 kLongRow = 2048;  // elements
+
 std::optional<Choice> choose_vector_kernel(const Problem& problem) {
   const u32 element_bytes = problem.element_bytes;
   const bool is_tall = problem.n <= problem.m;
@@ -26,7 +28,8 @@ std::optional<Choice> choose_vector_kernel(const Problem& problem) {
   const u64 room = u64{problem.config.layout.sm_count()} * problem.config.sm.max_threads / 2;
   const u32 loads = vector_loads_in_step(vectors);
   const u32 most_sharers = vectors > 1 ? 16 : along_k ? kVectorThreads : kVectorThreads * element_bytes / kSectorBytes;
-  u32 sharers = along_k ? 16 : 4;
+  const bool row_takes_a_warp = vectors == 1 && k >= kLongRow;
+  u32 sharers = !along_k ? 4 : row_takes_a_warp ? kWarpSize : 16;
   while (sharers < most_sharers && 2 * sharers * rows * problem.batch <= room && u64{sharers} * loads < k) sharers *= 2;
   const u64 blocks = ceil_div(rows, kVectorThreads / sharers);
   const double latency = 2.0 * problem.config.near_l2_round_trip();

@@ -214,12 +214,15 @@ std::optional<Choice> choose_warpgroup_kernel(const Problem& problem) {
   std::optional<WarpgroupLayout> best;
   double least_cycles = 0;
   const bool is_tf32 = problem.math == ProductMath::tf32;
+  // In a batch of matrices by vectors, cuBLAS cuts each matrix in four or more, however many rounds that makes.
+  const bool has_vectors = problem.batch > 1 && std::min(problem.m, problem.n) == 1;
+  const u64 most_rows = has_vectors ? std::max<u64>(64, problem.m * problem.n / 4) : ~u64{0};
   const auto consider = [&](WarpgroupLayout layout) {
     const WarpgroupPlanner whole(problem, layout);
     const bool is_plain = layout.group.columns >= 64 &&
                           std::has_single_bit(layout.group.columns * layout.group.strips) &&
                           layout.cluster_blocks() == 1;
-    if (!whole.is_possible() || (is_tf32 && !is_plain)) return;
+    if (!whole.is_possible() || (is_tf32 && !is_plain) || std::max(layout.rows(), layout.columns()) > most_rows) return;
     for (const u32 slices : problem.slice_counts(whole.tiles_of_d(), is_tf32 ? 1 : whole.steps())) {
       layout.slices = slices;
       const double cycles = WarpgroupPlanner(problem, layout).guess();

@@ -81,7 +81,24 @@ struct TensorMath {
                  : "r"(address));
   }
 
-  WARPSIM_INLINE static void multiply(Sum (&sums)[kSums], const Fragments& f) {
+  // The tensor cores cut a float to tf32, so a library first adds half of the last place that they keep.
+  template <int kCount>
+  WARPSIM_INLINE static void round_to_tf32(Packet<16> (&packets)[kCount]) {
+#pragma unroll
+    for (int i = 0; i < 4 * kCount; ++i) {
+      uint32_t& word = packets[i / 4].w[i % 4];
+      asm("{.reg .pred finite; .reg .f32 size; abs.f32 size, %1; setp.lt.f32 finite, size, 0f7f800000;"
+          "@finite add.u32 %0, %0, 0x1000;}"
+          : "+r"(word)
+          : "f"(__uint_as_float(word)));
+    }
+  }
+
+  WARPSIM_INLINE static void multiply(Sum (&sums)[kSums], Fragments& f) {
+    if constexpr (kElementBytes == 4) {
+      round_to_tf32(f.a);
+      round_to_tf32(f.b);
+    }
 #pragma unroll
     for (int row = 0; row < kRows / 16; ++row) {
 #pragma unroll
