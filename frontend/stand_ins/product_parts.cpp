@@ -23,6 +23,13 @@ Matrix matrix_of(const Product::Matrix& given, u32 operand, u64 rows, u64 column
                 .line_bytes = static_cast<u32>(rows * given.element_bytes),
                 .lines = static_cast<u32>(columns),
                 .lines_run_along_k = rows_are_k != given.is_transposed ? 1U : 0U};
+  // No kernel copies less than a word of bytes, so their lines are timed as if padded to that.
+  if (given.element_bytes == 1 && operand != kD) {
+    matrix.address = round_up(matrix.address, 4);
+    matrix.pitch = round_up(matrix.pitch, 4);
+    matrix.batch_pitch = round_up(matrix.batch_pitch, 4);
+    matrix.line_bytes = round_up(matrix.line_bytes, 4);
+  }
   // The matrices of a batch may lie anywhere, and in any order.
   if (matrix.batch_pitch > kMostOperandBytes / batch) matrix.batch_pitch = matrix.pitch * matrix.lines;
   return matrix;

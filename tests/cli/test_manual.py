@@ -33,7 +33,8 @@ class Manual(CommandTest):
         for name in ("examples", "traces"):
             (self.folder / name).symlink_to(ROOT / name)
         self.follow(README, least_steps=1)
-        commands = re.findall(r"^warpsim .*", README.replace("\\\n", ""), re.MULTILINE)[1:]
+        # Those that need PyTorch are run by tests/pytorch.
+        commands = re.findall(r"^warpsim (?!.*-- python).*", README.replace("\\\n", ""), re.MULTILINE)[1:]
         self.assertGreater(len(commands), 4)
         for command in commands:
             with self.subTest(command):

@@ -2,11 +2,12 @@
 
 import json
 import os
+import re
 import sys
 import unittest
 from pathlib import Path
 
-from harness import CommandTest
+from harness import ROOT, CommandTest
 
 HERE = Path(__file__).parent
 
@@ -88,6 +89,16 @@ class Behaviour(ScriptTest):
 
 
 class Reports(ScriptTest):
+    def test_the_readmes_model_is_slower_on_the_older_gpu(self):
+        readme = (ROOT / "README.md").read_text()
+        (self.folder / "model.py").write_text(re.search(r"cat > model.py <<< '(.*?)'", readme, re.DOTALL)[1])
+        times = []
+        for options in re.findall(r"^warpsim exec (.*) -- python model.py", readme, re.MULTILINE):
+            self.script("model.py", *options.split(), "-q", "--json", "report.json")
+            times.append(sum(json.loads((self.folder / "report.json").read_text())["timed_by"].values()))
+        on_h100, on_a100 = times
+        self.assertGreater(on_a100, 1.3 * on_h100)
+
     def test_training_is_right_and_is_reported_in_its_own_terms(self):
         script = HERE / "train.py"
         outputs = ("--json", "report.json", "--timeline", "trace.json")

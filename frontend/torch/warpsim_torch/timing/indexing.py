@@ -122,9 +122,11 @@ def by_rows(direction: int, plain: Tensor, index: Tensor, table: Tensor, rows: i
 @for_kernels("vectorized_gather_kernel")
 def _rows(call: Call, kernel: Kernel, gpu: Gpu) -> Launch:
     table, output, rows = call.inputs[0], call.outputs[0], kernel.grid[0]
-    columns = output.count // rows
+    columns, vector_bytes = output.count // rows, kernel.numbers[0]
+    # A row has a block to itself however short it is, so short rows are bound by the dispatch of blocks.
+    busy_threads = ceil_div(output.count * output.item, vector_bytes * kernel.blocks)
     return by_rows(GATHER, output, call.inputs[1], table.viewed([max(table.count // columns, 1), columns]), rows,
-                   vector_bytes=kernel.numbers[0], threads=kernel.threads)
+                   vector_bytes=vector_bytes, threads=busy_threads)
 
 
 @for_kernels("EmbeddingBag_updateOutputKernel_sum_mean EmbeddingBag_updateOutputKernel_max")
