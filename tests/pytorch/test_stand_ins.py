@@ -3,7 +3,7 @@
 import json
 import statistics
 import unittest
-from itertools import groupby
+from itertools import dropwhile, groupby
 from math import prod
 from pathlib import Path
 
@@ -31,7 +31,9 @@ class Recorded(StandInTest):
         replays = [list(group) for _, group in groupby(self.launches("h100", "recorded"), lambda each: each["stream"])]
         self.assertEqual(len(replays), len(cases))
         errors = []
-        for (name, kernels), twice in zip(cases.items(), replays):
+        for (name, kernels), replay in zip(cases.items(), replays):
+            # PyTorch first sets the graph's random seed and offset.
+            twice = list(dropwhile(lambda launch: launch["stand_in"] == "aten::fill_", replay))
             ours = twice[len(twice) // 2:]
             if "cuDNN" not in name:
                 self.assertEqual(len(ours), len(kernels), name)

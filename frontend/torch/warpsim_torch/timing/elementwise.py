@@ -125,7 +125,7 @@ def _by_threads(kernel: Kernel, tensor: Tensor, vector: int = 1) -> Tensor:
 
 @for_kernels("elementwise_kernel_with_index")
 def _arange(call: Call, kernel: Kernel, gpu: Gpu) -> Launch:
-    return dense(call.outputs[0], [], Cost(4), 1, 4)
+    return sweep([kernel.threads], [Pass(outputs=[_by_threads(kernel, call.outputs[0])], cost=Cost(4))])
 
 
 @for_kernels("distribution_elementwise_grid_stride_kernel kernelPointwiseApply2 kernelPointwiseApply1")

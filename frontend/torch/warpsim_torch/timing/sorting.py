@@ -49,7 +49,8 @@ def _bookkeeping(call: Call, kernel: Kernel, gpu: Gpu) -> Launch:
     return sweep([kernel.threads], [Pass([] if "Init" in kernel.name or kernel.name == "fill" else [values], [values])])
 
 
-@for_kernels("DeviceRadixSortExclusiveSumKernel lpnorm_cleanup lpmax_cleanup computeBlockwiseWithinKCounts")
+@for_kernels("""DeviceRadixSortExclusiveSumKernel RadixSortScanBinsKernel lpnorm_cleanup lpmax_cleanup
+                computeBlockwiseWithinKCounts""")
 def _sum_of_counts(call: Call, kernel: Kernel, gpu: Gpu) -> Launch:
     counts = workspace(0, "int32", kernel.blocks, kernel.threads)
     return sweep([kernel.threads], [Pass([counts], after=_block_scan(kernel.threads)), Pass(outputs=[counts])])
@@ -89,7 +90,7 @@ def _number_elements(call: Call, kernel: Kernel, gpu: Gpu) -> Launch:
     return sweep([kernel.threads], [Pass(outputs=[workspace(2, "int64", kernel.blocks, kernel.threads)])])
 
 
-@for_kernels("DeviceRadixSortHistogramKernel")
+@for_kernels("DeviceRadixSortHistogramKernel DeviceRadixSortUpsweepKernel")
 def _histogram(call: Call, kernel: Kernel, gpu: Gpu) -> Launch:
     """Blocks take tiles of 16 keys a thread, count every digit in shared memory, and add their counts to the total."""
     keys = _keys(call)
@@ -123,7 +124,7 @@ def _radix_pass(call: Call, kernel: Kernel, gpu: Gpu) -> Launch:
                                     Pass(outputs=[new_values], cost=Cost(14), unroll=16)])
 
 
-@for_kernels("DeviceSegmentedRadixSortKernel")
+@for_kernels("DeviceSegmentedRadixSortKernel DeviceRadixSortDownsweepKernel")
 def _segmented_radix_pass(call: Call, kernel: Kernel, gpu: Gpu) -> Launch:
     """A block counts its whole segment's digits, and then goes through it again a tile at a time."""
     (keys, values), moved = (_pairs(call, kernel, _turn(kernel) + later) for later in range(2))
