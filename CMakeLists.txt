@@ -30,6 +30,13 @@ file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DI
   support/*.cpp isa/*.cpp sim/*.cpp frontend/*.cpp)
 list(FILTER library_sources EXCLUDE REGEX "^frontend/(cli|cuda|python|stand_ins|sweep/read_log|torch)/")
 add_library(warpsim_dependencies INTERFACE)
+# Only x86-64 hosts get native code for kernels.
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  find_path(XBYAK_INCLUDE_DIR xbyak/xbyak.h REQUIRED)
+  target_include_directories(warpsim_dependencies SYSTEM INTERFACE ${XBYAK_INCLUDE_DIR})
+else()
+  list(FILTER library_sources EXCLUDE REGEX "^isa/native/x86_")
+endif()
 target_include_directories(warpsim_dependencies INTERFACE ${PROJECT_SOURCE_DIR})
 target_include_directories(warpsim_dependencies SYSTEM INTERFACE ${RAPIDJSON_INCLUDE_DIR})
 target_link_libraries(warpsim_dependencies INTERFACE Boost::json fmt::fmt hwy::hwy ICU::i18n ICU::uc TBB::tbb yaml-cpp
@@ -56,7 +63,7 @@ endfunction()
 add_library_part(warpsim_timing -O3 "^sim/(core|memory)/[^/]*$")
 # No simulation spends its time in these, and they compile far sooner so.
 add_library_part(warpsim_tools -O1
-  "^(sim/config|frontend/(api|calibrate|code|compare|device|diagnosis|exec|nsight|optimize|recording|sweep|views))/")
+  "^(isa/native|sim/config|frontend/(api|calibrate|code|compare|device|diagnosis|exec|nsight|optimize|recording|sweep|views))/")
 
 add_library(warpsim SHARED ${library_sources} ${builtin_configs})
 target_include_directories(warpsim PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)

@@ -4,7 +4,7 @@
 
 set(most_in_a_batch 14)
 # Vector code's files include themselves once for each vector target. The others set up a library in their own way.
-set(compiled_alone "^(isa/simd/|frontend/cuda/cublas/values/vector_code|support/child_process|frontend/cli/flags)")
+set(compiled_alone "^(isa/simd/|sim/exec/quick_access|frontend/cuda/cublas/values/vector_code|support/child_process|frontend/cli/flags)")
 
 # A file with compile options of its own is left out by CMake.
 function(compile_in_batches target)

@@ -121,6 +121,7 @@ void barrier(const Op& op, Frame& frame, LaneMask active) {
         fmt::format("barrier {} for {} threads: a block has barriers 0 to 15, for multiples of 32", id, threads));
   }
   Barrier& state = block.barriers[id];
+  block.open_barriers |= 1U << id;
   state.expected = threads / kWarpSize;
   if (op.results != 0) {
     state.voters += std::popcount(active);
@@ -152,6 +153,22 @@ const Binding kClusterArrive{Action::cluster_arrive, cluster_arrive};
 const Binding kClusterWait{Action::cluster_wait, cluster_wait};
 
 }  // namespace
+
+void arrive_converged(Executor& executor, u8 id) {
+  Warp& warp = executor.warp();
+  Block& block = *warp.block;
+  Path& path = warp.paths.current();
+  path.wait = Wait::barrier;
+  path.barrier = id;
+  warp.state = WarpState::blocked;
+  Barrier& barrier = block.barriers[id];
+  barrier.expected = 0;
+  barrier.waiting |= 1U << warp.index;
+  block.open_barriers |= 1U << id;
+  if (++barrier.arrived < block.live_warps) return;
+  warp.state = WarpState::ready;
+  release(executor, block, id);
+}
 
 void excuse_from_barriers(Executor& executor) {
   Warp& warp = executor.warp();

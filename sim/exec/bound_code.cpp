@@ -4,6 +4,8 @@
 #include <map>
 #include <utility>
 
+#include "isa/native/operands.h"
+
 namespace warpsim {
 namespace {
 
@@ -126,10 +128,9 @@ std::vector<OpPlan> plan_ops(const Program& program) {
   for (const ptx::Space space : {ptx::Space::shared, ptx::Space::global}) hold_back_late_stores(ops, space, plans);
 
   // Straight runs are found backwards. A diverged warp's run also ends where its lanes may meet again.
-  std::vector<bool> is_join(ops.size());
   for (const Op& op : ops) {
     const bool branches = op.action == Action::branch || op.action == Action::indexed_branch;
-    if (branches && op.reconverge != kNoReconvergence) is_join[op.reconverge] = true;
+    if (branches && op.reconverge != kNoReconvergence) plans[op.reconverge].is_join = true;
   }
   for (auto pc = static_cast<u32>(ops.size()); pc-- > 0;) {
     OpPlan& plan = plans[pc];
@@ -137,11 +138,19 @@ std::vector<OpPlan> plan_ops(const Program& program) {
       const bool plain =
           plan.flow == Flow::plain || (converged != 0 && plan.flow == Flow::collective && !plan.counts_values);
       plan.run_end[converged] = !plain                              ? pc
-                                : is_join[pc + 1] && converged == 0 ? pc + 1
+                                : plans[pc + 1].is_join && converged == 0 ? pc + 1
                                                                     : plans[pc + 1].run_end[converged];
     }
   }
   return plans;
+}
+
+std::optional<u8> block_barrier_of(const Program& program, const Op& op) {
+  if (op.action != Action::barrier || static_cast<BarrierOp>(op.flags) != BarrierOp::sync || native::is_guarded(op))
+    return std::nullopt;
+  const std::optional<u32> id = native::immediate_at(program, op.input(0));
+  if (!id || *id >= kBarriersInBlock || native::immediate_at(program, op.input(1)) != 0U) return std::nullopt;
+  return static_cast<u8>(*id);
 }
 
 bool is_clock_read(const Op& op) {
@@ -158,13 +167,14 @@ bool may_wait_for_other_blocks(const Op& op, const OpPlan& plan) {
 Binding::Binding(Action action, Handler (*choose)(const Op& op)) { bindings()[action] = {choose, nullptr}; }
 Binding::Binding(Action action, Handler handler) { bindings()[action] = {nullptr, handler}; }
 
-BoundCode::BoundCode(const Program& program) : ops(program.ops), plans(plan_ops(program)) {
+BoundCode::BoundCode(const Program& program) : ops(program.ops), plans(plan_ops(program)), hot(program, *this) {
   for (size_t pc = 0; pc + 1 < ops.size(); ++pc) {
     Op& op = ops[pc];
     op.run = handler_for(op);
     if (op.run == nullptr && op.action != Action::branch) {
       throw InputError(program.module->source, program.origins[op.origin].where, "this instruction is not supported");
     }
+    plans[pc].block_barrier = block_barrier_of(program, op);
     reads_clock |= is_clock_read(op);
     polls_memory |= may_wait_for_other_blocks(op, plans[pc]);
   }

@@ -5,8 +5,11 @@
 #include <vector>
 
 #include "isa/lower/program.h"
+#include "sim/exec/hot_code.h"
 
 namespace warpsim {
+
+constexpr u32 kBarriersInBlock = 16;
 
 // How the burst loop treats an op.
 enum class Flow : u8 {
@@ -26,6 +29,8 @@ struct OpPlan {
   bool polls = false;              // a loop around it may be waiting for another thread
   bool after_own_atomics = false;  // asynchronous copies do not see atomics that are still in the log
   bool lets_others_run = false;    // on_time, and starts a burst in an untimed launch too
+  bool is_join = false;            // lanes that have parted may meet here
+  std::optional<u8> block_barrier;  // of a bar.sync of all the block's threads, with no guard
   // The first op from here that is not plain, or that lanes may meet at; the second is for a converged warp.
   std::array<u32, 2> run_end{};
 };
@@ -38,6 +43,7 @@ struct BoundCode {
   std::vector<OpPlan> plans;  // beside ops
   bool reads_clock = false;   // so a block that is not timed would compute something else
   bool polls_memory = false;  // so a block may wait for another, or for the host
+  mutable HotCode hot;
 };
 
 // A file of sim/exec supplies the handlers of an Action with one of these at namespace scope.

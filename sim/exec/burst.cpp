@@ -2,6 +2,7 @@
 // what ran, for the timing model to issue afterwards.
 #include <algorithm>
 
+#include "sim/exec/barriers.h"
 #include "sim/exec/collectives.h"
 #include "sim/exec/executor.h"
 #include "sim/exec/spin_watch.h"
@@ -109,39 +110,72 @@ void Executor::run_control(const Op& op, Path& path) {
   op.run(op, *this, active);
 }
 
-// The fast path of a warp that is not timed: straight code, and branches on which all its lanes agree. Returns true if
-// it has stopped at any other op, and false if the path has reached a join, used up the quantum or logged an effect.
-inline bool Executor::run_freely(Warp& warp, u32 quantum, u32& issued, u32& ran) {
+inline u32 Executor::run_native(const native::Code& code, u32 pc, LaneMask lanes, u32 join) {
+  native_.lanes = lanes;
+  native_.join = join;
+  native_.is_converged = lanes == warp_->paths.alive();
+  interrupted_ = false;
+  pc = code.run(pc, native_);
+  if (interrupted_ && held_exception_) [[unlikely]]
+    std::rethrow_exception(std::exchange(held_exception_, nullptr));
+  return pc;
+}
+
+// As run_plain, where `end` is that of the whole run. Native code knows nothing of the sanitizer.
+inline u32 Executor::run_timed_straight(u32 pc, u32 end, LaneMask lanes) {
+  if (block().sanitizer) return run_plain(pc, end, lanes);
+  const HotCode::Way way{.is_timed = true, .is_whole_warp = lanes == kAllLanes};
+  const native::Code* code = grid_->hot_code.find(way);
+  if (code != nullptr && code->starts_at(pc)) return run_native(*code, pc, lanes, end);
+  if (code == nullptr) grid_->hot_code.note_interpreted(way, end - pc);
+  return run_plain(pc, end, lanes);
+}
+
+// The fast path of a warp that is not timed: straight code, and branches on which all its lanes agree.
+[[gnu::always_inline]] inline Executor::Halt Executor::run_freely(Warp& warp, u32 quantum, u32& issued, u32& ran) {
   const Op* const ops = grid_->ops.data();
   const OpPlan* const plans = grid_->plans.data();
   Path& path = warp.paths.current();
   const LaneMask lanes = path.lanes;
-  const u32 join = warp.paths.join_pc(), converged = warp.paths.converged() && !warp.block->sanitizer ? 1 : 0;
-  const u64 epoch = world_.epoch;
-  u32 pc = path.pc;
-  do {
+  const bool is_converged = lanes == warp.paths.alive(), is_checked = warp.block->sanitizer != nullptr;
+  const u32 join = is_converged ? kNoReconvergence : warp.paths.join_pc();
+  const HotCode::Way way{.is_timed = false, .is_whole_warp = lanes == kAllLanes};
+  const native::Code* const code = is_checked ? nullptr : grid_->hot_code.find(way);
+  for (u32 pc = path.pc;;) {
+    if (code != nullptr && code->starts_at(pc)) {
+      native_.machine_bias = issued - ops[pc].machine;
+      native_.op_bias = ran - quantum - pc;
+      path.pc = pc = run_native(*code, pc, lanes, join);
+      issued = native_.machine_bias + ops[pc].machine;
+      ran = native_.op_bias + quantum + pc;
+      if (interrupted_ || pc == join) return Halt::for_other_lanes;
+    }
+
     const u32 begin = pc;
-    u32 end = plans[pc].run_end[converged];
+    u32 end = plans[pc].run_end[is_converged && !is_checked ? 1 : 0];
     if (end != pc) {
       pc = end = run_plain(pc, end, lanes);
+      if (code == nullptr && !is_checked) grid_->hot_code.note_interpreted(way, end - begin);
     } else {
-      if (plans[pc].flow != Flow::branch) return true;
+      if (plans[pc].flow != Flow::branch) return Halt::at_other_op;
       const LaneMask taken = lanes & test(ops[pc].guard);
-      if (taken != 0 && taken != lanes) return true;
+      if (taken != 0 && taken != lanes) return Halt::at_other_op;
       end = pc + 1;
       pc = taken != 0 ? ops[pc].target : end;
+      interrupted_ = false;
     }
     path.pc = pc;
     issued += ops[end].machine - ops[begin].machine;
     ran += end - begin;
-  } while (pc != join && ran < quantum && warp.logged_in != epoch);
-  return false;
+    if (pc <= begin && ran >= quantum) return Halt::quantum_used;
+    if (interrupted_ || pc == join) return Halt::for_other_lanes;
+  }
 }
 
 // Runs straight code from the path's pc to `end`, or one op of any other kind. Returns the op after the last that ran,
 // and sets `should_yield` if the burst is to end there.
 template <bool kTimed>
-[[gnu::always_inline]] inline u32 Executor::run_next(Warp& warp, Path& path, u32 end, bool& should_yield) {
+[[gnu::always_inline]] inline u32 Executor::run_next(Warp& warp, Path& path, u32 end, bool is_whole_run, bool& should_yield) {
   const u32 pc = path.pc;
   const Op* const ops = grid_->ops.data();
   const OpPlan& plan = grid_->plans[pc];
@@ -150,8 +184,10 @@ template <bool kTimed>
   if (kTimed) record_segment(pc, end, path.lanes);
   if (is_straight) {
     warp.polled |= plan.polls;
-    path.pc = end = run_plain(pc, end, path.lanes);
+    path.pc = end = kTimed && is_whole_run && plan.flow != Flow::on_time ? run_timed_straight(pc, end, path.lanes) : run_plain(pc, end, path.lanes);
     if (kTimed) warp.burst.latest_segment().end = ops[end].machine;  // in case it stopped sooner
+  } else if (plan.block_barrier && warp.paths.converged() && !warp.block->sanitizer) {
+    arrive_converged(*this, *plan.block_barrier);
   } else if (plan.flow == Flow::branch) {
     should_yield = run_branch(ops[pc], path);
   } else if (plan.flow == Flow::collective) {
@@ -164,19 +200,20 @@ template <bool kTimed>
 }
 
 template <bool kTimed>
-u32 Executor::run_burst(Warp& warp, u32 quantum) {
+[[gnu::always_inline]] inline u32 Executor::run_burst(Warp& warp, u32 quantum) {
   const Op* const ops = grid_->ops.data();
   const OpPlan* const plans = grid_->plans.data();
   const bool has_calls = grid_->program.functions.size() > 1;
   u32 issued = 0;  // machine instructions
   u32 ran = 0;     // ops
-  enter_current_frame();
   for (bool should_yield = false; !should_yield;) {
     Path& path = warp.paths.current();
     if (has_calls) enter_current_frame();
-    if (!kTimed && !warp.polled && !has_logged_effects(warp) && !run_freely(warp, quantum, issued, ran)) {
-      should_yield = (!warp.paths.can_go_on() && !select_path(warp)) || ran >= quantum;
-      continue;
+    if (!kTimed && !warp.polled && !awaits_commit()) {
+      if (const Halt halt = run_freely(warp, quantum, issued, ran); halt != Halt::at_other_op) {
+        should_yield = (!warp.paths.can_go_on() && !select_path(warp)) || halt == Halt::quantum_used;
+        continue;
+      }
     }
 
     const u32 pc = path.pc;
@@ -186,36 +223,66 @@ u32 Executor::run_burst(Warp& warp, u32 quantum) {
     if (!kTimed && ran != 0 && plan.lets_others_run) break;
     // Collectives are straight code to a converged warp, unless the sanitizer has to see each.
     u32 end = plan.run_end[warp.paths.converged() && !warp.block->sanitizer ? 1 : 0];
+    bool is_whole_run = true;
     if (has_logged_effects(warp) || quantum == 1) [[unlikely]] {
       if (has_logged_effects(warp) && must_wait_for_commit(ops[pc], plan)) {
         await_commit();
         break;
       }
       // While results are awaited, each op must be checked before it runs.
-      if (quantum == 1 || awaits_commit()) end = std::min(end, pc + 1);
+      is_whole_run = quantum != 1 && !awaits_commit();
+      if (!is_whole_run) end = std::min(end, pc + 1);
     }
 
-    end = run_next<kTimed>(warp, path, end, should_yield);
+    end = run_next<kTimed>(warp, path, end, is_whole_run, should_yield);
     issued += ops[end].machine - ops[pc].machine;
     ran += end - pc;
-    const bool goes_on = warp.state == WarpState::ready && warp.paths.can_go_on();
-    if (!goes_on && !select_path(warp)) break;
-    if (ran >= quantum || (kTimed && warp.burst.is_full())) break;
+    if (warp.state != WarpState::ready || (!warp.paths.can_go_on() && !select_path(warp))) break;
+    if (kTimed ? ran >= quantum || warp.burst.is_full() : ran >= quantum && warp.paths.current().pc <= pc) break;
   }
   return issued;
 }
 
-u32 Executor::run(Warp& warp, Cycle now, u32 quantum) {
-  warp_ = &warp;
-  grid_ = warp.block->grid;
-  timed_ = warp.block->timed;
+void Executor::enter_current_frame() {
+  const Path& path = warp_->paths.current();
+  static_cast<Frame&>(*this) = frame_of(*warp_, path);
+  native_.rows = &out(Slot::row(0));
+  native_.predicates = warp_->predicates + warp_->frames[path.frame].first_predicate;
+}
+
+void Executor::enter(Block& block, Cycle now) {
+  grid_ = block.grid;
+  timed_ = block.timed;
   now_ = now;
-  ended_on_poll = false;
   log.set_time(now);
+  shared_variables_ = std::span(block.shared).subspan(address_map::kSharedBegin);
+  native_.constants = grid_->constants.data();
+  native_.ops = grid_->ops.data();
+  native_.block_id = block.coordinates;
+}
+
+// In the kernel's own frame; run_burst enters any other.
+inline void Executor::enter(Warp& warp) {
+  warp_ = &warp;
+  ended_on_poll = false;
   warp.ran_in = world_.period;
   if (warp.storage == nullptr) begin_warp(warp);
+  native_.rows = warp.rows.data();
+  native_.predicates = warp.predicates;
+  native_.thread_ids = grid_->thread_ids[warp.index].data();
+  static_cast<Frame&>(*this) = {warp.rows.data(), native_.constants, warp.predicates};
+}
+
+u32 Executor::run(Warp& warp, Cycle now, u32 quantum) {
+  enter(*warp.block, now);
+  enter(warp);
   warp.burst.clear();
-  return timed_ ? run_burst<true>(warp, quantum) : run_burst<false>(warp, quantum);
+  return run_burst<true>(warp, quantum);
+}
+
+u32 Executor::run_untimed(Warp& warp, u32 quantum) {
+  enter(warp);
+  return run_burst<false>(warp, quantum);
 }
 
 u32 Executor::run_one(Warp& warp, Cycle now, std::vector<WrittenValue>& written) {

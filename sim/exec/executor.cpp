@@ -45,8 +45,8 @@ void Executor::set_up(Block& block) {
   const Grid& grid = *block.grid;
   block.has_warps = true;
   block.coordinates = grid.coordinates_of(block.index);
+  for (const u32 id : Bits{block.open_barriers}) block.barriers[id] = {};
   block.suspended = block.open_barriers = 0;
-  block.barriers = {};
   block.shared.assign(grid.shared_end, 0);
   if (world_.options.sanitize) block.sanitizer = std::make_unique<SharedSanitizer>(grid.warps, block.shared.size());
 
@@ -134,8 +134,11 @@ Frame Executor::frame_of(const Warp& warp, const Path& path) const {
 }
 
 const Region* Executor::find_region(u64 address) {
+  for (const Region* recent : recent_regions_) {
+    if (recent != nullptr && recent->holds(address, 1)) return likely_region(address) = recent;
+  }
   const Region* region = world_.memory.find(address);
-  if (region != nullptr) recent_regions_[next_recent_++ % recent_regions_.size()] = region;
+  if (region != nullptr) likely_region(address) = recent_regions_[next_recent_++ % recent_regions_.size()] = region;
   return region;
 }
 
@@ -202,6 +205,7 @@ void Executor::await_commit() {
 void Executor::begin_epoch() {
   if (regions_generation_ != world_.memory.generation()) {
     regions_generation_ = world_.memory.generation();
+    likely_regions_ = {};
     recent_regions_ = {};
   }
   for (Warp* warp : awaiting_commit_) {
@@ -209,12 +213,6 @@ void Executor::begin_epoch() {
     wake(*warp);
   }
   awaiting_commit_.clear();
-}
-
-void Executor::wake(Warp& warp) {
-  if (warp.state != WarpState::blocked) return;
-  warp.state = WarpState::ready;
-  if ((warp.paths.can_go_on() || select_path(warp)) && warp.block->timed) woken.push_back(&warp);
 }
 
 Ticket Executor::complete_later(std::vector<Completion> completions) {

@@ -1,6 +1,7 @@
 // Runs the warps of one SM. It decides what happens, and never when.
 #pragma once
 
+#include <exception>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -66,9 +67,12 @@ class Executor : public Frame {
   void end_block(Block& block);
   std::span<const std::unique_ptr<Block>> blocks() const { return blocks_; }
 
-  // Runs a ready warp until it must wait, or has run about `quantum` ops. A timed warp also stops before an op whose
-  // moment matters, and fills its BurstRecord. Returns the machine instructions that it ran. Throws LaunchFault.
+  // Runs a ready warp of a timed block until it must wait, has run about `quantum` ops, or comes to an op whose moment
+  // matters. It fills the warp's BurstRecord, and returns the machine instructions that it ran. Throws LaunchFault.
   u32 run(Warp& warp, Cycle now, u32 quantum);
+  // The same for a block that is not timed, which must be the last that was entered. Only a jump back ends a quantum.
+  void enter(Block& block, Cycle now);
+  u32 run_untimed(Warp& warp, u32 quantum);
   // Runs one op at a time, and keeps each one's results for an observer.
   u32 run_one(Warp& warp, Cycle now, std::vector<WrittenValue>& written);
 
@@ -103,7 +107,16 @@ class Executor : public Frame {
   }
   Frame frame_of(const Warp& warp, const Path& path) const;
   // After a handler has moved lanes to another activation, or grown the storage.
-  void enter_current_frame() { static_cast<Frame&>(*this) = frame_of(*warp_, warp_->paths.current()); }
+  void enter_current_frame();
+  // The block's shared memory from address_map::kSharedBegin.
+  std::span<u8> shared_variables() const { return shared_variables_; }
+
+  // For a native::Call. The exception that is being handled is thrown again when the native code has returned.
+  void hold_exception() {
+    held_exception_ = std::current_exception();
+    interrupted_ = true;
+  }
+  bool is_interrupted() const { return interrupted_; }
 
   [[noreturn]] void fault(FaultKind kind, const Op& op, u32 lane, std::string_view cause, std::string_view hint = {},
                           u32 byte = 0) const;
@@ -112,10 +125,8 @@ class Executor : public Frame {
 
   // Null outside any region.
   const Region* region_at(u64 address) {
-    for (const Region* region : recent_regions_) {
-      if (region != nullptr && region->holds(address, 1)) return region;
-    }
-    return find_region(address);
+    const Region* region = likely_region(address);
+    return region != nullptr && region->holds(address, 1) ? region : find_region(address);
   }
 
   // Every access to a region says so here, as managed memory migrates to whichever side touches it.
@@ -140,7 +151,11 @@ class Executor : public Frame {
   // AccessRecord, is due.
   Ticket complete_later(std::vector<Completion> completions);
   // Some path of a warp, running or not, no longer waits.
-  void wake(Warp& warp);
+  void wake(Warp& warp) {
+    if (warp.state != WarpState::blocked) return;
+    warp.state = WarpState::ready;
+    if ((warp.paths.can_go_on() || select_path(warp)) && warp.block->timed) woken.push_back(&warp);
+  }
   bool has_independent_threads() const { return independent_; }
 
  private:
@@ -153,8 +168,12 @@ class Executor : public Frame {
   template <bool kTimed>
   u32 run_burst(Warp& warp, u32 quantum);
   template <bool kTimed>
-  u32 run_next(Warp& warp, Path& path, u32 end, bool& should_yield);
-  bool run_freely(Warp& warp, u32 quantum, u32& issued, u32& ran);
+  u32 run_next(Warp& warp, Path& path, u32 end, bool is_whole_run, bool& should_yield);
+  enum class Halt : u8 { at_other_op, for_other_lanes, quantum_used };
+  Halt run_freely(Warp& warp, u32 quantum, u32& issued, u32& ran);
+  u32 run_native(const native::Code& code, u32 pc, LaneMask lanes, u32 join);
+  u32 run_timed_straight(u32 pc, u32 end, LaneMask lanes);
+  void enter(Warp& warp);
   bool select_path(Warp& warp);
   void begin_warp(Warp& warp);
   void end_warp(Warp& warp);
@@ -168,6 +187,8 @@ class Executor : public Frame {
   void run_control(const Op& op, Path& path);
   void refresh_logged_state();
   bool after_poll(Warp& warp);
+  // Device buffers lie a gap apart, so each has places of its own here unless there are many.
+  const Region*& likely_region(u64 address) { return likely_regions_[address / AddressSpace::kDeviceGap % likely_regions_.size()]; }
   const Region* find_region(u64 address);
   void note_managed_touch(const Region& region, u64 address, u64 bytes);
 
@@ -180,6 +201,10 @@ class Executor : public Frame {
   bool independent_;
   bool timed_ = false;
   bool interrupted_ = false;  // a plain op has started to await its results
+  std::span<u8> shared_variables_;
+  native::Run native_{.frame = this};
+  std::exception_ptr held_exception_;
+  std::array<const Region*, 32> likely_regions_{};
   std::array<const Region*, 4> recent_regions_{};
   u32 next_recent_ = 0;
   u64 regions_generation_ = 0;

@@ -15,6 +15,7 @@ u64 run_round(Executor& executor, Block& block, Cycle now) {
   const size_t warps = block.warps.size();
   const u64 seed = executor.world().options.seed;
   size_t next = seed == 0 ? 0 : ((seed + block.index + executor.world().epoch) * 0x9e3779b97f4a7c15 >> 33U) % warps;
+  executor.enter(block, now);
   u64 instructions = 0, polls = 0;
   for (size_t idle = 0; idle < warps && instructions < kSharePerWarp * warps && polls < kPollsPerWarp * warps;) {
     Warp& warp = block.warps[next];
@@ -22,7 +23,7 @@ u64 run_round(Executor& executor, Block& block, Cycle now) {
     ++idle;
     if (warp.state != WarpState::ready) continue;
     idle = 0;
-    instructions += executor.run(warp, now, kQuantum);
+    instructions += executor.run_untimed(warp, kQuantum);
     polls += executor.ended_on_poll ? 1 : 0;
   }
   return instructions;

@@ -60,6 +60,7 @@ Grid::Grid(const Config& config, const AddressSpace& memory, const BoundCode& co
       program(*launch.program),
       ops(code.ops),
       plans(code.plans),
+      hot_code(code.hot),
       threads(static_cast<u32>(launch.block.volume())),
       warps(static_cast<u32>(ceil_div(threads, kWarpSize))),
       shared_end(launch.dynamic_shared_bytes != 0 ? program.dynamic_shared_begin + launch.dynamic_shared_bytes

@@ -31,6 +31,7 @@ struct Grid {
   const Program& program;
   std::span<const Op> ops;
   std::span<const OpPlan> plans;  // beside ops
+  HotCode& hot_code;
   std::vector<Op> trial_ops;      // which `ops` refers to in a trial
   std::vector<Row> constants;
   std::vector<std::array<Row, 3>> thread_ids;  // for each warp of a block

@@ -49,7 +49,7 @@ Source source_of(Executor& executor, const Op& op, const AddressPattern& pattern
         place.region->kind == RegionKind::pinned || place.region->kind == RegionKind::managed;
     return Source::commit;
   }
-  const StoreLog& log = executor.log;
+  StoreLog& log = executor.log;
   if (log.may_hold(place.address, pattern.span + bytes) &&
       any_line(pattern, place.address, [&](u64 at) { return log.holds_line_of(at); })) {
     return any_line(pattern, place.address, [&](u64 at) { return log.is_unsettled(at); }) ? Source::commit

@@ -4,13 +4,6 @@
 
 namespace warpsim {
 
-void Paths::start(LaneMask lanes) {
-  alive_ = lanes;
-  joins_.clear();
-  paths_.clear();
-  paths_.push_back({.lanes = lanes});
-}
-
 bool Paths::select_another() {
   for (size_t i = paths_.size(); i-- > 0;) {
     if (paths_[i].wait != Wait::none) continue;

@@ -32,7 +32,12 @@ struct Path {
 // Without yield() and release_waiting(), this is a reconvergence stack.
 class Paths {
  public:
-  void start(LaneMask lanes);
+  void start(LaneMask lanes) {
+    alive_ = lanes;
+    joins_.clear();
+    paths_.clear();
+    paths_.emplace_back().lanes = lanes;
+  }
 
   LaneMask alive() const { return alive_; }
   bool converged() const { return paths_.back().lanes == alive_; }

@@ -43,6 +43,8 @@ void copy_bytes(u8* to, const u8* from, u32 bytes) {
     std::memcpy(to, from, 4);
   } else if (bytes == 16) {
     std::memcpy(to, from, 16);
+  } else if (bytes == kLineBytes) {
+    std::memcpy(to, from, kLineBytes);
   } else {
     std::memcpy(to, from, bytes);
   }
@@ -50,7 +52,12 @@ void copy_bytes(u8* to, const u8* from, u32 bytes) {
 
 }  // namespace
 
-const StoreLog::Bucket* StoreLog::find(u64 line) const {
+void StoreLog::index_new_lines() {
+  for (; indexed_ != store_count_; ++indexed_) claim(stores_[indexed_].line).latest = indexed_;
+}
+
+const StoreLog::Bucket* StoreLog::find(u64 line) {
+  index_new_lines();
   for (size_t i = home_of(line, buckets_.size());; i = (i + 1) & (buckets_.size() - 1)) {
     if (buckets_[i].generation != generation_) return nullptr;
     if (buckets_[i].line == line) return &buckets_[i];
@@ -69,12 +76,29 @@ StoreLog::Bucket& StoreLog::claim(u64 line) {
     Bucket& bucket = buckets_[i];
     if (bucket.generation != generation_) {
       ++used_buckets_;
-      begin_ = std::min(begin_, line * kLineBytes);
-      end_ = std::max(end_, (line + 1) * kLineBytes);
       return bucket = {.line = line, .generation = generation_};
     }
     if (bucket.line == line) return bucket;
   }
+}
+
+void StoreLog::cover(u64 line) {
+  bounds_[line * kLineBytes / kZoneBytes % kZones].cover({line * kLineBytes, (line + 1) * kLineBytes});
+}
+
+inline StoreLog::LineStore& StoreLog::add_store(const Region& region, u64 line) {
+  if (store_count_ == stores_.size()) stores_.resize(2 * stores_.size() + 16);
+  LineStore& store = stores_[store_count_];
+  store.mask = {};
+  store.region = &region;
+  store.line = line;
+  store.earlier = kNone;
+  Entry& entry = entries_.emplace_back();
+  entry.time = now_;
+  entry.index = store_count_++;
+  entry.target = region.host_of(std::max(line * kLineBytes, region.address));
+  cover(line);
+  return store;
 }
 
 StoreLog::LineStore& StoreLog::open_store(const Region& region, u64 line) {
@@ -83,16 +107,12 @@ StoreLog::LineStore& StoreLog::open_store(const Region& region, u64 line) {
            stores_[index].region == &region;
   };
   if (is_open(store_count_ - 1)) return stores_[store_count_ - 1];
+  if (!may_hold(line * kLineBytes, 1)) return add_store(region, line);
+  index_new_lines();
   Bucket& bucket = claim(line);
   if (is_open(bucket.latest)) return stores_[bucket.latest];
-
-  if (store_count_ == stores_.size()) stores_.resize(2 * stores_.size() + 16);
-  LineStore& store = stores_[store_count_];
-  store.mask = {};
-  store.region = &region;
-  store.line = line;
-  store.earlier = std::exchange(bucket.latest, store_count_);
-  entries_.push_back({now_, store_count_++, false, region.host_of(std::max(line * kLineBytes, region.address))});
+  LineStore& store = add_store(region, line);
+  store.earlier = std::exchange(bucket.latest, indexed_++);
   return store;
 }
 
@@ -132,14 +152,17 @@ void StoreLog::defer(std::function<void()> effect) {
   first_open_ = store_count_;
 }
 
-void StoreLog::mark_unsettled(u64 address) { claim(address / kLineBytes).unsettled = 1; }
+void StoreLog::mark_unsettled(u64 address) {
+  cover(address / kLineBytes);
+  claim(address / kLineBytes).unsettled = 1;
+}
 
-bool StoreLog::is_unsettled(u64 address) const {
+bool StoreLog::is_unsettled(u64 address) {
   const Bucket* bucket = find(address / kLineBytes);
   return bucket != nullptr && bucket->unsettled != 0;
 }
 
-void StoreLog::overlay(u64 address, u8* data, u64 bytes) const {
+void StoreLog::overlay(u64 address, u8* data, u64 bytes) {
   if (!may_hold(address, bytes)) return;
   while (bytes != 0) {
     const auto offset = static_cast<u32>(address % kLineBytes);
@@ -187,9 +210,8 @@ void StoreLog::clear() {
     buckets_.resize(buckets_.size() / 2);
     sparse_commits_ = 0;
   }
-  store_count_ = first_open_ = used_buckets_ = 0;
-  begin_ = ~u64{0};
-  end_ = 0;
+  store_count_ = indexed_ = first_open_ = used_buckets_ = 0;
+  bounds_ = {};
   if (++generation_ == 1U << 31U) {
     std::ranges::fill(buckets_, Bucket{});
     generation_ = 1;
@@ -199,7 +221,11 @@ void StoreLog::clear() {
 bool StoreLog::lie_apart(std::span<StoreLog* const> logs) {
   std::vector<std::pair<u64, u64>> ranges;
   ranges.reserve(logs.size());
-  for (const StoreLog* log : logs) ranges.emplace_back(log->begin_, log->end_);
+  for (const StoreLog* log : logs) {
+    for (const Bounds& bounds : log->bounds_) {
+      if (bounds.end != 0) ranges.emplace_back(bounds.begin, bounds.end);
+    }
+  }
   std::ranges::sort(ranges);
   return std::ranges::adjacent_find(ranges, [](const auto& a, const auto& b) { return a.second > b.first; }) ==
          ranges.end();

@@ -30,11 +30,17 @@ class StoreLog {
   void mark_unsettled(u64 address);
 
   // False if no byte in the range can have been written or marked.
-  bool may_hold(u64 address, u64 bytes) const { return address < end_ && address + bytes > begin_; }
-  bool holds_line_of(u64 address) const { return find(address / kLineBytes) != nullptr; }
-  bool is_unsettled(u64 address) const;
+  bool may_hold(u64 address, u64 bytes) const {
+    const u64 first = address / kZoneBytes, last = std::min((address + bytes) / kZoneBytes, first + kZones - 1);
+    for (u64 zone = first; zone <= last; ++zone) {
+      if (bounds_[zone % kZones].overlap(address, address + bytes)) return true;
+    }
+    return false;
+  }
+  bool holds_line_of(u64 address) { return find(address / kLineBytes) != nullptr; }
+  bool is_unsettled(u64 address);
   // Lays this SM's own stores over bytes that were read from memory.
-  void overlay(u64 address, u8* data, u64 bytes) const;
+  void overlay(u64 address, u8* data, u64 bytes);
 
   void read_ahead_index() const {
     constexpr size_t kMostBuckets = 512;  // of a larger index, an epoch uses too little
@@ -53,6 +59,16 @@ class StoreLog {
   static constexpr u32 kNone = ~0U;
   static constexpr size_t kFewestBuckets = 64;
 
+  // Device buffers lie a zone apart, so the stores to one seldom widen the bounds of another.
+  static constexpr u64 kZoneBytes = AddressSpace::kDeviceGap, kZones = 8;
+
+  struct Bounds {
+    u64 begin = ~u64{0};
+    u64 end = 0;
+
+    bool overlap(u64 from, u64 to) const { return from < end && to > begin; }
+    void cover(const Bounds& other) { *this = {std::min(begin, other.begin), std::max(end, other.end)}; }
+  };
   struct LineStore {
     std::array<u8, kLineBytes> data;
     std::array<u64, 2> mask;  // a bit for each byte
@@ -86,8 +102,11 @@ class StoreLog {
   static bool lie_apart(std::span<StoreLog* const> logs);
   static void apply_share(std::span<StoreLog* const> logs, std::span<const Run> runs, size_t share, size_t shares);
   void commit_alone();
-  const Bucket* find(u64 line) const;
+  void index_new_lines();
+  const Bucket* find(u64 line);
   Bucket& claim(u64 line);
+  void cover(u64 line);
+  LineStore& add_store(const Region& region, u64 line);
   LineStore& open_store(const Region& region, u64 line);
   void overlay_from(u32 store, u32 offset, u8* data, u32 bytes) const;
   void apply(const Entry& entry);
@@ -98,14 +117,14 @@ class StoreLog {
   std::vector<Entry> entries_;
   std::vector<LineStore> stores_;  // only the first `store_count_` are in use, so none is ever zeroed
   u32 store_count_ = 0;
+  u32 indexed_ = 0;  // later stores were each the first to their line, and enter the index only if it is needed
   u32 first_open_ = 0;  // earlier stores come before an effect, and must not take later bytes
   std::vector<std::function<void()>> effects_;
   std::vector<Bucket> buckets_ = std::vector<Bucket>(kFewestBuckets);
   u32 used_buckets_ = 0;
   u32 sparse_commits_ = 0;  // in a row
   u32 generation_ = 1;
-  u64 begin_ = ~u64{0};
-  u64 end_ = 0;
+  std::array<Bounds, kZones> bounds_;  // of the lines that are written or marked
 };
 
 }  // namespace warpsim

@@ -118,10 +118,10 @@ struct Block {
   u64 instructions = 0;
   u32 live_warps = 0;
   u32 suspended = 0;      // a mask of the warps in try_wait
-  u32 open_barriers = 0;  // and of the barriers at which some have arrived
+  u32 open_barriers = 0;  // and of the barriers at which some lanes have arrived
   std::vector<Warp> warps;
   std::vector<u8> shared;  // by shared address
-  std::array<Barrier, 16> barriers;
+  std::array<Barrier, kBarriersInBlock> barriers;
   std::unique_ptr<SharedSanitizer> sanitizer;
 };
 

@@ -1,0 +1,74 @@
+// A program's ops as the host's own vector code. It works on the same rows and predicates as the handlers do and gives
+// the same bits, so a warp can pass between the two at any entry. docs/performance.md describes the design.
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "isa/lower/program.h"
+#include "isa/simd/hot_forms.h"
+
+namespace warpsim::native {
+
+// Takes the place of a Handler that may throw, since nothing can unwind through native code. True stops the run.
+using Call = bool (*)(const Op& op, Frame& frame, LaneMask active) noexcept;
+
+// What is to be made of one op.
+struct Step {
+  enum class Kind : u8 {
+    nothing,
+    straight,
+    collective,      // straight while the warp is converged, and otherwise a stop
+    branch,          // followed if all the lanes agree, and otherwise a stop
+    stop_if_active,  // passed over if its guard leaves no lane
+    stop,            // the run ends before it
+  };
+  Kind kind = Kind::stop;
+  bool is_join = false;  // Run::join may be this op
+  Call call = nullptr;   // null: its handler throws nothing, and is inlined or called as it is
+};
+
+// One warp's run through the code.
+struct Run {
+  Frame* frame = nullptr;  // these three are its parts
+  Row* rows = nullptr;
+  const Row* constants = nullptr;
+  LaneMask* predicates = nullptr;
+  const Op* ops = nullptr;
+  const Row* thread_ids = nullptr;  // %tid.x, y and z
+  Dim3 block_id;
+  // Code for whole warps reads none of these three.
+  LaneMask lanes = 0;
+  u32 join = kNoReconvergence;  // the run ends there
+  bool is_converged = false;
+  // Only a jump changes these, by what it passes over. Add Op::machine, or the pc, to have the true count.
+  u32 machine_bias = 0;
+  u32 op_bias = 0;  // once the count is not negative, the run ends before the next backward jump
+};
+
+class Code {
+ public:
+  // Null if this host cannot have any, or the program is too large. `steps` lie beside the program's ops.
+  static std::unique_ptr<Code> compile(const Program& program, std::span<const Step> steps, bool for_whole_warps,
+                                       simd::InstructionSet set);
+
+  // The bytes start with a function of the Run and the entry's address. An entry of 0 is none.
+  Code(std::span<const u8> bytes, std::vector<u32> entries);
+  ~Code();
+  Code(const Code&) = delete;
+  Code& operator=(const Code&) = delete;
+
+  bool starts_at(u32 pc) const { return entries_[pc] != 0; }
+  // Returns the op before which it has stopped. Rows that no later op can read may be left unwritten.
+  u32 run(u32 pc, Run& run) const {
+    return reinterpret_cast<u32 (*)(Run*, const u8*)>(pages_)(&run, pages_ + entries_[pc]);
+  }
+
+ private:
+  u8* pages_;
+  size_t size_;
+  std::vector<u32> entries_;  // by op
+};
+
+}  // namespace warpsim::native

@@ -1,0 +1,162 @@
+#include "isa/native/x86_arithmetic.h"
+
+#include "isa/native/x86_registers.h"
+#include "isa/syntax/special.h"
+
+namespace warpsim::native {
+namespace {
+
+using namespace Xbyak::util;
+
+// For the steps of a form, beside its results.
+constexpr u32 kWorkingRegisters = 7;
+
+}  // namespace
+
+class Arithmetic::PartOfInputs final : public Inputs {
+ public:
+  PartOfInputs(const Arithmetic& owner, const Op& op, u32 part) : owner_(owner), op_(op), part_(part) {}
+
+  Vector operator[](u32 input) const override { return owner_.read(op_.input(input), part_); }
+  Mask predicate(u32 input) const override {
+    return part_of_mask(owner_.code_, predicate_word(op_.input(input)), part_, is_negated(op_.input(input)));
+  }
+  u32 flags() const override { return op_.flags; }
+
+ private:
+  const Arithmetic& owner_;
+  const Op& op_;
+  u32 part_;
+};
+
+Arithmetic::Arithmetic(Assembler& code, const Program& program, const LiveRows& live, bool for_whole_warps)
+    : code_(code),
+      program_(program),
+      live_(live),
+      for_whole_warps_(for_whole_warps),
+      cache_(code.parts, [this](Slot row, u32 part, Vector value) { store(row, part, std::move(value)); }) {}
+
+bool Arithmetic::try_to_write(u32 pc) {
+  const Op& op = program_.ops[pc];
+  const bool is_written = op.action == Action::read_special
+                              ? write_special(op)
+                              : op.action == Action::compute && (write_form(op) || write_predicate_logic(op));
+  if (is_written) cache_.forget_if([&](Slot row) { return !live_.is_live_before(pc + 1, row); });
+  return is_written;
+}
+
+bool Arithmetic::write_special(const Op& op) {
+  const u32 thread_axis = op.flags - static_cast<u32>(ptx::Special::tid_x);
+  const u32 block_axis = op.flags - static_cast<u32>(ptx::Special::ctaid_x);
+  if (op.results != 1 || std::min(thread_axis, block_axis) >= 3) return false;
+  if (thread_axis < 3) code_.mov(rsi, qword[kRun + offsetof(Run, thread_ids)]);
+  write_rows(op, false, [&](u32 part) -> Results {
+    if (thread_axis < 3) return code_.part_of_row(rsi + thread_axis * sizeof(Row), part);
+    Vector id = code_.fresh();
+    code_.vpbroadcastd(code_.register_of(id), dword[kRun + offsetof(Run, block_id) + block_axis * sizeof(u32)]);
+    return id;
+  });
+  return true;
+}
+
+bool Arithmetic::write_predicate_logic(const Op& op) {
+  const std::string& name = program_.mnemonic_of(op).text;
+  const bool has_two = name == "and.pred" || name == "or.pred" || name == "xor.pred";
+  if (!has_two && name != "not.pred" && !(name == "mov.pred" && is_predicate(op, 1))) return false;
+  load_predicate(eax, op.input(0));
+  if (has_two) load_predicate(ecx, op.input(1));
+  if (name == "and.pred") code_.and_(eax, ecx);
+  if (name == "or.pred") code_.or_(eax, ecx);
+  if (name == "xor.pred") code_.xor_(eax, ecx);
+  if (name == "not.pred") code_.not_(eax);
+  write_predicate(op);
+  return true;
+}
+
+bool Arithmetic::write_form(const Op& op) {
+  const InlineForm* form = inline_form_of(op.run);
+  if (form == nullptr || op.results != form->shape.results || op.inputs != form->shape.inputs) return false;
+  for (const u32 input : Bits{form->known_inputs}) {
+    if (!immediate_at(program_, op.input(input))) return false;
+  }
+  for (u32 i = 0; i < op.inputs && form->nans == InlineForm::exact; ++i) {
+    if (!is_predicate(op, op.results + i)) cache_.make_canonical(op.input(i));
+  }
+  const auto compute = [&](u32 part) { return form->emit(PartOfInputs(*this, op, part)); };
+  if (!is_predicate(op, 0)) {
+    write_rows(op, form->nans == InlineForm::left, compute);
+    return true;
+  }
+  keep_free(code_.parts);
+  std::array<Mask, Assembler::kMostParts> truths;
+  for (u32 part = 0; part < code_.parts; ++part) truths[part] = compute(part).truth;
+  gather_bits(std::span(truths).first(code_.parts));
+  write_predicate(op);
+  return true;
+}
+
+// A result may share its row with an input, so none is held until all are computed.
+template <class Compute>
+void Arithmetic::write_rows(const Op& op, bool leaves_nans, Compute compute) {
+  keep_free(op.results * code_.parts);
+  std::array<RowCache::Held, 2> held;
+  for (u32 i = 0; i < op.results; ++i) {
+    held[i] = {.row = op.result(i), .has_any_nans = leaves_nans && !is_guarded(op)};
+    if (is_guarded(op)) cache_.make_canonical(op.result(i));
+  }
+  for (u32 part = 0; part < code_.parts; ++part) {
+    Results results = compute(part);
+    for (u32 i = 0; i < op.results; ++i) {
+      Vector value = std::move(results.planes[i]);
+      if (is_guarded(op)) {
+        if (leaves_nans) value = canonical(std::move(value));
+        value = select(part_of_mask(code_, predicate_word(op.guard), part, is_negated(op.guard)), std::move(value),
+                       read(op.result(i), part));
+      }
+      if (!value.known) code_.register_of(value);
+      held[i].parts[part] = std::move(value);
+    }
+  }
+  for (u32 i = 0; i < op.results; ++i) cache_.hold(std::move(held[i]));
+}
+
+// From eax.
+void Arithmetic::write_predicate(const Op& op) {
+  const Xbyak::Address word = dword[predicate_word(op.result(0))];
+  if (!for_whole_warps_ || is_guarded(op)) {
+    load_active_lanes(op);
+    code_.xor_(eax, word);
+    code_.and_(eax, edx);
+    code_.xor_(eax, word);
+  }
+  code_.mov(word, eax);
+}
+
+void Arithmetic::keep_free(u32 registers) {
+  while (!cache_.empty() && code_.free_registers() < registers + kWorkingRegisters) cache_.store_oldest();
+}
+
+void Arithmetic::load_predicate(const Xbyak::Reg32& to, Slot slot) {
+  code_.mov(to, dword[predicate_word(slot)]);
+  if (is_negated(slot)) code_.not_(to);
+}
+
+void Arithmetic::load_active_lanes(const Op& op) {
+  is_guarded(op) ? load_predicate(edx, op.guard) : code_.mov(edx, kAllLanes);
+  for_whole_warps_ ? code_.test(edx, edx) : code_.and_(edx, dword[kRun + offsetof(Run, lanes)]);
+}
+
+Vector Arithmetic::read(Slot slot, u32 part) const {
+  if (const std::optional<u32> word = immediate_at(program_, slot)) return code_.splat(*word);
+  if (const RowCache::Held* held = cache_.find(slot)) return held->parts[part];
+  return code_.part_of_row((is_constant(slot) ? kConstants : kRows) + index_of_row(slot) * sizeof(Row), part);
+}
+
+// A whole store, unlike a masked one, is forwarded to the next load.
+void Arithmetic::store(Slot row, u32 part, Vector value) {
+  const Vector place = code_.part_of_row(kRows + row.bits, part);
+  if (!for_whole_warps_) value = select(part_of_mask(code_, kRun + offsetof(Run, lanes), part, true), place, std::move(value));
+  code_.vmovaps(*place.memory, code_.register_of(value));
+}
+
+}  // namespace warpsim::native

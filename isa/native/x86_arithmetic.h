@@ -1,0 +1,42 @@
+// Writes the ops that need no handler, one after another, with their results kept in the host's registers.
+#pragma once
+
+#include "isa/native/live_rows.h"
+#include "isa/native/x86_forms.h"
+#include "isa/native/x86_row_cache.h"
+
+namespace warpsim::native {
+
+class Arithmetic {
+ public:
+  Arithmetic(Assembler& code, const Program& program, const LiveRows& live, bool for_whole_warps);
+
+  // False, with nothing written, if the op needs its handler.
+  bool try_to_write(u32 pc);
+  // Afterwards every row that is live is in memory.
+  void store_all() { cache_.store_all(); }
+  // Leaves in edx the lanes that are running and that the op's guard lets through. The flags say if there are none.
+  void load_active_lanes(const Op& op);
+
+ private:
+  class PartOfInputs;
+
+  bool write_special(const Op& op);
+  bool write_predicate_logic(const Op& op);
+  bool write_form(const Op& op);
+  template <class Compute>
+  void write_rows(const Op& op, bool leaves_nans, Compute compute);
+  void write_predicate(const Op& op);
+  void keep_free(u32 registers);
+  void load_predicate(const Xbyak::Reg32& to, Slot slot);
+  Vector read(Slot slot, u32 part) const;
+  void store(Slot row, u32 part, Vector value);
+
+  Assembler& code_;
+  const Program& program_;
+  const LiveRows& live_;
+  const bool for_whole_warps_;
+  RowCache cache_;
+};
+
+}  // namespace warpsim::native

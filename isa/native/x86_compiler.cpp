@@ -1,0 +1,170 @@
+// Lays a program's ops out in order, with the ways in and out, the branches, and the calls of handlers.
+#include "isa/native/x86_compiler.h"
+
+#include <hwy/detect_targets.h>
+
+#include "isa/native/x86_arithmetic.h"
+#include "isa/native/x86_registers.h"
+
+namespace warpsim::native {
+namespace {
+
+using namespace Xbyak::util;
+using Kind = Step::Kind;
+
+class Compiler {
+ public:
+  Compiler(const Program& program, std::span<const Step> steps, const LiveRows& live, bool for_whole_warps, bool has_avx512)
+      : ops_(program.ops), steps_(steps), for_whole_warps_(for_whole_warps), code_(has_avx512),
+        arithmetic_(code_, program, live, for_whole_warps), entries_(ops_.size()) {
+    for (const Op& op : ops_) {
+      if (op.action == Action::branch) targets_[op.target];
+    }
+  }
+
+  std::unique_ptr<Code> run() {
+    write_entry();
+    for (u32 pc = 0; pc < ops_.size(); ++pc) {
+      begin_op(pc);
+      write_op(pc);
+    }
+    write_exits();
+    return std::make_unique<Code>(code_.finish(), std::move(entries_));
+  }
+
+ private:
+  static std::array<Xbyak::Reg64, 7> saved() { return {rbx, rbp, r12, r13, r14, r15, rax}; }  // the last aligns the stack
+
+  void write_entry() {
+    for (const Xbyak::Reg64& reg : saved()) code_.push(reg);
+    code_.mov(kRun, rdi);
+    code_.mov(kRows, qword[kRun + offsetof(Run, rows)]);
+    code_.mov(kConstants, qword[kRun + offsetof(Run, constants)]);
+    code_.mov(kPredicates, qword[kRun + offsetof(Run, predicates)]);
+    code_.mov(kMachineBias, dword[kRun + offsetof(Run, machine_bias)]);
+    code_.mov(kOpBias, dword[kRun + offsetof(Run, op_bias)]);
+    code_.jmp(rsi);
+  }
+
+  void write_exits() {
+    for (auto& [pc, label] : stops_) {
+      code_.L(label);
+      write_stop(pc);
+    }
+    code_.L(leave_);
+    code_.mov(dword[kRun + offsetof(Run, machine_bias)], kMachineBias);
+    code_.mov(dword[kRun + offsetof(Run, op_bias)], kOpBias);
+    code_.vzeroupper();
+    code_.pop(rcx);
+    for (size_t i = saved().size() - 1; i-- != 0;) code_.pop(saved()[i]);
+    code_.ret();
+  }
+
+  void write_stop(u32 pc) {
+    code_.mov(eax, pc);
+    code_.jmp(leave_);
+  }
+
+  void store_all() {
+    arithmetic_.store_all();
+    all_are_stored_ = true;
+  }
+
+  // A run can start wherever no value is held in the host's registers.
+  void begin_op(u32 pc) {
+    const auto target = targets_.find(pc);
+    if (target != targets_.end() || steps_[pc].is_join) store_all();
+    if (target != targets_.end()) {
+      code_.L(target->second);
+      has_used_vectors_ = true;
+    }
+    if (steps_[pc].is_join && !for_whole_warps_) {
+      code_.cmp(dword[kRun + offsetof(Run, join)], pc);
+      code_.je(stops_[pc]);
+    }
+    if (all_are_stored_ && steps_[pc].kind != Kind::stop) entries_[pc] = static_cast<u32>(code_.getSize());
+  }
+
+  void write_op(u32 pc) {
+    const Kind kind = steps_[pc].kind;
+    if (kind == Kind::nothing) return;
+    if (kind == Kind::straight && arithmetic_.try_to_write(pc)) {
+      all_are_stored_ = false;
+      has_used_vectors_ = true;
+      return;
+    }
+    store_all();
+    if (kind == Kind::stop) return write_stop(pc);
+    if (kind == Kind::branch) return write_branch(pc);
+    if (kind == Kind::stop_if_active) {
+      arithmetic_.load_active_lanes(ops_[pc]);
+      return code_.jnz(stops_[pc]);
+    }
+    if (kind == Kind::collective && !for_whole_warps_) {
+      code_.cmp(byte[kRun + offsetof(Run, is_converged)], 0);
+      code_.je(stops_[pc]);
+    }
+    write_call(pc);
+  }
+
+  void write_call(u32 pc) {
+    // Code that is not compiled for AVX is slow while the upper halves of the registers are in use.
+    if (std::exchange(has_used_vectors_, false)) code_.vzeroupper();
+    Xbyak::Label after;
+    arithmetic_.load_active_lanes(ops_[pc]);
+    if (is_guarded(ops_[pc])) code_.jz(after);
+    code_.mov(rdi, qword[kRun + offsetof(Run, ops)]);
+    code_.add(rdi, pc * sizeof(Op));
+    code_.mov(rsi, qword[kRun + offsetof(Run, frame)]);
+    if (steps_[pc].call == nullptr) {
+      code_.call(qword[rdi + offsetof(Op, run)]);
+    } else {
+      code_.mov(rax, reinterpret_cast<std::uintptr_t>(steps_[pc].call));
+      code_.call(rax);
+      code_.test(al, al);
+      code_.jnz(stops_[pc + 1]);
+    }
+    code_.L(after);
+  }
+
+  void write_branch(u32 pc) {
+    const Op& op = ops_[pc];
+    Xbyak::Label not_taken;
+    if (is_guarded(op)) {
+      arithmetic_.load_active_lanes(op);
+      code_.jz(not_taken);
+      for_whole_warps_ ? code_.cmp(edx, kAllLanes) : code_.cmp(edx, dword[kRun + offsetof(Run, lanes)]);
+      code_.jne(stops_[pc]);
+    }
+    if (op.target <= pc) {
+      code_.cmp(kOpBias, ~pc);  // which is -(pc + 1)
+      code_.jge(stops_[pc]);
+    }
+    code_.add(kMachineBias, ops_[pc + 1].machine - ops_[op.target].machine);
+    code_.add(kOpBias, pc + 1 - op.target);
+    code_.jmp(targets_[op.target]);
+    code_.L(not_taken);
+  }
+
+  const std::vector<Op>& ops_;
+  const std::span<const Step> steps_;
+  const bool for_whole_warps_;
+  Assembler code_;
+  Arithmetic arithmetic_;
+  std::vector<u32> entries_;
+  std::map<u32, Xbyak::Label> targets_;  // by op
+  std::map<u32, Xbyak::Label> stops_;    // each ends the run before that op
+  Xbyak::Label leave_;
+  bool all_are_stored_ = true;
+  bool has_used_vectors_ = false;  // perhaps, since the last call
+};
+
+}  // namespace
+
+std::unique_ptr<Code> compile_for_x86(const Program& program, std::span<const Step> steps, bool for_whole_warps,
+                                      simd::InstructionSet set) {
+  const std::optional<LiveRows> live = LiveRows::of(program);
+  return live ? Compiler(program, steps, *live, for_whole_warps, set == HWY_AVX3).run() : nullptr;
+}
+
+}  // namespace warpsim::native

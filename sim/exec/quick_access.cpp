@@ -1,0 +1,284 @@
+#include "sim/exec/quick_access.h"
+
+#include <cstring>
+
+#include "isa/simd/targets.h"
+#include "sim/exec/coalescer.h"
+#include "sim/exec/lane_values.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "sim/exec/quick_access.cpp"
+#include <hwy/foreach_target.h>
+
+#include "isa/simd/vectors-inl.h"
+
+#if WARPSIM_VECTOR_TARGET
+HWY_BEFORE_NAMESPACE();
+namespace warpsim::simd::HWY_NAMESPACE {
+namespace {
+
+using ptx::Space;
+
+constexpr u32 kFurthest = 1U << 30U;  // from the first lane, so that distances fit 32 bits
+constexpr u32 kWindowWords = HWY_TARGET == HWY_AVX3 ? 2 * kLanes : kLanes;
+
+// The kCount elements of that type that each lane moves, and where.
+template <class Element, u32 kCount, bool kShared, bool kRecorded>
+class WarpAccess {
+ public:
+  HWY_INLINE WarpAccess(Executor& executor, const Op& op, LaneMask active) : executor_(executor), op_(op), active_(active) {}
+
+  HWY_INLINE bool load() {
+    if (!locate() || (!kShared && meets_own_stores()) || !record(AccessKind::load)) return false;
+    Words values[kCount][kParts];
+    if (is_run_) {
+      // Neighbouring warps run next, and the host's own prefetcher loses track among so many streams.
+      if (!kShared) read_ahead_bytes(host_ + first_ + 2 * kRunBytes, kRunBytes);
+      unpack(host_ + first_, values);
+    } else if (!pick_from_windows(values)) {
+      HWY_ALIGN u8 packed[kRunBytes];
+      const Row offsets = offsets_as_row();
+      _Pragma("GCC unroll 8") for (u32 lane = 0; lane < kWarpSize; ++lane)
+          std::memcpy(packed + lane * kBytes, host_ + offsets[lane], kBytes);
+      unpack(packed, values);
+    }
+    _Pragma("GCC unroll 4") for (u32 i = 0; i < kCount; ++i) store_row(executor_.out(op_.result(i)), values[i], active_);
+    return true;
+  }
+
+  HWY_INLINE bool store() {
+    if (!locate() || (!kShared && (!is_run_ || region_->kind == RegionKind::constant)) || !record(AccessKind::store))
+      return false;
+    HWY_ALIGN u8 packed[kRunBytes];
+    pack(kShared && is_run_ ? host_ + first_ : packed);
+    if (!kShared) {
+      executor_.log.write(*region_, address_, packed, kRunBytes);
+    } else if (!is_run_) {
+      const Row offsets = offsets_as_row();
+      for (const u32 lane : Bits{active_}) std::memcpy(host_ + offsets[lane], packed + lane * kBytes, kBytes);
+    }
+    return true;
+  }
+
+ private:
+  static constexpr u32 kBytes = sizeof(Element) * kCount, kRunBytes = kWarpSize * kBytes;
+
+  // True if all the lanes are aligned, and within the memory that the first is in.
+  HWY_INLINE bool locate() {
+    const Row& low = executor_.in(op_.input(0));
+    const u32 lane = std::countr_zero(active_), start = low[lane];
+    if (!(kShared ? reach_shared(start) : reach_global(start, lane)) || address_ % kBytes != 0) return false;
+
+    Words out_of_step = Zero(kWords);
+    WARPSIM_EACH_PART(i) {
+      distances_[i] = IfThenElseZero(lanes_of(active_, i), part_of(low, i) - splat_bits(start));
+      out_of_step = out_of_step | (distances_[i] ^ (Iota(kWords, i * kLanes) * splat_bits(kBytes)));
+    }
+    is_run_ = active_ == kAllLanes && is_zero(out_of_step);
+    if (is_run_) return last_ - first_ >= kRunBytes - kBytes;
+    Words furthest = Zero(kWords), any = furthest;
+    WARPSIM_EACH_PART(i) {
+      furthest = Max(furthest, distances_[i] + splat_bits(first_));
+      any = any | distances_[i];
+    }
+    return is_zero((Max(furthest, splat_bits(last_)) ^ splat_bits(last_)) | (any & splat_bits(kBytes - 1)));
+  }
+
+  HWY_INLINE bool reach_shared(u32 start) {
+    const std::span<u8> shared = executor_.shared_variables();
+    address_ = start + static_cast<u32>(op_.offset);
+    host_ = shared.data();
+    first_ = static_cast<u32>(address_) - address_map::kSharedBegin;
+    last_ = static_cast<u32>(shared.size()) - kBytes;
+    return u64{first_} + kBytes <= shared.size();
+  }
+
+  // The reach ends where the low plane would wrap.
+  HWY_INLINE bool reach_global(u32 start, u32 lane) {
+    const Row& high = executor_.in(op_.input(1));
+    Words others = Zero(kWords);
+    WARPSIM_EACH_PART(i) others = others | IfThenElseZero(lanes_of(active_, i), part_of(high, i) ^ splat_bits(high[lane]));
+    address_ = (u64{high[lane]} << 32U | start) + static_cast<u64>(s64{op_.offset});
+    region_ = executor_.region_at(address_);
+    if (region_ == nullptr || region_->kind == RegionKind::managed || !region_->holds(address_, kBytes)) return false;
+    const u64 before = address_ - region_->address;
+    first_ = static_cast<u32>(std::min<u64>(before, std::min(start, kFurthest)));
+    last_ = first_ + static_cast<u32>(std::min<u64>(region_->bytes - kBytes - before, std::min(~start, kFurthest)));
+    host_ = region_->host_of(address_) - first_;
+    return is_zero(others);
+  }
+
+  HWY_INLINE bool meets_own_stores() const {
+    StoreLog& log = executor_.log;
+    if (!is_run_) return log.may_hold(address_ - first_, u64{last_} + kBytes);
+    if (!log.may_hold(address_, kRunBytes)) return false;
+    for (u64 at = address_ / kLineBytes * kLineBytes; at < address_ + kRunBytes; at += kLineBytes) {
+      if (log.holds_line_of(at)) return true;
+    }
+    return false;
+  }
+
+  // False if the handler must make the record. Banks go by the distances between lanes, whatever the lowest address.
+  HWY_INLINE bool record(AccessKind kind) {
+    if (!kRecorded) return true;
+    if (!kShared && !is_run_) return false;
+    AddressPattern pattern;
+    pattern.lowest = address_;
+    pattern.lanes = active_;
+    pattern.contiguous = is_run_;
+    pattern.span = is_run_ ? kRunBytes - kBytes : 2 * kFurthest;
+    if (!is_run_) {
+      WARPSIM_EACH_PART(i) Store(distances_[i] + splat_bits(kFurthest), kWords, pattern.offsets.lanes + i * kLanes);
+    }
+    const Space space = kShared ? Space::shared : op_.access.space == Space::constant ? Space::constant : Space::global;
+    record_access(executor_, op_, pattern, {space, address_, host_ + first_, region_}, kBytes, kind);
+    return true;
+  }
+
+  // Where each part's words lie close after those of its first lane, one or two vectors hold them all.
+  HWY_INLINE bool pick_from_windows(Words (&values)[kCount][kParts]) const {
+    constexpr u32 kWindowBytes = 4 * kWindowWords;
+    if (sizeof(Element) != 4 || last_ + kBytes < kWindowBytes) return false;
+    u32 starts[kParts];
+    Words places[kParts], beyond = Zero(kWords);
+    WARPSIM_EACH_PART(i) {
+      const u32 last_start = (last_ + kBytes - kWindowBytes) / 4 * 4;
+      starts[i] = std::min(first_ + GetLane(distances_[i]), last_start);
+      places[i] = ShiftRight<2>(distances_[i] + splat_bits(first_ - starts[i]));
+      beyond = beyond | IfThenElseZero(lanes_of(active_, i), places[i] + splat_bits(kCount - 1));
+    }
+    if (!is_zero(beyond & splat_bits(~(kWindowWords - 1)))) return false;
+    WARPSIM_EACH_PART(i) {
+      const auto* window = reinterpret_cast<const u32*>(host_ + starts[i]);
+      _Pragma("GCC unroll 4") for (u32 word = 0; word < kCount; ++word) {
+        const Words wanted = places[i] + splat_bits(word);
+#if HWY_TARGET == HWY_AVX3
+        values[word][i].raw = _mm512_permutex2var_epi32(LoadU(kWords, window).raw, wanted.raw, LoadU(kWords, window + kLanes).raw);
+#else
+        values[word][i] = TableLookupLanes(LoadU(kWords, window), IndicesFromVec(kWords, wanted & splat_bits(kLanes - 1)));
+#endif
+      }
+    }
+    return true;
+  }
+
+  static HWY_INLINE void unpack(const u8* packed, Words (&values)[kCount][kParts]) {
+    WARPSIM_EACH_PART(i) {
+      const Element* from = reinterpret_cast<const Element*>(packed) + i * kLanes * kCount;
+      if constexpr (sizeof(Element) < 4) {
+        values[0][i] = to_bits(PromoteTo(kInts, LoadU(Rebind<Element, ScalableTag<s32>>(), from)));
+      } else if constexpr (kCount == 1) {
+        values[0][i] = LoadU(kWords, from);
+      } else if constexpr (kCount == 2) {
+        LoadInterleaved2(kWords, from, values[0][i], values[1][i]);
+      } else {
+        LoadInterleaved4(kWords, from, values[0][i], values[1][i], values[2][i], values[3][i]);
+      }
+    }
+  }
+
+  HWY_INLINE Words input(u32 word, u32 part) const { return part_of(executor_.in(op_.input(2 + word)), part); }
+
+  HWY_INLINE void pack(u8* packed) const {
+    WARPSIM_EACH_PART(i) {
+      Element* to = reinterpret_cast<Element*>(packed) + i * kLanes * kCount;
+      if constexpr (sizeof(Element) < 4) {
+        constexpr Rebind<Element, ScalableTag<u32>> kNarrow;
+        StoreU(TruncateTo(kNarrow, input(0, i)), kNarrow, to);
+      } else if constexpr (kCount == 1) {
+        StoreU(input(0, i), kWords, to);
+      } else if constexpr (kCount == 2) {
+        StoreInterleaved2(input(0, i), input(1, i), kWords, to);
+      } else {
+        StoreInterleaved4(input(0, i), input(1, i), input(2, i), input(3, i), kWords, to);
+      }
+    }
+  }
+
+  HWY_INLINE Row offsets_as_row() const {
+    Row offsets;
+    WARPSIM_EACH_PART(i) Store(distances_[i] + splat_bits(first_), kWords, offsets.lanes + i * kLanes);
+    return offsets;
+  }
+
+  static HWY_INLINE bool is_zero(Words words) { return AllTrue(kWords, words == Zero(kWords)); }
+
+  Words distances_[kParts];  // from the first lane; 0 in those that take no part
+  Executor& executor_;
+  const Op& op_;
+  const LaneMask active_;
+  const Region* region_ = nullptr;
+  u8* host_ = nullptr;  // what the lanes can reach
+  u32 first_ = 0;       // the first lane's offset in that
+  u32 last_ = 0;        // and the last that a lane may have
+  u64 address_ = 0;     // the first lane's
+  bool is_run_ = false;  // all lanes, one after another
+};
+
+template <class Kind, bool kLoads>
+HWY_FLATTEN bool run(const Op& op, Frame& frame, LaneMask active) noexcept {
+  Executor& executor = Executor::of(frame);
+  try {
+    Kind access(executor, op, active);
+    if constexpr (kLoads) {
+      if (access.load()) return false;
+    } else {
+      if (access.store()) return false;
+    }
+    op.run(op, frame, active);
+  } catch (...) {
+    executor.hold_exception();
+  }
+  return executor.is_interrupted();
+}
+
+template <bool kLoads, bool kShared, bool kRecorded>
+native::Call choose_width(const Access& access) {
+  const u32 bytes = access_bytes(access);
+  if (planes_are_words(access)) {
+    if (bytes == 4) return run<WarpAccess<u32, 1, kShared, kRecorded>, kLoads>;
+    if (bytes == 8) return run<WarpAccess<u32, 2, kShared, kRecorded>, kLoads>;
+    if (bytes == 16) return run<WarpAccess<u32, 4, kShared, kRecorded>, kLoads>;
+  } else if (access.elements == 1 && access.element_planes == 1 && !(kLoads && ptx::is_signed(access.type))) {
+    if (bytes == 1) return run<WarpAccess<u8, 1, kShared, kRecorded>, kLoads>;
+    if (bytes == 2) return run<WarpAccess<u16, 1, kShared, kRecorded>, kLoads>;
+  }
+  return nullptr;
+}
+
+template <bool kLoads>
+native::Call choose_space(const Access& access, bool is_recorded) {
+  if (access.space == Space::shared)
+    return is_recorded ? choose_width<kLoads, true, true>(access) : choose_width<kLoads, true, false>(access);
+  if (access.space != Space::global && access.space != Space::generic && access.space != Space::constant) return nullptr;
+  return is_recorded ? choose_width<kLoads, false, true>(access) : choose_width<kLoads, false, false>(access);
+}
+
+}  // namespace
+
+native::Call choose_quick_access(const Op& op, bool is_recorded) {
+  if (op.access.ordered) return nullptr;
+  if (op.action == Action::load) return choose_space<true>(op.access, is_recorded);
+  return op.action == Action::store ? choose_space<false>(op.access, is_recorded) : nullptr;
+}
+
+}  // namespace warpsim::simd::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+#endif
+
+#if HWY_ONCE
+namespace warpsim {
+
+native::Call quick_access_for([[maybe_unused]] const Op& op, [[maybe_unused]] bool is_recorded,
+                              [[maybe_unused]] simd::InstructionSet set) {
+#if HWY_TARGETS & HWY_AVX3
+  if (set == HWY_AVX3) return simd::N_AVX3::choose_quick_access(op, is_recorded);
+#endif
+#if HWY_TARGETS & HWY_AVX2
+  if (set == HWY_AVX2) return simd::N_AVX2::choose_quick_access(op, is_recorded);
+#endif
+  return nullptr;
+}
+
+}  // namespace warpsim
+#endif
