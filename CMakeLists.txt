@@ -68,6 +68,7 @@ add_library_part(warpsim_tools -O1
 add_library(warpsim SHARED ${library_sources} ${builtin_configs})
 target_include_directories(warpsim PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
 target_link_libraries(warpsim PRIVATE $<BUILD_INTERFACE:warpsim_dependencies>)
+target_link_options(warpsim PRIVATE LINKER:--as-needed) # it uses only Highway's headers
 target_link_options(warpsim PRIVATE LINKER:--wrap=__cxa_atexit) # see support/lasting_statics.cpp
 if(WARPSIM_SANITIZE)
   # RapidJSON 1.1 adds to a null pointer to find that its empty stack must grow.

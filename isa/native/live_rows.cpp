@@ -14,7 +14,7 @@ bool can_fall_through(const Op& op) {
 
 }  // namespace
 
-std::optional<LiveRows> LiveRows::of(const Program& program) {
+std::optional<LiveRows> LiveRows::of(const Program& program, bool (*counts)(const Op& reader)) {
   LiveRows rows;
   rows.words_ = std::ranges::max(program.functions, {}, &LinkedFunction::rows).rows / 64 + 1;
   if (rows.words_ * program.ops.size() > kMostWords) return std::nullopt;
@@ -22,14 +22,14 @@ std::optional<LiveRows> LiveRows::of(const Program& program) {
   std::vector<u64> scratch(rows.words_);
   for (u32 sweep = 0; sweep < kMostSweeps; ++sweep) {
     bool has_changed = false;
-    for (auto pc = static_cast<u32>(program.ops.size() - 1); pc-- > 0;) has_changed |= rows.update(program, pc, scratch);
+    for (auto pc = static_cast<u32>(program.ops.size() - 1); pc-- > 0;) has_changed |= rows.update(program, pc, counts(program.ops[pc]), scratch);
     if (!has_changed) return rows;
   }
   return std::nullopt;
 }
 
 // A call leaves its caller's rows alone, so it only falls through.
-bool LiveRows::update(const Program& program, u32 pc, std::vector<u64>& live) {
+bool LiveRows::update(const Program& program, u32 pc, bool counts, std::vector<u64>& live) {
   const Op& op = program.ops[pc];
   std::ranges::fill(live, 0);
   const auto add_successor = [&](u32 next) {
@@ -40,7 +40,7 @@ bool LiveRows::update(const Program& program, u32 pc, std::vector<u64>& live) {
   if (op.action == Action::indexed_branch) std::ranges::for_each(program.jump_tables[op.target], add_successor);
 
   // A predicate past the 64th operand passes for a row. That is only ever an input, and so does no harm.
-  for (u32 i = is_guarded(op) ? op.results : 0; i < u32{op.results} + op.inputs; ++i) {
+  for (u32 i = is_guarded(op) ? op.results : 0; i < op.results + (counts ? op.inputs : 0U); ++i) {
     const u32 row = index_of_row(op.operands[i]);
     if (is_predicate(op, i) || is_constant(op.operands[i]) || row / 64 >= words_) continue;
     const u64 bit = u64{1} << row % 64;

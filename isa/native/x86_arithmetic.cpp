@@ -13,6 +13,15 @@ constexpr u32 kWorkingRegisters = 7;
 
 }  // namespace
 
+std::optional<Liveness> Liveness::of(const Program& program) {
+  std::optional<LiveRows> any = LiveRows::of(program, [](const Op&) { return true; });
+  std::optional<LiveRows> exact = LiveRows::of(program, [](const Op& op) {
+    const InlineForm* form = inline_form_of(op.run);
+    return form == nullptr || form->nans == InlineForm::exact;
+  });
+  return any && exact ? std::optional(Liveness{std::move(*any), std::move(*exact)}) : std::nullopt;
+}
+
 class Arithmetic::PartOfInputs final : public Inputs {
  public:
   PartOfInputs(const Arithmetic& owner, const Op& op, u32 part) : owner_(owner), op_(op), part_(part) {}
@@ -29,7 +38,7 @@ class Arithmetic::PartOfInputs final : public Inputs {
   u32 part_;
 };
 
-Arithmetic::Arithmetic(Assembler& code, const Program& program, const LiveRows& live, bool for_whole_warps)
+Arithmetic::Arithmetic(Assembler& code, const Program& program, const Liveness& live, bool for_whole_warps)
     : code_(code),
       program_(program),
       live_(live),
@@ -37,11 +46,12 @@ Arithmetic::Arithmetic(Assembler& code, const Program& program, const LiveRows& 
       cache_(code.parts, [this](Slot row, u32 part, Vector value) { store(row, part, std::move(value)); }) {}
 
 bool Arithmetic::try_to_write(u32 pc) {
+  pc_ = pc;
   const Op& op = program_.ops[pc];
   const bool is_written = op.action == Action::read_special
                               ? write_special(op)
                               : op.action == Action::compute && (write_form(op) || write_predicate_logic(op));
-  if (is_written) cache_.forget_if([&](Slot row) { return !live_.is_live_before(pc + 1, row); });
+  if (is_written) cache_.forget_if([&](Slot row) { return !live_.any.is_live_before(pc + 1, row); });
   return is_written;
 }
 
@@ -133,7 +143,15 @@ void Arithmetic::write_predicate(const Op& op) {
 }
 
 void Arithmetic::keep_free(u32 registers) {
-  while (!cache_.empty() && code_.free_registers() < registers + kWorkingRegisters) cache_.store_oldest();
+  while (!cache_.empty() && code_.free_registers() < registers + kWorkingRegisters) store_oldest();
+}
+
+void Arithmetic::store_all(u32 pc) {
+  for (pc_ = pc; !cache_.empty();) store_oldest();
+}
+
+void Arithmetic::store_oldest() {
+  cache_.store_oldest([this](Slot row) { return live_.exact.is_live_before(pc_, row); });
 }
 
 void Arithmetic::load_predicate(const Xbyak::Reg32& to, Slot slot) {

@@ -7,14 +7,21 @@
 
 namespace warpsim::native {
 
+struct Liveness {
+  static std::optional<Liveness> of(const Program& program);
+
+  LiveRows any;
+  LiveRows exact;  // read by an op that can tell one NaN from another
+};
+
 class Arithmetic {
  public:
-  Arithmetic(Assembler& code, const Program& program, const LiveRows& live, bool for_whole_warps);
+  Arithmetic(Assembler& code, const Program& program, const Liveness& live, bool for_whole_warps);
 
   // False, with nothing written, if the op needs its handler.
   bool try_to_write(u32 pc);
-  // Afterwards every row that is live is in memory.
-  void store_all() { cache_.store_all(); }
+  // Afterwards every row that is live before that op is in memory.
+  void store_all(u32 pc);
   // Leaves in edx the lanes that are running and that the op's guard lets through. The flags say if there are none.
   void load_active_lanes(const Op& op);
 
@@ -28,15 +35,17 @@ class Arithmetic {
   void write_rows(const Op& op, bool leaves_nans, Compute compute);
   void write_predicate(const Op& op);
   void keep_free(u32 registers);
+  void store_oldest();
   void load_predicate(const Xbyak::Reg32& to, Slot slot);
   Vector read(Slot slot, u32 part) const;
   void store(Slot row, u32 part, Vector value);
 
   Assembler& code_;
   const Program& program_;
-  const LiveRows& live_;
+  const Liveness& live_;
   const bool for_whole_warps_;
   RowCache cache_;
+  u32 pc_ = 0;  // the op that is being written
 };
 
 }  // namespace warpsim::native

@@ -14,7 +14,7 @@ using Kind = Step::Kind;
 
 class Compiler {
  public:
-  Compiler(const Program& program, std::span<const Step> steps, const LiveRows& live, bool for_whole_warps, bool has_avx512)
+  Compiler(const Program& program, std::span<const Step> steps, const Liveness& live, bool for_whole_warps, bool has_avx512)
       : ops_(program.ops), steps_(steps), for_whole_warps_(for_whole_warps), code_(has_avx512),
         arithmetic_(code_, program, live, for_whole_warps), entries_(ops_.size()) {
     for (const Op& op : ops_) {
@@ -65,15 +65,15 @@ class Compiler {
     code_.jmp(leave_);
   }
 
-  void store_all() {
-    arithmetic_.store_all();
+  void store_all(u32 pc) {
+    arithmetic_.store_all(pc);
     all_are_stored_ = true;
   }
 
   // A run can start wherever no value is held in the host's registers.
   void begin_op(u32 pc) {
     const auto target = targets_.find(pc);
-    if (target != targets_.end() || steps_[pc].is_join) store_all();
+    if (target != targets_.end() || steps_[pc].is_join) store_all(pc);
     if (target != targets_.end()) {
       code_.L(target->second);
       has_used_vectors_ = true;
@@ -93,7 +93,7 @@ class Compiler {
       has_used_vectors_ = true;
       return;
     }
-    store_all();
+    store_all(pc);
     if (kind == Kind::stop) return write_stop(pc);
     if (kind == Kind::branch) return write_branch(pc);
     if (kind == Kind::stop_if_active) {
@@ -163,7 +163,7 @@ class Compiler {
 
 std::unique_ptr<Code> compile_for_x86(const Program& program, std::span<const Step> steps, bool for_whole_warps,
                                       simd::InstructionSet set) {
-  const std::optional<LiveRows> live = LiveRows::of(program);
+  const std::optional<Liveness> live = Liveness::of(program);
   return live ? Compiler(program, steps, *live, for_whole_warps, set == HWY_AVX3).run() : nullptr;
 }
 

@@ -42,14 +42,13 @@ class RowCache {
     for (u32 part = 0; part < parts_; ++part) found->parts[part] = canonical(std::move(found->parts[part]));
   }
 
-  void store_oldest() {
+  // Canonical, if `needs_exact` says so of its row.
+  template <class Test>
+  void store_oldest(Test needs_exact) {
     Held& oldest = held_.front();
-    make_canonical(oldest.row);
+    if (needs_exact(oldest.row)) make_canonical(oldest.row);
     for (u32 part = 0; part < parts_; ++part) store_(oldest.row, part, std::move(oldest.parts[part]));
     held_.erase(held_.begin());
-  }
-  void store_all() {
-    while (!empty()) store_oldest();
   }
 
  private:

@@ -1,6 +1,6 @@
 #include "isa/simd/hot_forms.h"
 
-#include <hwy/targets.h>
+#include <hwy/detect_targets.h>
 
 namespace warpsim::simd {
 namespace {
@@ -9,6 +9,16 @@ namespace {
 std::map<InstructionSet, std::vector<HotForm>>& registry() {
   static std::map<InstructionSet, std::vector<HotForm>> forms;
   return forms;
+}
+
+// Highway's own test is in a library that spends 5 ms on timing the clock when it is loaded.
+bool host_has([[maybe_unused]] InstructionSet set) {
+#ifdef __x86_64__
+  __builtin_cpu_init();
+  return set == HWY_AVX3 ? __builtin_cpu_supports("x86-64-v4") : __builtin_cpu_supports("x86-64-v3");
+#else
+  return true;
+#endif
 }
 
 template <class Visit>
@@ -42,7 +52,7 @@ HotForms::HotForms(InstructionSet set, std::span<const HotForm> forms) {
 std::vector<InstructionSet> instruction_sets() {
   std::vector<InstructionSet> sets;
   for (const auto& entry : registry()) {
-    if ((hwy::SupportedTargets() & entry.first) != 0) sets.push_back(entry.first);
+    if (host_has(entry.first)) sets.push_back(entry.first);
   }
   return sets;
 }

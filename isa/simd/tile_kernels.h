@@ -43,6 +43,8 @@ struct Tiles {
   u32 count = 1;
   // Like A, and zero where a sparse A has no element: those multiply nothing, not even an infinity.
   const Row* const* present = nullptr;
+  // For a B that is used again. If this is empty, a kernel may fill it with a form of its own, and read that next time.
+  std::vector<Row>* decoded_b = nullptr;
 
   Tiles only(const TileProduct& product, u32 tile) const {
     return {a,      b + tile * product.depth, c + tile * product.c_registers(), d + tile * product.d_registers(), 1,

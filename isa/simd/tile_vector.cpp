@@ -3,6 +3,7 @@
 #include <array>
 
 #include "isa/ops/float_formats.h"
+#include "isa/simd/hot_forms.h"
 #include "isa/simd/targets.h"
 #include "isa/simd/tile_kernels.h"
 
@@ -58,6 +59,14 @@ struct Operand {
   u32 exponent_count = 0;
 };
 
+// The same, wherever it is kept.
+struct OperandView {
+  const Row* values;
+  const Row* exponents;
+  u32 value_count;
+  u32 exponent_count;
+};
+
 // A finite value in the top bits, with nothing below its own.
 template <FloatFormat kFormat>
 HWY_INLINE Floats widen(Ints bits) {
@@ -69,6 +78,11 @@ HWY_INLINE Floats widen(Ints bits) {
     const Floats subnormal = MulSub(normal, Set(kFloats, 2), BitCast(kFloats, splat((128 - kFormat.bias()) << 23U)));
     return BitCast(kFloats, OrAnd(BitCast(kInts, Min(normal, subnormal)), bits, splat(0x8000'0000)));
   }
+}
+
+HWY_INLINE Floats widen_low_half(Ints bits) {
+  const auto halves = TruncateTo(hn::Rebind<u16, decltype(kInts)>(), BitCast(hn::ScalableTag<u32>(), bits));
+  return PromoteTo(kFloats, BitCast(hn::Rebind<hwy::float16_t, decltype(kInts)>(), halves));
 }
 
 // Of the values at the top of each half of a lane.
@@ -86,6 +100,10 @@ HWY_INLINE Shorts exponents_of(Ints pair) {
 template <FloatFormat kFormat>
 HWY_INLINE void decode_pair(Ints pair, Operand& operand, u32 index, u32 lane) {
   store(exponents_of<kFormat>(pair), operand.exponents[index], lane);
+  if constexpr (kFormat.exponent_bits == kF16.exponent_bits) {
+    store(widen_low_half(pair), operand.values[2 * index], lane);
+    return store(widen_low_half(hn::ShiftRight<16>(pair)), operand.values[2 * index + 1], lane);
+  }
   store(widen<kFormat>(hn::ShiftLeft<16>(pair)), operand.values[2 * index], lane);
   store(widen<kFormat>(And(pair, splat(0xffff'0000))), operand.values[2 * index + 1], lane);
 }
@@ -233,6 +251,12 @@ HWY_INLINE Floats power_of_two(Ints exponent) {
 
 // Toward zero; with `to_odd`, an inexact result has its last bit set, so that it can be rounded again.
 HWY_INLINE Floats float_of_units(Ints units, Ints kept_bits, bool to_odd) {
+#if HWY_TARGET == HWY_AVX3
+  if (!to_odd) {
+    const Floats cut{_mm512_maskz_cvt_roundepi32_ps(0xffff, units.raw, _MM_FROUND_TO_ZERO | _MM_FROUND_NO_EXC)};
+    return And(cut, BitCast(kFloats, kept_bits));
+  }
+#endif
   const Ints magnitude = Abs(units);
   const Floats nearest = ConvertTo(kFloats, magnitude);
   const Ints back = truncate(nearest);
@@ -249,7 +273,7 @@ HWY_INLINE Ints narrow_to_f16(Floats value) {
 
 // False if some sum is special, or too large or small for floats to scale it exactly.
 template <bool kHalves>
-HWY_INLINE bool sum_floats(const TileProduct& product, const std::array<Operand, 2>& a, const Operand& b,
+HWY_INLINE bool sum_floats(const TileProduct& product, const std::array<Operand, 2>& a, const OperandView& b,
                            const Row* const* c, Four<Row>& d) {
   constexpr s32 kExponentLimit = 100;
   constexpr u32 kMostUnits = (1U << 31U) - (1U << 27U);  // leaves room for C
@@ -259,7 +283,7 @@ HWY_INLINE bool sum_floats(const TileProduct& product, const std::array<Operand,
   for (u32 lane = 0; lane < kWarpSize; lane += kStep) {
     const Shorts none = Set(kShorts, kZeroExponent);
     LargestExponents exponents{{none, none, none, none}};
-    visit_factors(a[0].exponents.data(), a[1].exponents.data(), b.exponents.data(), b.exponent_count, lane, exponents);
+    visit_factors(a[0].exponents.data(), a[1].exponents.data(), b.exponents, b.exponent_count, lane, exponents);
 
     AlignedSums sums;
     Four<Ints> c_units;
@@ -277,7 +301,7 @@ HWY_INLINE bool sum_floats(const TileProduct& product, const std::array<Operand,
       sums.units[i] = Zero(kInts);
       c_units[i] = truncate(Mul(addend.value, sums.scale[i]));
     }
-    visit_factors(a[0].values.data(), a[1].values.data(), b.values.data(), b.value_count, lane, sums);
+    visit_factors(a[0].values.data(), a[1].values.data(), b.values, b.value_count, lane, sums);
 
     Four<Floats> results;
 #pragma GCC unroll 4
@@ -297,10 +321,22 @@ HWY_INLINE bool sum_floats(const TileProduct& product, const std::array<Operand,
 void multiply_floats(const TileProduct& product, const Tiles& tiles) {
   std::array<Operand, 2> a;
   decode_a(product, tiles.a, a);
+  std::vector<Row>* const kept = tiles.decoded_b;
+  const bool is_decoded = kept != nullptr && !kept->empty();
   for (u32 i = 0; i < tiles.count; ++i) {
     const Tiles tile = tiles.only(product, i);
-    Operand b;
-    decode_b(product, tile.b, b);
+    Operand fresh;
+    OperandView b{fresh.values.data(), fresh.exponents.data(), a[0].value_count, a[0].exponent_count};
+    if (is_decoded) {
+      b.values = kept->data() + i * (b.value_count + b.exponent_count);
+      b.exponents = b.values + b.value_count;
+    } else {
+      decode_b(product, tile.b, fresh);
+    }
+    if (kept != nullptr && !is_decoded) {
+      kept->insert(kept->end(), b.values, b.values + b.value_count);
+      kept->insert(kept->end(), b.exponents, b.exponents + b.exponent_count);
+    }
     Four<Row> d;
     if (!(product.half_d ? sum_floats<true>(product, a, b, tile.c, d) : sum_floats<false>(product, a, b, tile.c, d))) {
       scalar_tile_kernels().multiply_floats(product, tile);
@@ -374,10 +410,6 @@ const TileKernels* target_kernels() {
   return &kKernels;
 }
 
-#else
-
-const TileKernels* target_kernels() { return &scalar_tile_kernels(); }
-
 #endif
 
 }  // namespace
@@ -387,18 +419,22 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace warpsim {
 
-HWY_EXPORT(target_kernels);
-
-const TileKernels& tile_kernels() { return *HWY_DYNAMIC_DISPATCH(target_kernels)(); }
+const TileKernels& tile_kernels() {
+  static const TileKernels& fastest = [] () -> const TileKernels& {
+    const std::vector<const TileKernels*> supported = supported_tile_kernels();
+    return supported.empty() ? scalar_tile_kernels() : *supported.front();
+  }();
+  return fastest;
+}
 
 std::vector<const TileKernels*> supported_tile_kernels() {
   std::vector<const TileKernels*> supported;
-  const auto offer = [&](s64 target, const TileKernels* (*kernels)()) {
-    if (kernels != nullptr && (hwy::SupportedTargets() & target) != 0) supported.push_back(kernels());
-  };
-  offer(HWY_AVX3, HWY_CHOOSE_AVX3(target_kernels));
-  offer(HWY_AVX2, HWY_CHOOSE_AVX2(target_kernels));
-  offer(HWY_NEON, HWY_CHOOSE_NEON(target_kernels));
+  for (const simd::InstructionSet set : simd::instruction_sets()) {
+    const TileKernels* (*const kernels)() = set == HWY_AVX3   ? HWY_CHOOSE_AVX3(target_kernels)
+                                            : set == HWY_AVX2 ? HWY_CHOOSE_AVX2(target_kernels)
+                                                              : HWY_CHOOSE_NEON(target_kernels);
+    supported.push_back(kernels());
+  }
   return supported;
 }
 

@@ -20,6 +20,10 @@ Operands<kWords> read_operands(const Op& op, const Frame& frame, LaneMask active
   const u32 words = words_in(access_bytes(op.access));
   const bool compares = static_cast<AtomicOp>(op.flags) == AtomicOp::compare_and_swap;
   Operands<kWords> operands;
+  if (kWords == 1 && op.access.elements == 1) {
+    std::memcpy(operands.data(), &frame.in(op.input(2)), sizeof(Row));
+    return operands;
+  }
   LaneWords packed;
   pack_inputs(op, frame, compares ? 2 + words : 2, packed);
   for (const u32 lane : Bits{active}) packed.read_lane(lane, words, operands[lane].data());
@@ -36,6 +40,8 @@ void apply(const Op& op, const Frame& frame, const AddressPattern& pattern, cons
            const Operands<kWords>& operands) {
   const u32 element_bytes = ptx::bytes_of(op.access.type), bytes = op.access.elements * element_bytes;
   const u32 words = words_in(bytes);
+  const bool counts = kWords == 1 && static_cast<AtomicOp>(op.flags) == AtomicOp::add &&
+                      (op.access.type == ptx::Type::u32 || op.access.type == ptx::Type::s32);
   LaneWords old;
   for (const u32 lane : Bits{pattern.lanes}) {
     u8* target = place.host + pattern.offsets[lane];
@@ -45,7 +51,8 @@ void apply(const Op& op, const Frame& frame, const AddressPattern& pattern, cons
       old.write_lane(lane, words, before.data());
     }
     const auto* operand = reinterpret_cast<const u8*>(operands[lane].data());
-    for (u32 at = 0; at < bytes; at += element_bytes) {
+    if (counts) *reinterpret_cast<u32*>(target) += operands[lane][0];
+    for (u32 at = 0; !counts && at < bytes; at += element_bytes) {
       apply_atomic(static_cast<AtomicOp>(op.flags), op.access.type, place.block != nullptr, target + at, operand + at,
                    operand + 4 * words);
     }

@@ -45,7 +45,14 @@ void release(Executor& executor, Block& block, u8 id) {
   if (block.timed && block.shared.size() <= kMostSharedReadAhead) read_ahead_all(block.shared);
   for (const u32 index : Bits{complete.waiting}) {
     if (block.sanitizer) block.sanitizer->acquire(index, id);
-    resume(executor, block.warps[index], Wait::barrier, id, complete);
+    Warp& warp = block.warps[index];
+    if (complete.voters != 0 || !warp.paths.is_one() || warp.paths.current().wait != Wait::barrier) {
+      resume(executor, warp, Wait::barrier, id, complete);
+      continue;
+    }
+    warp.paths.current().wait = Wait::none;
+    ++warp.paths.current().pc;
+    executor.wake(warp);
   }
 }
 
@@ -157,15 +164,8 @@ const Binding kClusterWait{Action::cluster_wait, cluster_wait};
 void arrive_converged(Executor& executor, u8 id) {
   Warp& warp = executor.warp();
   Block& block = *warp.block;
-  Path& path = warp.paths.current();
-  path.wait = Wait::barrier;
-  path.barrier = id;
-  warp.state = WarpState::blocked;
-  Barrier& barrier = block.barriers[id];
-  barrier.expected = 0;
-  barrier.waiting |= 1U << warp.index;
-  block.open_barriers |= 1U << id;
-  if (++barrier.arrived < block.live_warps) return;
+  wait_converged(warp, id);
+  if (block.barriers[id].arrived < block.live_warps) return;
   warp.state = WarpState::ready;
   release(executor, block, id);
 }

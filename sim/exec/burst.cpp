@@ -24,7 +24,7 @@ bool Executor::select_path(Warp& warp) {
     end_warp(warp);
     return false;
   }
-  if (paths.all().size() == 1 && paths.current().wait == Wait::barrier && paths.converged()) {
+  if (paths.is_one() && paths.current().wait == Wait::barrier && paths.converged()) {
     warp.state = WarpState::blocked;
     return false;
   }
@@ -86,7 +86,7 @@ inline bool Executor::run_branch(const Op& op, Path& path) {
 // The warp has gone round a loop that polls, and so ends its burst.
 bool Executor::after_poll(Warp& warp) {
   warp.polled = false;
-  ended_on_poll = true;
+  ended_on_poll_ = true;
   note_poll(warp, world_.period);
   if (independent_ && ++warp.polls == kPollsBeforeYield) {
     warp.polls = 0;
@@ -110,15 +110,10 @@ void Executor::run_control(const Op& op, Path& path) {
   op.run(op, *this, active);
 }
 
-inline u32 Executor::run_native(const native::Code& code, u32 pc, LaneMask lanes, u32 join) {
+inline void Executor::tell_native_of(LaneMask lanes, u32 join) {
   native_.lanes = lanes;
   native_.join = join;
   native_.is_converged = lanes == warp_->paths.alive();
-  interrupted_ = false;
-  pc = code.run(pc, native_);
-  if (interrupted_ && held_exception_) [[unlikely]]
-    std::rethrow_exception(std::exchange(held_exception_, nullptr));
-  return pc;
 }
 
 // As run_plain, where `end` is that of the whole run. Native code knows nothing of the sanitizer.
@@ -126,13 +121,14 @@ inline u32 Executor::run_timed_straight(u32 pc, u32 end, LaneMask lanes) {
   if (block().sanitizer) return run_plain(pc, end, lanes);
   const HotCode::Way way{.is_timed = true, .is_whole_warp = lanes == kAllLanes};
   const native::Code* code = grid_->hot_code.find(way);
-  if (code != nullptr && code->starts_at(pc)) return run_native(*code, pc, lanes, end);
   if (code == nullptr) grid_->hot_code.note_interpreted(way, end - pc);
-  return run_plain(pc, end, lanes);
+  if (code == nullptr || !code->starts_at(pc)) return run_plain(pc, end, lanes);
+  tell_native_of(lanes, end);
+  return run_native(*code, pc);
 }
 
 // The fast path of a warp that is not timed: straight code, and branches on which all its lanes agree.
-[[gnu::always_inline]] inline Executor::Halt Executor::run_freely(Warp& warp, u32 quantum, u32& issued, u32& ran) {
+[[gnu::always_inline]] inline Executor::Halt Executor::run_freely(Warp& warp, u32 quantum, Progress& done) {
   const Op* const ops = grid_->ops.data();
   const OpPlan* const plans = grid_->plans.data();
   Path& path = warp.paths.current();
@@ -143,11 +139,8 @@ inline u32 Executor::run_timed_straight(u32 pc, u32 end, LaneMask lanes) {
   const native::Code* const code = is_checked ? nullptr : grid_->hot_code.find(way);
   for (u32 pc = path.pc;;) {
     if (code != nullptr && code->starts_at(pc)) {
-      native_.machine_bias = issued - ops[pc].machine;
-      native_.op_bias = ran - quantum - pc;
-      path.pc = pc = run_native(*code, pc, lanes, join);
-      issued = native_.machine_bias + ops[pc].machine;
-      ran = native_.op_bias + quantum + pc;
+      tell_native_of(lanes, join);
+      path.pc = pc = run_native(*code, pc, quantum, done);
       if (interrupted_ || pc == join) return Halt::for_other_lanes;
     }
 
@@ -165,9 +158,9 @@ inline u32 Executor::run_timed_straight(u32 pc, u32 end, LaneMask lanes) {
       interrupted_ = false;
     }
     path.pc = pc;
-    issued += ops[end].machine - ops[begin].machine;
-    ran += end - begin;
-    if (pc <= begin && ran >= quantum) return Halt::quantum_used;
+    done.issued += ops[end].machine - ops[begin].machine;
+    done.ops += end - begin;
+    if (pc <= begin && done.ops >= quantum) return Halt::quantum_used;
     if (interrupted_ || pc == join) return Halt::for_other_lanes;
   }
 }
@@ -200,17 +193,16 @@ template <bool kTimed>
 }
 
 template <bool kTimed>
-[[gnu::always_inline]] inline u32 Executor::run_burst(Warp& warp, u32 quantum) {
+[[gnu::always_inline]] inline u32 Executor::run_burst(Warp& warp, u32 quantum, Progress done) {
   const Op* const ops = grid_->ops.data();
   const OpPlan* const plans = grid_->plans.data();
   const bool has_calls = grid_->program.functions.size() > 1;
-  u32 issued = 0;  // machine instructions
-  u32 ran = 0;     // ops
+  auto& [issued, ran] = done;
   for (bool should_yield = false; !should_yield;) {
     Path& path = warp.paths.current();
     if (has_calls) enter_current_frame();
     if (!kTimed && !warp.polled && !awaits_commit()) {
-      if (const Halt halt = run_freely(warp, quantum, issued, ran); halt != Halt::at_other_op) {
+      if (const Halt halt = run_freely(warp, quantum, done); halt != Halt::at_other_op) {
         should_yield = (!warp.paths.can_go_on() && !select_path(warp)) || halt == Halt::quantum_used;
         continue;
       }
@@ -261,29 +253,15 @@ void Executor::enter(Block& block, Cycle now) {
   native_.block_id = block.coordinates;
 }
 
-// In the kernel's own frame; run_burst enters any other.
-inline void Executor::enter(Warp& warp) {
-  warp_ = &warp;
-  ended_on_poll = false;
-  warp.ran_in = world_.period;
-  if (warp.storage == nullptr) begin_warp(warp);
-  native_.rows = warp.rows.data();
-  native_.predicates = warp.predicates;
-  native_.thread_ids = grid_->thread_ids[warp.index].data();
-  static_cast<Frame&>(*this) = {warp.rows.data(), native_.constants, warp.predicates};
-}
-
 u32 Executor::run(Warp& warp, Cycle now, u32 quantum) {
   enter(*warp.block, now);
   enter(warp);
   warp.burst.clear();
-  return run_burst<true>(warp, quantum);
+  return run_burst<true>(warp, quantum, {});
 }
 
-u32 Executor::run_untimed(Warp& warp, u32 quantum) {
-  enter(warp);
-  return run_burst<false>(warp, quantum);
-}
+// Only a jump back ends its quantum, so where native code stops for the interpreter makes no difference.
+u32 Executor::run_untimed(Warp& warp, u32 quantum, Progress done) { return run_burst<false>(warp, quantum, done); }
 
 u32 Executor::run_one(Warp& warp, Cycle now, std::vector<WrittenValue>& written) {
   const Op& op = warp.block->grid->ops[warp.paths.current().pc];

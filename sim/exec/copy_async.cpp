@@ -71,7 +71,7 @@ class WarpCopy {
     u8* const shared = executor_.block().shared.data();
     const u8* const source = place.host;
     if (is_plain) {
-      for (const u32 lane : Bits{pattern.lanes})
+      for (const u32 lane : Bits{executor_.grid().needs_products ? pattern.lanes : 0})
         std::memcpy(shared + destinations_[lane], source + pattern.offsets[lane], kBytes);
     } else {
       for (const u32 lane : Bits{pattern.lanes}) {

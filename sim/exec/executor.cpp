@@ -63,7 +63,7 @@ void Executor::set_up(Block& block) {
     warp.call_returns = 0;
     warp.logged_in = warp.fingerprinted_in = 0;
     warp.started_in = warp.ran_in = world_.period;
-    warp.cluster_arrivals = warp.cluster_phase = warp.idle_periods = 0;
+    warp.warpgroup_mmas = warp.cluster_arrivals = warp.cluster_phase = warp.idle_periods = 0;
     warp.paths.start(kAllLanes >> (kWarpSize - lanes));
   }
 }
@@ -71,7 +71,7 @@ void Executor::set_up(Block& block) {
 void Executor::tear_down(Block& block) {
   block.has_warps = false;
   for (size_t i = block.warps.size(); i-- != 0;) {
-    end_warp(block.warps[i]);
+    if (block.warps[i].state != WarpState::done) end_warp(block.warps[i]);
     spare_slots_.push_back(block.warps[i].slot);
   }
   const auto is_its = [&](const Warp* warp) { return warp->block == &block; };
@@ -99,10 +99,11 @@ void Executor::end_block(Block& block) {
 }
 
 void Executor::begin_warp(Warp& warp) {
-  warp.storage =
-      spare_storage_.empty() ? storage_.emplace_back(std::make_unique<Storage>()).get() : take_last(spare_storage_);
-  warp.frames.resize(1);
-  warp.frames[0] = {.lanes = warp.paths.alive()};
+  auto& spare = scratch_->spare_storage;
+  warp.storage = spare.empty() ? std::make_unique<Storage>() : take_last(spare);
+  warp.storage->local.clear();  // or what a thread found there would depend on the host's threads
+  warp.frames.clear();
+  warp.frames.emplace_back().lanes = warp.paths.alive();
   warp.make_room(warp.frames[0], grid_->program.functions[0]);
   if (timed_) warp.read_ahead_registers();
 }
@@ -110,7 +111,7 @@ void Executor::begin_warp(Warp& warp) {
 void Executor::end_warp(Warp& warp) {
   warp.state = WarpState::done;
   warp.rows = {};
-  if (warp.storage != nullptr) spare_storage_.push_back(std::exchange(warp.storage, nullptr));
+  if (warp.storage != nullptr) scratch_->spare_storage.push_back(std::move(warp.storage));
 }
 
 void Warp::make_room(const CallFrame& frame, const LinkedFunction& function) {

@@ -14,7 +14,7 @@
 #include "sim/exec/device_heap.h"
 #include "sim/exec/fault.h"
 #include "sim/exec/store_log.h"
-#include "sim/exec/warp.h"
+#include "sim/exec/thread_scratch.h"
 
 namespace warpsim {
 
@@ -23,6 +23,7 @@ struct World {
   const Config& config;
   const SimOptions& options;
   AddressSpace& memory;
+  std::vector<ThreadScratch> scratch;  // by host thread, each of which writes its own
   DeviceHeap heap{memory};
   u64 epoch = 1;
   u64 period = 1;  // see spin_watch.h
@@ -56,6 +57,9 @@ class Executor : public Frame {
 
   // The part that SMs drive.
 
+  // Before each epoch in which the SM runs.
+  void run_on_thread(u32 worker) { scratch_ = &world_.scratch[worker]; }
+
   // A block that is timed, or in a cluster, is set up at once. Any other is left to its SM's own turn, when other SMs
   // run beside it, and may be torn down in the turn in which it ends.
   Block& start_block(Grid& grid, u64 index, bool timed);
@@ -70,9 +74,9 @@ class Executor : public Frame {
   // Runs a ready warp of a timed block until it must wait, has run about `quantum` ops, or comes to an op whose moment
   // matters. It fills the warp's BurstRecord, and returns the machine instructions that it ran. Throws LaunchFault.
   u32 run(Warp& warp, Cycle now, u32 quantum);
-  // The same for a block that is not timed, which must be the last that was entered. Only a jump back ends a quantum.
-  void enter(Block& block, Cycle now);
-  u32 run_untimed(Warp& warp, u32 quantum);
+  // One round of a block that is not timed: its warps take turns until each must wait for a commit or has ended, or the
+  // block has had its share. Returns the machine instructions run. Throws LaunchFault.
+  u64 run_round(Block& block, Cycle now);
   // Runs one op at a time, and keeps each one's results for an observer.
   u32 run_one(Warp& warp, Cycle now, std::vector<WrittenValue>& written);
 
@@ -88,7 +92,6 @@ class Executor : public Frame {
   StoreLog log;
   std::vector<ManagedTouch> managed_touches;  // in this epoch
   bool polled_host_memory = false;
-  bool ended_on_poll = false;  // the latest burst ended by going round a loop that polls
 
   // The part that handlers use, about the warp that is running.
 
@@ -101,6 +104,7 @@ class Executor : public Frame {
   Cycle now() const { return now_; }
   const RowKernels& kernels() const { return kernels_; }
   BankModel& banks() { return banks_; }
+  ThreadScratch& scratch() const { return *scratch_; }
 
   u64 input64(const Op& op, size_t i, u32 lane) const {
     return in(op.input(i))[lane] | u64{in(op.input(i + 1))[lane]} << 32U;
@@ -165,15 +169,47 @@ class Executor : public Frame {
     std::vector<Completion> completions;
   };
 
+  // What a burst has run.
+  struct Progress {
+    u32 issued = 0;  // machine instructions
+    u32 ops = 0;
+  };
+
   template <bool kTimed>
-  u32 run_burst(Warp& warp, u32 quantum);
+  u32 run_burst(Warp& warp, u32 quantum, Progress done);
+  u32 run_untimed(Warp& warp, u32 quantum, Progress done);
+  u32 take_turn(Warp& warp, const native::Code* code);
   template <bool kTimed>
   u32 run_next(Warp& warp, Path& path, u32 end, bool is_whole_run, bool& should_yield);
   enum class Halt : u8 { at_other_op, for_other_lanes, quantum_used };
-  Halt run_freely(Warp& warp, u32 quantum, u32& issued, u32& ran);
-  u32 run_native(const native::Code& code, u32 pc, LaneMask lanes, u32 join);
+  Halt run_freely(Warp& warp, u32 quantum, Progress& done);
+  u32 run_native(const native::Code& code, u32 pc) {
+    interrupted_ = false;
+    pc = code.run(pc, native_);
+    if (interrupted_ && held_exception_) [[unlikely]]
+      std::rethrow_exception(std::exchange(held_exception_, nullptr));
+    return pc;
+  }
+  u32 run_native(const native::Code& code, u32 pc, u32 quantum, Progress& done) {
+    native_.machine_bias = done.issued - native_.ops[pc].machine;
+    native_.op_bias = done.ops - quantum - pc;
+    pc = run_native(code, pc);
+    done = {native_.machine_bias + native_.ops[pc].machine, native_.op_bias + quantum + pc};
+    return pc;
+  }
+  void tell_native_of(LaneMask lanes, u32 join);
   u32 run_timed_straight(u32 pc, u32 end, LaneMask lanes);
-  void enter(Warp& warp);
+  void enter(Block& block, Cycle now);
+  // In the kernel's own frame; run_burst enters any other.
+  void enter(Warp& warp) {
+    warp_ = &warp;
+    warp.ran_in = world_.period;
+    if (warp.storage == nullptr) begin_warp(warp);
+    native_.rows = warp.rows.data();
+    native_.predicates = warp.predicates;
+    native_.thread_ids = grid_->thread_ids[warp.index].data();
+    static_cast<Frame&>(*this) = {native_.rows, native_.constants, native_.predicates};
+  }
   bool select_path(Warp& warp);
   void begin_warp(Warp& warp);
   void end_warp(Warp& warp);
@@ -194,12 +230,14 @@ class Executor : public Frame {
 
   World& world_;
   const RowKernels& kernels_ = row_kernels();
+  ThreadScratch* scratch_ = world_.scratch.data();
   Warp* warp_ = nullptr;
   Grid* grid_ = nullptr;
   Cycle now_ = 0;
   u32 sm_;
   bool independent_;
   bool timed_ = false;
+  bool ended_on_poll_ = false;  // the latest burst ended by going round a loop that polls
   bool interrupted_ = false;  // a plain op has started to await its results
   std::span<u8> shared_variables_;
   native::Run native_{.frame = this};
@@ -212,8 +250,6 @@ class Executor : public Frame {
 
   std::vector<std::unique_ptr<Block>> blocks_;
   std::vector<std::unique_ptr<Block>> spare_blocks_;
-  std::vector<std::unique_ptr<Storage>> storage_;
-  std::vector<Storage*> spare_storage_;
   std::vector<u32> spare_slots_;
   u32 slots_ = 0;
   std::vector<Warp*> awaiting_commit_;

@@ -54,18 +54,19 @@ u32 axis_of(Dim3 dims, u32 axis) { return axis == 0 ? dims.x : axis == 1 ? dims.
 
 }  // namespace
 
-Grid::Grid(const Config& config, const AddressSpace& memory, const BoundCode& code, Launch launch_to_run)
+Grid::Grid(const Config& config, const AddressSpace& memory, const BoundCode& code, Launch launch_to_run, bool needs_products)
     : config(config),
       launch(std::move(launch_to_run)),
       program(*launch.program),
       ops(code.ops),
       plans(code.plans),
       hot_code(code.hot),
+      needs_products(needs_products),
       threads(static_cast<u32>(launch.block.volume())),
       warps(static_cast<u32>(ceil_div(threads, kWarpSize))),
       shared_end(launch.dynamic_shared_bytes != 0 ? program.dynamic_shared_begin + launch.dynamic_shared_bytes
                                                   : address_map::kSharedBegin + program.static_shared_bytes) {
-  if (launch.trial) ops = trial_ops = without_products(code);
+  if (!needs_products) ops = idle_ops = without_products(code);
   const u32 stack = program.functions.size() > 1 ? launch.stack_bytes : 0;
   local_words = static_cast<u32>(ceil_div(u64{program.functions[0].local_bytes} + stack + program.spill_bytes, 4));
 

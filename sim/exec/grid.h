@@ -18,7 +18,7 @@ namespace warpsim {
 // Only read while SMs run in parallel.
 struct Grid {
   // The config and the code must outlive it.
-  Grid(const Config& config, const AddressSpace& memory, const BoundCode& code, Launch launch);
+  Grid(const Config& config, const AddressSpace& memory, const BoundCode& code, Launch launch, bool needs_products = true);
 
   // A special register's value, given the block's index; not for those of a thread, a warp or a clock.
   u64 special(ptx::Special name, u64 block = 0) const;
@@ -32,7 +32,9 @@ struct Grid {
   std::span<const Op> ops;
   std::span<const OpPlan> plans;  // beside ops
   HotCode& hot_code;
-  std::vector<Op> trial_ops;      // which `ops` refers to in a trial
+  // If not, tensor cores and cp.async only say what they would touch, and `ops` refers to `idle_ops`.
+  bool needs_products;
+  std::vector<Op> idle_ops;
   std::vector<Row> constants;
   std::vector<std::array<Row, 3>> thread_ids;  // for each warp of a block
   u8 account = 0;                              // its place in the Ledger

@@ -39,8 +39,7 @@ struct Launch {
   std::shared_ptr<DeviceRuntime> runtime;  // a kernel that calls it must have one
   std::optional<u32> parent;               // the id of the launch that made this one
 
-  // A run on the bench of a stand-in's kernel. Its values matter to nobody, so tensor cores and tensor copies skip
-  // them.
+  // A run on the bench of a stand-in's kernel. Its values matter to nobody.
   struct Trial {
     bool finds_l2_dirty = false;  // so that its writes push others out from the start
   };

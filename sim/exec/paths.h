@@ -41,6 +41,7 @@ class Paths {
 
   LaneMask alive() const { return alive_; }
   bool converged() const { return paths_.back().lanes == alive_; }
+  bool is_one() const { return paths_.begin() + 1 == paths_.end(); }
   Path& current() { return paths_.back(); }
   const Path& current() const { return paths_.back(); }
   std::span<Path> all() { return paths_; }
@@ -64,6 +65,10 @@ class Paths {
   void leave_frame();
   // These lanes of the current path have exited.
   void retire(LaneMask lanes);
+  void retire_all() {
+    alive_ = 0;
+    paths_.clear();
+  }
   // Paths that are at the same place become one.
   void merge_equal();
 

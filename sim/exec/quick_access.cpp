@@ -20,7 +20,18 @@ namespace {
 using ptx::Space;
 
 constexpr u32 kFurthest = 1U << 30U;  // from the first lane, so that distances fit 32 bits
+constexpr u32 kBytesAhead = 1024;
 constexpr u32 kWindowWords = HWY_TARGET == HWY_AVX3 ? 2 * kLanes : kLanes;
+
+// Only the low bits of a place count.
+HWY_INLINE Words pick_from_window(const u8* window, Words places) {
+  const auto* words = reinterpret_cast<const u32*>(window);
+#if HWY_TARGET == HWY_AVX3
+  return Words{_mm512_permutex2var_epi32(LoadU(kWords, words).raw, places.raw, LoadU(kWords, words + kLanes).raw)};
+#else
+  return TableLookupLanes(LoadU(kWords, words), IndicesFromVec(kWords, places & splat_bits(kLanes - 1)));
+#endif
+}
 
 // The kCount elements of that type that each lane moves, and where.
 template <class Element, u32 kCount, bool kShared, bool kRecorded>
@@ -33,7 +44,7 @@ class WarpAccess {
     Words values[kCount][kParts];
     if (is_run_) {
       // Neighbouring warps run next, and the host's own prefetcher loses track among so many streams.
-      if (!kShared) read_ahead_bytes(host_ + first_ + 2 * kRunBytes, kRunBytes);
+      if (!kShared) read_ahead_bytes(host_ + first_ + kBytesAhead, kRunBytes);
       unpack(host_ + first_, values);
     } else if (!pick_from_windows(values)) {
       HWY_ALIGN u8 packed[kRunBytes];
@@ -138,7 +149,7 @@ class WarpAccess {
   // Where each part's words lie close after those of its first lane, one or two vectors hold them all.
   HWY_INLINE bool pick_from_windows(Words (&values)[kCount][kParts]) const {
     constexpr u32 kWindowBytes = 4 * kWindowWords;
-    if (sizeof(Element) != 4 || last_ + kBytes < kWindowBytes) return false;
+    if (sizeof(Element) != 4 || (kShared && !kRecorded) || last_ + kBytes < kWindowBytes) return false;
     u32 starts[kParts];
     Words places[kParts], beyond = Zero(kWords);
     WARPSIM_EACH_PART(i) {
@@ -149,15 +160,8 @@ class WarpAccess {
     }
     if (!is_zero(beyond & splat_bits(~(kWindowWords - 1)))) return false;
     WARPSIM_EACH_PART(i) {
-      const auto* window = reinterpret_cast<const u32*>(host_ + starts[i]);
-      _Pragma("GCC unroll 4") for (u32 word = 0; word < kCount; ++word) {
-        const Words wanted = places[i] + splat_bits(word);
-#if HWY_TARGET == HWY_AVX3
-        values[word][i].raw = _mm512_permutex2var_epi32(LoadU(kWords, window).raw, wanted.raw, LoadU(kWords, window + kLanes).raw);
-#else
-        values[word][i] = TableLookupLanes(LoadU(kWords, window), IndicesFromVec(kWords, wanted & splat_bits(kLanes - 1)));
-#endif
-      }
+      _Pragma("GCC unroll 4") for (u32 word = 0; word < kCount; ++word)
+          values[word][i] = pick_from_window(host_ + starts[i], places[i] + splat_bits(word));
     }
     return true;
   }
@@ -216,7 +220,7 @@ class WarpAccess {
 };
 
 template <class Kind, bool kLoads>
-HWY_FLATTEN bool run(const Op& op, Frame& frame, LaneMask active) noexcept {
+HWY_FLATTEN HWY_NOINLINE bool run(const Op& op, Frame& frame, LaneMask active) noexcept {
   Executor& executor = Executor::of(frame);
   try {
     Kind access(executor, op, active);
@@ -232,13 +236,44 @@ HWY_FLATTEN bool run(const Op& op, Frame& frame, LaneMask active) noexcept {
   return executor.is_interrupted();
 }
 
+// Most loads of shared memory find all of a part's words in one or two vectors, from where those of its first lane are.
+template <u32 kCount>
+bool load_nearby_shared(const Op& op, Frame& frame, LaneMask active) noexcept {
+  constexpr u32 kBytes = 4 * kCount, kWindowBytes = 4 * kWindowWords;
+  const std::span<u8> shared = Executor::of(frame).shared_variables();
+  const Row& addresses = frame.in(op.operands[kCount]);
+  const u32 bias = static_cast<u32>(op.offset) - address_map::kSharedBegin;
+  const u8* windows[kParts];
+  Words places[kParts], any = Zero(kWords);
+  WARPSIM_EACH_PART(i) {
+    const u32 start = std::min(addresses[i * kLanes] + bias, static_cast<u32>(shared.size()) - kWindowBytes) & -kBytes;
+    windows[i] = shared.data() + start;
+    places[i] = part_of(addresses, i) + splat_bits(bias - start);
+    any = any | IfThenElseZero(lanes_of(active, i), places[i]);
+  }
+  if (shared.size() < kWindowBytes || !AllTrue(kWords, (any & splat_bits(~(kWindowBytes - kBytes))) == Zero(kWords)))
+    return run<WarpAccess<u32, kCount, true, false>, true>(op, frame, active);
+  _Pragma("GCC unroll 4") for (u32 word = 0; word < kCount; ++word) {
+    Words values[kParts];
+    WARPSIM_EACH_PART(i) values[i] = pick_from_window(windows[i], ShiftRight<2>(places[i]) + splat_bits(word));
+    store_row(frame.out(op.result(word)), values, active);
+  }
+  return false;
+}
+
+template <u32 kCount, bool kLoads, bool kShared, bool kRecorded>
+constexpr native::Call for_words() {
+  if constexpr (kLoads && kShared && !kRecorded) return load_nearby_shared<kCount>;
+  return run<WarpAccess<u32, kCount, kShared, kRecorded>, kLoads>;
+}
+
 template <bool kLoads, bool kShared, bool kRecorded>
 native::Call choose_width(const Access& access) {
   const u32 bytes = access_bytes(access);
   if (planes_are_words(access)) {
-    if (bytes == 4) return run<WarpAccess<u32, 1, kShared, kRecorded>, kLoads>;
-    if (bytes == 8) return run<WarpAccess<u32, 2, kShared, kRecorded>, kLoads>;
-    if (bytes == 16) return run<WarpAccess<u32, 4, kShared, kRecorded>, kLoads>;
+    if (bytes == 4) return for_words<1, kLoads, kShared, kRecorded>();
+    if (bytes == 8) return for_words<2, kLoads, kShared, kRecorded>();
+    if (bytes == 16) return for_words<4, kLoads, kShared, kRecorded>();
   } else if (access.elements == 1 && access.element_planes == 1 && !(kLoads && ptx::is_signed(access.type))) {
     if (bytes == 1) return run<WarpAccess<u8, 1, kShared, kRecorded>, kLoads>;
     if (bytes == 2) return run<WarpAccess<u16, 1, kShared, kRecorded>, kLoads>;

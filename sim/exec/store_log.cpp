@@ -12,6 +12,7 @@ constexpr u32 kEntriesAhead = 64;
 // The index is halved after kSparse commits in a row that each used under one bucket in kSparse.
 constexpr u32 kSparse = 8;
 constexpr size_t kStoresPerThread = 256;  // with fewer, waking a thread costs more than it saves
+constexpr u32 kMostUnjoinedStores = 1024;
 constexpr u64 kPageBytes = 4096;
 
 size_t home_of(u64 line, size_t buckets) { return (line * 0x9e3779b97f4a7c15 >> 32U) & (buckets - 1); }
@@ -53,7 +54,10 @@ void copy_bytes(u8* to, const u8* from, u32 bytes) {
 }  // namespace
 
 void StoreLog::index_new_lines() {
-  for (; indexed_ != store_count_; ++indexed_) claim(stores_[indexed_].line).latest = indexed_;
+  for (; indexed_ != store_count_; ++indexed_) {
+    LineStore& store = stores_[indexed_];
+    store.earlier = std::exchange(claim(store.line).latest, indexed_);
+  }
 }
 
 const StoreLog::Bucket* StoreLog::find(u64 line) {
@@ -92,7 +96,6 @@ inline StoreLog::LineStore& StoreLog::add_store(const Region& region, u64 line) 
   store.mask = {};
   store.region = &region;
   store.line = line;
-  store.earlier = kNone;
   Entry& entry = entries_.emplace_back();
   entry.time = now_;
   entry.index = store_count_++;
@@ -108,17 +111,14 @@ StoreLog::LineStore& StoreLog::open_store(const Region& region, u64 line) {
   };
   if (is_open(store_count_ - 1)) return stores_[store_count_ - 1];
   if (!may_hold(line * kLineBytes, 1)) return add_store(region, line);
-  index_new_lines();
-  Bucket& bucket = claim(line);
-  if (is_open(bucket.latest)) return stores_[bucket.latest];
-  LineStore& store = add_store(region, line);
-  store.earlier = std::exchange(bucket.latest, indexed_++);
-  return store;
+  const Bucket* bucket = find(line);
+  return bucket != nullptr && is_open(bucket->latest) ? stores_[bucket->latest] : add_store(region, line);
 }
 
 void StoreLog::write(const Region& region, u64 address, const u8* data, u64 bytes) {
   for (; bytes >= kLineBytes && address % kLineBytes == 0; address += kLineBytes, data += kLineBytes) {
-    LineStore& store = open_store(region, address / kLineBytes);
+    // A whole line gains nothing from joining an earlier store, but that it keeps the log short.
+    LineStore& store = store_count_ < kMostUnjoinedStores ? add_store(region, address / kLineBytes) : open_store(region, address / kLineBytes);
     std::memcpy(store.data.data(), data, kLineBytes);
     store.mask.fill(~u64{0});
     bytes -= kLineBytes;

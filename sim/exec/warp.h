@@ -27,7 +27,7 @@ struct CallFrame {
 };
 
 // A warp's registers and local memory. A warp borrows one only from its first instruction to its last, so short warps
-// reuse the same cache lines.
+// reuse the same cache lines. Rows are then as another warp left them, but no program reads one before writing it.
 struct Storage {
   std::vector<Row> rows;
   std::vector<LaneMask> predicates;
@@ -51,7 +51,7 @@ struct Warp {
   u32 index = 0;        // in the block
   u32 slot = 0;         // in the SM: %warpid
   Paths paths;
-  Storage* storage = nullptr;
+  std::unique_ptr<Storage> storage;
   // The kernel's own part of the storage.
   std::span<Row> rows;
   LaneMask* predicates = nullptr;
@@ -64,6 +64,7 @@ struct Warp {
   u64 logged_in = 0;
 
   Cycle call_returns = 0;  // its latest call of the device runtime
+  u32 warpgroup_mmas = 0;  // that it has run
   u32 cluster_arrivals = 0;
   u32 cluster_phase = 0;  // cluster barriers that it has waited for
 

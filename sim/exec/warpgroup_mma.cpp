@@ -9,6 +9,7 @@ namespace warpsim {
 namespace {
 
 constexpr u32 kWarpsInGroup = 4;
+constexpr u32 kFactorsInUse = 16;  // how far a warp may be ahead of its group and still help it
 constexpr u32 kMostTiles = 32;
 constexpr u32 kMostMatrices = kMostTiles * kMaxTileDepth;
 
@@ -57,7 +58,7 @@ class WarpProduct {
   void run() {
     const TileProduct& product = flags_.product;
     const u32 tiles = op_.results / product.d_registers();
-    if (!executor_.block().grid->launch.trial) compute(tiles);
+    if (executor_.grid().needs_products) compute(tiles);
     if (!executor_.records(op_)) return;
     const u32 passes = (flags_.a_in_registers ? 0 : a_.size()) + ceil_div(tiles * product.depth, kWarpsInGroup);
     record_matrices(executor_, op_, AccessKind::load, passes, passes);
@@ -65,23 +66,39 @@ class WarpProduct {
 
  private:
   void compute(u32 tiles) {
-    const TileProduct& product = flags_.product;
     take_a();
-    const SharedOperand b = take_descriptor(flags_.b_transposed);
-    for (u32 tile = 0, i = 0; tile < tiles; ++tile) {
-      for (u32 inner = 0; inner < product.depth; ++inner) b.find_rows(tile, inner, &offsets_[kMatrixRows * i++]);
-    }
-    const auto b_registers = pointers_to(b_);
-    read(b, tiles * product.depth, b_registers.data());
+    SharedFactor& b = take_b(tiles);
+    std::array<Row*, kMostMatrices> b_registers;
+    for (size_t i = 0; i < b.registers.size(); ++i) b_registers[i] = &b.registers[i];
+    if (b.decoded.empty()) read_b(tiles, b_registers.data());
+    next_input_ += 2;
 
     std::optional<DenseOperand> dense;
     if (flags_.sparse) dense.emplace(flags_, a_registers_.data(), executor_.in(op_.input(next_input_++)));
-    accumulate(dense, b_registers.data(), tiles);
+    accumulate(dense, b_registers.data(), tiles, b.decoded);
   }
 
-  SharedOperand take_descriptor(bool transposed) {
-    next_input_ += 2;
-    return {executor_.input64(op_, next_input_ - 2, lane_), transposed};
+  // With nothing decoded, unless another warp of the group has just done that. The sanitizer must see each warp's reads.
+  SharedFactor& take_b(u32 tiles) {
+    Warp& warp = executor_.warp();
+    const SharedFactor::Use use{warp.block, warp.block->index, executor_.world().epoch, &op_,
+                                executor_.input64(op_, next_input_, lane_), warp.index / kWarpsInGroup, warp.warpgroup_mmas++};
+    auto& factors = executor_.scratch().factors;
+    // Timed groups take turns, and so need places apart. Others run one after another, and share the host's cache.
+    const size_t first = warp.block->timed ? use.group * factors.size() / 3 : 0;
+    SharedFactor& factor = factors[(first + use.ordinal % kFactorsInUse) % factors.size()];
+    if (std::exchange(factor.use, use) != use || warp.block->sanitizer) factor.decoded.clear();
+    factor.registers.resize(tiles * flags_.product.depth);
+    return factor;
+  }
+
+  void read_b(u32 tiles, Row* const* registers) {
+    const SharedOperand b(executor_.input64(op_, next_input_, lane_), flags_.b_transposed);
+    const u32 depth = flags_.product.depth;
+    for (u32 tile = 0, i = 0; tile < tiles; ++tile) {
+      for (u32 inner = 0; inner < depth; ++inner) b.find_rows(tile, inner, &offsets_[kMatrixRows * i++]);
+    }
+    read(b, tiles * depth, registers);
   }
 
   void take_a() {
@@ -89,7 +106,8 @@ class WarpProduct {
       for (Row& row : a_) row = executor_.in(op_.input(next_input_++));
       return;
     }
-    const SharedOperand a = take_descriptor(flags_.a_transposed);
+    const SharedOperand a(executor_.input64(op_, next_input_, lane_), flags_.a_transposed);
+    next_input_ += 2;
     const u32 top = executor_.warp().index % kWarpsInGroup * 2;
     for (u32 i = 0; i < a_.size(); ++i) a.find_rows(top + i % 2, i / 2, &offsets_[kMatrixRows * i]);
     read(a, a_.size(), a_registers_.data());
@@ -106,7 +124,7 @@ class WarpProduct {
     tile_kernels().gather(executor_.block().shared.data(), rows.data(), matrices, operand.transposed(), registers);
   }
 
-  void accumulate(const std::optional<DenseOperand>& dense, const Row* const* b, u32 tiles) {
+  void accumulate(const std::optional<DenseOperand>& dense, const Row* const* b, u32 tiles, std::vector<Row>& decoded_b) {
     const bool keeps_sums = (executor_.test(op_.input(next_input_)) >> lane_ & 1U) != 0;
     const bool in_place = active_ == kAllLanes && (!keeps_sums || std::equal(op_.operands, op_.operands + op_.results,
                                                                              op_.operands + op_.results));
@@ -118,12 +136,11 @@ class WarpProduct {
       d[i] = in_place ? &executor_.out(op_.result(i)) : &results[i];
     }
     multiply_tiles(flags_.product, dense ? dense->times(b, c.data(), d.data(), tiles)
-                                         : Tiles{a_registers_.data(), b, c.data(), d.data(), tiles});
+                                         : Tiles{a_registers_.data(), b, c.data(), d.data(), tiles, nullptr, &decoded_b});
     if (!in_place) write_results(op_, executor_, results.data(), active_);
   }
 
   std::array<Row, 4> a_;
-  std::array<Row, kMostMatrices> b_;
   std::array<u32, kMostMatrices * kMatrixRows> offsets_;
   const std::array<Row*, 4> a_registers_ = pointers_to(a_);
   Executor& executor_;

@@ -19,7 +19,7 @@ GpuUnits::GpuUnits(const Config& config, const SimOptions& options, AddressSpace
       workers(workers),
       now(now),
       epoch(epoch_length(config)),
-      world{config, options, address_space},
+      world{config, options, address_space, std::vector<ThreadScratch>(workers.count())},
       ledger(workers.count()),
       dispatcher(config, policy_counters),
       sms(world, ledger),

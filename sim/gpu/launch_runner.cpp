@@ -9,10 +9,24 @@ namespace {
 
 constexpr u64 kInstructionsPerTurn = 1024;  // of an SM; beside them, handing out a block costs little
 constexpr u64 kMostSuccessors = 15;
+constexpr u64 kFewestSampledWaves = 3;
 constexpr u32 kNoLimit = ~0U;
 
 Cycle head_start(const Config& config, const Launch& launch) {
   return launch.in_graph ? config.clocks().whole_cycles(Nanoseconds(config.host.graph_overlap_ns)) : 0;
+}
+
+// A launch that is large enough for `estimate` to pass blocks over leaves no values of use anyway.
+bool needs_products(const Config& config, CompiledKernel& kernel, const Launch& launch) {
+  if (launch.trial) return false;
+  if (launch.mode != Mode::estimate || launch.stand_in || launch.runtime) return true;
+  const u64 wave = u64{occupancy_of(config, launch).blocks} * config.layout.sm_count();
+  return launch.grid.volume() < kFewestSampledWaves * wave || !kernel.steering().is_unsteered();
+}
+
+Grid make_grid(const GpuUnits& gpu, CompiledKernel& kernel, Launch launch) {
+  const bool computes = needs_products(gpu.config, kernel, launch);
+  return {gpu.config, gpu.world.memory, kernel.code(), std::move(launch), computes};
 }
 
 }  // namespace
@@ -20,7 +34,7 @@ Cycle head_start(const Config& config, const Launch& launch) {
 LaunchRunner::LaunchRunner(GpuUnits& gpu, CompiledKernel& kernel, Launch launch, Cycle start)
     : gpu_(gpu),
       kernel_(kernel),
-      grid_(gpu.config, gpu.world.memory, kernel.code(), std::move(launch)),
+      grid_(make_grid(gpu, kernel, std::move(launch))),
       // The fixed cost of starting covers the part of an epoch by which the GPU may be ahead of the front end.
       start_(std::max(start, gpu.now - gpu.epoch - head_start(gpu.config, grid_.launch))) {
   const Launch& described = grid_.launch;

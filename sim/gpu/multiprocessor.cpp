@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "sim/exec/functional.h"
-
 namespace warpsim {
 
 Sm& Multiprocessor::timing() {
@@ -17,7 +15,9 @@ Block& Multiprocessor::start_block(Grid& grid, u64 index, bool timed) {
 }
 
 bool Multiprocessor::is_quiet() const {
-  const auto can_run = [](const auto& block) { return !block->timed && has_ready_warp(*block); };
+  const auto can_run = [](const auto& block) {
+    return !block->timed && std::ranges::count(block->warps, WarpState::ready, &Warp::state) != 0;
+  };
   return (!timing_ || (timing_->is_idle() && timing_->outbox().empty())) &&
          std::ranges::none_of(executor.blocks(), can_run);
 }
@@ -37,6 +37,7 @@ void Multiprocessor::run_all(std::span<Multiprocessor* const> sms, Cycle now, Cy
 }
 
 void Multiprocessor::run(Cycle now, Cycle until, u32 worker) {
+  executor.run_on_thread(worker);
   if (untimed_blocks_ != 0) {
     for (const auto& block : executor.blocks()) {
       if (!block->has_warps) executor.set_up(*block);
@@ -55,7 +56,7 @@ void Multiprocessor::run(Cycle now, Cycle until, u32 worker) {
 
 void Multiprocessor::run_untimed(Block& block, Cycle now, u32 worker) {
   for (;; executor.start_successor(block)) {
-    const u64 instructions = run_round(executor, block, now);
+    const u64 instructions = executor.run_round(block, now);
     block.instructions += instructions;
     ledger_.page(worker)[block.grid->account][Count::instructions] += instructions;
     if (block.live_warps != 0) return;

@@ -149,10 +149,12 @@ class Analysis {
       case Action::compute:
       case Action::collective:
         if (!plan.counts_values) steers = {};
+        if (plan.aligned) result.join({0, kUnknown});
         break;
       case Action::warpgroup_mma:
         steers = {};
         result.join(scratch_);
+        result.join({0, kUnknown});
         break;
       case Action::load:
       case Action::load_matrix:

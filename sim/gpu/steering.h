@@ -17,6 +17,9 @@ class Steering {
   // follows pointers that it has loaded, or if it may write to one of them.
   std::optional<std::vector<const Region*>> buffers(const Launch& launch, const AddressSpace& memory) const;
 
+  // No loaded value steers the kernel, and no result of a tensor core.
+  bool is_unsteered() const { return accesses_.steering_loads.empty(); }
+
   // A value that an access may take its buffer's address from.
   struct Root {
     bool is_variable = false;

@@ -8,6 +8,7 @@
 #include "isa/syntax/parser.h"
 #include "sim/config/load.h"
 #include "tests/support/catch.h"
+#include "tests/support/compiling.h"
 
 namespace warpsim {
 namespace {
@@ -35,6 +36,7 @@ constexpr const char* kPatterns[] = {
     "ld.S.u32 R, A;", "st.S.u32 A, R;", "ld.S.u32 R, A; ld.S.u32 R, A; ld.S.u32 R, A;", "st.S.u32 A, R; st.S.u32 A, V; st.S.u32 A, R;",
     "ld.S.u32 R, [%S]; ld.S.u32 R, [%S+4];", "st.S.u32 [%S+8], R; st.S.u32 [%S+12], R;", "ld.S.s8 R, A;",
     "and.b32 %t, R, 12; cvt.u64.u32 %w, %t; add.s64 %w, %w, %S; add.s64 %w, %w, 4; st.S.u32 [%w+8], R;",
+    "add.rn.f32 R, R, R;", "mul.rn.f32 %t, R, R; fma.rn.f32 R, %t, R, R;", "or.b32 %t, R, 0x7f800000; sub.rn.f32 R, %t, R;",
     "atom.global.add.u32 R, [%global], R;", "call (R), mix, (R, R);",
 };
 // clang-format on
@@ -202,6 +204,24 @@ TEST_CASE("the passes change no result of a random divergent program") {
     REQUIRE((run(*timed, "sm_90", kernel, seed) == expected));
     REQUIRE((run(*timed, "sm_90, debug", kernel, seed) == expected));
     REQUIRE((run(*in_order, "sm_90", kernel, seed) == expected));
+  }
+}
+
+TEST_CASE("native code changes no result of a random divergent program") {
+  constexpr u32 kPrograms = 150;
+  const Config config = load_config("h100");
+  const auto functional = make_simulated_device(config, {.mode = Mode::functional, .jobs = 1});
+  const auto timed = make_simulated_device(config, {.mode = Mode::timing, .jobs = 1});
+  for (u32 seed = 1000; seed < 1000 + kPrograms; ++seed) {
+    const std::string kernel = Generator(seed).kernel();
+    INFO("seed " << seed << "\n" << kernel);
+    const Compiling never(std::nullopt);
+    const std::vector<u8> expected = run(*functional, "sm_90", kernel, seed);
+    for (const simd::InstructionSet set : simd::instruction_sets()) {
+      const Compiling at_once(set);
+      REQUIRE((run(*functional, "sm_90", kernel, seed) == expected));
+      REQUIRE((run(*timed, "sm_90", kernel, seed) == expected));
+    }
   }
 }
 

@@ -1,0 +1,92 @@
+// Whole launches come out the same in native code as in the interpreter: in values, counters, cycles and faults.
+#include <fmt/core.h>
+
+#include <random>
+
+#include "sim/exec/bound_code.h"
+#include "tests/support/catch.h"
+#include "tests/support/compiling.h"
+#include "tests/support/kernel_rig.h"
+
+namespace warpsim {
+namespace {
+
+// Returns the interpreter's result.
+LaunchResult run_both_ways(const std::string& body, Mode mode, u32 blocks, u32 threads) {
+  INFO(body);
+  static KernelRig rig;
+  rig.options.mode = mode;
+  const Compiling never(std::nullopt);
+  const LaunchResult expected = rig.run(body, blocks, threads);
+  const std::vector<u32> data = rig.data;
+  for (const simd::InstructionSet set : simd::instruction_sets()) {
+    const Compiling at_once(set);
+    const LaunchResult found = rig.run(body, blocks, threads);
+    CHECK(std::memcmp(rig.data.data(), data.data(), data.size() * sizeof(u32)) == 0);
+    CHECK(found.counters.values == expected.counters.values);
+    CHECK(found.end == expected.end);
+    CHECK(std::string(found.fault ? found.fault->what() : "") == (expected.fault ? expected.fault->what() : ""));
+  }
+  return expected;
+}
+
+// Of any width, with lanes in a run, repeated, strided or scattered, and perhaps near the end of the memory.
+std::string random_access(std::mt19937& random) {
+  constexpr std::array kForms{"u8 %r1", "u16 %r2", "s16 %r3", "u32 %r4", "v2.u32 {%r1, %r3}", "u64 %d3", "v4.u32 {%r1, %r2, %r3, %r4}"};
+  constexpr std::array kBytes{1, 2, 2, 4, 8, 8, 16};
+  constexpr std::array kPlaces{"mov.u32 %r0, %t;", "mov.u32 %r0, %t;", "shr.u32 %r0, %t, 4;", "and.b32 %r0, %t, 7;",
+                               "mul.lo.u32 %r0, %t, 33;", "sub.u32 %r0, 999, %t;", "mov.u32 %r0, %r5;"};
+  const size_t choice = random() % kForms.size();
+  const std::string form = kForms[choice], type = form.substr(0, form.find(' ')), values = form.substr(type.size());
+  const char* space = random() % 2 == 0 ? "shared" : "global";
+  const char* guard = random() % 3 == 0 ? "@%p0 " : "";
+  const std::string address =
+      fmt::format("{} add.u32 %r0, %r0, {}; and.b32 %r0, %r0, {}; mad.wide.u32 %d1, %r0, {}, {};\n", kPlaces[random() % kPlaces.size()],
+                  random() % 2 == 0 ? 0 : 4096 - random() % 70, 4096 / kBytes[choice] - 1, kBytes[choice], space[0] == 's' ? "%d0" : "%d2");
+  const std::string access = random() % 2 == 0 ? fmt::format("{}ld.{}.{} {}, [%d1];\n", guard, space, type, values)
+                                               : fmt::format("{}st.{}.{} [%d1], {};\n", guard, space, type, values);
+  return address + access +
+         "cvt.u32.u64 %r0, %d3; xor.b32 %r0, %r0, %r1; mad.lo.u32 %r5, %r5, 77, %r0; add.u32 %r5, %r5, %r2;"
+         "xor.b32 %r5, %r5, %r3; add.u32 %r5, %r5, %r4; setp.lt.s32 %p0, %r5, 0;\n" +
+         (random() % 3 == 0 ? "bar.sync 0;\n" : "");
+}
+
+TEST_CASE("random accesses come out the same in native code, races and all") {
+  for (u32 seed = 0; seed < 20; ++seed) {
+    std::mt19937 random(seed);
+    std::string body = R"(.shared .align 16 .b8 tile[4096]; mov.u64 %d0, tile; add.u64 %d2, %data, 4190208;
+        mul.lo.u32 %r5, %t, 0x9e3779b1; mov.u32 %r1, %r5; mov.u32 %r2, %t; mov.u32 %r3, 5; mov.u32 %r4, %ctaid.x;
+        cvt.u64.u32 %d3, %r5; setp.lt.u32 %p0, %t, 40; mov.u32 %r6, 40; AGAIN:)";
+    for (u32 i = 0; i < 24; ++i) body += random_access(random);
+    body += R"(sub.u32 %r6, %r6, 1; setp.ne.u32 %p1, %r6, 0; @%p1 bra AGAIN;
+        mov.u32 %r0, %ctaid.x; mad.wide.u32 %d1, %r0, 1024, %mine; st.global.u32 [%d1], %r5;)";
+    CHECK_FALSE(run_both_ways(body, seed % 2 == 0 ? Mode::functional : Mode::timing, 3, 80).fault);
+  }
+}
+
+TEST_CASE("a fault in native code names the same line and thread") {
+  const std::string access = GENERATE("mad.wide.u32 %d1, %r0, 4096, %mine; ld.global.u32 %r1, [%d1];",
+                                      "mad.wide.u32 %d1, %r0, 4096, %mine; st.global.u32 [%d1+4000], %r1;",
+                                      "add.u32 %r2, %r0, %t; mad.wide.u32 %d1, %r2, 4, %d0; ld.shared.u32 %r1, [%d1];",
+                                      "add.u32 %r2, %r0, %t; mad.wide.u32 %d1, %r2, 4, %d0; st.shared.u32 [%d1], %r1;",
+                                      "shr.u32 %r2, %r0, 9; mad.wide.u32 %d1, %r2, %t, %d0; ld.shared.u32 %r1, [%d1];");
+  const std::string body = ".shared .align 16 .b8 tile[1024]; mov.u64 %d0, tile; mov.u32 %r0, 0; mov.u32 %r1, 0; AGAIN:\n" +
+                           access + "\nadd.u32 %r0, %r0, 1; setp.ne.u32 %p0, %r1, 7; @%p0 bra AGAIN;";
+  CHECK(run_both_ways(body, GENERATE(Mode::functional, Mode::timing), 1, 64).fault);
+}
+
+#ifdef __x86_64__
+TEST_CASE("a kernel is compiled only once it is hot, and only for the way in which it runs") {
+  const Launch launch = KernelRig().prepare("st.global.u32 [%mine], %t;", 1, kWarpSize);
+  const BoundCode code(*launch.program);
+  const HotCode::Way way{.is_timed = false, .is_whole_warp = true};
+  code.hot.note_interpreted(way, 100);
+  CHECK(code.hot.find(way) == nullptr);
+  code.hot.note_interpreted(way, 100'000);
+  CHECK(code.hot.find(way) != nullptr);
+  CHECK(code.hot.find({.is_timed = true, .is_whole_warp = true}) == nullptr);
+}
+#endif
+
+}  // namespace
+}  // namespace warpsim
