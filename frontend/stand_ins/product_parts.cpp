@@ -7,11 +7,11 @@
 namespace warpsim::product {
 namespace {
 
-constexpr u64 kWorkspaceBytes = u64{32} << 20U;  // what cuBLAS's manual recommends
+constexpr u64 kWorkspaceBytes = u64{32} << 20U;      // what cuBLAS's manual recommends
 constexpr u64 kMostAlwaysSliced = u64{4} * 64 * 64;  // elements of D
 constexpr u64 kMostSlicedWithBias = u64{12} * 64 * 64;
 constexpr u32 kMostSlicesWithBias = 8;
-constexpr double kTrialCycles = 8000;                // longer than DRAM's rhythms of refresh and write batches
+constexpr double kTrialCycles = 8000;  // longer than DRAM's rhythms of refresh and write batches
 constexpr u64 kMostOperandBytes = u64{1} << 37U;
 
 // `rows` by `columns`, after any transposition.

@@ -22,7 +22,8 @@ std::optional<LiveRows> LiveRows::of(const Program& program, bool (*counts)(cons
   std::vector<u64> scratch(rows.words_);
   for (u32 sweep = 0; sweep < kMostSweeps; ++sweep) {
     bool has_changed = false;
-    for (auto pc = static_cast<u32>(program.ops.size() - 1); pc-- > 0;) has_changed |= rows.update(program, pc, counts(program.ops[pc]), scratch);
+    for (auto pc = static_cast<u32>(program.ops.size() - 1); pc-- > 0;)
+      has_changed |= rows.update(program, pc, counts(program.ops[pc]), scratch);
     if (!has_changed) return rows;
   }
   return std::nullopt;

@@ -173,7 +173,8 @@ Vector Arithmetic::read(Slot slot, u32 part) const {
 // A whole store, unlike a masked one, is forwarded to the next load.
 void Arithmetic::store(Slot row, u32 part, Vector value) {
   const Vector place = code_.part_of_row(kRows + row.bits, part);
-  if (!for_whole_warps_) value = select(part_of_mask(code_, kRun + offsetof(Run, lanes), part, true), place, std::move(value));
+  if (!for_whole_warps_)
+    value = select(part_of_mask(code_, kRun + offsetof(Run, lanes), part, true), place, std::move(value));
   code_.vmovaps(*place.memory, code_.register_of(value));
 }
 

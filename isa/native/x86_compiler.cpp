@@ -14,9 +14,14 @@ using Kind = Step::Kind;
 
 class Compiler {
  public:
-  Compiler(const Program& program, std::span<const Step> steps, const Liveness& live, bool for_whole_warps, bool has_avx512)
-      : ops_(program.ops), steps_(steps), for_whole_warps_(for_whole_warps), code_(has_avx512),
-        arithmetic_(code_, program, live, for_whole_warps), entries_(ops_.size()) {
+  Compiler(const Program& program, std::span<const Step> steps, const Liveness& live, bool for_whole_warps,
+           bool has_avx512)
+      : ops_(program.ops),
+        steps_(steps),
+        for_whole_warps_(for_whole_warps),
+        code_(has_avx512),
+        arithmetic_(code_, program, live, for_whole_warps),
+        entries_(ops_.size()) {
     for (const Op& op : ops_) {
       if (op.action == Action::branch) targets_[op.target];
     }
@@ -33,7 +38,9 @@ class Compiler {
   }
 
  private:
-  static std::array<Xbyak::Reg64, 7> saved() { return {rbx, rbp, r12, r13, r14, r15, rax}; }  // the last aligns the stack
+  static std::array<Xbyak::Reg64, 7> saved() {
+    return {rbx, rbp, r12, r13, r14, r15, rax};
+  }  // the last aligns the stack
 
   void write_entry() {
     for (const Xbyak::Reg64& reg : saved()) code_.push(reg);

@@ -24,7 +24,8 @@ void put_register_first(Vector& a, Vector& b) {
 }  // namespace
 
 // The body is a call of the assembler, with `d` for the result and `x` and `y` for the operands.
-#define WARPSIM_EMIT(a, ...) [&, &code = *(a).code](const Xbyak::Xmm& d, const Xbyak::Xmm& x, [[maybe_unused]] const auto&... y) { __VA_ARGS__; }
+#define WARPSIM_EMIT(a, ...) \
+  [&, &code = *(a).code](const Xbyak::Xmm& d, const Xbyak::Xmm& x, [[maybe_unused]] const auto&... y) { __VA_ARGS__; }
 #define WARPSIM_UNARY(a, ...) unary(a, WARPSIM_EMIT(a, __VA_ARGS__))
 #define WARPSIM_BINARY(a, b, ...) binary(a, b, WARPSIM_EMIT(a, __VA_ARGS__))
 
@@ -56,7 +57,8 @@ Vector multiply_even(Vector a, Vector b, bool is_signed) {
 }
 Vector odd_made_even(Vector a) { return a.known ? a : WARPSIM_UNARY(a, code.vpsrlq(d, x, 32)); }
 Vector interleave(Vector even, Vector odd, u8 words) {
-  Vector both = even.code->binary(even, odd, [&](const auto& d, const auto& x, const auto& y) { even.code->vshufps(d, x, y, words); });
+  Vector both = even.code->binary(
+      even, odd, [&](const auto& d, const auto& x, const auto& y) { even.code->vshufps(d, x, y, words); });
   return WARPSIM_UNARY(both, code.vpshufd(d, x, kInterleaved));
 }
 
@@ -213,7 +215,8 @@ Mask operator|(Mask a, Mask b) {
 }
 
 Vector select(Mask mask, Vector if_true, Vector if_false) {
-  if (if_true.code->has_avx512) return WARPSIM_BINARY(if_false, if_true, code.vpblendmd(d | Assembler::register_of(mask), x, y...));
+  if (if_true.code->has_avx512)
+    return WARPSIM_BINARY(if_false, if_true, code.vpblendmd(d | Assembler::register_of(mask), x, y...));
   const Xbyak::Xmm chooser = if_true.code->register_of(mask.bits);
   return WARPSIM_BINARY(if_false, if_true, code.vblendvps(d, x, y..., chooser));
 }
@@ -236,7 +239,8 @@ Mask part_of_mask(Assembler& code, const Xbyak::RegExp& word, u32 part, bool neg
   Assembler::Words bits{};
   for (u32 lane = 0; lane < code.lanes; ++lane) bits[lane] = 1U << (part * code.lanes + lane);
   code.vpbroadcastd(code.register_of(mask.bits), code.dword[word]);
-  return compare_integers(std::move(mask.bits) & code.constant(bits), negated ? code.splat(0) : code.constant(bits), kEqual, true);
+  return compare_integers(std::move(mask.bits) & code.constant(bits), negated ? code.splat(0) : code.constant(bits),
+                          kEqual, true);
 }
 
 void gather_bits(std::span<Mask> parts) {
@@ -284,14 +288,15 @@ Vector float_of_half(Vector a) {
   if (a.code->has_avx512)
     return WARPSIM_UNARY(a, code.vpmovdw(Xbyak::Ymm(d.getIdx()), x); code.vcvtph2ps(d, Xbyak::Ymm(d.getIdx())));
   a = std::move(a) & 0xffff;
-  return WARPSIM_UNARY(a, const Xbyak::Ymm whole(d.getIdx()); code.vpackusdw(d, x, x); code.vpermq(whole, whole, kInterleaved);
-                       code.vcvtph2ps(d, Xbyak::Xmm(d.getIdx())));
+  return WARPSIM_UNARY(a, const Xbyak::Ymm whole(d.getIdx()); code.vpackusdw(d, x, x);
+                       code.vpermq(whole, whole, kInterleaved); code.vcvtph2ps(d, Xbyak::Xmm(d.getIdx())));
 }
 
 Vector half_of_float(Vector a) {
   constexpr u8 kToNearest = 0;
-  return WARPSIM_UNARY(a, const Xbyak::Xmm halves = code.has_avx512 ? Xbyak::Xmm(Xbyak::Ymm(d.getIdx())) : Xbyak::Xmm(d.getIdx());
-                       code.vcvtps2ph(halves, x, kToNearest); code.vpmovzxwd(d, halves));
+  return WARPSIM_UNARY(
+      a, const Xbyak::Xmm halves = code.has_avx512 ? Xbyak::Xmm(Xbyak::Ymm(d.getIdx())) : Xbyak::Xmm(d.getIdx());
+      code.vcvtps2ph(halves, x, kToNearest); code.vpmovzxwd(d, halves));
 }
 
 Vector canonical(Vector a) {

@@ -420,7 +420,7 @@ HWY_AFTER_NAMESPACE();
 namespace warpsim {
 
 const TileKernels& tile_kernels() {
-  static const TileKernels& fastest = [] () -> const TileKernels& {
+  static const TileKernels& fastest = []() -> const TileKernels& {
     const std::vector<const TileKernels*> supported = supported_tile_kernels();
     return supported.empty() ? scalar_tile_kernels() : *supported.front();
   }();

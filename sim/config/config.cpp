@@ -239,7 +239,8 @@ void describe(Schema& s, DramConfig& c) {
   s.param("activate_gap_ns", &c.activate_gap_ns.count, "ns", "Between two activations in a channel (tRRD)")
       .range(0, kLongest);
   s.param("burst_gap_ns", &c.burst_gap_ns.count, "ns", "Between two fetches from one bank").range(0, kLongest);
-  s.param("row_switch_ns", &c.row_switch_ns.count, "ns", "The bus idles before the first data of a row that was just opened")
+  s.param("row_switch_ns", &c.row_switch_ns.count, "ns",
+          "The bus idles before the first data of a row that was just opened")
       .range(0, kLongest)
       .if_absent("0");
   s.param("row_idle_ns", &c.row_idle_ns.count, "ns", "A row that is unused for this long is closed").range(0, kLongest);

@@ -5,7 +5,7 @@
 namespace warpsim {
 namespace {
 
-constexpr u32 kLinesReadAhead = 8;     // at the start of a burst
+constexpr u32 kLinesReadAhead = 8;  // at the start of a burst
 constexpr u32 kWidestCopyBytes = 16;
 constexpr u32 kPassesPerSwapLoop = 3;  // a load and a compare-and-swap
 
@@ -232,7 +232,9 @@ void LoadStoreUnit::send_lines(TimedWarp& warp, const RecordedAccess& access, Cy
     // Sectors that are fetched into L1 take passes to be written. Approximation: those are taken now, not on their
     // return.
     const u64 copy_fills = record.bytes < kWidestCopyBytes && fetched != 0 ? config_.l1.small_copy_passes : 0;
-    const u64 fills = !cacheable ? 0 : record.route == Route::copy_async ? copy_fills : ceil_div(fetched, kSectorsPerLine);
+    const u64 fills = !cacheable                          ? 0
+                      : record.route == Route::copy_async ? copy_fills
+                                                          : ceil_div(fetched, kSectorsPerLine);
     banks_.reserve(turn_start_, pass_time_ * static_cast<s64>(fills));
     (*warp.launch->counters)[Count::l1_passes] += fills;
   }

@@ -64,7 +64,9 @@ OpPlan plan_for(const Op& op) {
   }
 }
 
-bool is_access(const Op& op, Action action, ptx::Space space) { return op.action == action && op.access.space == space; }
+bool is_access(const Op& op, Action action, ptx::Space space) {
+  return op.action == action && op.access.space == space;
+}
 
 // Many kernels use memory, load from global memory and overwrite what other warps used, with no barrier between. That
 // is a race, but on a card the others finish their use while the load is out. So such a store waits for them. Uses of
@@ -137,9 +139,9 @@ std::vector<OpPlan> plan_ops(const Program& program) {
     for (const u32 converged : {0U, 1U}) {
       const bool plain =
           plan.flow == Flow::plain || (converged != 0 && plan.flow == Flow::collective && !plan.counts_values);
-      plan.run_end[converged] = !plain                              ? pc
+      plan.run_end[converged] = !plain                                    ? pc
                                 : plans[pc + 1].is_join && converged == 0 ? pc + 1
-                                                                    : plans[pc + 1].run_end[converged];
+                                                                          : plans[pc + 1].run_end[converged];
     }
   }
   return plans;

@@ -23,13 +23,13 @@ enum class Flow : u8 {
 
 struct OpPlan {
   Flow flow = Flow::plain;
-  bool recorded = false;           // the timing model expects a record of its accesses
-  bool aligned = false;            // a collective of the whole warp, with no member mask
-  bool counts_values = false;      // a collective whose time depends on how many values the lanes hold
-  bool polls = false;              // a loop around it may be waiting for another thread
-  bool after_own_atomics = false;  // asynchronous copies do not see atomics that are still in the log
-  bool lets_others_run = false;    // on_time, and starts a burst in an untimed launch too
-  bool is_join = false;            // lanes that have parted may meet here
+  bool recorded = false;            // the timing model expects a record of its accesses
+  bool aligned = false;             // a collective of the whole warp, with no member mask
+  bool counts_values = false;       // a collective whose time depends on how many values the lanes hold
+  bool polls = false;               // a loop around it may be waiting for another thread
+  bool after_own_atomics = false;   // asynchronous copies do not see atomics that are still in the log
+  bool lets_others_run = false;     // on_time, and starts a burst in an untimed launch too
+  bool is_join = false;             // lanes that have parted may meet here
   std::optional<u8> block_barrier;  // of a bar.sync of all the block's threads, with no guard
   // The first op from here that is not plain, or that lanes may meet at; the second is for a converged warp.
   std::array<u32, 2> run_end{};

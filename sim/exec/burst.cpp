@@ -168,7 +168,8 @@ inline u32 Executor::run_timed_straight(u32 pc, u32 end, LaneMask lanes) {
 // Runs straight code from the path's pc to `end`, or one op of any other kind. Returns the op after the last that ran,
 // and sets `should_yield` if the burst is to end there.
 template <bool kTimed>
-[[gnu::always_inline]] inline u32 Executor::run_next(Warp& warp, Path& path, u32 end, bool is_whole_run, bool& should_yield) {
+[[gnu::always_inline]] inline u32 Executor::run_next(Warp& warp, Path& path, u32 end, bool is_whole_run,
+                                                     bool& should_yield) {
   const u32 pc = path.pc;
   const Op* const ops = grid_->ops.data();
   const OpPlan& plan = grid_->plans[pc];
@@ -177,7 +178,8 @@ template <bool kTimed>
   if (kTimed) record_segment(pc, end, path.lanes);
   if (is_straight) {
     warp.polled |= plan.polls;
-    path.pc = end = kTimed && is_whole_run && plan.flow != Flow::on_time ? run_timed_straight(pc, end, path.lanes) : run_plain(pc, end, path.lanes);
+    path.pc = end = kTimed && is_whole_run && plan.flow != Flow::on_time ? run_timed_straight(pc, end, path.lanes)
+                                                                         : run_plain(pc, end, path.lanes);
     if (kTimed) warp.burst.latest_segment().end = ops[end].machine;  // in case it stopped sooner
   } else if (plan.block_barrier && warp.paths.converged() && !warp.block->sanitizer) {
     arrive_converged(*this, *plan.block_barrier);

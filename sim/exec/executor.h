@@ -224,7 +224,9 @@ class Executor : public Frame {
   void refresh_logged_state();
   bool after_poll(Warp& warp);
   // Device buffers lie a gap apart, so each has places of its own here unless there are many.
-  const Region*& likely_region(u64 address) { return likely_regions_[address / AddressSpace::kDeviceGap % likely_regions_.size()]; }
+  const Region*& likely_region(u64 address) {
+    return likely_regions_[address / AddressSpace::kDeviceGap % likely_regions_.size()];
+  }
   const Region* find_region(u64 address);
   void note_managed_touch(const Region& region, u64 address, u64 bytes);
 
@@ -238,7 +240,7 @@ class Executor : public Frame {
   bool independent_;
   bool timed_ = false;
   bool ended_on_poll_ = false;  // the latest burst ended by going round a loop that polls
-  bool interrupted_ = false;  // a plain op has started to await its results
+  bool interrupted_ = false;    // a plain op has started to await its results
   std::span<u8> shared_variables_;
   native::Run native_{.frame = this};
   std::exception_ptr held_exception_;

@@ -54,7 +54,8 @@ u32 axis_of(Dim3 dims, u32 axis) { return axis == 0 ? dims.x : axis == 1 ? dims.
 
 }  // namespace
 
-Grid::Grid(const Config& config, const AddressSpace& memory, const BoundCode& code, Launch launch_to_run, bool needs_products)
+Grid::Grid(const Config& config, const AddressSpace& memory, const BoundCode& code, Launch launch_to_run,
+           bool needs_products)
     : config(config),
       launch(std::move(launch_to_run)),
       program(*launch.program),

@@ -18,7 +18,8 @@ namespace warpsim {
 // Only read while SMs run in parallel.
 struct Grid {
   // The config and the code must outlive it.
-  Grid(const Config& config, const AddressSpace& memory, const BoundCode& code, Launch launch, bool needs_products = true);
+  Grid(const Config& config, const AddressSpace& memory, const BoundCode& code, Launch launch,
+       bool needs_products = true);
 
   // A special register's value, given the block's index; not for those of a thread, a warp or a clock.
   u64 special(ptx::Special name, u64 block = 0) const;

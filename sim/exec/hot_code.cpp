@@ -23,7 +23,8 @@ native::Step::Kind kind_of(const Op& op, const OpPlan& plan, bool is_timed) {
   using Kind = native::Step::Kind;
   const bool only_takes_time = op.action == Action::spill || op.action == Action::fill;
   switch (plan.flow) {
-    case Flow::plain: return op.action == Action::nothing || (only_takes_time && !is_timed) ? Kind::nothing : Kind::straight;
+    case Flow::plain:
+      return op.action == Action::nothing || (only_takes_time && !is_timed) ? Kind::nothing : Kind::straight;
     case Flow::collective: return plan.counts_values ? Kind::stop : Kind::collective;
     case Flow::branch: return is_timed ? Kind::stop : Kind::branch;
     case Flow::control: return is_timed || !native::is_guarded(op) ? Kind::stop : Kind::stop_if_active;

@@ -37,7 +37,8 @@ HWY_INLINE Words pick_from_window(const u8* window, Words places) {
 template <class Element, u32 kCount, bool kShared, bool kRecorded>
 class WarpAccess {
  public:
-  HWY_INLINE WarpAccess(Executor& executor, const Op& op, LaneMask active) : executor_(executor), op_(op), active_(active) {}
+  HWY_INLINE WarpAccess(Executor& executor, const Op& op, LaneMask active)
+      : executor_(executor), op_(op), active_(active) {}
 
   HWY_INLINE bool load() {
     if (!locate() || (!kShared && meets_own_stores()) || !record(AccessKind::load)) return false;
@@ -53,7 +54,8 @@ class WarpAccess {
           std::memcpy(packed + lane * kBytes, host_ + offsets[lane], kBytes);
       unpack(packed, values);
     }
-    _Pragma("GCC unroll 4") for (u32 i = 0; i < kCount; ++i) store_row(executor_.out(op_.result(i)), values[i], active_);
+    _Pragma("GCC unroll 4") for (u32 i = 0; i < kCount; ++i)
+        store_row(executor_.out(op_.result(i)), values[i], active_);
     return true;
   }
 
@@ -108,7 +110,8 @@ class WarpAccess {
   HWY_INLINE bool reach_global(u32 start, u32 lane) {
     const Row& high = executor_.in(op_.input(1));
     Words others = Zero(kWords);
-    WARPSIM_EACH_PART(i) others = others | IfThenElseZero(lanes_of(active_, i), part_of(high, i) ^ splat_bits(high[lane]));
+    WARPSIM_EACH_PART(i)
+    others = others | IfThenElseZero(lanes_of(active_, i), part_of(high, i) ^ splat_bits(high[lane]));
     address_ = (u64{high[lane]} << 32U | start) + static_cast<u64>(s64{op_.offset});
     region_ = executor_.region_at(address_);
     if (region_ == nullptr || region_->kind == RegionKind::managed || !region_->holds(address_, kBytes)) return false;
@@ -160,8 +163,8 @@ class WarpAccess {
     }
     if (!is_zero(beyond & splat_bits(~(kWindowWords - 1)))) return false;
     WARPSIM_EACH_PART(i) {
-      _Pragma("GCC unroll 4") for (u32 word = 0; word < kCount; ++word)
-          values[word][i] = pick_from_window(host_ + starts[i], places[i] + splat_bits(word));
+      _Pragma("GCC unroll 4") for (u32 word = 0; word < kCount; ++word) values[word][i] =
+          pick_from_window(host_ + starts[i], places[i] + splat_bits(word));
     }
     return true;
   }
@@ -212,10 +215,10 @@ class WarpAccess {
   const Op& op_;
   const LaneMask active_;
   const Region* region_ = nullptr;
-  u8* host_ = nullptr;  // what the lanes can reach
-  u32 first_ = 0;       // the first lane's offset in that
-  u32 last_ = 0;        // and the last that a lane may have
-  u64 address_ = 0;     // the first lane's
+  u8* host_ = nullptr;   // what the lanes can reach
+  u32 first_ = 0;        // the first lane's offset in that
+  u32 last_ = 0;         // and the last that a lane may have
+  u64 address_ = 0;      // the first lane's
   bool is_run_ = false;  // all lanes, one after another
 };
 
@@ -285,7 +288,8 @@ template <bool kLoads>
 native::Call choose_space(const Access& access, bool is_recorded) {
   if (access.space == Space::shared)
     return is_recorded ? choose_width<kLoads, true, true>(access) : choose_width<kLoads, true, false>(access);
-  if (access.space != Space::global && access.space != Space::generic && access.space != Space::constant) return nullptr;
+  if (access.space != Space::global && access.space != Space::generic && access.space != Space::constant)
+    return nullptr;
   return is_recorded ? choose_width<kLoads, false, true>(access) : choose_width<kLoads, false, false>(access);
 }
 

@@ -118,7 +118,8 @@ StoreLog::LineStore& StoreLog::open_store(const Region& region, u64 line) {
 void StoreLog::write(const Region& region, u64 address, const u8* data, u64 bytes) {
   for (; bytes >= kLineBytes && address % kLineBytes == 0; address += kLineBytes, data += kLineBytes) {
     // A whole line gains nothing from joining an earlier store, but that it keeps the log short.
-    LineStore& store = store_count_ < kMostUnjoinedStores ? add_store(region, address / kLineBytes) : open_store(region, address / kLineBytes);
+    LineStore& store = store_count_ < kMostUnjoinedStores ? add_store(region, address / kLineBytes)
+                                                          : open_store(region, address / kLineBytes);
     std::memcpy(store.data.data(), data, kLineBytes);
     store.mask.fill(~u64{0});
     bytes -= kLineBytes;

@@ -117,7 +117,7 @@ class StoreLog {
   std::vector<Entry> entries_;
   std::vector<LineStore> stores_;  // only the first `store_count_` are in use, so none is ever zeroed
   u32 store_count_ = 0;
-  u32 indexed_ = 0;  // later stores enter the index only when it is next read
+  u32 indexed_ = 0;     // later stores enter the index only when it is next read
   u32 first_open_ = 0;  // earlier stores come before an effect, and must not take later bytes
   std::vector<std::function<void()>> effects_;
   std::vector<Bucket> buckets_ = std::vector<Bucket>(kFewestBuckets);

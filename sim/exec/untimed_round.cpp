@@ -39,7 +39,8 @@ constexpr u32 kPollsPerWarp = 20;    // in a round, so that waiting for another 
 
 u64 Executor::run_round(Block& block, Cycle now) {
   enter(block, now);
-  const native::Code* code = block.sanitizer ? nullptr : grid_->hot_code.find({.is_timed = false, .is_whole_warp = true});
+  const native::Code* code =
+      block.sanitizer ? nullptr : grid_->hot_code.find({.is_timed = false, .is_whole_warp = true});
   const u64 seed = world_.options.seed, warps = grid_->warps;
   u64 next = seed == 0 ? 0 : ((seed + block.index + world_.epoch) * 0x9e3779b97f4a7c15 >> 33U) % warps;
   u64 instructions = 0, polls = 0;

@@ -78,11 +78,17 @@ class WarpProduct {
     accumulate(dense, b_registers.data(), tiles, b.decoded);
   }
 
-  // With nothing decoded, unless another warp of the group has just done that. The sanitizer must see each warp's reads.
+  // With nothing decoded, unless another warp of the group has just done that. The sanitizer must see each warp's
+  // reads.
   SharedFactor& take_b(u32 tiles) {
     Warp& warp = executor_.warp();
-    const SharedFactor::Use use{warp.block, warp.block->index, executor_.world().epoch, &op_,
-                                executor_.input64(op_, next_input_, lane_), warp.index / kWarpsInGroup, warp.warpgroup_mmas++};
+    const SharedFactor::Use use{warp.block,
+                                warp.block->index,
+                                executor_.world().epoch,
+                                &op_,
+                                executor_.input64(op_, next_input_, lane_),
+                                warp.index / kWarpsInGroup,
+                                warp.warpgroup_mmas++};
     auto& factors = executor_.scratch().factors;
     // Timed groups take turns, and so need places apart. Others run one after another, and share the host's cache.
     const size_t first = warp.block->timed ? use.group * factors.size() / 3 : 0;
@@ -124,7 +130,8 @@ class WarpProduct {
     tile_kernels().gather(executor_.block().shared.data(), rows.data(), matrices, operand.transposed(), registers);
   }
 
-  void accumulate(const std::optional<DenseOperand>& dense, const Row* const* b, u32 tiles, std::vector<Row>& decoded_b) {
+  void accumulate(const std::optional<DenseOperand>& dense, const Row* const* b, u32 tiles,
+                  std::vector<Row>& decoded_b) {
     const bool keeps_sums = (executor_.test(op_.input(next_input_)) >> lane_ & 1U) != 0;
     const bool in_place = active_ == kAllLanes && (!keeps_sums || std::equal(op_.operands, op_.operands + op_.results,
                                                                              op_.operands + op_.results));
@@ -135,8 +142,9 @@ class WarpProduct {
       c[i] = keeps_sums ? &executor_.in(op_.input(i)) : &kZeroRow;
       d[i] = in_place ? &executor_.out(op_.result(i)) : &results[i];
     }
-    multiply_tiles(flags_.product, dense ? dense->times(b, c.data(), d.data(), tiles)
-                                         : Tiles{a_registers_.data(), b, c.data(), d.data(), tiles, nullptr, &decoded_b});
+    multiply_tiles(flags_.product, dense
+                                       ? dense->times(b, c.data(), d.data(), tiles)
+                                       : Tiles{a_registers_.data(), b, c.data(), d.data(), tiles, nullptr, &decoded_b});
     if (!in_place) write_results(op_, executor_, results.data(), active_);
   }
 

@@ -31,6 +31,7 @@ class System {
   void set_cold_caches(bool cold) { options_.cold_caches = cold; }
   AddressSpace& memory() { return memory_; }
   const AddressSpace& memory() const { return memory_; }
+  Workers& workers() const { return *workers_; }
 
   // The host runs ahead of the GPUs, which are simulated only when it waits for them.
   double host_ns() const { return host_ns_; }

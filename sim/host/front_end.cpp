@@ -200,7 +200,7 @@ void FrontEnd::begin_transfer(u32 stream, double now_ns) {
   const StreamCommand& command = current(stream).command;
   try {
     if (const auto* copy = std::get_if<Copy>(&command.work)) {
-      perform(memory_, *copy);
+      perform(memory_, *copy, &system_.workers());
     } else {
       perform(memory_, std::get<Memset>(command.work));
     }

@@ -50,6 +50,19 @@ void clear(u8* bytes, u64 count) {
   }
 }
 
+// Most of the time goes to the host's first touch of each page.
+void move_bytes(u8* to, const u8* from, u64 bytes, Workers* workers) {
+  const bool overlap = to < from + bytes && from < to + bytes;
+  if (workers == nullptr || overlap || bytes < 2 * kHugePage) {
+    std::memmove(to, from, bytes);
+    return;
+  }
+  workers->for_each_range(ceil_div(bytes, kHugePage), true, [=](IndexRange pages, u32 /*worker*/) {
+    const u64 first = pages.first * kHugePage;
+    std::memcpy(to + first, from + first, std::min(pages.count * kHugePage, bytes - first));
+  });
+}
+
 }  // namespace
 
 u64 span_of(const Pitched& side, const Extent& extent) {
@@ -77,14 +90,14 @@ TransferPath path_of(const AddressSpace& memory, const HostConfig& host, const M
   return {Direction::memset, on_device(to) ? TransferRoute::on_device : TransferRoute::pinned};
 }
 
-void perform(const AddressSpace& memory, const Copy& copy) {
+void perform(const AddressSpace& memory, const Copy& copy, Workers* workers) {
   const Extent& extent = copy.extent;
   u8* to = backing_of(memory, copy.to, extent);
   const u8* from = backing_of(memory, copy.from, extent);
   for (u64 row = 0; row < extent.rows * extent.slices; ++row) {
     const u64 offset = offset_of_row(copy.to, extent, row);
     const u8* source = from + offset_of_row(copy.from, extent, row);
-    if (source != to + offset && !copy.only_takes_time) std::memmove(to + offset, source, extent.row_bytes);
+    if (source != to + offset && !copy.only_takes_time) move_bytes(to + offset, source, extent.row_bytes, workers);
     memory.mark_written(copy.to.address + offset, extent.row_bytes);
   }
 }

@@ -5,6 +5,7 @@
 #include "sim/exec/address_space.h"
 #include "sim/host/activity.h"
 #include "sim/host/work.h"
+#include "sim/workers.h"
 
 namespace warpsim {
 
@@ -16,7 +17,8 @@ struct TransferPath {
 // These throw DriverError if a side runs outside its allocation.
 TransferPath path_of(const AddressSpace& memory, const HostConfig& host, const Copy& copy);
 TransferPath path_of(const AddressSpace& memory, const HostConfig& host, const Memset& fill);
-void perform(const AddressSpace& memory, const Copy& copy);
+// With `workers`, a large one is shared among them.
+void perform(const AddressSpace& memory, const Copy& copy, Workers* workers = nullptr);
 void perform(const AddressSpace& memory, const Memset& fill);
 
 // From the first byte to the last.

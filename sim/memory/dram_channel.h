@@ -71,7 +71,8 @@ class DramChannel {
   }
 
   // See the config's `dram` keys.
-  FineCycles sector_time_, activate_, precharge_, row_cycle_, activate_gap_, sector_gap_, row_switch_, row_idle_, turnaround_;
+  FineCycles sector_time_, activate_, precharge_, row_cycle_, activate_gap_, sector_gap_, row_switch_, row_idle_,
+      turnaround_;
   Cycle refresh_interval_, refresh_time_;
   u32 least_sectors_;
 

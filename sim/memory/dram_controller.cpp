@@ -48,8 +48,22 @@ void DramController::serve(const DramRequest& request, Ledger::Page& ledger) {
   fills.push_back({done + channel_.refresh_wait(request.bank, done) + latency_, request.miss, request.slice});
 }
 
+// Requests come nearly in order of arrival, so sorting them in is quick.
+void DramController::queue_added() {
+  for (const DramRequest& request : added_) {
+    Queue& queue = request.is_write ? writes_ : reads_;
+    size_t place = queue.items.size();
+    queue.items.push_back(request);
+    for (; place > queue.first && queue.items[place - 1].arrival > request.arrival; --place)
+      queue.items[place] = queue.items[place - 1];
+    queue.items[place] = request;
+  }
+  added_.clear();
+}
+
 void DramController::advance(Cycle horizon, Ledger::Page& ledger) {
   channel_.read_ahead();
+  queue_added();
   // Looking one row miss ahead lets activations overlap the bus, as they do on a card.
   while (channel_.bus_free_at() < FineCycles::at(horizon) + channel_.row_miss_time()) {
     Queue* queue = choose_queue(horizon);

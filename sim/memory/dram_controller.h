@@ -21,18 +21,11 @@ class DramController {
  public:
   DramController(const Config& config, u32 index, PolicyCounters& policy_counters);
 
-  // Its bank and row must be set. Requests come nearly in order of arrival, so sorting them in is quick.
-  void add(const DramRequest& request) {
-    Queue& queue = request.is_write ? writes_ : reads_;
-    size_t place = queue.items.size();
-    queue.items.push_back(request);
-    for (; place > queue.first && queue.items[place - 1].arrival > request.arrival; --place)
-      queue.items[place] = queue.items[place - 1];
-    queue.items[place] = request;
-  }
+  // Its bank and row must be set. One thread adds for all channels, so the sorting is left to advance().
+  void add(const DramRequest& request) { added_.push_back(request); }
   // Serves what can start before `horizon`. Every request that arrives before then must have been added.
   void advance(Cycle horizon, Ledger::Page& ledger);
-  bool has_work() const { return reads_.size() + writes_.size() != 0; }
+  bool has_work() const { return !added_.empty() || reads_.size() + writes_.size() != 0; }
   // How long the writes beyond its buffer will hold up the next one.
   Cycle write_backlog() const;
 
@@ -46,6 +39,7 @@ class DramController {
     Cycle oldest_arrival() const { return items[first].arrival; }
   };
 
+  void queue_added();
   Queue* choose_queue(Cycle horizon);
   void serve(const DramRequest& request, Ledger::Page& ledger);
 
@@ -54,6 +48,7 @@ class DramController {
   Cycle latency_;
   u32 window_;
   u32 write_batch_;
+  std::vector<DramRequest> added_;
   Queue reads_, writes_;
   u32 served_since_turnaround_ = 0;
 };

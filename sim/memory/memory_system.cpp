@@ -8,6 +8,7 @@ namespace warpsim {
 namespace {
 
 constexpr size_t kRequestsWorthThreads = 400;  // in an epoch; with fewer, waking the host's threads costs more
+constexpr u64 kLinesWorthThreads = 4096;
 
 }  // namespace
 
@@ -32,7 +33,6 @@ MemorySystem::MemorySystem(const Config& config, Workers& workers, Ledger& ledge
 
 void MemorySystem::post(const Reply& reply) {
   links_[gpc_of(reply.token)].post(reply, std::max(reply.time + config_.crossbar.latency, delivered_until_));
-  ++posted_;
 }
 
 // The host's memory is not cached in L2.
@@ -50,9 +50,17 @@ void MemorySystem::serve_host_memory(const Request& request) {
   post({start + latency, request.token, ServedBy::host, request.kind});
 }
 
+// In order of number, a unit mostly comes to the thread that had it last, whose cache still holds it.
+template <class Body>
+void MemorySystem::for_each_of(const std::vector<u32>& units, bool in_parallel, Body body) {
+  in_order_ = units;
+  if (in_parallel && workers_.count() > 1) std::ranges::sort(in_order_);
+  workers_.for_each(units.size(), in_parallel, [&](size_t i, u32 worker) { body(in_order_[i], worker); });
+}
+
 void MemorySystem::run_channels(Cycle horizon, bool in_parallel) {
-  workers_.for_each(busy_channels_.size(), in_parallel,
-                    [&](size_t i, u32 worker) { channels_[busy_channels_[i]].advance(horizon, ledger_.page(worker)); });
+  for_each_of(busy_channels_, in_parallel,
+              [&](u32 channel, u32 worker) { channels_[channel].advance(horizon, ledger_.page(worker)); });
   for (const u32 index : busy_channels_) {
     DramController& channel = channels_[index];
     for (const DramFill& fill : channel.fills) {
@@ -74,23 +82,32 @@ void MemorySystem::gather_requests(u32 slice, Cycle now) {
 }
 
 void MemorySystem::run_slices(Cycle now, bool in_parallel) {
-  workers_.for_each(busy_slices_.size(), in_parallel, [&](size_t i, u32 worker) {
-    if (is_asked_[busy_slices_[i]]) gather_requests(busy_slices_[i], now);
-    slices_[busy_slices_[i]].serve(ledger_.page(worker));
+  for_each_of(busy_slices_, in_parallel, [&](u32 slice, u32 worker) {
+    if (is_asked_[slice]) gather_requests(slice, now);
+    slices_[slice].serve(ledger_.page(worker));
   });
-  for (const u32 index : busy_slices_) {
-    L2Slice& slice = slices_[index];
-    for (const L2Slice::ToDram& sent : slice.to_dram) {
+  workers_.side_by_side(in_parallel, [this] { pass_requests_to_dram(); }, [this] { post_replies(); });
+  for (const u32 slice : busy_slices_) is_asked_[slice] = false;
+  busy_slices_.clear();
+}
+
+void MemorySystem::pass_requests_to_dram() {
+  for (const u32 slice : busy_slices_) {
+    for (const L2Slice::ToDram& sent : slices_[slice].to_dram) {
       DramController& channel = channels_[sent.channel];
       if (!channel.has_work()) busy_channels_.push_back(sent.channel);
       channel.add(sent.request);
     }
-    for (const Reply& reply : slice.replies) post(reply);
-    slice.to_dram.clear();
-    slice.replies.clear();
-    is_asked_[index] = false;
+    slices_[slice].to_dram.clear();
   }
-  busy_slices_.clear();
+}
+
+void MemorySystem::post_replies() {
+  for (const u32 slice : busy_slices_) {
+    for (const Reply& reply : slices_[slice].replies) post(reply);
+    posted_ += slices_[slice].replies.size();
+    slices_[slice].replies.clear();
+  }
 }
 
 void MemorySystem::begin_epoch(Cycle now, std::span<std::vector<Reply>> inboxes) {
@@ -134,10 +151,14 @@ bool MemorySystem::idle() const { return std::ranges::all_of(links_, &GpcLink::i
 void MemorySystem::preload(LineNumber first, u64 lines, Cycle now) {
   const LineMap map(config_);
   const u64 kept = std::min(lines, config_.l2.size.count / kLineBytes);
-  for (auto line = static_cast<LineNumber>(first + lines - kept); line != static_cast<LineNumber>(first + lines);
-       ++line) {
-    slices_[map.in_l2(line).slice].preload(line, now);
-  }
+  const size_t shares = kept >= kLinesWorthThreads ? workers_.count() : 1;
+  workers_.for_each(shares, true, [&](size_t share, u32 /*worker*/) {
+    const size_t lowest = slices_.size() * share / shares, end = slices_.size() * (share + 1) / shares;
+    for (u64 place = lines - kept; place != lines; ++place) {
+      const auto line = static_cast<LineNumber>(first + place);
+      if (const u32 slice = map.in_l2(line).slice; slice >= lowest && slice < end) slices_[slice].preload(line, now);
+    }
+  });
 }
 
 bool MemorySystem::holds(LineNumber line) const { return slices_[LineMap(config_).in_l2(line).slice].holds(line); }

@@ -42,6 +42,10 @@ class MemorySystem {
   void post(const Reply& reply);
   void gather_requests(u32 slice, Cycle now);
   void run_slices(Cycle now, bool in_parallel);
+  void pass_requests_to_dram();
+  void post_replies();
+  template <class Body>
+  void for_each_of(const std::vector<u32>& units, bool in_parallel, Body body);
   void serve_host_memory(const Request& request);
   void run_channels(Cycle horizon, bool in_parallel);
 
@@ -64,6 +68,7 @@ class MemorySystem {
   std::vector<u32> busy_slices_;
   std::vector<bool> is_asked_;  // by slice
   std::vector<u32> busy_channels_;
+  std::vector<u32> in_order_;
 };
 
 }  // namespace warpsim

@@ -6,7 +6,8 @@
 namespace warpsim {
 namespace {
 
-// The instruction, and then a stop at an op that reads every row. Some inputs are made immediates, and it may be guarded.
+// The instruction, and then a stop at an op that reads every row. Some inputs are made immediates, and it may be
+// guarded.
 class OneOp {
  public:
   OneOp(const Rig& rig, Handler handler, Inputs& inputs) {
@@ -20,12 +21,15 @@ class OneOp {
       const Word& word = i < op.results ? decoded.results[i] : decoded.inputs[i - op.results];
       op.predicate_operands |= word.is_predicate() ? u64{1} << i : 0;
       const bool is_immediate = i >= op.results && !word.is_predicate() && inputs.below(2) == 0;
-      slots_.push_back(is_immediate ? immediate(inputs.below(2) == 0 ? inputs.draw() : inputs.below(66)) : Rig::slot_of(word, i));
+      slots_.push_back(is_immediate ? immediate(inputs.below(2) == 0 ? inputs.draw() : inputs.below(66))
+                                    : Rig::slot_of(word, i));
     }
     const auto rows = static_cast<u16>(Registers().rows.size());
     for (u32 row = 0; row < rows; ++row) slots_.push_back(Slot::row(row));
     op.operands = slots_.data();
-    program_.ops = {op, {.operands = &slots_[slots_.size() - rows], .inputs = rows, .action = Action::exit}, {.action = Action::trap}};
+    program_.ops = {op,
+                    {.operands = &slots_[slots_.size() - rows], .inputs = rows, .action = Action::exit},
+                    {.action = Action::trap}};
     program_.mnemonics.resize(1);
     program_.functions = {{.rows = rows}};
   }

@@ -32,17 +32,20 @@ LaunchResult run_both_ways(const std::string& body, Mode mode, u32 blocks, u32 t
 
 // Of any width, with lanes in a run, repeated, strided or scattered, and perhaps near the end of the memory.
 std::string random_access(std::mt19937& random) {
-  constexpr std::array kForms{"u8 %r1", "u16 %r2", "s16 %r3", "u32 %r4", "v2.u32 {%r1, %r3}", "u64 %d3", "v4.u32 {%r1, %r2, %r3, %r4}"};
+  constexpr std::array kForms{
+      "u8 %r1", "u16 %r2", "s16 %r3", "u32 %r4", "v2.u32 {%r1, %r3}", "u64 %d3", "v4.u32 {%r1, %r2, %r3, %r4}"};
   constexpr std::array kBytes{1, 2, 2, 4, 8, 8, 16};
-  constexpr std::array kPlaces{"mov.u32 %r0, %t;", "mov.u32 %r0, %t;", "shr.u32 %r0, %t, 4;", "and.b32 %r0, %t, 7;",
-                               "mul.lo.u32 %r0, %t, 33;", "sub.u32 %r0, 999, %t;", "mov.u32 %r0, %r5;"};
+  constexpr std::array kPlaces{"mov.u32 %r0, %t;",    "mov.u32 %r0, %t;",        "shr.u32 %r0, %t, 4;",
+                               "and.b32 %r0, %t, 7;", "mul.lo.u32 %r0, %t, 33;", "sub.u32 %r0, 999, %t;",
+                               "mov.u32 %r0, %r5;"};
   const size_t choice = random() % kForms.size();
   const std::string form = kForms[choice], type = form.substr(0, form.find(' ')), values = form.substr(type.size());
   const char* space = random() % 2 == 0 ? "shared" : "global";
   const char* guard = random() % 3 == 0 ? "@%p0 " : "";
   const std::string address =
-      fmt::format("{} add.u32 %r0, %r0, {}; and.b32 %r0, %r0, {}; mad.wide.u32 %d1, %r0, {}, {};\n", kPlaces[random() % kPlaces.size()],
-                  random() % 2 == 0 ? 0 : 4096 - random() % 70, 4096 / kBytes[choice] - 1, kBytes[choice], space[0] == 's' ? "%d0" : "%d2");
+      fmt::format("{} add.u32 %r0, %r0, {}; and.b32 %r0, %r0, {}; mad.wide.u32 %d1, %r0, {}, {};\n",
+                  kPlaces[random() % kPlaces.size()], random() % 2 == 0 ? 0 : 4096 - random() % 70,
+                  4096 / kBytes[choice] - 1, kBytes[choice], space[0] == 's' ? "%d0" : "%d2");
   const std::string access = random() % 2 == 0 ? fmt::format("{}ld.{}.{} {}, [%d1];\n", guard, space, type, values)
                                                : fmt::format("{}st.{}.{} [%d1], {};\n", guard, space, type, values);
   return address + access +
@@ -70,8 +73,9 @@ TEST_CASE("a fault in native code names the same line and thread") {
                                       "add.u32 %r2, %r0, %t; mad.wide.u32 %d1, %r2, 4, %d0; ld.shared.u32 %r1, [%d1];",
                                       "add.u32 %r2, %r0, %t; mad.wide.u32 %d1, %r2, 4, %d0; st.shared.u32 [%d1], %r1;",
                                       "shr.u32 %r2, %r0, 9; mad.wide.u32 %d1, %r2, %t, %d0; ld.shared.u32 %r1, [%d1];");
-  const std::string body = ".shared .align 16 .b8 tile[1024]; mov.u64 %d0, tile; mov.u32 %r0, 0; mov.u32 %r1, 0; AGAIN:\n" +
-                           access + "\nadd.u32 %r0, %r0, 1; setp.ne.u32 %p0, %r1, 7; @%p0 bra AGAIN;";
+  const std::string body =
+      ".shared .align 16 .b8 tile[1024]; mov.u64 %d0, tile; mov.u32 %r0, 0; mov.u32 %r1, 0; AGAIN:\n" + access +
+      "\nadd.u32 %r0, %r0, 1; setp.ne.u32 %p0, %r1, 7; @%p0 bra AGAIN;";
   CHECK(run_both_ways(body, GENERATE(Mode::functional, Mode::timing), 1, 64).fault);
 }
 

@@ -84,7 +84,8 @@ cublasStatus_t run_groups(const char* name, cublasHandle_t handle, s64 count, st
 }
 
 const void* scalar_at(const void* scalars, cublasComputeType_t compute, s64 index) {
-  return static_cast<const u8*>(scalars) + index * ElementType{sum_format(compute_type_of(compute)).value_or(Format::f32)}.bytes();
+  return static_cast<const u8*>(scalars) +
+         index * ElementType{sum_format(compute_type_of(compute)).value_or(Format::f32)}.bytes();
 }
 
 cublasStatus_t run_geam(const char* name, cublasHandle_t handle, cublasOperation_t op_a, cublasOperation_t op_b, s64 m,

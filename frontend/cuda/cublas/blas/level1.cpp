@@ -205,9 +205,9 @@ cublasStatus_t Level1::nrm2(const Given& x, Typed result) const {
 cublasStatus_t Level1::asum(const Given& x, Typed result) const {
   return with_handle(name, handle, [&](const Call& call) {
     const Matrix xs = numbers_of(*this, "x", x);
-    reduce(call, {xs}, length <= 0 || x.step <= 0, number_at(result, real_part(working_type(xs.type)), [=](const Memory& memory) {
-             return sum_of_magnitudes(memory.input(xs));
-           }));
+    reduce(call, {xs}, length <= 0 || x.step <= 0,
+           number_at(result, real_part(working_type(xs.type)),
+                     [=](const Memory& memory) { return sum_of_magnitudes(memory.input(xs)); }));
   });
 }
 

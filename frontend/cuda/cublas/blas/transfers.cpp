@@ -37,8 +37,8 @@ cublasStatus_t transfer(const char* name, cudaMemcpyKind kind, s64 rows, s64 col
 }
 
 // A vector is a matrix of one row.
-cublasStatus_t transfer_vector(const char* name, cudaMemcpyKind kind, s64 length, s64 element_bytes, Place from, Place to,
-                               cuda::When when = {}) {
+cublasStatus_t transfer_vector(const char* name, cudaMemcpyKind kind, s64 length, s64 element_bytes, Place from,
+                               Place to, cuda::When when = {}) {
   return length < 0 ? CUBLAS_STATUS_MAPPING_ERROR : transfer(name, kind, 1, length, element_bytes, from, to, when);
 }
 
@@ -47,11 +47,11 @@ cublasStatus_t transfer_vector(const char* name, cudaMemcpyKind kind, s64 length
 // NOLINTBEGIN(bugprone-macro-parentheses)
 #define WARPSIM_TRANSFERS(W, Int, Verb, kind)                                                                          \
   cublasStatus_t cublas##Verb##Vector##W(Int n, Int bytes, const void* x, Int incx, void* y, Int incy) {               \
-    return transfer_vector(__func__, kind, n, bytes, {x, incx}, {y, incy});                                                \
+    return transfer_vector(__func__, kind, n, bytes, {x, incx}, {y, incy});                                            \
   }                                                                                                                    \
   cublasStatus_t cublas##Verb##VectorAsync##W(Int n, Int bytes, const void* x, Int incx, void* y, Int incy,            \
                                               cudaStream_t stream) {                                                   \
-    return transfer_vector(__func__, kind, n, bytes, {x, incx}, {y, incy}, stream);                                        \
+    return transfer_vector(__func__, kind, n, bytes, {x, incx}, {y, incy}, stream);                                    \
   }                                                                                                                    \
   cublasStatus_t cublas##Verb##Matrix##W(Int rows, Int columns, Int bytes, const void* a, Int lda, void* b, Int ldb) { \
     return transfer(__func__, kind, rows, columns, bytes, {a, lda}, {b, ldb});                                         \
