@@ -7,13 +7,9 @@ file(GET_RUNTIME_DEPENDENCIES EXECUTABLES ${CLI} LIBRARIES ${ours}
 
 set(prefix $ENV{DESTDIR}${CMAKE_INSTALL_PREFIX})
 file(MAKE_DIRECTORY ${prefix}/share/doc/warpsim/licenses)
-foreach(library IN LISTS libraries)
-  get_filename_component(name ${library} NAME)
-  file(REAL_PATH ${library} file)
-  file(COPY_FILE ${file} ${prefix}/lib/${name})
 
-  # Their licences ask that their notices go with them.
-  get_filename_component(file_name ${file} NAME)
+# Their licences ask that their notices go with them.
+function(carry_licence name file_name)
   execute_process(COMMAND dpkg-query --search */${file_name} OUTPUT_VARIABLE owner ERROR_QUIET)
   string(REGEX MATCH "^[^:]+" package "${owner}")
   if(package AND EXISTS /usr/share/doc/${package}/copyright)
@@ -21,4 +17,17 @@ foreach(library IN LISTS libraries)
   else()
     message(WARNING "The wheel carries ${name} without its licence; add that before you pass the wheel on")
   endif()
+endfunction()
+
+# These are only headers, and are compiled in.
+carry_licence(CLI11 CLI/CLI.hpp)
+carry_licence(RapidJSON rapidjson/rapidjson.h)
+carry_licence(Xbyak xbyak/xbyak.h)
+
+foreach(library IN LISTS libraries)
+  get_filename_component(name ${library} NAME)
+  file(REAL_PATH ${library} file)
+  file(COPY_FILE ${file} ${prefix}/lib/${name})
+  get_filename_component(file_name ${file} NAME)
+  carry_licence(${name} ${file_name})
 endforeach()

@@ -83,6 +83,7 @@ class OperatorSurvey {
 
 std::vector<Site> worst_places(const Waste& waste) {
   std::vector<Site> sites;
+  sites.reserve(waste.by_line.size());
   for (const auto& [line, ns] : waste.by_line) sites.push_back({0, line, with_digits(ns / waste.ns, 3)});
   std::ranges::stable_sort(sites, std::greater{}, &Site::share);
   sites.resize(std::min(sites.size(), kMostPlaces));

@@ -3,6 +3,8 @@
 
 #include <hwy/detect_targets.h>
 
+#include <utility>
+
 #include "isa/native/x86_arithmetic.h"
 #include "isa/native/x86_registers.h"
 

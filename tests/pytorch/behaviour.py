@@ -31,7 +31,7 @@ class Values(unittest.TestCase):
         torch.manual_seed(0)
 
     def check(self, function, *inputs, dtype=torch.float32, backend=None):
-        inputs = [x.to(dtype).float() if x.is_floating_point() else x for x in inputs]
+        inputs = tuple(x.to(dtype).float() if x.is_floating_point() else x for x in inputs)
         expected = outputs_and_gradients(function, inputs, "cpu", torch.float32)
         with sdpa_kernel(backend or list(SDPBackend.__members__.values())[1:5]):
             actual = outputs_and_gradients(function, inputs, "cuda", dtype)
@@ -217,7 +217,7 @@ class Device(unittest.TestCase):
 
     def test_a_loader_forks_and_pins(self):
         loader = torch.utils.data.DataLoader(range(8), batch_size=2, num_workers=1, pin_memory=True)
-        self.assertEqual(sum(batch.cuda(non_blocking=True).sum() for batch in loader).item(), 28)
+        self.assertEqual(int(sum(batch.cuda(non_blocking=True).sum() for batch in loader)), 28)
 
     def test_the_device_runs_while_a_thread_with_the_gil_waits_for_the_allocator(self):
         def watch():
@@ -231,7 +231,8 @@ class Device(unittest.TestCase):
         for _ in range(10):
             total += torch.ones(2**22, device="cuda")[-1]
             torch.cuda.empty_cache()
-        done.set(), watcher.join()
+        done.set()
+        watcher.join()
         self.assertEqual(total.item(), 10)
 
 

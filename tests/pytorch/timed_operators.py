@@ -117,7 +117,8 @@ def odd(dtype):
     yield lambda: optimizer_steps(dtype)
     yield lambda: (wide.cumsum(0), wide.cumsum(1), wide[0].cumsum(0))
     for matrix in (x.view(385, 13), wide):
-        yield from (reductions(matrix), sorts(matrix), layer_norm(*matrix.shape, dtype))
+        rows, columns = matrix.shape
+        yield from (reductions(matrix), sorts(matrix), layer_norm(rows, columns, dtype))
         yield both_ways(lambda y: y.softmax(0).log_softmax(1), matrix.clone())
     yield both_ways(F.embedding, index, make(9, 33, dtype=dtype))
     for last in (False, True):
