@@ -49,6 +49,7 @@ sm:
   match_latency_per_value: 11         # cycles, measured
   constant_cycles_per_address: 2      # cycles, measured
   tensor_fmas_per_cycle: 341          # 1/cycle, measured: an m16n8k16 every 6 cycles
+  tensor_narrow_sum_speedup: 1        # published
   warpgroup_fmas_per_cycle: 512       # 1/cycle, published
   warpgroup_queue_depth: 6            # measured: the ninth in a row issues when the third starts
   tensor_fp64_fmas_per_cycle: 32      # 1/cycle, published

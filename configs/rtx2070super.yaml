@@ -16,7 +16,8 @@ sm:
   max_threads: 1024                   # published
   max_warps: 32                       # published
   max_blocks: 16                      # published
-  tensor_fmas_per_cycle: 64           # 1/cycle, published, with f32 sums; f16 sums go twice as fast on the card
+  tensor_fmas_per_cycle: 64           # 1/cycle, published, with f32 sums
+  tensor_narrow_sum_speedup: 2        # published
   warpgroup_fmas_per_cycle: 64        # 1/cycle, published: the same peak, with no wgmma
 
 ops:
@@ -45,6 +46,6 @@ dram:
   channels: 16                        # published: 256 bits
   channel_bits: 16                    # published
   row_size: 2KiB                      # assumed
-  latency_ns: 92                      # ns, fitted: a miss takes 471 cycles
+  latency_ns: 118                     # ns, fitted: a miss takes 471 cycles
   refresh_share: 0.12                 # fitted: reads reach 390 GB/s and writes 395
   turnaround_ns: 12                   # ns, fitted: a copy reaches 361 GB/s

@@ -15,7 +15,8 @@ sm:
   max_threads: 1536                   # published
   max_warps: 48                       # published
   max_blocks: 16                      # published
-  tensor_fmas_per_cycle: 64           # 1/cycle, published, with f32 sums; f16 sums go twice as fast on the card
+  tensor_fmas_per_cycle: 64           # 1/cycle, published, with f32 sums
+  tensor_narrow_sum_speedup: 2        # published
   warpgroup_fmas_per_cycle: 64        # 1/cycle, published: the same peak, with no wgmma
   tensor_fp64_fmas_per_cycle: 0.5     # 1/cycle, assumed: as the FP64 pipe
 

@@ -178,7 +178,7 @@ class Fitter {
       const auto setting = std::ranges::find(fitted_.settings, parameter.key, &Setting::key);
       if (setting == fitted_.settings.end()) continue;
       const bool differs = value_text(parameter) != value_text(parameter_named(base_, parameter.key));
-      if (differs || parameter.key == "name") changed.push_back(*setting);
+      if (differs || parameter.key == "name" || would_follow_the_clock(parameter)) changed.push_back(*setting);
     }
     return {fitted_.base, changed, fitted_.misses};
   }
@@ -193,6 +193,14 @@ class Fitter {
     std::vector<std::string> overrides(settings.size());
     std::ranges::transform(settings, overrides.begin(), [](const Setting& one) { return one.key + '=' + one.value; });
     return with_overrides(base_, overrides);
+  }
+
+  // Whether it would have another value if it were left out.
+  bool would_follow_the_clock(const Parameter& parameter) const {
+    std::vector<Setting> clock = fitted_.settings;
+    std::erase_if(clock, [](const Setting& setting) { return setting.key != "sm.clock_mhz"; });
+    Config config = with(clock);
+    return value_text(parameter_named(config, parameter.key)) != value_text(parameter);
   }
 
   double simulate(const FitTarget& target, double value) const {

@@ -89,6 +89,7 @@ class SweepCommand final : public Command {
     flags.text("--html", html_, "FILE", "Also write results.html here");
     flags.examples(R"(  warpsim sweep gemm.yaml add.yaml --vary l2.size=12.5MiB,25MiB,50MiB --out l2
   warpsim sweep add.yaml --vary dram.clock_mhz=1000..3000:500 --vary params.n=1024..1048576:x4
+  warpsim sweep gemm.yaml --one-at-a-time
   warpsim sweep --vary sm.scheduler=gto,lrr -- ./app input.bin
   warpsim sweep study.yaml --slurm --sbatch=--partition=batch --sbatch=--time=30)");
   }
@@ -138,6 +139,8 @@ class SweepCommand final : public Command {
                  [this](const std::string& text) {
                    request_.together.push_back(parse_yaml_argument('[' + text + ']', "--together " + text));
                  });
+    flags.toggle("--one-at-a-time", request_.one_at_a_time,
+                 "Vary each axis alone, and rank them; with no --vary, halve\nand double every key of the GPU");
     flags.whole("--sample", request_.sample, "Run only N points, chosen at random", 1);
     flags.whole("--sample-seed", request_.sample_seed, "The seed of that choice; default 0");
     flags.option("--baseline", "KEY=VALUE", "The value to compare with; default the GPU's own, or the first",

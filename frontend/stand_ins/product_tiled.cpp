@@ -117,7 +117,9 @@ class TiledPlanner {
     const double fmas =
         static_cast<double>(kernel_.warp_rows * kernel_.warp_columns * kernel_.step_bytes) / problem_.element_bytes;
     if (kernel_.math == "mma_f64") return fmas / config_.sm.tensor_fp64_fmas_per_cycle;
-    if (kernel_.math.starts_with("mma")) return fmas * problem_.element_bytes / 2 / config_.sm.tensor_fmas_per_cycle;
+    const double rate =
+        config_.sm.tensor_fmas_per_cycle * (kernel_.math == "mma_i8" ? config_.sm.tensor_narrow_sum_speedup : 1);
+    if (kernel_.math.starts_with("mma")) return fmas * problem_.element_bytes / 2 / rate;
     return fmas / kWarpSize * config_.timing_of(kernel_.math == "fma_f64" ? OpClass::fp64 : OpClass::fp32).interval;
   }
 

@@ -8,6 +8,7 @@
 #include <filesystem>
 #include <set>
 
+#include "frontend/sweep/every_key.h"
 #include "frontend/sweep/fingerprint.h"
 #include "frontend/sweep/program_inputs.h"
 #include "frontend/sweep/subject.h"
@@ -104,11 +105,8 @@ class Planner {
   }
 
   SweepPlan plan() {
-    if (request_.variations.empty()) throw InputError("nothing is varied", "for example, --vary l2.size=25MiB,50MiB");
     check_param_names();
-    std::vector<Axis> axes = make_axes(request_.variations, request_.together);
-    const Point baseline = find_baseline(axes);
-    plan_.space = make_space(std::move(axes), baseline, request_.sample, request_.sample_seed.value_or(0));
+    plan_.space = choose_space();
     if (const u64 runs = plan_.space.points.size() * subjects_.size(); runs > kMaxSweepRuns) {
       throw InputError(fmt::format("the sweep has {} runs, and the limit is {}", runs, kMaxSweepRuns));
     }
@@ -122,6 +120,26 @@ class Planner {
   }
 
  private:
+  bool varies_every_key() const { return request_.variations.empty(); }
+
+  Space choose_space() {
+    if (varies_every_key() && !request_.one_at_a_time) {
+      throw InputError("nothing is varied",
+                       "for example, --vary l2.size=25MiB,50MiB; or --one-at-a-time for every key");
+    }
+    if (request_.one_at_a_time && request_.sample) throw InputError("--one-at-a-time cannot go with --sample");
+    std::vector<Axis> axes =
+        make_axes(varies_every_key() ? halve_and_double_every_key(config_of(usual_settings())) : request_.variations,
+                  request_.together);
+    const Point baseline = find_baseline(axes);
+    if (!request_.one_at_a_time)
+      return make_space(std::move(axes), baseline, request_.sample, request_.sample_seed.value_or(0));
+    for (size_t i = 0; i < axes.size(); ++i) {
+      if (is_usual(axes[i], baseline[i])) axes_usual_at_baseline_.insert(i);
+    }
+    return make_one_at_a_time_space(std::move(axes), baseline);
+  }
+
   void add_drop_in_libraries(std::vector<std::string>& parts) {
     const fs::path folder = fs::path(library_path()).parent_path();
     std::set<std::string> libraries;
@@ -170,7 +188,9 @@ class Planner {
         };
         if (std::ranges::none_of(subjects_, has_it)) return false;
       }
-      return config_text(config_of(settings), false) == config_text(config_of(usual_settings()), false);
+      Config changed = config_of(settings), usual = config_of(usual_settings());
+      changed.layout.sms = usual.layout.sms = 0;  // the TPCs tell as much
+      return config_text(changed, false) == config_text(usual, false);
     } catch (const InputError&) {
       return false;  // reported with its point
     }
@@ -204,16 +224,21 @@ class Planner {
 
   void add_point(const Point& point) {
     Settings settings = usual_settings();
-    const std::vector<std::string> keys = plan_.space.keys();
-    const std::vector<AxisValue> values = plan_.space.values_at(point);
-    for (size_t i = 0; i < keys.size(); ++i) settings.add(keys[i], values[i]);
+    const Space& space = plan_.space;
+    for (size_t i = 0; i < point.size(); ++i) {
+      // A key that is not stated is free to follow the one that is varied.
+      const bool is_inherited = axes_usual_at_baseline_.contains(i) && point[i] == space.points[space.baseline][i];
+      for (const Variation& member : space.axes[i].members) {
+        if (!is_inherited || member.key.starts_with(kParamPrefix)) settings.add(member.key, member.values[point[i]]);
+      }
+    }
     std::optional<Config> config;
     for (u32 subject = 0; subject < subjects_.size(); ++subject) {
       try {
         if (!config) config = config_of(settings);
         plan_.runs.push_back({add_job(subject, *config, settings)});
       } catch (const InputError& error) {
-        if (!request_.skip_invalid) throw InvalidPoint(error, plan_.space.describe(point));
+        if (!request_.skip_invalid && !varies_every_key()) throw InvalidPoint(error, space.describe(point));
         plan_.runs.push_back({std::nullopt, error.what()});
       }
     }
@@ -252,6 +277,7 @@ class Planner {
   std::map<std::string, Config> gpus_;
   std::map<std::string, std::string> copy_of_gpu_;
   std::map<std::string, size_t> job_of_key_;
+  std::set<size_t> axes_usual_at_baseline_;  // only when they are varied one at a time
   SweepPlan plan_;
 };
 

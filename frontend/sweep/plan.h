@@ -28,6 +28,7 @@ struct SweepRequest {
   std::vector<Variation> baseline;  // one value each
   std::optional<u64> sample;
   std::optional<u64> sample_seed;
+  bool one_at_a_time = false;  // without variations, of every key
   bool skip_invalid = false;
 };
 

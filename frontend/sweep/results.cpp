@@ -114,12 +114,19 @@ std::optional<Bottleneck> CrossSection::bottleneck(const Point& steps) const {
 }
 
 std::optional<double> sensitivity(const SweepResults& results, size_t axis, std::optional<size_t> subject) {
-  const CrossSection section(results, {axis}, subject, true);
+  const CrossSection section(results, {axis}, subject, !results.space.is_one_at_a_time);
   std::vector<double> speedups;
   for (u32 step = 0; step < results.space.axes[axis].size(); ++step) {
     if (const auto speedup = section.speedup({step})) speedups.push_back(*speedup);
   }
   return speedups.empty() ? std::nullopt : std::optional(std::ranges::max(speedups) / std::ranges::min(speedups));
+}
+
+std::vector<RankedAxis> rank_axes(const SweepResults& results) {
+  std::vector<RankedAxis> ranked(results.space.axes.size());
+  for (size_t axis = 0; axis < ranked.size(); ++axis) ranked[axis] = {axis, sensitivity(results, axis, std::nullopt)};
+  std::ranges::stable_sort(ranked, std::greater{}, &RankedAxis::sensitivity);
+  return ranked;
 }
 
 std::vector<BottleneckChange> bottleneck_changes(const SweepResults& results) {

@@ -65,8 +65,17 @@ class CrossSection {
   std::map<Point, Cell> cells_;
 };
 
-// The best speed-up along an axis over the worst, averaged over the other axes: 1 means that it does not matter.
+// The best speed-up along an axis over the worst, averaged over the axes that cross it: 1 means that it does not
+// matter.
 std::optional<double> sensitivity(const SweepResults& results, size_t axis, std::optional<size_t> subject);
+
+struct RankedAxis {
+  size_t axis = 0;
+  std::optional<double> sensitivity;  // over all subjects
+};
+
+// The most sensitive first.
+std::vector<RankedAxis> rank_axes(const SweepResults& results);
 
 // Between a step of an axis and the next.
 struct BottleneckChange {

@@ -192,10 +192,12 @@ std::vector<AxisValue> Space::values_at(const Point& point) const {
 }
 
 std::string Space::describe(const Point& point) const {
-  std::vector<std::string> parts = keys();
-  const std::vector<AxisValue> values = values_at(point);
-  for (size_t i = 0; i < parts.size(); ++i) parts[i] += '=' + values[i].text;
-  return join(parts, ", ");
+  std::vector<std::string> parts;
+  for (size_t i = 0; i < axes.size(); ++i) {
+    if (is_one_at_a_time && point[i] == points[baseline][i]) continue;
+    for (const Variation& member : axes[i].members) parts.push_back(member.key + '=' + member.values[point[i]].text);
+  }
+  return parts.empty() ? "the baseline" : join(parts, ", ");
 }
 
 std::optional<size_t> Space::index_of(const Point& point) const {
@@ -225,6 +227,21 @@ Space make_space(std::vector<Axis> axes, const Point& baseline, std::optional<u6
       space.points.push_back(point);
     }
   }
+  space.baseline = space.index_of(baseline).value();
+  return space;
+}
+
+Space make_one_at_a_time_space(std::vector<Axis> axes, const Point& baseline) {
+  u64 count = 1;
+  for (const Axis& axis : axes) count += axis.size() - 1;
+  if (count > kMaxSweepRuns)
+    throw InputError(fmt::format("the sweep has {} points, and the limit is {}", count, kMaxSweepRuns));
+  std::set<Point> points{baseline};
+  for (size_t i = 0; i < axes.size(); ++i) {
+    Point point = baseline;
+    for (point[i] = 0; point[i] < axes[i].size(); ++point[i]) points.insert(point);
+  }
+  Space space{.axes = std::move(axes), .points = {points.begin(), points.end()}, .is_one_at_a_time = true};
   space.baseline = space.index_of(baseline).value();
   return space;
 }

@@ -50,6 +50,7 @@ struct Space {
   std::vector<Point> points;  // in order, the last axis fastest
   size_t baseline = 0;        // index into `points`
   bool is_sample = false;
+  bool is_one_at_a_time = false;  // each point leaves the baseline on one axis at most
 
   std::vector<std::string> keys() const;
   std::vector<AxisValue> values_at(const Point& point) const;  // beside keys()
@@ -59,5 +60,6 @@ struct Space {
 
 // Every point, or `sample` of them with the baseline among them. A larger sample of the same seed holds a smaller one.
 Space make_space(std::vector<Axis> axes, const Point& baseline, std::optional<u64> sample, u64 seed);
+Space make_one_at_a_time_space(std::vector<Axis> axes, const Point& baseline);
 
 }  // namespace warpsim

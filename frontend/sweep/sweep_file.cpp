@@ -42,11 +42,11 @@ bool is_sweep_file(const Yaml& root) {
 
 void add_sweep_file(const Yaml& root, SweepRequest& request) {
   root.check_format();
-  root.allow_keys(
-      {"format",      "workloads", "program",          "inputs",      "gpu",          "set",  "params",      "vary",
-       "together",    "baseline",  "sample",           "sample_seed", "skip_invalid", "mode", "cold_caches", "sanitize",
-       "stray_reads", "seed",      "max_instructions", "max_cycles",  "registers"},
-      "a sweep");
+  root.allow_keys({"format",           "workloads",  "program",     "inputs",       "gpu",         "set",
+                   "params",           "vary",       "together",    "baseline",     "sample",      "sample_seed",
+                   "skip_invalid",     "mode",       "cold_caches", "sanitize",     "stray_reads", "seed",
+                   "max_instructions", "max_cycles", "registers",   "one_at_a_time"},
+                  "a sweep");
   if (request.workloads.empty() && request.program.empty()) {
     request.workloads = paths_of(root, "workloads");
     if (const auto program = root.find("program")) {
@@ -72,6 +72,7 @@ void add_sweep_file(const Yaml& root, SweepRequest& request) {
   }
   if (const auto sample = root.find("sample"); sample && !request.sample) request.sample = sample->whole(1);
   if (const auto seed = root.find("sample_seed"); seed && !request.sample_seed) request.sample_seed = seed->whole();
+  if (const auto singly = root.find("one_at_a_time")) request.one_at_a_time |= singly->boolean();
   if (const auto skip = root.find("skip_invalid")) request.skip_invalid |= skip->boolean();
 }
 

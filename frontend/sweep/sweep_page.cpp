@@ -11,6 +11,7 @@ namespace warpsim {
 namespace {
 
 constexpr size_t kMostColouredSubjects = 9;
+constexpr size_t kMostAxes = 20;
 constexpr size_t kMostHeatMapAxes = 4;
 constexpr size_t kMostHeatMaps = 24;
 constexpr u32 kMostHeatMapSteps = 24;
@@ -64,10 +65,9 @@ class SweepPage {
   explicit SweepPage(const SweepResults& results) : results_(results), space_(results.space) {
     if (results.subjects.size() > 1) views_.emplace_back();
     for (size_t subject = 0; subject < results.subjects.size(); ++subject) views_.emplace_back(subject);
-    for (size_t axis = 0; axis < space_.axes.size(); ++axis) {
-      if (space_.axes[axis].size() > 1) axes_.emplace_back(sensitivity(results, axis, std::nullopt).value_or(1), axis);
+    for (const auto& [axis, ratio] : rank_axes(results)) {
+      if (space_.axes[axis].size() > 1 && axes_.size() < kMostAxes) axes_.push_back(axis);
     }
-    std::ranges::stable_sort(axes_, std::greater{}, &RankedAxis::first);
   }
 
   std::string render() const {
@@ -85,7 +85,9 @@ class SweepPage {
                results_.times_total ? "total" : "kernel",
                html_escaped(space_.describe(space_.points[space_.baseline]))) +
            extremes() +
-           section("Sensitivity", "The best speed-up along each parameter over the worst, averaged over the others.",
+           section("Sensitivity",
+                   fmt::format("The best speed-up along each parameter over the worst{}.",
+                               space_.is_one_at_a_time ? "" : ", averaged over the others"),
                    sensitivities()) +
            section("Speed-up along each parameter", others, cards(line_charts())) +
            section("Pairs of parameters", "The baseline is outlined.", heat_maps()) +
@@ -95,7 +97,6 @@ class SweepPage {
 
  private:
   using View = std::optional<size_t>;  // a subject, or the mean of all
-  using RankedAxis = std::pair<double, size_t>;
 
   std::string name_of_view(View view) const { return view ? results_.subjects[*view] : "geometric mean"; }
 
@@ -115,12 +116,12 @@ class SweepPage {
   std::string sensitivities() const {
     if (axes_.empty()) return {};
     std::vector<std::string> headings{""};
-    for (const auto& [ratio, axis] : axes_) headings.push_back(space_.axes[axis].name());
+    for (const size_t axis : axes_) headings.push_back(space_.axes[axis].name());
     std::vector<std::vector<std::optional<double>>> ratios;
     double largest = 1.1;
     for (const View view : views_) {
       ratios.emplace_back();
-      for (const auto& [ratio, axis] : axes_) {
+      for (const size_t axis : axes_) {
         largest = std::max(largest, ratios.back().emplace_back(sensitivity(results_, axis, view)).value_or(1));
       }
     }
@@ -139,7 +140,7 @@ class SweepPage {
   std::string line_charts() const {
     const bool is_crowded = results_.subjects.size() > kMostColouredSubjects;
     std::string html;
-    for (const auto& [ratio, index] : axes_) {
+    for (const size_t index : axes_) {
       const Axis& axis = space_.axes[index];
       RatioChart chart;
       for (u32 step = 0; step < axis.size(); ++step) {
@@ -202,12 +203,12 @@ class SweepPage {
 
   // Of the axes that matter most.
   std::string heat_maps() const {
+    if (space_.is_one_at_a_time) return {};
     std::string html;
     size_t count = 0;
     for (const View view : views_) {
       for (size_t j = 1; j < std::min(axes_.size(), kMostHeatMapAxes); ++j) {
-        for (size_t i = 0; i < j && count++ < kMostHeatMaps; ++i)
-          html += heat_map(axes_[i].second, axes_[j].second, view);
+        for (size_t i = 0; i < j && count++ < kMostHeatMaps; ++i) html += heat_map(axes_[i], axes_[j], view);
       }
     }
     return html.empty() ? "" : cards(html);
@@ -238,7 +239,7 @@ class SweepPage {
 
   std::string bottlenecks() const {
     std::string html, rows;
-    for (const auto& [ratio, axis] : axes_) html += strips(axis);
+    for (const size_t axis : axes_) html += strips(axis);
     const std::vector<BottleneckChange> changes = bottleneck_changes(results_);
     for (const auto& [subject, index, step, from, to] :
          std::span(changes).first(std::min(changes.size(), kMostListed))) {
@@ -265,7 +266,7 @@ class SweepPage {
   const SweepResults& results_;
   const Space& space_;
   std::vector<View> views_;
-  std::vector<RankedAxis> axes_;  // those with several steps, the most sensitive first
+  std::vector<size_t> axes_;  // those with several steps, the most sensitive first
 };
 
 }  // namespace

@@ -105,11 +105,15 @@ void write_sweep_csv(const SweepResults& results, OutputFile& file) {
 void write_sweep_json(const SweepResults& results, OutputFile& file) {
   const Space& space = results.space;
   const std::vector<std::string> keys = space.keys();
+  json::array ranking;
+  for (const auto& [axis, ratio] : rank_axes(results))
+    ranking.push_back(json::object{{"axis", space.axes[axis].name()}, {"sensitivity", json_of(rounded(ratio))}});
   std::string head = json_text({{"format", 1},
                                 {"kind", "sweep"},
                                 {"keys", json::array(keys.begin(), keys.end())},
                                 {"workloads", json::array(results.subjects.begin(), results.subjects.end())},
                                 {"time", results.times_total ? "total" : "kernels"},
+                                {"ranking", std::move(ranking)},
                                 {"baseline", space.baseline}});
   head.resize(head.rfind('\n', head.size() - 2));
   file.write(head + ",\n \"points\": [\n");

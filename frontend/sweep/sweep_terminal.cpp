@@ -12,6 +12,8 @@ using Row = std::vector<std::string>;
 
 constexpr size_t kMostPoints = 40;
 constexpr size_t kMostSubjects = 6;
+constexpr size_t kMostRankedAxes = 20;
+constexpr u32 kMostSteps = 4;  // beyond that, a ranking shows the ends of an axis
 constexpr size_t kMostChanges = 8;
 constexpr size_t kLongestCell = 28;
 
@@ -79,12 +81,42 @@ std::string points_table(const SweepResults& results, const Style& style) {
          (is_cut ? style.dim("  Only the fastest and slowest points are shown.") + '\n' : "");
 }
 
+// "25MiB: 0.91x, 100MiB: 1.02x", for the steps other than the baseline's.
+std::string speedups_along(const SweepResults& results, size_t axis, const Style& style) {
+  const Space& space = results.space;
+  const CrossSection section(results, {axis}, std::nullopt);
+  const u32 last = space.axes[axis].size() - 1;
+  std::vector<std::string> parts;
+  for (u32 step = 0; step <= last; ++step) {
+    if (step == space.points[space.baseline][axis] || (last > kMostSteps && step != 0 && step != last)) continue;
+    parts.push_back(printable(space.axes[axis].label(step), kLongestCell) + ": " +
+                    painted_speedup(section.speedup({step}), style));
+  }
+  return join(parts, ", ");
+}
+
+std::string ranking_table(const SweepResults& results, const Style& style) {
+  const Space& space = results.space;
+  std::vector<Row> rows{{style.dim("Key"), style.dim("Sensitivity"), style.dim("Baseline"), style.dim("Speed-ups")}};
+  for (const auto& [axis, ratio] : rank_axes(results)) {
+    if (rows.size() > kMostRankedAxes) {
+      return table_text(rows, "lrrl") +
+             style.dim(fmt::format("  and {} more, of {} or less", space.axes.size() - kMostRankedAxes,
+                                   speedup_text(ratio))) +
+             '\n';
+    }
+    rows.push_back({printable(space.axes[axis].name()), speedup_text(ratio),
+                    printable(space.axes[axis].label(space.points[space.baseline][axis]), kLongestCell),
+                    speedups_along(results, axis, style)});
+  }
+  return table_text(rows, "lrrl");
+}
+
 std::string findings(const SweepResults& results, const Style& style) {
   const std::vector<Axis>& axes = results.space.axes;
   std::vector<Row> rows;
-  for (size_t axis = 0; axis < axes.size(); ++axis) {
-    const auto ratio = sensitivity(results, axis, std::nullopt);
-    if (!ratio) continue;
+  for (const auto& [axis, ratio] : rank_axes(results)) {
+    if (!ratio || results.space.is_one_at_a_time) continue;
     rows.push_back(
         {rows.empty() ? style.dim("Sensitivity") : "",
          fmt::format("{} from the worst {} to the best", speedup_text(ratio), printable(axes[axis].name()))});
@@ -114,7 +146,8 @@ std::string render_sweep(const SweepResults& results, const Style& style) {
                      style.bold(fmt::format("{} at {}", subject,
                                             plural(space.points.size(), space.is_sample ? "sampled point" : "point"))),
                      style.dim(fmt::format("speed-up in {} time", results.times_total ? "total" : "kernel")),
-                     points_table(results, style), findings(results, style));
+                     space.is_one_at_a_time ? ranking_table(results, style) : points_table(results, style),
+                     findings(results, style));
 }
 
 }  // namespace warpsim

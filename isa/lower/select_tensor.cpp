@@ -21,7 +21,7 @@ void select_product(Selector& s) {
   const u32 multiply_adds = multiply_adds_of(instruction.detail);
   u32 parts = instruction.op_class == OpClass::tensor ? std::max(multiply_adds / kStepWork, 1U) : 1;
   while (results % parts != 0) --parts;
-  instruction.detail = MultiplyAdds{multiply_adds / parts};
+  instruction.detail = MultiplyAdds{multiply_adds / parts, !s.name().has_any({ptx::Type::f32, ptx::Type::f64})};
   const size_t share = results / parts,
                factors = instruction.op_inputs - std::min<size_t>(results, instruction.op_inputs);
   for (size_t part = 0; part < parts; ++part) {

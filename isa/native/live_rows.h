@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "isa/native/operands.h"
+#include "isa/lower/operands.h"
 
 namespace warpsim::native {
 

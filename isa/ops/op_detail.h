@@ -10,6 +10,7 @@ namespace warpsim {
 // Of a tensor instruction, for one warp. But for f64 ones, they are counted as f16 ones: tf32 twice, 8-bit half.
 struct MultiplyAdds {
   u32 count = 0;
+  bool has_narrow_sums = false;  // f16 or integers; GeForce cards hold back only sums in f32
 };
 
 // A branch or converge instruction that costs what a taken branch does, though the next in the program follows it.

@@ -42,6 +42,9 @@ void describe(Schema& s, LayoutConfig& c) {
   s.param("tpcs_per_gpc", &c.tpcs_per_gpc, "", "Texture processing clusters in a full GPC").range(1, 64);
   s.param("sms_per_tpc", &c.sms_per_tpc, "", "SMs in a TPC").range(1, 8);
   s.param("disabled_tpcs", &c.disabled_tpcs, "", "TPCs fused off in the first GPCs, a number for each").range(0, 63);
+  s.param("sms", &c.sms, "", "If not 0, TPCs are fused off or added to make this many SMs")
+      .range(0, 4096)
+      .if_absent("0");
 }
 
 void describe(Schema& s, DispatchConfig& c) {
@@ -59,7 +62,7 @@ void describe(Schema& s, DispatchConfig& c) {
 
 void describe(Schema& s, SmConfig& c) {
   s.section("sm");
-  s.param("clock_mhz", &c.clock_mhz, "MHz", "Clock of the SMs, L1 and crossbar").range(50, 20000);
+  s.param("clock_mhz", &c.clock_mhz, "MHz", "Clock of the SMs and L1").range(50, 20000);
   s.param("schedulers", &c.schedulers, "", "Warp schedulers, each with its own pipes and registers").range(1, 8);
   s.param("scheduler", &c.scheduler, "", "Which ready warp issues").policy("warp_scheduler");
   s.param("divergence", &c.divergence, "", "A reconvergence stack, or a program counter for each thread")
@@ -95,6 +98,10 @@ void describe(Schema& s, SmConfig& c) {
       .range(0.01, 1000);
   s.param("tensor_fmas_per_cycle", &c.tensor_fmas_per_cycle, "1/cycle", "f16 multiply-adds of a tensor core under mma")
       .range(1, 1e6);
+  s.param("tensor_narrow_sum_speedup", &c.tensor_narrow_sum_speedup, "",
+          "Of mma with f16 or integer sums, over f32 ones")
+      .range(1, 16)
+      .if_absent("1");
   s.param("warpgroup_fmas_per_cycle", &c.warpgroup_fmas_per_cycle, "1/cycle", "The same under wgmma: its peak")
       .range(1, 1e6);
   s.param("warpgroup_queue_depth", &c.warpgroup_queue_depth, "", "wgmma that can wait for a tensor core").range(1, 64);
@@ -190,7 +197,7 @@ void describe(Schema& s, CrossbarConfig& c) {
 void describe(Schema& s, L2Config& c) {
   s.section("l2");
   s.param("size", &c.size, "bytes", "Of all partitions").range(4 * kKiB, 4 * kGiB);
-  s.param("clock_mhz", &c.clock_mhz, "MHz", "Clock of the slices").range(50, 20000);
+  s.param("clock_mhz", &c.clock_mhz, "MHz", "Clock of the slices and the crossbar").range(50, 20000);
   s.param("partitions", &c.partitions, "", "Each is home to some lines and keeps copies of the rest").range(1, 8);
   s.param("slices_per_partition", &c.slices_per_partition, "", "Slices").range(1, 512);
   s.param("ways", &c.ways, "", "Associativity").range(1, 64);

@@ -20,6 +20,7 @@ struct LayoutConfig {
   u32 tpcs_per_gpc = 0;
   u32 sms_per_tpc = 0;
   std::vector<u32> disabled_tpcs;
+  u32 sms = 0;  // what was asked for; sm_count() is what there is
 
   u32 tpcs_in(u32 gpc) const { return tpcs_per_gpc - (gpc < disabled_tpcs.size() ? disabled_tpcs[gpc] : 0); }
   u32 sm_count() const;
@@ -60,6 +61,7 @@ struct SmConfig {
   u32 match_latency_per_value = 0;
   double constant_cycles_per_address = 0;
   double tensor_fmas_per_cycle = 0;
+  double tensor_narrow_sum_speedup = 0;
   double warpgroup_fmas_per_cycle = 0;
   u32 warpgroup_queue_depth = 0;
   double tensor_fp64_fmas_per_cycle = 0;

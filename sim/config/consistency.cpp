@@ -77,8 +77,11 @@ class Reconciler {
     }
     require(layout.sm_count() <= 4096, {"layout.gpcs", "layout.tpcs_per_gpc", "layout.sms_per_tpc"},
             "a GPU can have at most 4096 SMs");
+    require(layout.sms == 0 || layout.sms == layout.sm_count(), {"layout.sms"},
+            fmt::format("layout.sms is {}, but the TPCs that are given beside it have {}; give one or the other",
+                        layout.sms, layout.sm_count()));
     const bool is_stated =
-        layer_of_("layout.disabled_tpcs") != 0 && !is_inherited("layout.disabled_tpcs", {"layout.gpcs"});
+        layer_of_("layout.disabled_tpcs") != 0 && !is_inherited("layout.disabled_tpcs", {"layout.gpcs", "layout.sms"});
     require(!is_stated || layout.disabled_tpcs.size() <= layout.gpcs, {"layout.disabled_tpcs"},
             fmt::format("layout.disabled_tpcs lists {} GPCs, but layout.gpcs is {}", layout.disabled_tpcs.size(),
                         layout.gpcs));

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "sim/config/consistency.h"
+#include "sim/config/dependents.h"
 #include "sim/config/value.h"
 #include "support/text_file.h"
 
@@ -162,6 +163,7 @@ class Loader {
   }
 
   void apply(std::vector<Setting> settings) {
+    const Config before = config_;
     // A policy is chosen before its parameters are set, in whatever order they were written.
     std::ranges::stable_partition(settings, [&](const Setting& setting) { return parameters_.contains(setting.key); });
     for (const auto& [key, where, value] : settings) {
@@ -173,6 +175,8 @@ class Loader {
         assign_policy_parameter(*policy_above(key), key.substr(key.rfind('.') + 1), where, value);
       }
     }
+    if (layer_ == 0) return fit_to_sm_count(config_.layout);
+    follow_changes(config_, before, [this](const std::string& key) { return layers_[key] == layer_; });
   }
 
   Config& config_;

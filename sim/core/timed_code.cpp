@@ -56,7 +56,7 @@ TimedOp time_alone(const Config& config, const MachineInstruction& instruction, 
   if (op_class == OpClass::tensor || op_class == OpClass::tensor_fp64) {
     const double rate =
         op_class == OpClass::tensor ? config.sm.tensor_fmas_per_cycle : config.sm.tensor_fp64_fmas_per_cycle;
-    const double multiplying = multiply_adds_of(instruction.detail) / rate;
+    const double multiplying = tensor_work_of(instruction.detail, config) / rate;
     op.interval = std::max(op.interval, clamp_cycles(multiplying));
     op.latency = clamp_cycles(op.latency + multiplying);
   } else if (op_class == OpClass::multiply_wide) {
@@ -150,6 +150,12 @@ std::vector<bool> find_targets(const Program& program) {
 }
 
 }  // namespace
+
+double tensor_work_of(const OpDetail& detail, const Config& config) {
+  const auto* product = std::get_if<MultiplyAdds>(&detail);
+  if (product == nullptr) return 0;
+  return product->count / (product->has_narrow_sums ? config.sm.tensor_narrow_sum_speedup : 1);
+}
 
 TimedCode::TimedCode(const Config& config, const Program& program)
     : ops_per_line(static_cast<u32>(config.instruction_cache.line.count / kInstructionBytes)) {

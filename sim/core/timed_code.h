@@ -44,6 +44,9 @@ struct TimedOp {
   BankReads bank_reads{};
 };
 
+// What a tensor instruction asks of its core, in multiply-adds with f32 sums.
+double tensor_work_of(const OpDetail& detail, const Config& config);
+
 // Each register that an instruction of variable latency writes has an entry in a warp's scoreboard, which says when it
 // can be read.
 struct TimedCode {

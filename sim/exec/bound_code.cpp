@@ -4,7 +4,7 @@
 #include <map>
 #include <utility>
 
-#include "isa/native/operands.h"
+#include "isa/lower/operands.h"
 
 namespace warpsim {
 namespace {
@@ -148,10 +148,10 @@ std::vector<OpPlan> plan_ops(const Program& program) {
 }
 
 std::optional<u8> block_barrier_of(const Program& program, const Op& op) {
-  if (op.action != Action::barrier || static_cast<BarrierOp>(op.flags) != BarrierOp::sync || native::is_guarded(op))
+  if (op.action != Action::barrier || static_cast<BarrierOp>(op.flags) != BarrierOp::sync || is_guarded(op))
     return std::nullopt;
-  const std::optional<u32> id = native::immediate_at(program, op.input(0));
-  if (!id || *id >= kBarriersInBlock || native::immediate_at(program, op.input(1)) != 0U) return std::nullopt;
+  const std::optional<u32> id = immediate_at(program, op.input(0));
+  if (!id || *id >= kBarriersInBlock || immediate_at(program, op.input(1)) != 0U) return std::nullopt;
   return static_cast<u8>(*id);
 }
 

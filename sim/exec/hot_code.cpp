@@ -1,6 +1,6 @@
 #include "sim/exec/hot_code.h"
 
-#include "isa/native/operands.h"
+#include "isa/lower/operands.h"
 #include "sim/exec/executor.h"
 #include "sim/exec/quick_access.h"
 
@@ -27,7 +27,7 @@ native::Step::Kind kind_of(const Op& op, const OpPlan& plan, bool is_timed) {
       return op.action == Action::nothing || (only_takes_time && !is_timed) ? Kind::nothing : Kind::straight;
     case Flow::collective: return plan.counts_values ? Kind::stop : Kind::collective;
     case Flow::branch: return is_timed ? Kind::stop : Kind::branch;
-    case Flow::control: return is_timed || !native::is_guarded(op) ? Kind::stop : Kind::stop_if_active;
+    case Flow::control: return is_timed || !is_guarded(op) ? Kind::stop : Kind::stop_if_active;
     default: return Kind::stop;
   }
 }

@@ -1,5 +1,5 @@
 // How the warps of a block that is not timed take turns.
-#include "isa/native/operands.h"
+#include "isa/lower/operands.h"
 #include "sim/exec/barriers.h"
 
 namespace warpsim {
@@ -26,7 +26,7 @@ constexpr u32 kPollsPerWarp = 20;    // in a round, so that waiting for another 
   const std::optional<u8> barrier = grid_->plans[path.pc].block_barrier;
   if (barrier && block.barriers[*barrier].arrived + 1 < block.live_warps) {
     wait_converged(warp, *barrier);
-  } else if ((op->action == Action::exit || op->action == Action::ret) && !native::is_guarded(*op) &&
+  } else if ((op->action == Action::exit || op->action == Action::ret) && !is_guarded(*op) &&
              block.open_barriers == 0 && !block.cluster) {
     warp.paths.retire_all();
     --block.live_warps;

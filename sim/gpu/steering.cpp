@@ -6,6 +6,8 @@
 #include <map>
 #include <set>
 
+#include "isa/lower/operands.h"
+
 namespace warpsim {
 namespace {
 
@@ -87,9 +89,6 @@ class Analysis {
     if (grows) waiting_.insert(pc);
   }
 
-  static bool is_predicate(const Op& op, size_t operand) {
-    return operand < 64 && (op.predicate_operands >> operand & 1U) != 0;
-  }
   Sources& predicate(Slot slot) { return registers_[program_.functions[0].rows + (slot.bits >> 1U)]; }
   Sources& register_of(const Op& op, size_t operand) {
     const Slot slot = op.operands[operand];
@@ -109,7 +108,7 @@ class Analysis {
     Sources all;
     for (size_t operand = op.results + first; operand < op.results + std::min<size_t>(end, op.inputs); ++operand) {
       const Slot slot = op.operands[operand];
-      const bool is_constant = !is_predicate(op, operand) && slot == Slot::constant(slot.bits / sizeof(Row));
+      const bool is_constant = !is_predicate(op, operand) && slot == Slot::constant(index_of_row(slot));
       all.join(is_constant ? sources_of(program_.constants[slot.bits / sizeof(Row)]) : register_of(op, operand));
     }
     return all;

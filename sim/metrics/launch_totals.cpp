@@ -27,7 +27,7 @@ LaunchTotals::LaunchTotals(const Config& config, const LaunchResult& result)
     pipe_cycles[op.pipe] += counters.executed * op.interval;
     // The tensor core's peak is the rate of wgmma, which mma does not reach.
     if (op.op_class == OpClass::tensor)
-      tensor_cycles += times * multiply_adds_of(program.machine[pc].detail) / config.sm.warpgroup_fmas_per_cycle;
+      tensor_cycles += times * tensor_work_of(program.machine[pc].detail, config) / config.sm.warpgroup_fmas_per_cycle;
     if (op.op_class == OpClass::tensor_fp64) tensor_cycles += times * op.interval;
   }
   pipe_cycles[pipe_named(config.timing_of(OpClass::warp_match).pipe)] += result.counters[Count::match_extra_cycles];

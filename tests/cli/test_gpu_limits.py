@@ -39,8 +39,9 @@ class Contradictions(CommandTest):
             ["shared.carve_outs=[8, 256]"],
             ["shared.carve_outs=[16]", "shared.reserved_per_block=32KiB"],
             ["l1.size=16KiB"],
-            ["sm.max_threads=4096"],
-            ["sm.max_warps=128"],
+            ["sm.max_warps=64", "sm.max_threads=4096"],
+            ["sm.max_threads=2048", "sm.max_warps=128"],
+            ["layout.tpcs_per_gpc=4", "layout.sms=100"],
             ["sm.max_threads=512", "sm.max_threads_per_block=1024"],
             ["sm.registers=1024", "sm.register_granule=512"],
             ["sm.max_registers_per_thread=1024"],
@@ -65,8 +66,24 @@ class Contradictions(CommandTest):
         self.assertEqual((shared["max_per_block"], shared["default_max_per_block"]), (31 << 10, 31 << 10))
         self.assertEqual(self.config("sm.max_warps=16")["sm"]["max_threads_per_block"], 512)
 
+    def test_a_key_that_depends_on_another_follows_it_unless_it_is_stated(self):
+        self.assertEqual(self.config("sm.max_threads=4096")["sm"]["max_warps"], 128)
+        self.assertEqual(self.config("sm.max_warps=128")["sm"]["max_threads"], 4096)
+        l2 = self.config("l2.ways=32", "l2.max_partial_ways=3", "l2.clock_mhz=850", "l2.far_latency=200")["l2"]
+        self.assertEqual([l2[key] for key in ("max_dirty_ways", "max_partial_ways", "latency", "far_latency")], [12, 3, 212, 200])
+
+    def test_any_number_of_sms_can_be_asked_for(self):
+        def sms(*flags):
+            return self.report(self.write("w.yaml", ADD), *flags)["launches"][0]["metrics"]["launch__sm_count"]
+
+        for count in (1, 6, 100, 133, 1025):
+            self.assertEqual(sms(f"--set=layout.sms={count}"), count)
+        self.write("mine.yaml", "extends: h100\nlayout.sms: 48\n")
+        self.assertEqual(sms("--gpu=mine.yaml", "--set=layout.gpcs=5"), 48)
+        self.assertEqual(sms("--gpu=mine.yaml", "--set=layout.tpcs_per_gpc=2"), 32)
+
     def test_a_printed_config_loads_again(self):
-        for setting in ("l1.size=128KiB", "sm.max_warps=16", "l2.ways=2", "layout.gpcs=1", "sm.registers=16384"):
+        for setting in ("l1.size=128KiB", "sm.max_warps=16", "l2.ways=2", "layout.gpcs=1", "sm.registers=16384", "layout.sms=77", "sm.clock_mhz=50"):
             printed = self.warpsim("gpus", "h100", "--set", setting).stdout
             self.assertEqual(self.warpsim("gpus", self.write("whole.yaml", printed)).stdout, printed)
 

@@ -111,6 +111,28 @@ class Spaces(SweepTest):
         self.assertEqual(self.to_do(*space, 5, "--sample-seed", 1), 4)  # the baseline is always among them
         self.assertIn("--sample", self.refused("sweep", *space[:-1]))
 
+    def test_one_key_at_a_time_is_ranked_by_its_effect(self) -> None:
+        axes = ["l2.latency=106,110", "layout.sms=131,132", "l2.clock_mhz=425,850,1700"]
+        arguments = ["add.yaml", "--one-at-a-time", *(f"--vary={axis}" for axis in axes)]
+        self.assertRegex(self.warpsim("sweep", *arguments).stdout, r"Speed-ups\n  l2.clock_mhz .* 1700  425: 0\.\d\dx, 850: ")
+        rows = self.rows()
+        self.assertEqual(len(rows), 5)
+        (slowest,) = (row for row in rows if row["l2.clock_mhz"] == "425")
+        alone = self.report("add.yaml", "--set", "l2.clock_mhz=425")  # in which l2.latency follows the clock
+        self.assertEqual(float(slowest[CYCLES]), alone["launches"][0]["metrics"][CYCLES])
+        first = json.loads((self.folder / "sweep/results.json").read_text())["ranking"][0]
+        self.assertEqual(first["axis"], "l2.clock_mhz")
+        self.assertAlmostEqual(first["sensitivity"], 1 / float(slowest["speedup"]), 2)
+        self.assertIn("--sample", self.refused("sweep", *arguments, "--sample", 2))
+
+    def test_with_no_axis_it_halves_and_doubles_every_key(self) -> None:
+        self.write("study.yaml", "workloads: [add.yaml]\none_at_a_time: true\ngpu: rtx2070super\n")
+        rows = self.sweep("study.yaml")
+        self.assertEqual({row["layout.sms"] for row in rows}, {"20", "40", "80"})
+        self.assertEqual({row["l2.size"] for row in rows}, {str(mib << 20) for mib in (2, 4, 8)})
+        self.assertGreater(len(rows), 250)
+        self.assertEqual({row["status"] for row in rows}, {"ok"})
+
     def test_every_point_is_validated_before_any_runs(self) -> None:
         for axis, words in [
             ("l2.szie=4MiB", "did you mean 'l2.size'?"),

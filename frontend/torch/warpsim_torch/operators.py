@@ -92,14 +92,14 @@ class Operator:
     def own_code(self, keys: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         if self.name in _NUMBER_ON_DEVICE:
             return self.with_number_on_device(args, kwargs)
+        if self.kernel is None:
+            return self.op._op_dk(torch._C.DispatchKey.CompositeExplicitAutograd, *args, **kwargs)
         if self.is_copy and library.mode() == "estimate" and args[0].is_cuda and not device.may_steer(args[0]):
             library.set_copies_only_take_time(True)
             try:
                 return self.kernel.call_boxed(keys, *with_numbers_as_tensors(self.op, args), **kwargs)
             finally:
                 library.set_copies_only_take_time(False)
-        if self.kernel is None:
-            return self.op._op_dk(torch._C.DispatchKey.CompositeExplicitAutograd, *args, **kwargs)
         return self.kernel.call_boxed(keys, *with_numbers_as_tensors(self.op, args), **kwargs)
 
     def with_number_on_device(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:

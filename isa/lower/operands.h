@@ -5,7 +5,7 @@
 
 #include "isa/lower/program.h"
 
-namespace warpsim::native {
+namespace warpsim {
 
 inline bool is_guarded(const Op& op) { return op.guard != Slot::predicate(0); }
 inline bool is_constant(Slot slot) { return (slot.bits & 1U) != 0; }
@@ -20,4 +20,4 @@ inline std::optional<u32> immediate_at(const Program& program, Slot slot) {
   return constant.kind == Constant::Kind::immediate ? std::optional(static_cast<u32>(constant.value)) : std::nullopt;
 }
 
-}  // namespace warpsim::native
+}  // namespace warpsim
