@@ -1,8 +1,8 @@
 # Run while installing into a wheel: copies in the libraries that we link, but for those that every Linux has.
 cmake_policy(VERSION 3.25)
-file(GLOB ours ${STAGED}/../lib/libwarpsim*.so)
+file(GLOB ours ${STAGED}/../lib/libwarpsim*.so ${STAGED}/../lib/warpsim/libcublas*.so.*)
 file(GET_RUNTIME_DEPENDENCIES EXECUTABLES ${CLI} LIBRARIES ${ours}
-  PRE_EXCLUDE_REGEXES [[^(ld-linux.*|lib(warpsim.*|c|m|dl|rt|pthread|gcc_s|stdc\+\+))\.so]]
+  PRE_EXCLUDE_REGEXES [[^(ld-linux.*|lib(warpsim.*|cublas.*|c|m|dl|rt|pthread|gcc_s|stdc\+\+))\.so]]
   RESOLVED_DEPENDENCIES_VAR libraries)
 
 set(prefix $ENV{DESTDIR}${CMAKE_INSTALL_PREFIX})
