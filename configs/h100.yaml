@@ -131,6 +131,14 @@ gpc_cache:
   constant_line: 256                  # bytes, measured
   preloaded_code: 64KiB               # measured
 
+tlb:
+  page: 32MiB                         # published for Ampere (Zhang et al., CCS 2023): 16 pages of 2 MiB to an entry
+  entries: 16                         # measured: a chase slows beyond 512 MiB
+  miss_latency: 9                     # cycles, measured
+  gpc_entries: 2048                   # published for Ampere; a chase is no slower up to 64 GiB
+  gpc_ways: 8                         # published for Ampere
+  walk_latency: 472                   # cycles, assumed: as reported for Turing
+
 crossbar:
   latency: 70                         # cycles, fitted with l2.latency: a near hit takes 280
   sm_read_bytes_per_cycle: 120        # measured

@@ -179,6 +179,18 @@ void describe(Schema& s, GpcCacheConfig& c) {
   s.param("preloaded_code", &c.preloaded_code, "bytes", "That a launch brings in beforehand").range(0, 16 * kMiB);
 }
 
+void describe(Schema& s, TlbConfig& c) {
+  s.section("tlb");
+  s.param("page", &c.page, "bytes", "That one entry translates").range(4 * kKiB, 4 * kGiB).if_absent("32MiB");
+  s.param("entries", &c.entries, "", "Of a TPC's own TLB, which is fully associative").range(1, 1024).if_absent("16");
+  s.param("miss_latency", &c.miss_latency, "cycles", "When the GPC's TLB holds the page")
+      .range(0, kLongest)
+      .if_absent("0");
+  s.param("gpc_entries", &c.gpc_entries, "", "Of the GPC's TLB").range(1, 65536).if_absent("2048");
+  s.param("gpc_ways", &c.gpc_ways, "", "Its associativity").range(1, 64).if_absent("8");
+  s.param("walk_latency", &c.walk_latency, "cycles", "Added when that misses too").range(0, kLongest).if_absent("0");
+}
+
 void describe(Schema& s, CrossbarConfig& c) {
   s.section("crossbar");
   s.param("latency", &c.latency, "cycles", "One way").range(8, kLongest);
@@ -279,6 +291,7 @@ void describe(Schema& schema, Config& config) {
   describe(schema, "instruction_cache", config.instruction_cache);
   describe(schema, "constant_cache", config.constant_cache);
   describe(schema, config.gpc_cache);
+  describe(schema, config.tlb);
   describe(schema, config.crossbar);
   describe(schema, config.l2);
   describe(schema, config.dram);

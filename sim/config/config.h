@@ -122,6 +122,15 @@ struct GpcCacheConfig {
   Bytes preloaded_code;
 };
 
+struct TlbConfig {
+  Bytes page;
+  u32 entries = 0;
+  u32 miss_latency = 0;
+  u32 gpc_entries = 0;
+  u32 gpc_ways = 0;
+  u32 walk_latency = 0;
+};
+
 struct CrossbarConfig {
   u32 latency = 0;
   double sm_read_bytes_per_cycle = 0;
@@ -198,6 +207,7 @@ struct Config {
   FetchCacheConfig instruction_cache;
   FetchCacheConfig constant_cache;
   GpcCacheConfig gpc_cache;
+  TlbConfig tlb;
   CrossbarConfig crossbar;
   L2Config l2;
   DramConfig dram;

@@ -24,7 +24,20 @@ GpcLink::GpcLink(const Config& config, u32 gpc, Cycle epoch)
       gpc_read_time_(FineCycles::of(kSectorBytes / config.crossbar.gpc_read_bytes_per_cycle)),
       gpc_write_time_(FineCycles::of(kSectorBytes / config.crossbar.gpc_write_bytes_per_cycle)),
       sm_ports_(config.layout.sm_count()),
+      lines_in_page_(static_cast<u32>(config.tlb.page.count / kLineBytes)),
+      sms_in_tpc_(config.layout.sms_per_tpc),
+      tpc_tlbs_(config.layout.sm_count() / config.layout.sms_per_tpc, {config.tlb.entries, config.tlb.entries}),
+      gpc_tlb_(config.tlb.gpc_entries, config.tlb.gpc_ways),
       replies_by_epoch_(kEpochsInRing) {}
+
+// The cycles that it adds. First uses are free: whatever wrote the data has left its pages in the TLBs.
+u32 GpcLink::translate(const Request& request) {
+  const u32 page = lines_in_page_.quotient(request.line);
+  const Tlb::Lookup in_tpc = tpc_tlbs_[sms_in_tpc_.quotient(request.from.sm)].look_up(page);
+  if (in_tpc == Tlb::Lookup::hit) return 0;
+  if (gpc_tlb_.look_up(page) == Tlb::Lookup::miss) return config_.tlb.miss_latency + config_.tlb.walk_latency;
+  return in_tpc == Tlb::Lookup::miss ? config_.tlb.miss_latency : 0;
+}
 
 void GpcLink::route(const Request& request) {
   const L2Address address = map_.in_l2(request.line);
@@ -34,7 +47,8 @@ void GpcLink::route(const Request& request) {
   const auto returning = static_cast<u16>(request.returns ? count_sectors(request.sectors) : 0);
   const u32 sent = request.kind == AccessKind::load ? 1 : request.packets();
   routed.time = out_.reserve(request.time, gpc_write_time_ * sent) + config_.crossbar.latency;
-  routed.token = gpc_ << kTokenBitsInGpc | open_requests_.add({request.token, request.from.sm, returning});
+  routed.token = gpc_ << kTokenBitsInGpc |
+                 open_requests_.add({request.token, request.from.sm, returning, is_for_host ? 0 : translate(request)});
   routed.partition = partition_;
   routed.home = address.home;
   routed.index = address.index;
@@ -78,6 +92,8 @@ void GpcLink::deliver(Cycle now, std::span<std::vector<Reply>> inboxes) {
       const Cycle in_gpc = in_.reserve(reply.time, gpc_read_time_ * (reply.is_merged ? 0 : request.sectors));
       reply.time = sm_ports_[request.sm].reserve(in_gpc, sm_read_time_ * request.sectors);
     }
+    // Charged on the way back, where a late request holds up no port.
+    reply.time += request.translation_cycles;
     reply.token = request.token;
   }
 }

@@ -1,5 +1,5 @@
-// One GPC's part of the crossbar: its ports, and its SMs' ports in. No two share anything, so they advance in
-// parallel.
+// One GPC's part of the crossbar: its ports, and its SMs' ports in, with the TLBs on the way. No two share anything,
+// so they advance in parallel.
 #pragma once
 
 #include <span>
@@ -10,6 +10,7 @@
 #include "sim/cache/request.h"
 #include "sim/config/config.h"
 #include "sim/memory/line_map.h"
+#include "sim/memory/tlb.h"
 
 namespace warpsim {
 
@@ -42,9 +43,11 @@ class alignas(64) GpcLink {
     u32 token;  // the SM's own
     u16 sm;
     u16 sectors;  // how many come back
+    u32 translation_cycles;
   };
 
   size_t place_in_ring(Cycle time) const { return static_cast<size_t>(time / epoch_) % kEpochsInRing; }
+  u32 translate(const Request& request);
   void route(const Request& request);
 
   const Config& config_;
@@ -55,6 +58,9 @@ class alignas(64) GpcLink {
   FineCycles sm_read_time_, gpc_read_time_, gpc_write_time_;
   Port in_, out_;
   std::vector<Port> sm_ports_;  // by SM; only this GPC's are used
+  Divisor lines_in_page_, sms_in_tpc_;
+  std::vector<Tlb> tpc_tlbs_;  // likewise
+  Tlb gpc_tlb_;
   Pool<OpenRequest> open_requests_;
   std::vector<std::vector<Reply>> replies_by_epoch_;  // a ring; a reply that is a whole lap ahead is passed over
   std::vector<Request> leaving_;
