@@ -23,15 +23,20 @@ std::unique_ptr<Code> Code::compile([[maybe_unused]] const Program& program,
   return nullptr;  // some systems let no program make code
 }
 
-Code::Code(std::span<const u8> bytes, std::vector<u32> entries) : size_(bytes.size()), entries_(std::move(entries)) {
+// UBSan looks for a function's type in the bytes before it, so those must be readable.
+constexpr size_t kLead = 64;
+
+Code::Code(std::span<const u8> bytes, std::vector<u32> entries)
+    : size_(kLead + bytes.size()), entries_(std::move(entries)) {
   void* pages = mmap(nullptr, size_, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (pages == MAP_FAILED) throw std::bad_alloc();
-  pages_ = static_cast<u8*>(std::memcpy(pages, bytes.data(), size_));
-  if (mprotect(pages_, size_, PROT_READ | PROT_EXEC) == 0) return;
-  munmap(pages_, size_);
+  pages_ = static_cast<u8*>(pages) + kLead;
+  std::memcpy(pages_, bytes.data(), bytes.size());
+  if (mprotect(pages, size_, PROT_READ | PROT_EXEC) == 0) return;
+  munmap(pages, size_);
   throw std::system_error(std::make_error_code(std::errc::permission_denied));
 }
 
-Code::~Code() { munmap(pages_, size_); }
+Code::~Code() { munmap(pages_ - kLead, size_); }
 
 }  // namespace warpsim::native

@@ -116,6 +116,11 @@ def rates(bench: Bench) -> None:
         print(f"{kind:10}" + "".join(cells))
 
 
+def print_slowdowns(what: str, slowdowns: dict[str, float]) -> None:
+    each = ", ".join(f"{name} {slowdown:.1f}" for name, slowdown in slowdowns.items())
+    print(f"{what:10} {statistics.geometric_mean(slowdowns.values()):5.1f}  ({each})")
+
+
 def native(bench: Bench) -> None:
     """Times slower than a native loop, best of three"""
     if not shutil.which("nvcc"):
@@ -129,8 +134,15 @@ def native(bench: Bench) -> None:
             outputs = "".join(bench.measure("exec", mode, 1, "--", bench.compile(name)).output for _ in range(3))
             seconds = min(map(float, re.findall(r"PASS.*kernel_cpu_s=([\d.]+)", outputs)))
             slowdowns[name] = 1e3 * seconds / float(native_ms)
-        each = ", ".join(f"{name} {slowdown:.0f}" for name, slowdown in slowdowns.items())
-        print(f"{mode:10} {statistics.geometric_mean(slowdowns.values()):5.0f}  ({each})")
+        print_slowdowns(mode, slowdowns)
+    if not Path("/etc/OpenCL/vendors/pocl.icd").exists():
+        print("PoCL       not measured: install pocl-opencl-icd and ocl-icd-opencl-dev")
+        return
+    opencl = bench.scratch / "opencl"
+    output_of(os.environ.get("CXX", "c++"), "-O2", HERE / "programs/opencl.cpp", "-lOpenCL", "-o", opencl)
+    outputs = "".join(output_of("env", "POCL_MAX_PTHREAD_COUNT=1", opencl) for _ in range(3))
+    best_ms = {name: min(map(float, re.findall(rf"{name} +([\d.]+) ms", outputs))) for name, _ in loops}
+    print_slowdowns("PoCL", {name: best_ms[name] / float(native_ms) for name, native_ms in loops})
 
 
 def threads(bench: Bench) -> None:
