@@ -24,6 +24,8 @@ foreach(source IN LISTS test_sources)
   endif()
   target_sources(${program} PRIVATE ${source})
 endforeach()
+# It throws many exceptions, and after each ASan would sweep the frames that it keeps for this check.
+set_tests_properties(test_isa_ops PROPERTIES ENVIRONMENT ASAN_OPTIONS=detect_stack_use_after_return=0)
 
 if(TARGET cuda_driver)
   add_dependencies(unit_tests cuda_driver)  # one of them loads it
