@@ -2,6 +2,7 @@
 // what ran, for the timing model to issue afterwards.
 #include <algorithm>
 
+#include "isa/lower/operands.h"
 #include "sim/exec/barriers.h"
 #include "sim/exec/collectives.h"
 #include "sim/exec/executor.h"
@@ -271,8 +272,8 @@ u32 Executor::run_one(Warp& warp, Cycle now, std::vector<WrittenValue>& written)
   written.clear();
   if (warp.burst.empty() || awaits_commit()) return issued;
   for (u32 i = 0; i < op.results; ++i) {
-    const bool is_predicate = i < 64 && (op.predicate_operands >> i & 1U) != 0;
-    written.push_back({is_predicate, is_predicate ? Row{{test(op.result(i))}} : in(op.result(i))});
+    const bool is_flag = is_predicate(op, i);
+    written.push_back({is_flag, is_flag ? Row{{test(op.result(i))}} : in(op.result(i))});
   }
   return issued;
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "isa/lower/operands.h"
 #include "sim/exec/sanitizer.h"
 
 namespace warpsim {
@@ -33,16 +34,15 @@ LaneMask members_of(Executor& executor, const Party& party) {
 void run_across_places(Executor& executor, std::span<const Party> parties, LaneMask active) {
   Op merged = *parties[0].op;
   const u32 count = merged.results + merged.inputs;
-  const auto is_predicate = [&](u32 i) { return (merged.predicate_operands >> i & 1U) != 0; };
   std::vector<Row> rows(count);
   std::vector<LaneMask> predicates(count + 1);
   std::vector<Slot> slots(count);
-  for (u32 i = 0; i < count; ++i) slots[i] = is_predicate(i) ? Slot::predicate(i + 1) : Slot::row(i);
+  for (u32 i = 0; i < count; ++i) slots[i] = is_predicate(merged, i) ? Slot::predicate(i + 1) : Slot::row(i);
   merged.operands = slots.data();
   Frame common(rows.data(), nullptr, predicates.data());
 
   const auto move = [&](u32 i, const Frame& to, Slot target, const Frame& from, Slot source, LaneMask lanes) {
-    if (is_predicate(i)) return to.set(target, from.test(source), lanes);
+    if (is_predicate(merged, i)) return to.set(target, from.test(source), lanes);
     executor.kernels().copy(to.out(target), from.in(source), lanes);
   };
   for (const Party& party : parties) {

@@ -92,7 +92,7 @@ class Analysis {
   Sources& predicate(Slot slot) { return registers_[program_.functions[0].rows + (slot.bits >> 1U)]; }
   Sources& register_of(const Op& op, size_t operand) {
     const Slot slot = op.operands[operand];
-    return is_predicate(op, operand) ? predicate(slot) : registers_[slot.bits / sizeof(Row)];
+    return is_predicate(op, operand) ? predicate(slot) : registers_[index_of_row(slot)];
   }
 
   Sources sources_of(const Constant& constant) {
@@ -109,7 +109,7 @@ class Analysis {
     for (size_t operand = op.results + first; operand < op.results + std::min<size_t>(end, op.inputs); ++operand) {
       const Slot slot = op.operands[operand];
       const bool is_constant = !is_predicate(op, operand) && slot == Slot::constant(index_of_row(slot));
-      all.join(is_constant ? sources_of(program_.constants[slot.bits / sizeof(Row)]) : register_of(op, operand));
+      all.join(is_constant ? sources_of(program_.constants[index_of_row(slot)]) : register_of(op, operand));
     }
     return all;
   }
