@@ -15,6 +15,8 @@ find_package(ICU REQUIRED COMPONENTS i18n uc)
 find_package(TBB REQUIRED)
 find_package(yaml-cpp REQUIRED)
 find_path(RAPIDJSON_INCLUDE_DIR rapidjson/reader.h REQUIRED)
+find_library(DW_LIBRARY dw REQUIRED)
+find_library(EDIT_LIBRARY edit REQUIRED)
 find_library(ELF_LIBRARY elf REQUIRED)
 find_library(XXHASH_LIBRARY xxhash REQUIRED)
 find_library(NETTLE_LIBRARY nettle REQUIRED)
@@ -28,7 +30,7 @@ add_custom_command(OUTPUT ${builtin_configs} DEPENDS ${configs} cmake/EmbedConfi
 # Sources are globbed so that a new policy, pass or instruction family is one new file.
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
   support/*.cpp isa/*.cpp sim/*.cpp frontend/*.cpp)
-list(FILTER library_sources EXCLUDE REGEX "^frontend/(cli|cuda|python|stand_ins|sweep/read_log|torch)/")
+list(FILTER library_sources EXCLUDE REGEX "^frontend/(cli|cuda|python|replay/preload|stand_ins|sweep/read_log|torch)/")
 add_library(warpsim_dependencies INTERFACE)
 # Only x86-64 hosts get native code for kernels.
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
@@ -40,11 +42,13 @@ endif()
 target_include_directories(warpsim_dependencies INTERFACE ${PROJECT_SOURCE_DIR})
 target_include_directories(warpsim_dependencies SYSTEM INTERFACE ${RAPIDJSON_INCLUDE_DIR})
 target_link_libraries(warpsim_dependencies INTERFACE Boost::json fmt::fmt hwy::hwy ICU::i18n ICU::uc TBB::tbb yaml-cpp
-  ${ELF_LIBRARY} ${XXHASH_LIBRARY} ${NETTLE_LIBRARY} ${CMAKE_DL_LIBS})
+  ${DW_LIBRARY} ${ELF_LIBRARY} ${XXHASH_LIBRARY} ${NETTLE_LIBRARY} ${CMAKE_DL_LIBS})
 
 function(optimise_at level target)
   if(NOT WARPSIM_SANITIZE)
     target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:${level}>)
+  elseif(level STREQUAL -O1)
+    target_compile_options(${target} PRIVATE -O0) # optimising instrumented code takes most of such a build's time
   endif()
 endfunction()
 
@@ -63,7 +67,7 @@ endfunction()
 add_library_part(warpsim_timing -O3 "^sim/(core|memory)/[^/]*$")
 # No simulation spends its time in these, and they compile far sooner so.
 add_library_part(warpsim_tools -O1
-  "^(isa/native|sim/config|frontend/(api|calibrate|code|compare|device|diagnosis|exec|nsight|optimize|recording|sweep|views))/")
+  "^(isa/native|sim/config|frontend/(api|calibrate|code|compare|debug|device|diagnosis|exec|nsight|optimize|recording|sweep|views))/")
 
 add_library(warpsim SHARED ${library_sources} ${builtin_configs})
 target_include_directories(warpsim PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
@@ -80,7 +84,7 @@ set_source_files_properties(support/version.cpp PROPERTIES
 file(GLOB cli_sources CONFIGURE_DEPENDS frontend/cli/*.cpp)
 add_executable(warpsim_cli ${cli_sources})
 set_target_properties(warpsim_cli PROPERTIES OUTPUT_NAME warpsim)
-target_link_libraries(warpsim_cli PRIVATE warpsim Boost::json CLI11::CLI11 fmt::fmt)
+target_link_libraries(warpsim_cli PRIVATE warpsim Boost::json CLI11::CLI11 fmt::fmt ${EDIT_LIBRARY})
 optimise_at(-O1 warpsim_cli)
 
 # Everything but the tests.

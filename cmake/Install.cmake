@@ -13,7 +13,7 @@ install(TARGETS warpsim warpsim_cli EXPORT warpsim RUNTIME DESTINATION bin LIBRA
   INCLUDES DESTINATION include)
 
 if(TARGET cuda_driver)
-  set(drop_ins cuda_driver cudart_12 cudart_13 nvml)
+  set(drop_ins cuda_driver cudart_12 cudart_13 nvml nccl)
   if(TARGET cublas_13)
     list(APPEND drop_ins cublas_12 cublas_13 cublasLt_12 cublasLt_13)
   endif()
@@ -24,7 +24,8 @@ if(TARGET cuda_driver)
   install(DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/warpsim/fronts ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/warpsim/link
     DESTINATION lib/warpsim)
   install(FILES ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/warpsim/libcuda.so ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/warpsim/libnvidia-ml.so
-    ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/warpsim/libcudart.so DESTINATION lib/warpsim)
+    ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/warpsim/libcudart.so ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/warpsim/libnccl.so
+    DESTINATION lib/warpsim)
 endif()
 
 set(staged ${PROJECT_BINARY_DIR}/staged)

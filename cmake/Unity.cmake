@@ -37,7 +37,7 @@ function(compile_in_batches target)
 endfunction()
 
 foreach(target warpsim warpsim_timing warpsim_tools warpsim_cli warpsim_cuda cuda_api cuda_driver
-    cublas_values cublas_calls cublas_blas cublas_lt)
+    cublas_values cublas_calls cublas_blas cublas_lt nccl)
   if(WARPSIM_UNITY AND TARGET ${target})
     compile_in_batches(${target})
   endif()

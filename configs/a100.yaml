@@ -64,3 +64,40 @@ dram:
 
 pcie:
   generation: 4                       # published
+
+links:
+  nvlinks: 12                         # published
+
+power:
+  limit_w: 400                        # W, published
+  reserve_j: 33                       # J, scaled from the H100's by that limit, as are the next two
+  idle_w: 50
+  memory_idle_w: 21
+  reference_mhz: 1410                 # MHz, published
+  tensor_load_slope: 0                # assumed
+
+# Scaled from the H100's, and not measured. Those of the chip are 0.98 times as much, as is the published limit for each
+# cycle of each SM. Those of DRAM are assumed to be 1.1 times as much for HBM2e.
+energy:
+  launch: {base_pj: 9520000}
+  sm_cycle: {base_pj: 24.9}
+  block: {base_pj: 16400}
+  instruction: {base_pj: 133}
+  operand: {base_pj: 1.13, data_pj: 1.11}
+  fp32: {base_pj: 1.16, data_pj: 2.74}
+  alu: {base_pj: 1.11, data_pj: 2.36}
+  multiply: {base_pj: 2.49, data_pj: 5.53}
+  fp16: {base_pj: 1.96, data_pj: 4.68}
+  fp64: {base_pj: 6.74, data_pj: 18.5}
+  transcendental: {base_pj: 2.43, data_pj: 4.68}
+  mma: {base_pj: 0.646, data_pj: 1.26}
+  warpgroup_mma: {base_pj: 0.323, data_pj: 1.58}
+  request: {base_pj: 432}
+  pass: {base_pj: 175, data_pj: 309}
+  crossbar: {base_pj: 73.6, data_pj: 206}
+  l2: {base_pj: 95.7, data_pj: 478}
+  l2_cycle: {base_pj: 864}
+  fabric: {base_pj: 54.8, data_pj: 309}
+  atomic: {base_pj: 49}
+  dram: {base_pj: 1360, data_pj: 582}
+  dram_row: {base_pj: 1080}

@@ -57,3 +57,40 @@ dram:
 
 host:
   copy_engines: 2                     # assumed
+
+links:
+  nvlinks: 0                          # published
+  latency_ns: 700                     # assumed
+
+power:
+  limit_w: 250                        # W, published
+  reserve_j: 21                       # J, scaled from the H100's by that limit, as are the next two
+  idle_w: 31
+  memory_idle_w: 13
+  reference_mhz: 1582                 # MHz, published
+
+# Scaled from the H100's, and not measured. Those of the chip are 2.11 times as much, as is the published limit for each
+# cycle of each SM. Those of DRAM are assumed to be 1.8 times as much for GDDR5X.
+energy:
+  launch: {base_pj: 20400000}
+  sm_cycle: {base_pj: 53.5}
+  block: {base_pj: 35200}
+  instruction: {base_pj: 286}
+  operand: {base_pj: 2.42, data_pj: 2.38}
+  fp32: {base_pj: 2.49, data_pj: 5.88}
+  alu: {base_pj: 2.39, data_pj: 5.06}
+  multiply: {base_pj: 5.35, data_pj: 11.9}
+  fp16: {base_pj: 4.2, data_pj: 10}
+  fp64: {base_pj: 14.5, data_pj: 39.7}
+  transcendental: {base_pj: 5.22, data_pj: 10.1}
+  mma: {base_pj: 1.39, data_pj: 2.71}
+  warpgroup_mma: {base_pj: 0.694, data_pj: 3.4}
+  request: {base_pj: 929}
+  pass: {base_pj: 376, data_pj: 663}
+  crossbar: {base_pj: 158, data_pj: 442}
+  l2: {base_pj: 206, data_pj: 1030}
+  l2_cycle: {base_pj: 1860}
+  fabric: {base_pj: 118, data_pj: 664}
+  atomic: {base_pj: 105}
+  dram: {base_pj: 2220, data_pj: 952}
+  dram_row: {base_pj: 1770}

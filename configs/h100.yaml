@@ -8,6 +8,7 @@ format: 1
 name: h100
 device: NVIDIA H100 80GB HBM3
 compute_capability: 90                # measured
+devices: 1                            # assumed; --devices sets it
 
 layout:                               # measured: six GPCs of 16 SMs and two of 18
   gpcs: 8
@@ -24,6 +25,7 @@ dispatch:
   start_ns: 1300                      # ns, fitted with end_ns: an empty kernel takes 4540 cycles
   end_ns: 960                         # ns, fitted
   max_cluster_blocks: 16              # published
+  cancel_latency: 250                 # cycles, fitted: a B200 answers in 290 (FlashGPU-Sim); Hopper cannot cancel
 
 sm:
   clock_mhz: 1980                     # MHz, measured
@@ -82,6 +84,11 @@ ops:                                  # latency and interval in cycles
   group_commit: {pipe: cbu, latency: 1, interval: 1}          # assumed
   group_wait: {pipe: cbu, latency: 4, interval: 1}            # assumed
 
+tensor_memory:                        # the B200's; Hopper has none
+  load_latency: 38                    # cycles, fitted: a dependent load takes 44 (FlashGPU-Sim)
+  cycles_per_column: 0.5              # cycles, published: 64 columns take 75 (FlashGPU-Sim)
+  pair_latency: 34                    # cycles, published (SemiAnalysis)
+
 shared:
   carve_outs: [8, 16, 32, 64, 100, 132, 164, 196, 228]        # KiB, measured
   max_per_block: 227KiB               # measured
@@ -99,7 +106,7 @@ shared:
 l1:
   size: 256KiB                        # published
   reserved: 8KiB                      # measured: it holds 240 KiB beside the smallest carve-out
-  ways: 16                            # assumed
+  ways: 8                             # tuned: gathers that conflict
   replacement: lru                    # assumed
   prefetcher: none                    # assumed
   caches_global_loads: true           # measured
@@ -137,7 +144,7 @@ tlb:
   miss_latency: 9                     # cycles, measured
   gpc_entries: 2048                   # published for Ampere; a chase is no slower up to 64 GiB
   gpc_ways: 8                         # published for Ampere
-  walk_latency: 472                   # cycles, assumed: as reported for Turing
+  walk_latency: 95                    # cycles, fitted on an H200: a chase over 2,200 pages is 58 cycles slower
 
 crossbar:
   latency: 70                         # cycles, fitted with l2.latency: a near hit takes 280
@@ -159,6 +166,7 @@ l2:
   max_dirty_ways: 6                   # fitted: about 17 MB of a long stream of writes stays in L2
   max_partial_ways: 3                 # measured: about 8 MB of partly written lines stay
   replacement: lru                    # assumed
+  prefetcher: none                    # assumed
   latency: 106                        # cycles, fitted
   far_latency: 200                    # cycles, measured
   read_bytes_per_cycle: 64            # published
@@ -205,6 +213,17 @@ pcie:
   to_host_efficiency: 0.876       # measured: 55 GB/s to pinned memory
   duplex_efficiency: 0.63         # measured: 256 MiB each way in 6.8 ms
 
+links:                            # of an HGX board, with NVSwitch
+  nvlinks: 18                     # published
+  nvlink_gb_per_s: 25             # published
+  efficiency: 0.845               # published: peer copies reach 365 to 394 GB/s
+  header_bytes: 16                # published for NVLink's first generation
+  latency_ns: 340                 # fitted to a published figure: a remote load takes 827 ns
+  peer_access: true               # published
+  copy_start_ns: 2800             # published: a small peer copy takes 2.3 to 3.4 us
+  staged_start_ns: 16000          # published: 14 to 19 us without peer access
+  staged_efficiency: 0.59         # published: 37 GB/s without peer access
+
 host:
   ring_entries: 1024              # measured: a launch blocks behind 1021 others
   doorbell_ns: 700                # measured: what is left of a launch's and an event's round trips
@@ -248,3 +267,41 @@ host:
   pin_ns: 800000                  # measured: 4 KiB
   pin_ns_per_mib: 450000          # measured: 64 MiB
   unpin_share: 0.25               # measured
+
+power:
+  limit_w: 700                        # W, measured
+  reserve_j: 58                       # J, measured: what a cuBLAS product overspends before the card holds it
+  idle_w: 88                          # W, measured: a warm board idles at 124 with a context
+  memory_idle_w: 36                   # W, measured
+  memory_share: 1.00                  # tuned: the memory's own power, in the workloads that DRAM bounds
+  reference_mhz: 1980                 # MHz, measured
+  voltage_slope: 0.5                  # tuned: the clocks of six workloads and a cuBLAS product that meet the cap
+  least_voltage: 0.66                 # fitted: with no context, the board idles at 72 W
+  tensor_load_onset: 0.52             # tuned with the next: two products on zeros ran at 1875 and 1638 MHz
+  tensor_load_slope: 0.42             # tuned
+
+# All are tuned at once, by least squares from rough first guesses, to the power of the workloads in traces/energy,
+# three of them on zeros too. None was measured alone, so their sums are surer than any one of them.
+energy:
+  launch: {base_pj: 9700000}
+  sm_cycle: {base_pj: 25.4}
+  block: {base_pj: 16700}
+  instruction: {base_pj: 136}
+  operand: {base_pj: 1.15, data_pj: 1.13}
+  fp32: {base_pj: 1.18, data_pj: 2.79}
+  alu: {base_pj: 1.14, data_pj: 2.4}
+  multiply: {base_pj: 2.54, data_pj: 5.64}
+  fp16: {base_pj: 1.99, data_pj: 4.77}
+  fp64: {base_pj: 6.87, data_pj: 18.9}
+  transcendental: {base_pj: 2.48, data_pj: 4.77}
+  mma: {base_pj: 0.658, data_pj: 1.29}
+  warpgroup_mma: {base_pj: 0.329, data_pj: 1.61}
+  request: {base_pj: 441}
+  pass: {base_pj: 179, data_pj: 315}
+  crossbar: {base_pj: 75, data_pj: 210}
+  l2: {base_pj: 97.6, data_pj: 488}
+  l2_cycle: {base_pj: 881}
+  fabric: {base_pj: 55.9, data_pj: 315}
+  atomic: {base_pj: 50}
+  dram: {base_pj: 1240, data_pj: 529}
+  dram_row: {base_pj: 982}

@@ -1,4 +1,5 @@
 # NVIDIA H200 SXM, 141 GB: an H100 with more and faster memory. Checked against an H200; h100.yaml explains the marks.
+# Its power and energies are the H100's, and so assumed.
 format: 1
 extends: h100
 name: h200

@@ -49,3 +49,41 @@ dram:
   latency_ns: 118                     # ns, fitted: a miss takes 471 cycles
   refresh_share: 0.12                 # fitted: reads reach 390 GB/s and writes 395
   turnaround_ns: 12                   # ns, fitted: a copy reaches 361 GB/s
+
+links:
+  nvlinks: 0                          # assumed: no bridge is fitted
+  latency_ns: 700                     # assumed
+  peer_access: false                  # assumed: GeForce's driver refuses it over PCIe
+
+power:
+  limit_w: 215                        # W, published
+  reserve_j: 18                       # J, scaled from the H100's by that limit, as are the next two
+  idle_w: 27
+  memory_idle_w: 11
+  reference_mhz: 1785                 # MHz, published
+
+# Scaled from the H100's, and not measured. Those of the chip are 1.12 times as much, as is the published limit for each
+# cycle of each SM. Those of DRAM are assumed to be 1.6 times as much for GDDR6.
+energy:
+  launch: {base_pj: 10900000}
+  sm_cycle: {base_pj: 28.5}
+  block: {base_pj: 18800}
+  instruction: {base_pj: 153}
+  operand: {base_pj: 1.29, data_pj: 1.27}
+  fp32: {base_pj: 1.33, data_pj: 3.14}
+  alu: {base_pj: 1.28, data_pj: 2.7}
+  multiply: {base_pj: 2.85, data_pj: 6.34}
+  fp16: {base_pj: 2.24, data_pj: 5.36}
+  fp64: {base_pj: 7.72, data_pj: 21.2}
+  transcendental: {base_pj: 2.79, data_pj: 5.36}
+  mma: {base_pj: 0.74, data_pj: 1.45}
+  warpgroup_mma: {base_pj: 0.37, data_pj: 1.81}
+  request: {base_pj: 495}
+  pass: {base_pj: 201, data_pj: 354}
+  crossbar: {base_pj: 84.3, data_pj: 236}
+  l2: {base_pj: 110, data_pj: 548}
+  l2_cycle: {base_pj: 990}
+  fabric: {base_pj: 62.9, data_pj: 354}
+  atomic: {base_pj: 56.2}
+  dram: {base_pj: 1980, data_pj: 847}
+  dram_row: {base_pj: 1570}

@@ -54,3 +54,41 @@ dram:
 
 host:
   copy_engines: 2                     # assumed
+
+links:
+  nvlinks: 0                          # assumed: no bridge is fitted
+  latency_ns: 700                     # assumed
+  peer_access: false                  # assumed: GeForce's driver refuses it over PCIe
+
+power:
+  limit_w: 350                        # W, published
+  reserve_j: 29                       # J, scaled from the H100's by that limit, as are the next two
+  idle_w: 44
+  memory_idle_w: 18
+  reference_mhz: 1695                 # MHz, published
+
+# Scaled from the H100's, and not measured. Those of the chip are 0.94 times as much, as is the published limit for each
+# cycle of each SM. Those of DRAM are assumed to be 1.6 times as much for GDDR6X.
+energy:
+  launch: {base_pj: 9120000}
+  sm_cycle: {base_pj: 23.8}
+  block: {base_pj: 15700}
+  instruction: {base_pj: 128}
+  operand: {base_pj: 1.08, data_pj: 1.06}
+  fp32: {base_pj: 1.11, data_pj: 2.62}
+  alu: {base_pj: 1.07, data_pj: 2.26}
+  multiply: {base_pj: 2.39, data_pj: 5.3}
+  fp16: {base_pj: 1.88, data_pj: 4.48}
+  fp64: {base_pj: 6.46, data_pj: 17.7}
+  transcendental: {base_pj: 2.33, data_pj: 4.48}
+  mma: {base_pj: 0.619, data_pj: 1.21}
+  warpgroup_mma: {base_pj: 0.309, data_pj: 1.52}
+  request: {base_pj: 414}
+  pass: {base_pj: 168, data_pj: 296}
+  crossbar: {base_pj: 70.5, data_pj: 197}
+  l2: {base_pj: 91.7, data_pj: 459}
+  l2_cycle: {base_pj: 828}
+  fabric: {base_pj: 52.6, data_pj: 296}
+  atomic: {base_pj: 47}
+  dram: {base_pj: 1980, data_pj: 847}
+  dram_row: {base_pj: 1570}

@@ -48,3 +48,39 @@ dram:
 
 pcie:
   generation: 3                       # published
+
+links:
+  nvlinks: 6                          # published; through NVSwitch, as in a DGX-2
+
+power:
+  limit_w: 300                        # W, published
+  reserve_j: 25                       # J, scaled from the H100's by that limit, as are the next two
+  idle_w: 38
+  memory_idle_w: 15
+  reference_mhz: 1530                 # MHz, published
+
+# Scaled from the H100's, and not measured. Those of the chip are 0.92 times as much, as is the published limit for each
+# cycle of each SM. Those of DRAM are assumed to be 1.2 times as much for HBM2.
+energy:
+  launch: {base_pj: 8880000}
+  sm_cycle: {base_pj: 23.2}
+  block: {base_pj: 15300}
+  instruction: {base_pj: 124}
+  operand: {base_pj: 1.05, data_pj: 1.04}
+  fp32: {base_pj: 1.08, data_pj: 2.55}
+  alu: {base_pj: 1.04, data_pj: 2.2}
+  multiply: {base_pj: 2.32, data_pj: 5.16}
+  fp16: {base_pj: 1.83, data_pj: 4.36}
+  fp64: {base_pj: 6.29, data_pj: 17.3}
+  transcendental: {base_pj: 2.27, data_pj: 4.37}
+  mma: {base_pj: 0.603, data_pj: 1.18}
+  warpgroup_mma: {base_pj: 0.301, data_pj: 1.48}
+  request: {base_pj: 403}
+  pass: {base_pj: 163, data_pj: 288}
+  crossbar: {base_pj: 68.6, data_pj: 192}
+  l2: {base_pj: 89.3, data_pj: 446}
+  l2_cycle: {base_pj: 806}
+  fabric: {base_pj: 51.2, data_pj: 288}
+  atomic: {base_pj: 45.8}
+  dram: {base_pj: 1480, data_pj: 635}
+  dram_row: {base_pj: 1180}

@@ -28,7 +28,17 @@ constexpr u32 kSharedBegin = 1024;
 constexpr u32 kSharedScratchBegin = 64;
 constexpr u32 kSharedScratchEnd = 512;
 
-// Above this bit, a shared::cluster address holds the block's rank plus one; zero means the thread's own block.
+// From this bit up, a shared::cluster address names its block; zero means the thread's own. The bit itself is the
+// rank's lowest, as on the card: code for pairs of blocks clears it to reach the first of the two.
 constexpr u32 kClusterRankShift = 24;
+constexpr u32 kFirstRankTag = 2;
+constexpr u32 kOffsetInBlock = (1U << kClusterRankShift) - 1;
+
+constexpr u32 in_block_of_rank(u32 address, u32 rank) {
+  return (address & kOffsetInBlock) | (rank + kFirstRankTag) << kClusterRankShift;
+}
+constexpr u32 owner_rank(u32 address, u32 own_rank) {
+  return address <= kOffsetInBlock ? own_rank : (address >> kClusterRankShift) - kFirstRankTag;
+}
 
 }  // namespace warpsim::address_map

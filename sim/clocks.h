@@ -27,7 +27,7 @@ using Nanoseconds = Duration<struct Nanosecond>;
 using L2Cycles = Duration<struct L2Cycle>;
 using DramCycles = Duration<struct DramCycle>;
 
-// Config::clocks() gives a GPU's. Approximation: no clock changes its rate, and all keep in step with the SMs'.
+// Config::clocks() gives a GPU's. Approximation: all keep in step with the SMs', and none changes its rate in a launch.
 class Clocks {
  public:
   constexpr Clocks(double sm_mhz, double l2_mhz, double dram_mhz)

@@ -11,6 +11,8 @@
 namespace warpsim {
 
 class Observer;
+class SeriesTap;
+class Stepper;
 
 enum class Mode : u8 { timing, functional, sampled, estimate };
 constexpr bool is_sampled(Mode mode) { return mode == Mode::sampled || mode == Mode::estimate; }
@@ -41,7 +43,13 @@ struct SimOptions {
   std::optional<Cycle> max_cycles;
   Idealisation ideal;
   std::vector<Observer*> observers;                  // they outlive the GPU
+  Stepper* stepper = nullptr;                        // likewise; only in functional mode
   std::function<void(const Progress&)> on_progress;  // called often, on the caller's thread; it may throw to cancel
+  bool sustained = false;       // the board has long been busy, so each launch must meet the power cap by itself
+  SeriesTap* series = nullptr;  // it outlives the GPU
+
+  // Whether something follows each access, so that they must happen one by one.
+  bool is_followed() const { return sanitize || stepper != nullptr; }
 };
 
 }  // namespace warpsim

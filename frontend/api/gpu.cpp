@@ -11,6 +11,7 @@
 #include "isa/launch_shape.h"
 #include "isa/syntax/parser.h"
 #include "sim/config/load.h"
+#include "sim/config/plugins.h"
 #include "sim/host/driver.h"
 #include "support/text_file.h"
 #include "support/version.h"
@@ -71,6 +72,8 @@ void pack_all(const std::vector<Argument>& arguments, Launch& launch) {
 std::string version() { return warpsim::version(); }
 std::vector<std::string> builtin_gpus() { return builtin_config_names(); }
 
+void load_plugin(const std::string& path) { warpsim::load_plugin(path); }
+
 Module Module::from_text(std::string ptx, std::string name) {
   return Module(std::make_shared<const ptx::Module>(ptx::parse(decode_text(std::move(name), std::move(ptx)))));
 }
@@ -120,6 +123,8 @@ struct Gpu::State final : LaunchSink {
     report.launches.add(describer.describe(latest));
     report.time_split.kernels_ns = latest.end_ns;
     report.total_ns = tidy(latest.end_ns);
+    report.launch_energy.add(latest.result.energy, latest.end_ns);
+    if (latest.result.was_timed()) add_up_energy(report);
     return report;
   }
 

@@ -7,3 +7,7 @@
 #include "sim/gpu/block_placer.h"
 #include "sim/memory/dram_scheduler.h"
 #include "sim/observer.h"
+
+// `--plugin` looks for this, and refuses a library that was built against other headers.
+extern "C" [[gnu::used, gnu::weak, gnu::visibility("default")]] const unsigned warpsim_plugin_interface =
+    warpsim::kPluginInterface;

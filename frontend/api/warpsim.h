@@ -29,6 +29,8 @@ namespace api {
 
 std::string version();
 std::vector<std::string> builtin_gpus();
+// As --plugin, for its policies. No Gpu may be in use or in the making meanwhile.
+void load_plugin(const std::string& path);
 
 // An address on the device.
 struct Pointer {

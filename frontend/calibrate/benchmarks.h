@@ -13,6 +13,7 @@ class Suite {
 
   Rig& rig() { return rig_; }
   bool is_full() const { return options_.full; }
+  u32 jobs() const { return options_.jobs; }
   void add(const std::string& name, const std::string& unit, const std::function<double()>& measure,
            bool extrapolated = false);
   const std::vector<Figure>& figures() const { return figures_; }
@@ -44,5 +45,6 @@ void add_atomics(Suite& suite);
 void add_dispatch(Suite& suite);
 void add_host_calls(Suite& suite);
 void add_copies(Suite& suite);
+void add_power(Suite& suite);
 
 }  // namespace warpsim

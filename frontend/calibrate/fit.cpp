@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "frontend/calibrate/power_fit.h"
 #include "frontend/device/simulated_device.h"
 #include "frontend/trace/trace.h"
 #include "sim/config/load.h"
@@ -168,6 +169,8 @@ class Fitter {
     }
   }
 
+  void fit_energies() { fit_power(measurements_, with(fitted_.settings), jobs_, fitted_); }
+
   // In the order of a whole config, without what the base already says.
   FittedConfig finish() {
     Config config = with(fitted_.settings);
@@ -286,6 +289,7 @@ FittedConfig fit_config(const Measurements& measurements, const std::string& bas
     if (on_progress) on_progress(i, kFitTargets.size());
     if (!has_better) fitter.fit(kFitTargets[i]);
   }
+  fitter.fit_energies();
   return fitter.finish();
 }
 

@@ -15,7 +15,8 @@ namespace {
 constexpr u64 kResultBytes = kMiB;
 
 // The oldest dialect that has all that the benchmarks use on such a card, so that old drivers accept it.
-std::string_view preamble(u64 compute_capability) {
+std::string_view preamble(u64 compute_capability, std::string_view statements) {
+  if (statements.find("wgmma") != std::string_view::npos) return ".version 8.0\n.target sm_90a";
   if (compute_capability >= 90) return ".version 7.8\n.target sm_90";
   if (compute_capability >= 80) return ".version 7.0\n.target sm_80";
   if (compute_capability >= 75) return ".version 6.5\n.target sm_75";
@@ -130,7 +131,7 @@ ModuleHandle Rig::compile(const std::string& statements) {
   const auto if_used = [&](const char* name, const char* declaration) {
     return statements.find(name) != std::string::npos ? declaration : "";
   };
-  SourceText text{"microbenchmark", fmt::format(fmt::runtime(kFrame), preamble(card_.compute_capability),
+  SourceText text{"microbenchmark", fmt::format(fmt::runtime(kFrame), preamble(card_.compute_capability, statements),
                                                 if_used("zeros", ".const .align 4 .b32 zeros[64];"),
                                                 if_used("words", ".shared .align 128 .b32 words[4096];"), statements)};
   return modules_[statements] = device_.load(std::make_shared<ptx::Module>(ptx::parse(std::move(text))));

@@ -41,7 +41,7 @@ std::vector<Figure> run_parts(TimedDevice& device, const SuiteOptions& options, 
   Suite suite(device, options, names_only);
   suite.add("clock", "MHz", [&] { return suite.rig().cycles_per_ns() * 1e3; });
   for (const auto part : {add_pipes, add_control_flow, add_shared_and_l1, add_latencies, add_l2_bandwidth,
-                          add_dram_bandwidth, add_atomics, add_dispatch, add_host_calls, add_copies}) {
+                          add_dram_bandwidth, add_atomics, add_dispatch, add_host_calls, add_copies, add_power}) {
     part(suite);
   }
   return suite.figures();

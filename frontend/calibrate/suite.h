@@ -29,6 +29,7 @@ struct SuiteOptions {
   std::vector<std::string> only;  // names, or their starts up to a dot; none means all
   bool full = false;              // simulate the largest sizes too
   std::function<void(const Figure&)> on_figure;
+  u32 jobs = 0;  // host threads, for the loads that get a simulated GPU of their own
 };
 
 // Throws InputError if an entry of `only` picks nothing.

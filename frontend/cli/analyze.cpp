@@ -36,7 +36,7 @@ void diagnose_again(LaunchReport& launch, const Config& config) {
     finding.sites = old->sites;
     finding.what_if = old->what_if;
   }
-  rank(launch.findings);
+  if (!launch.findings.empty()) rank(launch);
 }
 
 Analysis analyze_report(Report report) {

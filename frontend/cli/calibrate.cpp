@@ -146,6 +146,7 @@ class CalibrateCommand final : public Command {
     choose_output(device->properties());
     table.start(device->properties(), simulated_);
     options_.on_figure = [&](const Figure& figure) { table.add(figure); };
+    options_.jobs = jobs();
     return run_suite(*device, options_);
   }
 

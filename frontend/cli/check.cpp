@@ -90,7 +90,7 @@ class CheckCommand final : public Command {
       problems.insert(problems.end(), found.begin(), found.end());
     }
     fmt::print("{}: PTX {}.{} for sm_{}{}, {}\n{}", style.bold(printable(module->source.name)), module->version / 10,
-               module->version % 10, module->target, module->arch_specific ? "a" : "", plural(kernels, "kernel"), text);
+               module->version % 10, module->target, module->target_suffix, plural(kernels, "kernel"), text);
     for (const InputError& problem : problems) complain(problem);
   }
 

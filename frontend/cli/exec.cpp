@@ -5,9 +5,11 @@
 
 #include "frontend/cli/command.h"
 #include "frontend/cli/console.h"
+#include "frontend/cli/log_flags.h"
 #include "frontend/cli/shared_flags.h"
 #include "frontend/diagnosis/diagnose.h"
 #include "frontend/exec/program_run.h"
+#include "frontend/replay/ptx_substitutes.h"
 
 namespace warpsim {
 namespace {
@@ -24,21 +26,29 @@ class ExecCommand final : public Command {
     flags.whole("--launch-count", timed_.count, "Time only N launches that match");
     flags.text("--capture", capture_folder_, "DIR",
                "Save the first chosen launch (or --launch-count of them) as a workload");
+    flags.text("--ptx", ptx_folder_, "DIR", "Run on the PTX that 'warpsim optimize' wrote there");
+    flags.whole("--rank-timeout", rank_timeout_,
+                "Seconds to wait for a rank while the whole program is idle;\ndefault 60", 1, 1'000'000);
     simulation_.declare(flags);
+    logs_.declare(flags);
     report_flags_.declare(flags);
+    report_flags_.declare_series(flags);
     what_if_.declare(flags);
     flags.examples(R"(  warpsim exec -- app.cu
   nvcc -arch=sm_90 -cudart shared app.cu -o app && warpsim exec -- ./app input.txt
   warpsim exec --mode functional -q -- ctest
   warpsim exec --time-kernels gemm --launch-skip 2 --launch-count 1 --capture saved -- ./app
+  warpsim exec --devices 4 --mode sampled -- torchrun --nproc-per-node 4 train.py
   warpsim exec -- gdb ./app)");
   }
 
   int run() override {
     if (command_.empty()) throw InputError("there is no program to run", "name it after --: warpsim exec -- ./app");
     check_files();
+    if (!ptx_folder_.empty()) use_substitutes(ptx_folder_);
     const Stopwatch watch;
-    ProgramOutcome outcome = run_program(command_, settings(), nvcc_flags_);
+    ProgramOutcome outcome = run_program(command_, settings(), nvcc_flags_,
+                                         [this](const std::string& folder) { logs_.take_memory_log(folder); });
     Report& report = outcome.report;
     if (what_if_.is_on) report.findings = diagnose_run(report, true);
     report.simulator.wall_seconds = watch.seconds();
@@ -72,16 +82,22 @@ class ExecCommand final : public Command {
     files.runs_program(command_);
     files.reads_config(simulation_.gpu);
     report_flags_.add_outputs(files);
+    logs_.add_outputs(files);
     if (!capture_folder_.empty()) files.writes_under("--capture", capture_folder_ + "/launch_");
     files.check();
   }
 
   ExecSettings settings() const {
     ExecSettings settings{simulation_.config(), simulation_.options(), simulation_.registers, timed_};
+    settings.rank_timeout_s = rank_timeout_.value_or(settings.rank_timeout_s);
     settings.timed.skip = skip_.value_or(0);
     kernel_matches(timed_.kernels, {});
     what_if_.check(settings.options);
     settings.detail = report_flags_.detail();
+    settings.plugins = simulation_.plugins;
+    settings.keeps_series = report_flags_.wants_series(settings.options);
+    settings.interval = report_flags_.interval;
+    settings.logs = logs_.choice(settings.options.mode);
     settings.what_if = what_if_.is_on;
     settings.described = what_if_.is_on ? Described::all : report_flags_.described();
     if (!capture_folder_.empty()) {
@@ -95,8 +111,11 @@ class ExecCommand final : public Command {
   std::vector<std::string> nvcc_flags_;
   LaunchChoice timed_;
   std::optional<u64> skip_;
+  std::optional<u64> rank_timeout_;
   std::string capture_folder_;
+  std::string ptx_folder_;
   SimulationFlags simulation_;
+  LogFlags logs_;
   ReportFlags report_flags_;
   WhatIfFlag what_if_;
 };

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <fstream>
+
 #include "frontend/cli/console.h"
 
 namespace warpsim {
@@ -12,19 +14,31 @@ void LogFlags::declare(Flags& flags) {
   flags.text("--log-memory", memory_path_, "FILE", "Write each memory access, and where it hit, as CSV");
 }
 
-void LogFlags::attach(SimOptions& options, std::FILE* stream) {
-  if (options.mode == Mode::functional && !(warp_.empty() && memory_path_.empty())) {
+LogChoice LogFlags::choice(Mode mode) const {
+  if (mode == Mode::functional && !(warp_.empty() && memory_path_.empty()))
     throw InputError("--log-warp and --log-memory need cycles, which functional mode does not count");
-  }
-  if (!warp_.empty()) {
-    const size_t colon = warp_.find(':');
-    if (colon == std::string::npos) {
-      throw InputError(fmt::format("--log-warp {}: expected BLOCK:WARP", warp_), "0:0 is the first block's first warp");
-    }
-    const u64 block = flag_value("--log-warp", warp_.substr(0, colon)).whole();
-    const auto warp =
-        static_cast<u32>(flag_value("--log-warp", warp_.substr(colon + 1)).whole(0, std::numeric_limits<u16>::max()));
-    options.observers.push_back(&warp_log_.emplace(block, warp, [stream](std::string_view text) {
+  LogChoice chosen{.memory = !memory_path_.empty()};
+  if (warp_.empty()) return chosen;
+  const size_t colon = warp_.find(':');
+  if (colon == std::string::npos)
+    throw InputError(fmt::format("--log-warp {}: expected BLOCK:WARP", warp_), "0:0 is the first block's first warp");
+  chosen.block = flag_value("--log-warp", warp_.substr(0, colon)).whole();
+  chosen.warp =
+      static_cast<u32>(flag_value("--log-warp", warp_.substr(colon + 1)).whole(0, std::numeric_limits<u16>::max()));
+  return chosen;
+}
+
+void LogFlags::take_memory_log(const std::string& exec_folder) const {
+  if (memory_path_.empty()) return;
+  OutputFile file(memory_path_);
+  std::ifstream written(exec_folder + kMemoryLogName);
+  for (std::string row; std::getline(written, row);) file.write(row + '\n');
+  file.commit();
+}
+
+void LogFlags::attach(SimOptions& options, std::FILE* stream) {
+  if (const LogChoice chosen = choice(options.mode); chosen.block) {
+    options.observers.push_back(&warp_log_.emplace(*chosen.block, chosen.warp, [stream](std::string_view text) {
       ProgressLine::clear_progress();
       fmt::print(stream, "{}", text);
     }));

@@ -1,185 +1,203 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <filesystem>
 #include <set>
 
 #include "frontend/cli/command.h"
 #include "frontend/cli/console.h"
 #include "frontend/cli/shared_flags.h"
-#include "frontend/optimize/optimizer.h"
-#include "support/json.h"
+#include "frontend/optimize/optimizer_report.h"
+#include "frontend/replay/ptx_remarks.h"
 #include "support/output_file.h"
-#include "support/text.h"
+#include "support/process.h"
+#include "support/text_file.h"
 
 namespace warpsim {
 namespace {
 
-const OutputChange* largest_change(const Trial& trial) {
-  const auto size = [](const OutputChange& change) { return change.changed != 0 ? change.largest / change.scale : -1; };
-  const auto found = std::ranges::max_element(trial.outputs, {}, size);
-  return found != trial.outputs.end() && found->changed != 0 ? &*found : nullptr;
-}
-
-bool is_within_tolerance(const Trial& trial) {
-  return std::ranges::all_of(trial.outputs, &OutputChange::within_tolerance);
-}
-
-std::string change_text(const Trial& trial, const Style& style) {
-  const OutputChange* change = largest_change(trial);
-  if (change == nullptr) return style.green("none");
-  return fmt::format("{:.2g} in {}, whose largest is {:.3g}; {}", change->largest, printable(change->name),
-                     change->scale,
-                     is_within_tolerance(trial) ? style.green("within tolerance") : style.yellow("beyond tolerance"));
-}
-
-std::string render(const Trial& trial, const std::vector<std::string>& files, const Style& style) {
-  std::string text = fmt::format("\n{}  {}\n", style.bold(trial.rewrite), printable(trial.description));
-  if (!trial.failure.empty()) {
-    return text + "  " + style.red("It faults: ") + printable(trial.failure.substr(0, trial.failure.find('\n'))) + '\n';
-  }
-  if (!trial.ran()) return text;
-  const std::string speedup = fmt::format("{:.2f}x", trial.speedup);
-  return text + table_text({{style.dim("Speed-up"),
-                             (trial.speedup >= 1.02 ? style.green(speedup) : speedup) + ", to " + style.time(trial.ns)},
-                            {style.dim("Largest change"), change_text(trial, style)},
-                            {style.dim("Written to"), printable(join(files, ", "))}},
-                           "ll");
-}
-
-json::object to_json(const Trial& trial, const std::vector<std::string>& files) {
-  json::object object{{"rewrite", trial.rewrite}, {"applied", trial.ran()}, {"description", trial.description}};
-  if (!trial.failure.empty()) object["fault"] = trial.failure;
-  if (!trial.ran()) return object;
-  object["ns"] = trial.ns;
-  object["speedup"] = trial.speedup;
-  object["within_tolerance"] = is_within_tolerance(trial);
-  json::array& outputs = object["outputs"].emplace_array();
-  for (const OutputChange& change : trial.outputs) {
-    outputs.push_back({{"output", change.name},
-                       {"changed_elements", change.changed},
-                       {"largest_change", change.largest},
-                       {"relative_change", change.changed != 0 ? change.largest / change.scale : 0},
-                       {"within_tolerance", change.within_tolerance}});
-  }
-  object["ptx"] = json::array(files.begin(), files.end());
-  return object;
-}
-
 class OptimizeCommand final : public Command {
  public:
   void declare(Flags& flags) override {
-    flags.positional("WORKLOAD", path_, "A workload (.yaml); 'warpsim exec --capture' makes one from a program");
-    flags.repeated(
-        "--rewrite", rewrites_, "NAME",
-        "Try only this; repeatable. demote_f64: f64 between f32 values in f32;\n"
-        "approximate_division: also reciprocals and square roots;\nregister_cap: fewer registers, more blocks");
+    flags.positional("WORKLOAD", path_, "A workload (.yaml); or name a program after --", false);
+    flags.program(command_);
+    flags.real("--tolerance", request_.tolerance, "R",
+               "Let each output change by R times its largest magnitude;\n"
+               "the default is the workload's own tolerance, and 0 for a program");
+    std::string names;
+    for (const Rewrite& rewrite : all_rewrites()) names += fmt::format("\n{}: {}", rewrite.name, rewrite.summary);
+    flags.repeated("--rewrite", rewrites_, "NAME", "Try only this; repeatable" + names);
     workload_flags_.declare(flags);
     simulation_.declare(flags);
     flags.group("Results");
-    flags.text("--out", folder_, "DIR", "Write the PTX of each rewrite as DIR/REWRITE/NAME.ptx");
+    flags.text("--out", folder_, "DIR", "Write the fastest PTX in DIR/best; for a workload, each rewrite's too");
     flags.text("--json", json_, "FILE", "Write the results as JSON; - is stdout");
     flags.toggle("-q,--quiet", quiet_, "Print no results");
     flags.examples(R"(  warpsim optimize spring.yaml --out faster
-  warpsim optimize spring.yaml --gpu rtx3090 --rewrite demote_f64 --out faster)");
+  warpsim optimize spring.yaml --gpu rtx3090 --rewrite demote_f64 --out faster
+  warpsim optimize --tolerance 1e-3 --out faster -- ./app input.txt
+  warpsim exec --ptx faster/best -- ./app input.txt)");
   }
 
   int run() override {
     const Config config = simulation_.config();
-    SimOptions options = simulation_.options();
-    check_flags(options);
-    ModuleCache modules(workload_flags_.nvcc_flags);
-    const Yaml root = read_yaml_file(path_);
-    const Workload workload = read_workload(root, workload_flags_.options(config, simulation_), modules);
-    name_modules(workload);
-    check_files(root);
-    ProgressLine progress;
-    options.on_progress = progress.for_launches();
-    const OptimizerResult result = optimize(workload, config, options, rewrites_);
-    ProgressLine::clear_progress();
-
-    const Style style = Style::of(stdout);
-    std::string text = fmt::format("{}  the kernels take {} as they are\n", style.bold(printable(config.device)),
-                                   style.time(result.ns));
-    json::array trials;
-    for (const Trial& trial : result.trials) {
-      const std::vector<std::string> files = write_ptx(trial);
-      text += render(trial, folder_.empty() ? std::vector<std::string>{"nowhere: there is no --out"} : files, style);
-      trials.push_back(to_json(trial, files));
+    check_flags(simulation_.options());
+    try {
+      return command_.empty() ? optimize_workload(config) : optimize_program(config);
+    } catch (const ProgramFailure& failure) {
+      print_message(failure.what());
+      return failure.status == kKernelFaulted ? kKernelFaulted : kBadInput;
     }
-    if (!quiet_ && !is_standard_stream(json_)) std::fputs(text.c_str(), stdout);
-    if (json_.empty()) return kDone;
-    write_file(json_, json_text({{"format", 1},
-                                 {"kind", "optimization"},
-                                 {"gpu", config.name},
-                                 {"ns", result.ns},
-                                 {"rewrites", std::move(trials)}}));
-    return kDone;
   }
 
  private:
+  int optimize_workload(const Config& config) {
+    ModuleCache modules(workload_flags_.nvcc_flags);
+    const Yaml root = read_yaml_file(path_);
+    const Workload workload = read_workload(root, workload_flags_.options(config, simulation_), modules);
+    for (u64 index = 0; index < workload.modules.size(); ++index)
+      name_module(index, workload.modules[index]->source.name);
+    CommandFiles files;
+    files.reads_workload(root);
+    check_files(files);
+    ProgressLine progress;
+    SimOptions options = simulation_.options();
+    options.on_progress = progress.for_launches();
+    request_.tries_each_alone = true;
+    report(optimize(*workload_subject(workload, config, options), config, request_), config);
+    return kDone;
+  }
+
+  int optimize_program(const Config& config) {
+    CommandFiles files;
+    files.runs_program(command_);
+    if (!folder_.empty()) files.writes_under("--out", folder_ + "/best/");
+    check_files(files);
+    ProgramRequest program{command_, simulation_.arguments(), workload_flags_.nvcc_flags};
+    if (simulation_.jobs) program.exec_flags.push_back(fmt::format("--jobs={}", *simulation_.jobs));
+    ProgressLine progress;
+    const Stopwatch watch;
+    request_.on_progress = [&](const Rewrite& rewrite) {
+      if (progress.due())
+        progress.show(rewrite.name, &rewrite - all_rewrites().data(), all_rewrites().size(), "rewrites",
+                      watch.seconds());
+    };
+    const auto subject = program_subject(std::move(program), config);
+    if (subject->first_run().outputs.empty())
+      throw InputError("the program reads nothing back from the GPU, so no rewrite could be judged");
+    for (const auto& [key, module] : subject->original().modules)
+      name_module(key, module->source.name.substr(0, module->source.name.find(" (PTX)")) + ".ptx");
+    const OptimizerResult result = optimize(*subject, config, request_);
+    // The files that the program writes must not be left as some trial made them.
+    subject->run(subject->original(), std::set<LaunchKey>{});
+    remove_earlier_ptx();
+    report(result, config);
+    if (is_shown() && !folder_.empty() && !result.changes.empty()) explain_running();
+    return kDone;
+  }
+
   void check_flags(const SimOptions& options) {
+    if (path_.empty() == command_.empty()) {
+      throw InputError(
+          path_.empty() ? "there is nothing to optimize" : "optimize takes a workload or a program, not both",
+          "name a workload, or a program after --: warpsim optimize --out DIR -- ./app");
+    }
+    if (!command_.empty() && !workload_flags_.params.empty())
+      throw InputError("--param is for a workload, not a program");
     if (options.mode == Mode::functional || options.mode == Mode::estimate || options.max_instructions) {
       throw InputError("optimize needs both the time and the outputs of whole launches",
                        "use --mode timing or --mode sampled, without --max-instructions");
     }
-    const std::vector<std::string> known(kRewriteNames.begin(), kRewriteNames.end());
+    if (request_.tolerance && !(*request_.tolerance >= 0 && std::isfinite(*request_.tolerance)))
+      throw InputError(fmt::format("--tolerance must be 0 or more, not {}", *request_.tolerance));
+    std::vector<std::string> known;
+    for (const Rewrite& rewrite : all_rewrites()) {
+      known.emplace_back(rewrite.name);
+      if (rewrites_.empty() || std::ranges::count(rewrites_, rewrite.name) != 0) request_.rewrites.push_back(&rewrite);
+    }
     for (const std::string& name : rewrites_) {
       if (std::ranges::count(known, name) != 0) continue;
       throw InputError(fmt::format("there is no rewrite '{}'; there are {}", name, join(known, ", ")),
                        did_you_mean(name, known));
     }
-    if (rewrites_.empty()) rewrites_ = known;
   }
 
-  // Modules from different folders may have one name.
-  void name_modules(const Workload& workload) {
-    std::set<std::string> taken;
-    for (const auto& module : workload.modules) {
-      std::string stem = std::filesystem::path(module->source.name).stem();
-      while (!taken.insert(stem).second) stem += fmt::format(".{}", module_stems_.size());
-      module_stems_.push_back(stem);
-    }
+  // Modules from different folders, or from one program, may have one name.
+  void name_module(u64 key, const std::string& name) {
+    std::string stem = std::filesystem::path(name).stem();
+    while (std::ranges::any_of(module_stems_, [&](const auto& other) { return other.second == stem; }))
+      stem += fmt::format(".{}", module_stems_.size());
+    module_stems_[key] = stem;
   }
 
-  std::string ptx_path(const std::string& rewrite, size_t module) const {
-    return fmt::format("{}/{}/{}.ptx", folder_, rewrite, module_stems_[module]);
+  std::string ptx_path(std::string_view trial, u64 module) const {
+    return fmt::format("{}/{}/{}.ptx", folder_, trial, module_stems_.at(module));
   }
 
-  void check_files(const Yaml& root) const {
-    CommandFiles files;
-    files.reads_workload(root);
+  void check_files(CommandFiles& files) const {
     files.reads_config(simulation_.gpu);
     files.writes("--json", json_, {".json", "optimization"});
-    std::set<std::string> trials(rewrites_.begin(), rewrites_.end());
-    if (trials.size() > 1) trials.insert("combined");
-    for (size_t module = 0; !folder_.empty() && module < module_stems_.size(); ++module) {
-      for (const std::string& trial : trials) files.writes("--out", ptx_path(trial, module), {".ptx"});
+    std::vector<std::string_view> trials{"best"};
+    if (request_.rewrites.size() > 1) trials.emplace_back("combined");
+    for (const Rewrite* rewrite : request_.rewrites) trials.push_back(rewrite->name);
+    for (const auto& [module, stem] : module_stems_) {
+      for (const std::string_view trial : trials)
+        files.writes("--out", folder_.empty() ? "" : ptx_path(trial, module), {".ptx"});
     }
     files.check();
   }
 
-  std::vector<std::string> write_ptx(const Trial& trial) const {
-    std::vector<std::string> files;
-    if (folder_.empty() || !trial.ran()) return files;
-    for (const auto& [module, source] : trial.ptx) {
-      write_file(files.emplace_back(ptx_path(trial.rewrite, module)), source.text);
+  // A program would run on whatever an earlier search had left for one of its modules.
+  void remove_earlier_ptx() const {
+    std::error_code ignored;
+    for (const auto& entry : folder_.empty() ? std::filesystem::directory_iterator()
+                                             : std::filesystem::directory_iterator(folder_ + "/best", ignored)) {
+      if (entry.path().extension() == ".ptx" &&
+          module_stems_.contains(PtxRemarks(read_file(entry.path(), kMaxTextFileBytes)).ptx_key))
+        std::filesystem::remove(entry.path(), ignored);
     }
-    return files;
+  }
+
+  bool is_shown() const { return !quiet_ && !is_standard_stream(json_); }
+
+  void report(const OptimizerResult& result, const Config& config) const {
+    ProgressLine::clear_progress();
+    WrittenPtx files;
+    for (const Trial& trial : result.trials) {
+      if (folder_.empty() || !trial.ran()) continue;
+      for (const auto& [module, source] : trial.ptx)
+        write_file(files[trial.rewrite].emplace_back(ptx_path(trial.rewrite, module)), source.text);
+    }
+    if (is_shown()) std::fputs(render_optimization(result, config, files, Style::of(stdout)).c_str(), stdout);
+    if (!json_.empty()) write_file(json_, optimization_json(result, config, files, request_.tolerance));
+  }
+
+  void explain_running() const {
+    std::vector<std::string> words(command_.size());
+    std::ranges::transform(command_, words.begin(), shell_quoted);
+    const std::string best = shell_quoted(folder_ + "/best"), program = printable(join(words, " "));
+    fmt::print("\nTo run on it\n  warpsim exec --ptx {} -- {}\n", best, program);
+    if (is_cuda_source(command_[0])) return;
+    const auto library = std::filesystem::path(library_path()).parent_path() / "warpsim/libwarpsim_substitute.so";
+    fmt::print("  {}={} LD_PRELOAD={} {}  # on a card\n", kPtxFolderVariable, best,
+               shell_quoted(library.lexically_normal().string()), program);
   }
 
   std::string path_;
+  std::vector<std::string> command_;
   std::string folder_;
   std::string json_;
   bool quiet_ = false;
   std::vector<std::string> rewrites_;
-  std::vector<std::string> module_stems_;  // beside Workload::modules
+  OptimizerRequest request_;
+  std::map<u64, std::string> module_stems_;  // by key
   WorkloadFlags workload_flags_;
   SimulationFlags simulation_;
 };
 
-const RegisterCommand<OptimizeCommand> kOptimize("optimize",
-                                                 "Try rewrites of the PTX, and report each one's gain and error");
+const RegisterCommand<OptimizeCommand> kOptimize(
+    "optimize", "Rewrite the PTX of a workload or a program, and report each change's gain and error");
 
 }  // namespace
 }  // namespace warpsim

@@ -10,11 +10,13 @@
 #include "frontend/cli/log_flags.h"
 #include "frontend/cli/output_checks.h"
 #include "frontend/cli/shared_flags.h"
+#include "frontend/device/repetition.h"
 #include "frontend/device/simulated_device.h"
 #include "frontend/diagnosis/what_if.h"
 #include "frontend/results/report_sink.h"
 #include "frontend/workload/bare_launch.h"
 #include "frontend/workload/mismatch.h"
+#include "sim/config/plugins.h"
 
 namespace warpsim {
 namespace {
@@ -43,13 +45,16 @@ class LaunchMessages final : public LaunchSink {
 
 // A race may end otherwise under other timing, even in a fault. The launches before it still count.
 std::vector<LaunchReport> replay(const Workload& workload, Config config, SimOptions options, WhatIfChange& change) {
-  options.observers.clear();
   change.apply_to_gpu(config, options);
   ReportSink results(config);
-  const auto device = make_simulated_device(config, options, {&results},
-                                            [&](Launch& launch) { change.apply_to_launch(config, launch); });
+  Repeater repeater(config);
+  const auto device =
+      make_simulated_device(config, options, {options.sustained ? static_cast<LaunchSink*>(&repeater) : &results},
+                            [&](Launch& launch) { change.apply_to_launch(config, launch); });
   try {
-    WorkloadRun(workload, *device, options.jobs).launch();
+    WorkloadRun run(workload, *device, options.jobs);
+    run.launch();
+    if (options.sustained) repeater.repeat(*device, [&] { run.launch(); }, options, {&results});
   } catch (const KernelFault&) {
     warn(fmt::format("a kernel faulted in the what-if run for {}", change.name()));
   }
@@ -74,6 +79,7 @@ class RunCommand final : public Command {
     simulation_.declare(flags);
     logs_.declare(flags);
     report_flags_.declare(flags);
+    report_flags_.declare_series(flags);
     what_if_.declare(flags);
     flags.text("--save", save_folder_, "DIR", "Write each output as DIR/NAME.npy");
     flags.examples(R"(  warpsim run gemm.yaml --cold-caches --json report.json
@@ -93,16 +99,25 @@ class RunCommand final : public Command {
     check_flags(workload, options);
     check_files(root, workload);
     std::FILE* const text_stream = report_flags_.uses_stdout() ? stderr : stdout;
-    logs_.attach(options, text_stream);
-    Recorder recorder(report_flags_.detail());
-    ReportSink results(config, what_if_.is_on ? Described::all : report_flags_.described());
-    LaunchMessages messages(text_stream);
-    LaunchSinks sinks{&results, &messages};
-    recorder.attach(options, sinks);
     ProgressLine progress;
     options.on_progress = progress.for_launches();
 
-    const auto device = make_simulated_device(config, options, sinks);
+    // Under --sustained, these watch only the last repetition.
+    SimOptions watched = options;
+    LaunchSinks watchers;
+    logs_.attach(watched, text_stream);
+    const PluginObservers plugins;
+    plugins.attach(watched);
+    Recorder recorder(report_flags_.detail());
+    if (report_flags_.wants_series(options)) recorder.keep_series(config, report_flags_.interval);
+    recorder.attach(watched, watchers);
+
+    ReportSink results(config, described());
+    LaunchMessages messages(text_stream);
+    Repeater repeater(config);
+    LaunchSinks sinks = options.sustained ? LaunchSinks{&repeater} : watchers;
+    sinks.insert(sinks.begin(), {&results, &messages});
+    const auto device = make_simulated_device(config, options.sustained ? options : watched, sinks);
     WorkloadRun run(workload, *device, options.jobs);
     std::optional<KernelFault> fault;
     try {
@@ -111,7 +126,6 @@ class RunCommand final : public Command {
       fault = thrown;
     }
     ProgressLine::clear_progress();
-    logs_.finish();
 
     const bool cut_short = messages.any_cut_short;
     if (cut_short && !fault && !save_folder_.empty())
@@ -119,7 +133,12 @@ class RunCommand final : public Command {
     const std::string incomplete = why_outputs_are_incomplete(options.mode, cut_short, fault.has_value());
     std::vector<OutputCheck> checks =
         collect_outputs(workload, run, !fault && options.mode != Mode::estimate, incomplete);
-    Report report = results.report(options, device->now_ns());
+
+    Report report = options.sustained && !fault ? sustain(run, *device, repeater, watched, watchers)
+                                                : results.report(options, device->now_ns());
+    if (fault) report.sustained.reset();
+    logs_.finish();
+    plugins.finish();
     for (const auto& [name, value] : workload.params) report.params[name] = value.real;
     report.checks = std::move(checks);
     if (report_flags_.detail() != Detail::none) report.recordings.push_back({recorder.finish(config)});
@@ -139,6 +158,24 @@ class RunCommand final : public Command {
   }
 
  private:
+  Described described() const { return what_if_.is_on ? Described::all : report_flags_.described(); }
+
+  // Repeats a workload that has run once, and reports on the last repetition.
+  Report sustain(WorkloadRun& run, SimulatedDevice& device, Repeater& repeater, const SimOptions& watched,
+                 LaunchSinks sinks) const try {
+    ReportSink results(*device.config(), described());
+    sinks.push_back(&results);
+    const Repeater::Times times = repeater.repeat(device, [&] { run.launch(); }, watched, std::move(sinks));
+    ProgressLine::clear_progress();
+    Report report = results.report(watched, times.total_ns);
+    report.sustained = sustained_figures(report.config, report.launch_energy, times.period_ns);
+    return report;
+  } catch (const KernelFault&) {
+    ProgressLine::clear_progress();
+    warn("the workload ran once, and faulted when --sustained repeated it on its own results");
+    throw;
+  }
+
   Yaml read_root() const {
     const bool is_module = lower_case(path_).ends_with(".ptx") || is_cuda_source(path_);
     const bool has_launch_flags =
@@ -163,6 +200,7 @@ class RunCommand final : public Command {
     CommandFiles files;
     files.reads_workload(root);
     files.reads_config(simulation_.gpu);
+    for (const std::string& plugin : simulation_.plugins) files.reads(plugin);
     report_flags_.add_outputs(files);
     logs_.add_outputs(files);
     std::set<std::string> saved;

@@ -16,10 +16,13 @@ namespace warpsim {
 
 struct WorkloadOptions;
 
+void declare_plugins(Flags& flags, std::vector<std::string>& plugins);
+
 // Which GPU.
 struct GpuFlags {
   std::string gpu = "h100";
   std::vector<std::string> overrides;
+  std::vector<std::string> plugins;  // absolute paths; they are loaded as they are parsed
 
   void declare(Flags& flags);
   Config config() const;
@@ -31,6 +34,7 @@ struct SimulationFlags : GpuFlags {
   std::string stray_reads = "fault";
   bool cold_caches = false;
   bool sanitize = false;
+  bool sustained = false;
   std::optional<u64> jobs;
   std::optional<u64> seed;
   std::optional<u64> max_instructions;
@@ -59,8 +63,13 @@ struct ReportFlags {
   std::string timeline;
   bool all_launches = false;
   bool quiet = false;
+  std::string series;
+  std::optional<u64> interval;
 
   void declare(Flags& flags);
+  // For the commands that have a Recorder.
+  void declare_series(Flags& flags);
+  bool wants_series(const SimOptions& options) const;
   void add_outputs(CommandFiles& files) const;
   void write_files(const Report& report) const;
   void print(const Report& report, std::FILE* stream) const;

@@ -10,7 +10,9 @@
 #include "frontend/sweep/program_inputs.h"
 #include "frontend/sweep/runner.h"
 #include "frontend/sweep/sweep_report.h"
+#include "sim/config/plugins.h"
 #include "support/process.h"
+#include "support/text_file.h"
 
 namespace warpsim {
 namespace {
@@ -34,8 +36,13 @@ void take_options(const Yaml& file, SimulationFlags& flags) {
   };
   take_name("mode", flags.mode, {kModeNames.begin(), kModeNames.end()});
   take_name("stray_reads", flags.stray_reads, {"fault", "warn"});
-  for (const auto& [key, toggle] : {std::pair("cold_caches", &flags.cold_caches), {"sanitize", &flags.sanitize}}) {
+  for (const auto& [key, toggle] :
+       {std::pair("cold_caches", &flags.cold_caches), {"sanitize", &flags.sanitize}, {"sustained", &flags.sustained}}) {
     if (const auto node = file.find(key)) *toggle |= node->boolean();
+  }
+  if (const auto plugins = file.find("plugins")) {
+    for (const Yaml& plugin : plugins->one_or_more())
+      flags.plugins.push_back(plugin.locating([&] { return load_plugin(path_beside(file.file(), plugin.text())); }));
   }
   for (const auto& [key, number, least, most] : {std::tuple("seed", &flags.seed, 0, ~u64{0}),
                                                  {"max_instructions", &flags.max_instructions, 1, ~u64{0}},
@@ -184,6 +191,8 @@ class SweepCommand final : public Command {
     if (request_.gpu.empty()) request_.gpu = usual.gpu;
     if (simulation_.mode.empty()) simulation_.mode = usual.mode;
     if (simulation_.stray_reads.empty()) simulation_.stray_reads = usual.stray_reads;
+    simulation_.options();  // which refuses those that do not go together
+    std::ranges::copy(simulation_.plugins, std::back_inserter(request_.inputs));
     request_.simulation_flags = simulation_.arguments();
     request_.registers = simulation_.registers;
   }

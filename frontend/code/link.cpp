@@ -101,7 +101,7 @@ class Linker {
     }
     linked_.version = std::max(linked_.version, module.version);
     linked_.target = std::max(linked_.target, module.target);
-    linked_.arch_specific |= module.arch_specific;
+    if (!module.target_suffix.empty()) linked_.target_suffix = module.target_suffix;
     linked_.debug |= module.debug;
   }
 

@@ -35,7 +35,7 @@ void run_nvcc(const std::string& path, u32 compute_capability, const std::vector
   }
   const auto compile_for = [&](u32 target, const std::vector<std::string>& more_flags) {
     std::vector<std::string> command{find_nvcc(path), "-lineinfo", path.starts_with('-') ? "./" + path : path};
-    command.push_back(fmt::format("-arch=sm_{}{}", target, target == kHopper ? "a" : ""));
+    command.push_back(fmt::format("-arch=sm_{}{}", target, target >= kHopper ? "a" : ""));
     command.insert(command.end(), more_flags.begin(), more_flags.end());
     command.insert(command.end(), flags.begin(), flags.end());
     return run_process(command);

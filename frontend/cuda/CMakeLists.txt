@@ -23,10 +23,13 @@ endif()
 include(Symbols.cmake)
 set(generated ${CMAKE_CURRENT_BINARY_DIR})
 
-file(GLOB context_sources CONFIGURE_DEPENDS *.cpp ../stand_ins/*.cpp)
+file(GLOB context_sources CONFIGURE_DEPENDS *.cpp machine/*.cpp ../stand_ins/*.cpp)
 add_library(warpsim_cuda SHARED ${context_sources} ${generated}/error_names.cpp)
 target_include_directories(warpsim_cuda SYSTEM PUBLIC ${cuda_include})
 target_compile_options(warpsim_cuda PUBLIC -O1 -Wno-deprecated-declarations)
+if(WARPSIM_SANITIZE)
+  target_compile_options(warpsim_cuda PUBLIC -O0)
+endif()
 target_link_libraries(warpsim_cuda PUBLIC warpsim fmt::fmt ${CMAKE_DL_LIBS} PRIVATE ${ZSTD} ${LZ4})
 target_link_options(warpsim_cuda PRIVATE LINKER:-z,nodelete)
 
@@ -83,3 +86,4 @@ add_custom_command(TARGET cuda_driver POST_BUILD WORKING_DIRECTORY ${CMAKE_LIBRA
 
 include(loader/Loader.cmake)
 include(cublas/Cublas.cmake)
+include(nccl/Nccl.cmake)

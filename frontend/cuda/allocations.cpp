@@ -15,18 +15,21 @@ RegionKind region_kind(Allocation::Kind kind) {
 }  // namespace
 
 Allocations::~Allocations() {
+  while (!live_.empty()) forget(live_.begin()->first);
   for (const u64 address : unwanted_pooled_) driver_.release_pooled(address);
 }
 
 u64 Allocations::allocate(u64 bytes, const Allocation& allocation, const std::string& name) {
-  const u64 address = with_room([&] { return driver_.allocate(bytes, region_kind(allocation.kind), name); });
+  const u64 address =
+      with_room([&] { return driver_.allocate(bytes, region_kind(allocation.kind), name, allocation.owner->device); });
   add(address, allocation);
+  if (checks != nullptr && allocation.kind != Allocation::Kind::internal) checks->note_allocation(address, bytes);
   return address;
 }
 
 void Allocations::register_host(void* pointer, u64 bytes, const Allocation& allocation) {
   try {
-    driver_.pin(pointer, bytes);
+    driver_.pin(pointer, bytes, allocation.owner->device);
   } catch (const DriverError&) {
     throw Failure{cudaErrorHostMemoryAlreadyRegistered};
   }
@@ -39,6 +42,7 @@ void Allocations::add(u64 address, const Allocation& allocation) {
 }
 
 void Allocations::forget(u64 address) {
+  if (checks != nullptr) checks->note_free(address);
   if (region_kind(live_.extract(address).mapped().kind) != RegionKind::device) --host_visible_;
 }
 

@@ -4,6 +4,7 @@
 #include <optional>
 #include <unordered_map>
 
+#include "frontend/cuda/call_checks.h"
 #include "frontend/cuda/driver_context.h"
 #include "frontend/cuda/pools.h"
 
@@ -24,6 +25,8 @@ class Allocations {
   Allocations& operator=(const Allocations&) = delete;
   // The driver is about to be reset, which frees all but pooled regions.
   ~Allocations();
+
+  CallChecks* checks = nullptr;  // under the sanitizer
 
   u64 allocate(u64 bytes, const Allocation& allocation, const std::string& name = {});
   void register_host(void* pointer, u64 bytes, const Allocation& allocation);

@@ -4,10 +4,17 @@
 
 namespace warpsim::cuda {
 
+namespace {
+
+std::atomic<u64> callers = 0;
+
+}  // namespace
+
+u64 count_callers() { return callers; }
+
 // Never destroyed, since a thread's own destructors still make calls.
 Caller& caller() {
-  static std::atomic<u64> threads = 0;
-  thread_local auto* const own = new Caller{.id = threads++};
+  thread_local auto* const own = new Caller{.id = callers++};
   return *own;
 }
 

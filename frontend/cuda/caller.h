@@ -26,6 +26,8 @@ struct Caller {
   u32 origin = 0;                      // of its launches, while a PyTorch operator runs
   bool copies_only_take_time = false;  // see Copy::only_takes_time
   bool in_call = false;
+  bool has_queued_work = false;
+  int first_choice = 0;  // of device, while it has no context
   bool in_callback = false;
   bool null_stream_is_per_thread = false;  // within a call to a _ptsz or _ptds symbol
   cudaStreamCaptureMode capture_mode = cudaStreamCaptureModeGlobal;
@@ -35,5 +37,7 @@ struct Caller {
 
 // The calling thread's.
 Caller& caller();
+// How many threads have made calls.
+u64 count_callers();
 
 }  // namespace warpsim::cuda

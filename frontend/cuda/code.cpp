@@ -8,6 +8,7 @@
 
 #include "frontend/code/link.h"
 #include "frontend/cuda/grid_barrier.h"
+#include "frontend/replay/ptx_substitutes.h"
 #include "isa/syntax/parser.h"
 
 namespace warpsim::cuda {
@@ -43,6 +44,7 @@ void Library::parse(const Config& config) {
   for (std::string& text : code.units) units.push_back(ptx::parse({name, std::move(text)}));
   if (std::ranges::any_of(units, needs_grid_barrier)) units.push_back(ptx::parse({name, std::string(kGridBarrierPtx)}));
   ptx::Module module = link(std::move(units));
+  substitute_module(module, image_, code.registers);
 
   for (ptx::Function& function : module.functions) {
     if (function.is_kernel) apply(code.options.value_or(options_), config, function);
@@ -54,7 +56,7 @@ void Library::parse(const Config& config) {
   registers_ = std::move(code.registers);
 }
 
-LoadedModule& Library::load(Driver& driver) {
+LoadedModule& Library::load(Driver& driver, u32 device) {
   if (module_ != nullptr) return *module_;
   if (error_) std::rethrow_exception(error_);
   try {
@@ -63,7 +65,7 @@ LoadedModule& Library::load(Driver& driver) {
     error_ = std::current_exception();
     throw;
   }
-  module_ = &driver.load(source_);
+  module_ = &driver.load(source_, {}, device);
   for (const auto& [name, pointer] : managed_pointers_) {
     *pointer = pointer_to(module_->variable_addresses()[module_->variable_named(name)]);
   }
@@ -76,42 +78,49 @@ void Library::unload(Driver& driver) {
   if (module != nullptr) driver.unload(*module);
 }
 
-void Library::forget_module() {
-  module_ = nullptr;
-  for (auto& [name, kernel] : kernels_) kernel.prepared.reset();
+void Library::release_variables_on(u32 device) {
+  if (module_ == nullptr) return;
+  module_->release_variables_on(device);
+  for (auto& [name, kernel] : kernels_) kernel.prepared.erase(device);
 }
 
-bool Library::has_kernel(Driver& driver, const std::string& name) {
-  return load(driver).source().kernel_named(name) || registers_.contains(name);
+void Library::forget_module() {
+  module_ = nullptr;
+  for (auto& [name, kernel] : kernels_) kernel.prepared.clear();
+}
+
+bool Library::has_kernel(Driver& driver, u32 device, const std::string& name) {
+  return load(driver, device).source().kernel_named(name) || registers_.contains(name);
 }
 
 Kernel& Library::kernel(const std::string& name) {
   return kernels_.try_emplace(name, Kernel{this, name}).first->second;
 }
 
-const Launch& Library::prepare(Driver& driver, Kernel& kernel, std::optional<u32> registers) {
-  if (kernel.prepared) return *kernel.prepared;
-  const std::optional<u32> index = load(driver).source().kernel_named(kernel.name);
+const Launch& Library::prepare(Driver& driver, u32 device, Kernel& kernel, std::optional<u32> registers) {
+  if (const auto found = kernel.prepared.find(device); found != kernel.prepared.end()) return found->second;
+  const std::optional<u32> index = load(driver, device).source().kernel_named(kernel.name);
   if (!index) {
     throw NoUsablePtx(
         name_ + " holds no PTX for the kernel " + kernel.name,
         "it was linked from a unit of machine code; compile that with -lineinfo, or under `warpsim exec`");
   }
   if (!registers && registers_.contains(kernel.name)) registers = registers_.at(kernel.name);
-  kernel.prepared = driver.prepare(*module_, *index, registers);
-  for (const LinkedFunction& function : kernel.prepared->program->functions) {
+  const Launch& launch =
+      kernel.prepared.emplace(device, driver.prepare(*module_, *index, registers, device)).first->second;
+  for (const LinkedFunction& function : launch.program->functions) {
     kernel.uses_heap |= function.builtin == Builtin::malloc || function.builtin == Builtin::free;
     kernel.uses_printf |= function.builtin == Builtin::vprintf;
   }
-  return *kernel.prepared;
+  return launch;
 }
 
-Symbol Library::symbol(Driver& driver, const std::string& name) {
-  const LoadedModule& module = load(driver);
+Symbol Library::symbol(Driver& driver, u32 device, const std::string& name) {
+  LoadedModule& module = load(driver, device);
   const std::optional<u32> index = source_->variable_named(name);
   require(index.has_value(), cudaErrorSymbolNotFound);
   const ptx::Variable& variable = source_->variables[*index];
-  return {module.variable_addresses()[*index], variable.bytes, variable.is_managed};
+  return {module.variable_addresses_on(device)[*index], variable.bytes, variable.is_managed};
 }
 
 std::string read_code_file(const char* path) {

@@ -35,7 +35,7 @@ struct Kernel {
   StagedLaunch staged;
 
   // What Library::prepare has found, so that a launch need look nothing up.
-  std::optional<Launch> prepared;
+  std::map<u32, Launch> prepared;  // by device
   bool uses_heap = false;
   bool uses_printf = false;
   std::optional<bool> has_ptx;  // known once a rehearsal has met it
@@ -55,17 +55,19 @@ class Library {
       : image_(image), name_(std::move(name)), options_(options) {}
 
   // Throws the same error each time if the code cannot be read.
-  LoadedModule& load(Driver& driver);
+  LoadedModule& load(Driver& driver, u32 device);
+  // They start afresh at their next use there.
+  void release_variables_on(u32 device);
   void unload(Driver& driver);
   // The driver has been reset, which dropped the module.
   void forget_module();
 
   // One that is there only as machine code counts, and is refused when it is prepared.
-  bool has_kernel(Driver& driver, const std::string& name);
+  bool has_kernel(Driver& driver, u32 device, const std::string& name);
   Kernel& kernel(const std::string& name);
   // A launch of it that lacks its shape and parameters.
-  const Launch& prepare(Driver& driver, Kernel& kernel, std::optional<u32> registers);
-  Symbol symbol(Driver& driver, const std::string& name);
+  const Launch& prepare(Driver& driver, u32 device, Kernel& kernel, std::optional<u32> registers);
+  Symbol symbol(Driver& driver, u32 device, const std::string& name);
   // Once it is loaded.
   u64 constant_bytes() const { return constant_bytes_; }
 

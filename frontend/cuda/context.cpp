@@ -5,6 +5,7 @@
 
 #include <csignal>
 
+#include <numeric>
 #include "frontend/cuda/properties.h"
 
 namespace warpsim::cuda {
@@ -69,28 +70,56 @@ Session& Context::session() {
 }
 
 void Context::initialise() {
-  if (!has_device_) {
+  if (!visible_) {
     pthread_atfork(nullptr, nullptr, [] { instance().is_forked_ = true; });
-    const char* visible = std::getenv("CUDA_VISIBLE_DEVICES");
-    has_device_ = visible == nullptr || is_listed_first(config(), visible);
-    if (!*has_device_) {
-      session().say_once(
-          fmt::format("note: CUDA_VISIBLE_DEVICES={} hides the simulated GPU, which is device 0", visible));
+    const char* list = std::getenv("CUDA_VISIBLE_DEVICES");
+    visible_.emplace(config().devices);
+    std::iota(visible_->begin(), visible_->end(), 0);
+    if (list != nullptr) visible_ = listed_devices(config(), list);
+    if (visible_->empty()) {
+      session().say_once(fmt::format("note: CUDA_VISIBLE_DEVICES={} hides the simulated {}", list,
+                                     config().devices == 1
+                                         ? "GPU, which is device 0"
+                                         : fmt::format("GPUs, which are 0 to {}", config().devices - 1)));
     }
   }
-  require(*has_device_, cudaErrorNoDevice);
+  require(!visible_->empty(), cudaErrorNoDevice);
+}
+
+u32 Context::device_at(int ordinal, cudaError_t otherwise) {
+  require(is_within(ordinal, std::ssize(visible_devices()) - 1), otherwise);
+  return visible_devices()[ordinal];
+}
+
+int Context::ordinal_of(u32 device) {
+  const auto found = std::ranges::find(visible_devices(), device);
+  return found != visible_->end() ? static_cast<int>(found - visible_->begin()) : cudaInvalidDeviceId;
 }
 
 void Context::start() {
   LaunchSinks sinks = session().begin();
   sinks.push_back(this);
   const auto wait = [this](const Fence& fence) { runner_.wait(fence); };
-  driver_.emplace(config(), session().options(), DriverOptions{true, sinks, wait});
+  const auto call_site = [] { return [stack = CallStack::here()] { return stack.describe(); }; };
+  meetings_.emplace(session_->folder(), session_->rank_timeout());
+  driver_.emplace(config(), session().options(), DriverOptions{true, sinks, wait, call_site, &*meetings_});
+  meetings_->start(*driver_, {.should_yield = [this] { return runner_.lock().is_wanted(); },
+                              .is_in_call = [] { return caller().in_call; },
+                              .has_one_thread = [] { return count_callers() == 1; },
+                              .say = [this](const std::string& message) { session_->say_once(message); }});
+  session_->journal().note_start(meetings_->start_ns());
+  if (session().options().sanitize) {
+    call_checks_ = new CallChecks;
+    host_watch_.begin_call();
+    HostWatch::catch_faults(on_host_fault);
+  }
   pools_.emplace(*driver_);
   virtual_memory_.emplace(*driver_);
-  runner_.start(*driver_, [this](const std::function<void()>& step) {
+  runner_.start(*driver_, *meetings_, [this](const std::function<void()>& step) {
+    begin_watched_call();
     attempt(step);
     attempt([this] { tidy_up(); });
+    end_watched_call();
   });
   std::atexit([] { with_context([](Context& context) { context.finish(); }); });
 }
@@ -98,13 +127,13 @@ void Context::start() {
 Driver& Context::driver() {
   if (!driver_) start();
   if (driver_->fault()) throw KernelFault(*driver_->fault());
-  if (state_ == nullptr) state_ = std::make_unique<DeviceState>(*driver_, *pools_, [this](Work& work) { admit(work); });
+  if (state_ == nullptr) {
+    state_ = std::make_unique<DeviceState>(*driver_, *pools_, [this](Work& work) { admit(work); });
+    state_->allocations.checks = call_checks_;
+  }
   if (Caller& thread = caller(); is_runtime(thread.api)) {
-    if (thread.contexts.empty()) thread.contexts.push_back(primary_);
-    if (thread.contexts.back() == primary_) {
-      runtime_uses_primary = true;
-      activate(*primary_);
-    }
+    if (thread.contexts.empty()) thread.contexts.push_back(primary(current_device()).context);
+    if (is_primary(*thread.contexts.back())) activate_for_runtime(thread.contexts.back()->device);
   }
   return *driver_;
 }
@@ -125,54 +154,8 @@ VirtualMemory& Context::virtual_memory() {
 }
 
 void Context::throw_lasting_error() {
-  require(has_device_.value_or(true), cudaErrorNoDevice);
+  require(!visible_ || !visible_->empty(), cudaErrorNoDevice);
   if (driver_ && driver_->fault()) throw KernelFault(*driver_->fault());
-}
-
-DriverContext& Context::current() {
-  driver();
-  const auto& stack = caller().contexts;
-  require(!stack.empty(), cudaErrorDeviceUninitialized);
-  require(stack.back()->is_active, cudaErrorContextIsDestroyed);
-  return *stack.back();
-}
-
-void Context::activate(DriverContext& context) {
-  if (std::exchange(context.is_active, true)) return;
-  context.id = next_context_++;
-  ++active_contexts_;
-}
-
-void Context::destroy(DriverContext& context) {
-  if (!context.is_active) return;
-  try {
-    driver_->synchronize();
-  } catch (const KernelFault& fault) {
-    session_->note_fault(fault);
-    tidy_up();
-  }
-  context = {};
-  --active_contexts_;
-  if (&context == primary_.get()) runtime_uses_primary = false;
-  for (const void* module : libraries.owned_by(&context)) unload(module);
-  if (active_contexts_ == 0 || driver_->fault()) return reset_device();
-  state_->destroy_all_of(context);
-  if (&context != primary_.get()) return;
-  // The variables of the program's own code start afresh.
-  for (const auto& [handle, library] : libraries.all()) {
-    if (library->owner == nullptr && !library->has_managed_variables()) library->unload(*driver_);
-  }
-}
-
-void Context::reset_device() {
-  state_.reset();
-  driver_->reset();
-  pools_->note_reset();
-  runner_.note_reset();
-  for (const auto& [handle, library] : libraries.all()) {
-    library->forget_module();
-    if (library->has_managed_variables()) library->load(*driver_);
-  }
 }
 
 void Context::finish() {
@@ -190,9 +173,15 @@ Stream& Context::stream(cudaStream_t handle) {
   return found;
 }
 
-void Context::synchronize() {
+std::optional<bool> Context::answer_for_watcher(const Fence& fence) {
+  if (caller().has_queued_work || !meetings().is_linked()) return std::nullopt;
+  runner_.watch();
+  return driver_->has_passed(fence);
+}
+
+void Context::synchronize(u32 device) {
   streams().captures().check_device_wait();
-  driver().synchronize();
+  driver().synchronize_devices(1U << device);
   pools_->release_spare();
 }
 
@@ -214,7 +203,7 @@ Kernel& Context::add_kernel(Library& library, const std::string& name, const voi
 
 Symbol Context::symbol(const void* host_variable) {
   if (const auto found = symbols_.find(host_variable); found != symbols_.end()) {
-    return found->second.library->symbol(driver(), found->second.name);
+    return found->second.library->symbol(driver(), current_device(), found->second.name);
   }
   // A __managed__ variable goes by its own address.
   const Region* region = driver().memory().find(address_of(host_variable));
@@ -247,6 +236,7 @@ void Context::unload(const void* library) {
 
 // A kernel may find a pointer anywhere in memory, so any may write what the host can read.
 bool Context::host_can_see(const Work& work) const {
+  if (meetings_->is_linked()) return true;  // another process may be waiting for it
   if (std::holds_alternative<Launch>(work)) {
     return has_managed_variables_ || state_->allocations.has_host_visible() || pools_->has_host_blocks();
   }
@@ -263,6 +253,7 @@ void Context::admit(Work& work) {
     session_->choose_mode(*launch);
     launched_ = true;
   }
+  caller().has_queued_work = true;
   runner_.note_work(host_can_see(work));
 }
 
@@ -316,16 +307,22 @@ cudaError_t Context::run(Api api, void (*body)(void*, Context&), void* closure) 
   thread.api = api;
   thread.refusal.clear();
   context.runner_.begin_call();
+  context.begin_watched_call();
   const cudaError_t code = context.attempt([&] {
     if (is_runtime(api)) context.initialise();
-    if (api == Api::driver) require(context.has_device_.value_or(false), cudaErrorInitializationError);
+    if (api == Api::driver) require(context.visible_ && !context.visible_->empty(), cudaErrorInitializationError);
     body(closure, context);
     if (std::exchange(context.launched_, false) && context.session_->launches_block()) context.driver_->synchronize();
   });
   context.attempt([&] { context.tidy_up(); });
+  if (CallChecks* checks = context.call_checks_; checks != nullptr && is_runtime(api))
+    checks->note_error(code, thread.refusal);
+  context.end_watched_call();
   context.runner_.end_call();
-  if (const auto& driver = context.driver_)
+  if (const auto& driver = context.driver_) {
     context.session_->journal().checkpoint(driver->now_ns(), driver->unfinished_launches());
+    context.meetings_->end_call();
+  }
   thread.in_call = false;
   return code;
 }

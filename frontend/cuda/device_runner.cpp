@@ -14,6 +14,7 @@ using namespace std::chrono_literals;
 // The simulator takes a kernel that spins for a deadlock only if it is told to run for ever. Another thread may yet end
 // the spin, so a wait runs in slices until no other thread has made a call for this long.
 constexpr auto kTimeForOtherThreads = 2s;
+constexpr auto kPause = 3ms;
 constexpr double kSliceNs = 20'000;
 
 // The real time after which the background thread runs the device. Sooner would make more reports depend on real time.
@@ -25,8 +26,9 @@ constexpr auto kLeastTimeAway = 20ms;
 
 }  // namespace
 
-void DeviceRunner::start(Driver& driver, std::function<void(const std::function<void()>&)> step) {
+void DeviceRunner::start(Driver& driver, Meetings& meetings, std::function<void(const std::function<void()>&)> step) {
   driver_ = &driver;
+  meetings_ = &meetings;
   step_ = std::move(step);
 }
 
@@ -67,9 +69,11 @@ void DeviceRunner::wait(const Fence& fence) {
     const bool has_company = waits_ > 1 + stalled_waits_;
     if (!driver_->run_ahead(is_alone && !has_company ? kNeverNs : kSliceNs, fence,
                             has_company ? nullptr : is_wanted_)) {
-      if (late_callbacks_ == 0) throw std::logic_error("a wait can never end");
+      if (is_over()) break;
+      if (late_callbacks_ == 0 && !meetings_->has_waits()) throw std::logic_error("a wait can never end");
       const Count stalled(stalled_waits_);
-      may_go_on_.wait(lock_);
+      meetings_->look_for_hang();
+      pause();
     } else if (!is_over() && lock_.is_wanted()) {
       lock_.unlock();
       lock_.lock();
@@ -78,6 +82,8 @@ void DeviceRunner::wait(const Fence& fence) {
     if (calls != calls_) alone_since = Clock::now();
   }
 }
+
+void DeviceRunner::pause() { may_go_on_.wait_for(lock_, kPause); }
 
 void DeviceRunner::catch_up(const Fence& fence, double least_ns) {
   if (fence == nullptr) return;
@@ -91,7 +97,11 @@ void DeviceRunner::catch_up(const Fence& fence, double least_ns) {
 
 void DeviceRunner::note_work(bool host_can_see) {
   away_ = {};
-  if (!host_can_see || std::exchange(is_watched_, true)) return;
+  if (host_can_see) watch();
+}
+
+void DeviceRunner::watch() {
+  if (std::exchange(is_watched_, true)) return;
   if (!std::exchange(has_background_thread_, true)) std::thread([this] { run_in_background(); }).detach();
   watch_begun_.notify_one();
 }
@@ -101,15 +111,15 @@ void DeviceRunner::run_in_background() {
   while (true) {
     watch_begun_.wait(held, [this] { return is_watched_; });
     // A thread that waits runs the device itself.
-    Clock::duration pause = waits_ != 0 ? kBackgroundDelay : host_moved_ + kBackgroundDelay - Clock::now();
-    if (pause <= 0s) {
+    Clock::duration rest = waits_ != 0 ? kBackgroundDelay : host_moved_ + kBackgroundDelay - Clock::now();
+    if (rest <= 0s) {
       bool ran = false;
       step_([&] { ran = driver_->run_ahead(kSliceNs, {}, is_wanted_); });
-      is_watched_ = !driver_->idle() && (ran || late_callbacks_ != 0);
-      pause = ran ? 0ms : 1ms;
+      is_watched_ = !driver_->idle() && (ran || late_callbacks_ != 0 || meetings_->has_waits());
+      rest = ran ? 0ms : kPause;
     }
     held.unlock();
-    std::this_thread::sleep_for(pause);
+    std::this_thread::sleep_for(rest);
     held.lock();
   }
 }

@@ -10,6 +10,7 @@
 
 #include "frontend/cuda/callback_thread.h"
 #include "frontend/cuda/fair_lock.h"
+#include "frontend/cuda/machine/meetings.h"
 #include "sim/host/driver.h"
 
 namespace warpsim::cuda {
@@ -19,7 +20,7 @@ class DeviceRunner {
  public:
   FairLock& lock() { return lock_; }
   // `step` runs its argument as it would a call, but on no thread of the program's: it must deal with any exception.
-  void start(Driver& driver, std::function<void(const std::function<void()>&)> step);
+  void start(Driver& driver, Meetings& meetings, std::function<void(const std::function<void()>&)> step);
   // The driver has dropped its streams.
   void note_reset();
 
@@ -30,6 +31,9 @@ class DeviceRunner {
   void wait(const Fence& fence);
   // Work is being queued. If the host can see its effects without a call, and no call runs it soon, a thread does.
   void note_work(bool host_can_see);
+  void watch();
+  // Lets the other threads in for a moment.
+  void pause();
   // For a query. The host's simulated clock leaves out the program's own time, so a program that has slept would never
   // find work done. This waits for the fence if the card would have reached it by now, or within `least_ns`.
   void catch_up(const Fence& fence, double least_ns = 0);
@@ -54,6 +58,7 @@ class DeviceRunner {
   FairLock lock_;
   std::function<bool()> is_wanted_ = [this] { return lock_.is_wanted(); };
   Driver* driver_ = nullptr;
+  Meetings* meetings_ = nullptr;
   std::function<void(const std::function<void()>&)> step_;
   u64 resets_ = 0;
 

@@ -81,7 +81,8 @@ Fence DeviceWork::spawn_graph(const Graph& graph, u32 label, double start_ns) {
 u64 DeviceWork::take_buffer(u64 bytes) {
   bytes = std::max<u64>(bytes, 1);
   if (const auto spare = spare_buffers_.extract(bytes)) return spare.mapped();
-  const u64 address = buffers_.emplace_back(driver_.allocate_pooled(bytes, RegionKind::device));
+  const u64 address = buffers_.emplace_back(driver_.allocate_pooled(bytes, RegionKind::device, 0));
+  driver_.open_to(address, kAllDevices);
   // The padding between parameters is never written.
   driver_.memory().mark_written(address, bytes);
   return address;

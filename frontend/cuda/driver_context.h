@@ -38,6 +38,7 @@ struct DriverContext {
 
   u64 id = 0;
   u32 flags = 0;
+  u32 device = 0;          // its number in the machine
   bool is_active = false;  // until it is destroyed; the primary context can be made active again
   Settings settings;
 };

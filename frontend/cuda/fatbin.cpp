@@ -44,6 +44,7 @@ struct Entry {
   static constexpr u64 kLz4 = 0x2000;
   static constexpr u64 kZstd = 0x8000;
   static constexpr u64 kArchSpecific = 0x100000;
+  static constexpr u64 kFamilySpecific = 0x200000;
 
   u16 kind;
   u16 version;
@@ -62,7 +63,7 @@ struct Entry {
   std::pair<u32, bool> rank() const { return {arch, is_specific()}; }
   bool runs_on(u32 capability) const {
     if (is_specific()) return arch == capability;
-    return arch <= capability && (kind == kPtx || arch / 10 == capability / 10);
+    return arch <= capability && ((kind == kPtx && (flags & kFamilySpecific) == 0) || arch / 10 == capability / 10);
   }
 };
 

@@ -42,8 +42,8 @@ const Node* find_cycle(const Graph& graph) {
   return nullptr;
 }
 
-GraphExec::GraphExec(Driver& driver, GraphMemory& memory, Graph& graph, u64 flags)
-    : driver_(driver), memory_(memory), graph_(graph.clone()), flags_(flags) {
+GraphExec::GraphExec(Driver& driver, GraphMemory& memory, Graph& graph, u64 flags, u32 device)
+    : driver_(driver), memory_(memory), graph_(graph.clone()), flags_(flags), device_(device) {
   require(!graph.is_unique() || graph.instance.expired(), cudaErrorNotSupported);
   graph.instance = graph_;
   graph_->for_each_graph([this](const Graph& part) {
@@ -63,7 +63,8 @@ Node& GraphExec::node_for(const Node& original) const {
 }
 
 u32 GraphExec::add_step(Step step) {
-  if (step.lane > side_streams_.size()) side_streams_.push_back(driver_.create_stream({.blocking = false}));
+  if (step.lane > side_streams_.size())
+    side_streams_.push_back(driver_.create_stream({.blocking = false, .device = device_}));
   steps_.push_back(std::move(step));
   return static_cast<u32>(steps_.size() - 1);
 }
@@ -96,8 +97,7 @@ u32 GraphExec::plan(const Graph& graph, u32 lane, u32 start) {
 // What it allocates must not be live, and what it frees must be. It needs room for the most that is live at once.
 void GraphExec::prepare_memory() {
   std::unordered_set<const GraphBlock*> seen;
-  s64 bytes = 0;
-  s64 most_bytes = 0;
+  std::map<u32, std::pair<s64, s64>> needs;  // by device: the bytes so far, and their most
   for (const Node* node : memory_nodes_) {
     const std::shared_ptr<GraphBlock>& block = node->operation.block;
     const bool allocates = node->operation.type == cudaGraphNodeTypeMemAlloc;
@@ -105,10 +105,11 @@ void GraphExec::prepare_memory() {
       if (allocates && (flags_ & cudaGraphInstantiateFlagAutoFreeOnLaunch) != 0) memory_.set_live(block, false);
       require(memory_.is_live(block->address) != allocates);
     }
+    auto& [bytes, most_bytes] = needs[block->device];
     bytes += (allocates ? 1 : -1) * static_cast<s64>(block->bytes);
     most_bytes = std::max(most_bytes, bytes);
   }
-  memory_.reserve(most_bytes);
+  for (const auto& [device, need] : needs) memory_.reserve(need.second, device);
 }
 
 void GraphExec::launch(Streams& streams, Stream& stream) {

@@ -8,7 +8,7 @@ namespace warpsim::cuda {
 class GraphExec {
  public:
   // The graph must have no cycle. The driver and the memory must outlive this.
-  GraphExec(Driver& driver, GraphMemory& memory, Graph& graph, u64 flags);
+  GraphExec(Driver& driver, GraphMemory& memory, Graph& graph, u64 flags, u32 device);
   GraphExec(const GraphExec&) = delete;
   GraphExec& operator=(const GraphExec&) = delete;
   ~GraphExec();
@@ -35,6 +35,7 @@ class GraphExec {
   GraphMemory& memory_;
   std::shared_ptr<Graph> graph_;
   u64 flags_;
+  u32 device_;                            // of its own streams
   std::unordered_map<u64, Node*> nodes_;  // by the ids of their originals
   std::vector<Step> steps_;               // the first stands for the launch itself
   std::vector<const Node*> memory_nodes_;

@@ -2,11 +2,16 @@
 
 namespace warpsim::cuda {
 
-std::shared_ptr<GraphBlock> GraphMemory::make_block(u64 bytes) {
+GraphMemory::GraphMemory(Driver& driver, Allocations& allocations)
+    : driver_(driver), allocations_(allocations), used_(driver.config().devices) {
+  for (u32 device = 0; device < used_.size(); ++device) pools_.push_back({.device = device});
+}
+
+std::shared_ptr<GraphBlock> GraphMemory::make_block(u64 bytes, u32 device) {
   require(bytes != 0);
   require(bytes <= driver_.memory().capacity(), cudaErrorMemoryAllocation);
-  const u64 address = driver_.allocate_pooled(bytes, RegionKind::device);
-  std::shared_ptr<GraphBlock> block(new GraphBlock{address, bytes}, [this](const GraphBlock* gone) {
+  const u64 address = driver_.allocate_pooled(bytes, RegionKind::device, device);
+  std::shared_ptr<GraphBlock> block(new GraphBlock{address, bytes, device}, [this](const GraphBlock* gone) {
     blocks_.erase(gone->address);
     allocations_.release_pooled_later(gone->address);
     delete gone;
@@ -22,7 +27,8 @@ std::shared_ptr<GraphBlock> GraphMemory::find(u64 address) const {
 
 void GraphMemory::set_live(const std::shared_ptr<GraphBlock>& block, bool live) {
   if (is_live(block->address) == live) return;
-  pool_.used.set(live ? pool_.used.now + block->bytes : pool_.used.now - block->bytes);
+  Gauge& used = pools_[block->device].used;
+  used.set(live ? used.now + block->bytes : used.now - block->bytes);
   if (live) {
     live_.emplace(block->address, block);
   } else {
@@ -30,25 +36,28 @@ void GraphMemory::set_live(const std::shared_ptr<GraphBlock>& block, bool live) 
   }
 }
 
-void GraphMemory::reserve(u64 bytes) {
-  allocations_.with_room([&] { pool_.reserve(driver_, pool_.used.now + bytes); });
-  used_.set(pool_.reserved.now);
+void GraphMemory::reserve(u64 bytes, u32 device) {
+  Pool& pool = pools_[device];
+  allocations_.with_room([&] { pool.reserve(driver_, pool.used.now + bytes); });
+  used_[device].set(pool.reserved.now);
 }
 
-void GraphMemory::trim() {
-  pool_.trim(driver_, 0);
-  used_.set(pool_.reserved.now);
+void GraphMemory::trim(u32 device) {
+  pools_[device].trim(driver_, 0);
+  used_[device].set(pools_[device].reserved.now);
 }
 
 GraphMemory::~GraphMemory() {
   live_.clear();
-  pool_.used = {};
-  trim();
+  for (Pool& pool : pools_) {
+    pool.used = {};
+    trim(pool.device);
+  }
 }
 
-Gauge& GraphMemory::used() {
-  if (blocks_.size() == live_.size()) used_.set(round_up(pool_.used.now, Pool::kPieceBytes));
-  return used_;
+Gauge& GraphMemory::used(u32 device) {
+  if (blocks_.size() == live_.size()) used_[device].set(round_up(pools_[device].used.now, Pool::kPieceBytes));
+  return used_[device];
 }
 
 }  // namespace warpsim::cuda

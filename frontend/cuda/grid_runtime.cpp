@@ -145,8 +145,8 @@ class ThreadCall {
     return text(error_meaning(code) != nullptr ? error_meaning(code) : runtime_error_name(code));
   }
 
-  void get_device(u64 out) { put(out, 0); }
-  void get_device_count(u64 out) { put(out, 1); }
+  void get_device(u64 out) { put(out, grid_.view->ordinal); }
+  void get_device_count(u64 out) { put(out, grid_.view->visible_devices); }
   void get_version(u64 out) { put(out, kDeviceRuntimeVersion); }
   void get_cache_preference(u64 out) { put(out, grid_.view->settings.cache_preference); }
   void get_bank_size(u64 out) { put(out, cudaSharedMemBankSizeFourByte); }

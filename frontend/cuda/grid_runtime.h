@@ -23,6 +23,8 @@ struct RuntimeView {
   };
 
   DriverContext::Settings settings;
+  int ordinal = 0;  // of its GPU
+  int visible_devices = 1;
   std::map<u64, Kernel> kernels;  // by their addresses on the device
 };
 

@@ -92,7 +92,8 @@ std::shared_ptr<const RuntimeView> runtime_view(Context& context, DriverContext&
                                                 const Program& program) {
   const RuntimeUse use = runtime_use_of(program);
   if (use == RuntimeUse::none) return nullptr;
-  auto view = std::make_shared<RuntimeView>(RuntimeView{owner.settings});
+  auto view = std::make_shared<RuntimeView>(RuntimeView{owner.settings, context.ordinal_of(owner.device),
+                                                        static_cast<int>(context.visible_devices().size())});
   if (use == RuntimeUse::without_kernels) return view;
   for (const u32 index : program.module->functions_with_address_taken()) {
     const ptx::Function& function = program.module->functions[index];
@@ -109,7 +110,7 @@ std::shared_ptr<const RuntimeView> runtime_view(Context& context, DriverContext&
 }  // namespace
 
 Launch prepare_launch(Context& context, const DriverContext& owner, Kernel& kernel) {
-  Launch launch = kernel.library->prepare(context.driver(), kernel, context.session().registers());
+  Launch launch = kernel.library->prepare(context.driver(), owner.device, kernel, context.session().registers());
   const DriverContext::Settings& settings = owner.settings;
   const bool has_preference = kernel.cache_preference != cudaFuncCachePreferNone;
   launch.shared_carve_out_percent =
@@ -223,6 +224,9 @@ void launch_kernel(Context& context, const void* function, const cudaLaunchConfi
   if (rehearse_launch(context, function, config)) return;
   Stream& stream = context.stream(config.stream);
   Streams& streams = context.streams();
+  // The driver API launches in the stream's context, and the runtime only on the current device.
+  require(caller().api == Api::driver || context.context_of(stream).device == context.current_device(),
+          cudaErrorInvalidResourceHandle);
   try {
     KernelCall call = call_of(function, config);
     if (call.attributes.find(cudaLaunchAttributePriority) == nullptr && stream.attributes.priority() != 0) {

@@ -41,7 +41,8 @@ struct Operation {
   std::shared_ptr<Condition> condition;
   std::shared_ptr<GraphBlock> block;                // to allocate or free
   std::shared_ptr<const RuntimeView> runtime_view;  // of a kernel that calls the device runtime
-  u64 depth = 0;  // of a launch from the device: how many such launches cannot end before it does
+  u64 depth = 0;                  // of a launch from the device: how many such launches cannot end before it does
+  std::optional<double> call_ns;  // what queueing it costs the host, if not what a call usually does
   // What the program gave, for when it asks or changes a part.
   std::variant<std::monostate, KernelCall, cudaMemcpy3DParms, cudaHostNodeParams> given;
 

@@ -8,20 +8,21 @@ void Pool::reserve(Driver& driver, u64 bytes) {
   if (bytes <= reserved.now) return;
   const u64 wanted = round_up(bytes, kPieceBytes);
   require(wanted >= bytes && wanted - kPieceBytes < most_bytes, cudaErrorMemoryAllocation);
-  if (kind == RegionKind::device) driver.reserve(wanted - reserved.now);
+  if (kind == RegionKind::device) driver.reserve(wanted - reserved.now, device);
   reserved.set(wanted);
 }
 
 void Pool::trim(Driver& driver, u64 keep) {
   const u64 kept = round_up(std::max(used.now, std::min(keep, reserved.now)), kPieceBytes);
   if (kept >= reserved.now) return;
-  if (kind == RegionKind::device) driver.unreserve(reserved.now - kept);
+  if (kind == RegionKind::device) driver.unreserve(reserved.now - kept, device);
   reserved.set(kept);
 }
 
-Pools::Pools(Driver& driver) : driver_(driver) {
-  pools_.add(&default_);
-  current_ = default_;
+Pools::Pools(Driver& driver) : driver_(driver), defaults_(driver.config().devices) {
+  for (u32 device = 0; device < defaults_.size(); ++device)
+    pools_.add(&defaults_[device], {.device = device, .open_to = 1U << device});
+  currents_ = defaults_;
 }
 
 Pool& Pools::operator[](cudaMemPool_t handle) const {
@@ -30,17 +31,25 @@ Pool& Pools::operator[](cudaMemPool_t handle) const {
 }
 
 void Pools::destroy(cudaMemPool_t handle) {
-  require(handle != default_);
   Pool& pool = (*this)[handle];
+  require(handle != defaults_[pool.device]);
+  if (currents_[pool.device] == handle) currents_[pool.device] = defaults_[pool.device];
   pool.release_threshold = 0;
   pool.trim(driver_, 0);
   pools_.remove(handle);
-  if (current_ == handle) current_ = default_;
 }
 
-void Pools::make_current(cudaMemPool_t handle) {
-  require((*this)[handle].kind == RegionKind::device);
-  current_ = handle;
+void Pools::make_current(u32 device, cudaMemPool_t handle) {
+  require((*this)[handle].kind == RegionKind::device && (*this)[handle].device == device);
+  currents_[device] = handle;
+}
+
+void Pools::set_access(cudaMemPool_t handle, u32 device, bool has_access) {
+  Pool& pool = (*this)[handle];
+  pool.open_to = (pool.open_to & ~(1U << device)) | (has_access ? 1U << device : 0);
+  for (const auto& [address, block] : blocks_) {
+    if (block.pool.get() == &pool) driver_.open_to(address, pool.open_to);
+  }
 }
 
 u64 Pools::allocate(cudaMemPool_t handle, u64 bytes, u32 stream) {
@@ -49,9 +58,11 @@ u64 Pools::allocate(cudaMemPool_t handle, u64 bytes, u32 stream) {
   pool.reserve(driver_, pool.used.now + bytes);
   driver_.spend(HostEvent::Kind::allocation, "allocate", driver_.config().host.suballocate_ns, stream);
 
-  const auto freed = queued_frees_.lower_bound({stream, pool.kind, bytes, 0});
-  const bool reuses = freed != queued_frees_.end() && freed->first < FreeKey{stream, pool.kind, bytes + 1, 0};
-  const u64 address = reuses ? queued_frees_.extract(freed).mapped() : driver_.allocate_pooled(bytes, pool.kind);
+  const auto freed = queued_frees_.lower_bound({stream, &pool, bytes, 0});
+  const bool reuses = freed != queued_frees_.end() && freed->first < FreeKey{stream, &pool, bytes + 1, 0};
+  const u64 address =
+      reuses ? queued_frees_.extract(freed).mapped() : driver_.allocate_pooled(bytes, pool.kind, pool.device);
+  driver_.open_to(address, pool.open_to);
   pool.used.set(pool.used.now + bytes);
   blocks_[address] = {pools_.share(handle), bytes};
   if (pool.kind == RegionKind::pinned) ++host_blocks_;
@@ -72,10 +83,11 @@ void Pools::disown(u64 address) {
 
 void Pools::free(u64 address, u32 stream) {
   const Block& block = blocks_.at(address);
-  const FreeKey key{stream, block.pool->kind, block.bytes, next_free_++};
+  const FreeKey key{stream, block.pool.get(), block.bytes, next_free_++};
+  const std::shared_ptr<Pool> pool = block.pool;  // kept, so that no other takes its address
   disown(address);
   queued_frees_.emplace(key, address);
-  const auto release_unless_reused = [this, key](u32 /*stream*/) {
+  const auto release_unless_reused = [this, key, pool](u32 /*stream*/) {
     if (const auto entry = queued_frees_.extract(key)) driver_.release_pooled(entry.mapped());
     return true;
   };

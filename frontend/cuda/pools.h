@@ -26,7 +26,8 @@ struct Pool {
   u64 most_bytes = ~u64{0};
   u64 release_threshold = 0;
   std::array<bool, 3> reuse_policies{true, true, true};
-  bool device_has_access = true;
+  u32 device = 0;
+  DeviceSet open_to = 0;
   Gauge used;
   Gauge reserved;
 
@@ -45,9 +46,11 @@ class Pools {
   void create(cudaMemPool_t* handle, const Pool& pool) { pools_.add(handle, pool); }
   // Its blocks stay until they are freed.
   void destroy(cudaMemPool_t handle);
-  cudaMemPool_t default_pool() const { return default_; }
-  cudaMemPool_t current() const { return current_; }
-  void make_current(cudaMemPool_t handle);
+  cudaMemPool_t default_pool(u32 device) const { return defaults_[device]; }
+  cudaMemPool_t current(u32 device) const { return currents_[device]; }
+  void make_current(u32 device, cudaMemPool_t handle);
+  // It holds for the blocks that are out already, too.
+  void set_access(cudaMemPool_t handle, u32 device, bool has_access);
 
   u64 allocate(cudaMemPool_t handle, u64 bytes, u32 stream);
   // Null unless a block starts there.
@@ -68,13 +71,13 @@ class Pools {
     std::shared_ptr<Pool> pool;
     u64 bytes = 0;
   };
-  // A stream, a kind and a size, and then a serial number.
-  using FreeKey = std::tuple<u32, RegionKind, u64, u64>;
+  // A stream, a pool and a size, and then a serial number.
+  using FreeKey = std::tuple<u32, const Pool*, u64, u64>;
 
   Driver& driver_;
   Handles<Pool> pools_;
-  cudaMemPool_t default_ = nullptr;
-  cudaMemPool_t current_ = nullptr;
+  std::vector<cudaMemPool_t> defaults_;  // by device
+  std::vector<cudaMemPool_t> currents_;
   std::unordered_map<u64, Block> blocks_;
   u64 host_blocks_ = 0;
   std::map<FreeKey, u64> queued_frees_;  // addresses, which their stream may use again

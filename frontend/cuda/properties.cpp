@@ -1,4 +1,5 @@
 #include "frontend/cuda/properties.h"
+#include <sstream>
 
 #include <driver_types.h>
 #include <fmt/core.h>
@@ -30,7 +31,7 @@ struct Attribute {
 u64 kilohertz(double megahertz) { return static_cast<u64>(std::llround(megahertz * 1000)); }
 
 // In the order of cudaDeviceProp's fields, after totalGlobalMem. The limits of textures are an H100's.
-std::vector<Attribute> attributes_of(const Config& c) {
+std::vector<Attribute> attributes_of(const Config& c, u32 device) {
   const auto since = [&c](u32 capability) { return u64{c.compute_capability >= capability ? 1U : 0U}; };
   const u64 fp64_ratio = c.timing_of(OpClass::fp64).interval / std::max(1U, c.timing_of(OpClass::fp32).interval);
   return {
@@ -100,7 +101,7 @@ std::vector<Attribute> attributes_of(const Config& c) {
       {cudaDevAttrSurfaceAlignment, kPitchAlignment, Field::size},
       {cudaDevAttrConcurrentKernels, 1},
       {cudaDevAttrEccEnabled, 0},
-      {cudaDevAttrPciBusId, 1},
+      {cudaDevAttrPciBusId, device + 1},
       {cudaDevAttrPciDeviceId, 0},
       {cudaDevAttrPciDomainId, 0},
       {cudaDevAttrTccDriver, 0},
@@ -118,7 +119,7 @@ std::vector<Attribute> attributes_of(const Config& c) {
       {cudaDevAttrMaxRegistersPerMultiprocessor, c.sm.registers},
       {cudaDevAttrManagedMemory, 1},
       {cudaDevAttrIsMultiGpuBoard, 0},
-      {cudaDevAttrMultiGpuBoardGroupID, 0},
+      {cudaDevAttrMultiGpuBoardGroupID, device},
       {cudaDevAttrHostNativeAtomicSupported, 0},
       {cudaDevAttrSingleToDoublePrecisionPerfRatio, fp64_ratio, Field::before_13},
       {cudaDevAttrPageableMemoryAccess, 0},
@@ -143,15 +144,15 @@ std::vector<Attribute> attributes_of(const Config& c) {
       {cudaDevAttrGPUDirectRDMAWritesOrdering, 0},
       {cudaDevAttrMemoryPoolSupportedHandleTypes, 0},
       {cudaDevAttrDeferredMappingCudaArraySupported, 0},
-      {cudaDevAttrIpcEventSupport, 0},
+      {cudaDevAttrIpcEventSupport, 1},
       {cudaDevAttrClusterLaunch, since(90)},
   };
 }
 
 }  // namespace
 
-std::optional<int> device_attribute(const Config& config, int attribute) {
-  for (const Attribute& known : attributes_of(config)) {
+std::optional<int> device_attribute(const Config& config, int attribute, u32 device) {
+  for (const Attribute& known : attributes_of(config, device)) {
     if (known.id == attribute) return static_cast<int>(std::min(known.value, kIntMax));
   }
   if (attribute == kVirtualMemorySupported) return 1;
@@ -161,15 +162,16 @@ std::optional<int> device_attribute(const Config& config, int attribute) {
   return attribute > 0 && attribute < cudaDevAttrMax ? std::optional(0) : std::nullopt;
 }
 
-std::string device_uuid(const Config& config) {
+std::string device_uuid(const Config& config, u32 device) {
   std::string uuid = "warpsim-" + config.name;
+  uuid[0] = static_cast<char>(uuid[0] + device);  // so that a short start tells them apart
   uuid.resize(sizeof(cudaUUID_t));
   return uuid;
 }
 
-std::string device_uuid_text(const Config& config) {
+std::string device_uuid_text(const Config& config, u32 device) {
   std::string uuid = "GPU";
-  for (size_t i = 0; const char byte : device_uuid(config)) {
+  for (size_t i = 0; const char byte : device_uuid(config, device)) {
     const bool starts_group = i == 0 || (i >= 4 && i <= 10 && i % 2 == 0);
     uuid += fmt::format("{}{:02x}", starts_group ? "-" : "", static_cast<u8>(byte));
     ++i;
@@ -177,22 +179,32 @@ std::string device_uuid_text(const Config& config) {
   return uuid;
 }
 
-bool is_listed_first(const Config& config, std::string_view devices) {
-  const std::string first(devices.substr(0, devices.find(',')));
-  if (!first.starts_with("GPU-")) {
+std::vector<u32> listed_devices(const Config& config, const std::string& list) {
+  std::vector<u32> devices;
+  std::istringstream entries(list);
+  for (std::string entry; std::getline(entries, entry, ',');) {
     char* end = nullptr;
-    return std::strtol(first.c_str(), &end, 10) == 0 && end != first.c_str();
+    const long number = std::strtol(entry.c_str(), &end, 10);
+    std::vector<u32> named;
+    for (u32 device = 0; device < config.devices; ++device) {
+      if (entry.starts_with("GPU-") ? device_uuid_text(config, device).starts_with(entry)
+                                    : end != entry.c_str() && number == device)
+        named.push_back(device);
+    }
+    if (named.size() != 1) break;
+    if (std::ranges::count(devices, named[0]) != 0) return {};
+    devices.push_back(named[0]);
   }
-  return device_uuid_text(config).starts_with(first);
+  return devices;
 }
 
-void write_device_properties(const Config& config, int runtime_major, void* properties) {
+void write_device_properties(const Config& config, u32 device, int runtime_major, void* properties) {
   constexpr size_t kBytesIn12 = 1032;
   constexpr size_t kBytesIn13 = 1008;
   auto* const bytes = static_cast<char*>(properties);
   std::memset(bytes, 0, runtime_major < 13 ? kBytesIn12 : kBytesIn13);
   config.device.copy(bytes, sizeof(cudaDeviceProp::name) - 1);
-  device_uuid(config).copy(bytes + offsetof(cudaDeviceProp, uuid), sizeof(cudaUUID_t));
+  device_uuid(config, device).copy(bytes + offsetof(cudaDeviceProp, uuid), sizeof(cudaUUID_t));
 
   size_t offset = offsetof(cudaDeviceProp, totalGlobalMem);
   const auto append = [&](auto value) {
@@ -201,7 +213,7 @@ void write_device_properties(const Config& config, int runtime_major, void* prop
     offset += sizeof value;
   };
   append(config.dram.size.count);
-  for (const Attribute& attribute : attributes_of(config)) {
+  for (const Attribute& attribute : attributes_of(config, device)) {
     if (attribute.field == Field::size) {
       append(attribute.value);
     } else if (attribute.field == Field::integer || runtime_major < 13) {

@@ -11,7 +11,7 @@ namespace {
 bool has_ptx(Context& context, Kernel& kernel) {
   if (kernel.has_ptx) return *kernel.has_ptx;
   try {
-    kernel.library->prepare(context.driver(), kernel, context.session().registers());
+    kernel.library->prepare(context.driver(), context.current_device(), kernel, context.session().registers());
     return kernel.has_ptx.emplace(true);
   } catch (const NoUsablePtx&) {
     return kernel.has_ptx.emplace(false);

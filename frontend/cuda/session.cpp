@@ -5,6 +5,8 @@
 
 #include <fstream>
 
+#include "frontend/debug/engine.h"
+#include "frontend/replay/ptx_substitutes.h"
 #include "sim/config/load.h"
 
 namespace warpsim::cuda {
@@ -53,11 +55,26 @@ LaunchSinks Session::begin() {
   };
   LaunchSinks sinks{&journal_.emplace(folder_, settings_, add_gains)};
   if (what_if_) sinks.push_back(&*what_if_);
+  logger_ = RunLogger::from_environment();
+  if (logger_) sinks.push_back(logger_.get());
+  if (settings_.keeps_series) recorder_.keep_series(config(), settings_.interval);
   recorder_.attach(settings_.options, sinks);
+  plugin_observers_.emplace().attach(settings_.options);
+  debug::attach_if_asked(settings_.options);
+  if (const LogChoice& logs = settings_.logs; logs.block) {
+    settings_.options.observers.push_back(
+        &warp_log_.emplace(*logs.block, logs.warp, [](std::string_view text) { fmt::print(stderr, "{}", text); }));
+  }
+  // Of a program's processes, the first to use the GPU has the log.
+  if (std::FILE* file = settings_.logs.memory ? std::fopen((folder_ + kMemoryLogName).c_str(), "wxe") : nullptr)
+    settings_.options.observers.push_back(
+        &memory_log_.emplace([file](std::string_view text) { fmt::print(file, "{}", text); }));
   return sinks;
 }
 
 void Session::choose_mode(Launch& launch) {
+  regroup_threads(launch);
+  if (logger_) logger_->choose_mode(launch);
   const LaunchChoice& choice = settings_.timed;
   const std::string& kernel = launch.stand_in ? launch.stand_in->name : launch.program->kernel->name;
   if (!choice.kernels.empty() && !matches_.contains(kernel)) matches_[kernel] = kernel_matches(choice.kernels, kernel);
@@ -72,6 +89,7 @@ void Session::choose_mode(Launch& launch) {
 }
 
 void Session::on_launch_start(const Launch& launch, const AddressSpace& memory) {
+  if (logger_) logger_->watch(memory);
   if (what_if_) what_if_->copy_if_affordable(launch, memory);
   if (!to_capture_.contains(launch.id)) return;
   try {
@@ -92,6 +110,12 @@ void Session::on_launch_end(const LaunchResult& result) {
     say_once(error->what());
     note_bad_input();
   }
+}
+
+void Session::on_bug(const Bug& bug) {
+  if (bug.is_in_launch) return;
+  say_once(bug.message);
+  if (bug.is_error) leave_mark(kFaultMark);
 }
 
 bool Session::say_once(const std::string& message) {
@@ -116,6 +140,8 @@ void Session::leave_mark(const char* name) const {
 
 void Session::finish(double now_ns, u64 unfinished_launches) {
   launches_block_ = true;
+  if (plugin_observers_) plugin_observers_->finish();
+  if (warp_log_ && !warp_log_->saw_warp()) say_once("warning: --log-warp: no such warp was timed");
   const LaunchChoice& choice = settings_.timed;
   if (matched_ <= choice.skip && (!choice.kernels.empty() || choice.skip != 0 || !settings_.capture_folder.empty())) {
     say_once(fmt::format("warning: no launch was chosen: {} of {} matched, and {} were to be skipped", matched_,

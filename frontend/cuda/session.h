@@ -8,6 +8,9 @@
 #include "frontend/exec/process_journal.h"
 #include "frontend/replay/capture.h"
 #include "frontend/replay/program_what_if.h"
+#include "frontend/replay/run_logger.h"
+#include "frontend/views/logs.h"
+#include "sim/config/plugins.h"
 #include "sim/exec/address_space.h"
 
 namespace warpsim::cuda {
@@ -20,6 +23,9 @@ class Session {
   const Config& config() const { return settings_.config; }
   const SimOptions& options() const { return settings_.options; }
   std::optional<u32> registers() const { return std::optional<u32>(settings_.registers); }
+  // Empty without `warpsim exec`.
+  const std::string& folder() const { return folder_; }
+  std::chrono::seconds rank_timeout() const { return std::chrono::seconds(settings_.rank_timeout_s); }
   bool is_debugged() const { return debugged_; }
   // Whether each launch is waited for, so that a fault belongs to the call that caused it.
   bool launches_block() const { return launches_block_; }
@@ -32,6 +38,7 @@ class Session {
   void choose_mode(Launch& launch);
   void on_launch_start(const Launch& launch, const AddressSpace& memory);
   void on_launch_end(const LaunchResult& result);
+  void on_bug(const Bug& bug);
 
   // False if it has been said before.
   bool say_once(const std::string& message);
@@ -48,8 +55,12 @@ class Session {
   ExecSettings settings_;
   LaunchCaptures captures_{settings_.config, settings_.options, settings_.capture_folder};
   Recorder recorder_;
+  std::optional<PluginObservers> plugin_observers_;
   std::optional<ProcessJournal> journal_;
   std::optional<ProgramWhatIf> what_if_;
+  std::unique_ptr<RunLogger> logger_;
+  std::optional<WarpLog> warp_log_;
+  std::optional<MemoryLog> memory_log_;
   bool debugged_;
   bool launches_block_;
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();

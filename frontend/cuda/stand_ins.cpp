@@ -46,23 +46,34 @@ Operation operation_for(Context& context, const Stream& stream, const KernelPlan
   return {.type = cudaGraphNodeTypeKernel, .work = std::move(launch), .given = std::move(call)};
 }
 
-Operation counter_memset(Driver& driver) {
-  static u64 counter = 0;
+Operation counter_memset(Driver& driver, u32 device) {
+  static std::array<u64, kMostDevices> counters{};
+  u64& counter = counters[device];
   if (driver.memory().find(counter) == nullptr)
-    counter = driver.allocate(sizeof(u32), RegionKind::device, "a library's counter");
+    counter = driver.allocate(sizeof(u32), RegionKind::device, "a library's counter", device);
   return {.type = cudaGraphNodeTypeMemset, .work = Memset{{counter}, {sizeof(u32)}}};
 }
 
 }  // namespace
 
+Operation stand_in_operation(Context& context, const Stream& stream, const KernelPlan& plan, StandIn stand_in) {
+  Operation operation = operation_for(context, stream, plan);
+  stand_in.operands = plan.operands;
+  stand_in.loops = plan.loops;
+  stand_in.team = plan.team;
+  std::get<Launch>(operation.work).stand_in = std::make_shared<const StandIn>(std::move(stand_in));
+  return operation;
+}
+
 void launch_stand_ins(Context& context, cudaStream_t stream, const std::string& name, std::span<const KernelPlan> plans,
                       decltype(StandIn::compute) compute, bool computes_in_estimate) {
   for (const KernelPlan& plan : plans) {
     Stream& queue = context.stream(stream);
-    Operation operation = operation_for(context, queue, plan);
-    std::get<Launch>(operation.work).stand_in = std::make_shared<const StandIn>(
-        StandIn{name, plan.operands, plan.loops, std::exchange(compute, nullptr), computes_in_estimate});
-    if (plan.clears_counter) context.streams().enqueue(queue, counter_memset(context.driver()));
+    Operation operation = stand_in_operation(
+        context, queue, plan,
+        {.name = name, .compute = std::exchange(compute, nullptr), .computes_in_estimate = computes_in_estimate});
+    if (plan.clears_counter)
+      context.streams().enqueue(queue, counter_memset(context.driver(), context.context_of(queue).device));
     context.streams().enqueue(queue, std::move(operation));
   }
 }

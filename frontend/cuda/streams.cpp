@@ -15,18 +15,28 @@ bool moves_nothing(const Work& work) {
 
 }  // namespace
 
+Streams::Streams(Driver& driver, GraphMemory& graph_memory, std::function<void(Work&)> admit)
+    : driver_(driver),
+      graph_memory_(graph_memory),
+      admit_(std::move(admit)),
+      device_work_(driver, admit_),
+      legacy_(driver.config().devices) {
+  for (u32 device = 0; device < legacy_.size(); ++device) legacy_[device].id = device;
+}
+
 Stream& Streams::operator[](cudaStream_t handle) {
   if (handle == nullptr) handle = caller().null_stream_is_per_thread ? cudaStreamPerThread : cudaStreamLegacy;
-  if (handle == cudaStreamLegacy) return legacy_;
+  const u32 device = caller().contexts.empty() ? 0 : caller().contexts.back()->device;
+  if (handle == cudaStreamLegacy) return legacy_[device];
   if (handle != cudaStreamPerThread) return created_[handle];
-  const auto [entry, is_new] = per_thread_.try_emplace(caller().id);
-  if (is_new) entry->second.id = driver_.create_stream();
+  const auto [entry, is_new] = per_thread_.try_emplace({caller().id, device});
+  if (is_new) entry->second.id = driver_.create_stream({.device = device});
   return entry->second;
 }
 
 void Streams::create(cudaStream_t* handle, u32 flags, DriverContext& owner) {
   require(handle != nullptr && has_only(flags, cudaStreamNonBlocking));
-  created_.add(handle, {driver_.create_stream({.blocking = flags == 0}), flags, &owner});
+  created_.add(handle, {driver_.create_stream({.blocking = flags == 0, .device = owner.device}), flags, &owner});
 }
 
 void Streams::destroy(cudaStream_t handle) {
@@ -52,7 +62,7 @@ void Streams::enqueue(Stream& stream, Operation operation) {
   if (auto* copy = std::get_if<Copy>(&operation.work)) copy->only_takes_time = caller().copies_only_take_time;
   if (!stream.point.is_active()) {
     Work work = std::move(operation.work);
-    stream.last = submit(uncaptured(stream).id, operation, std::move(work));
+    stream.last = submit(uncaptured(stream).id, operation, std::move(work), {}, operation.call_ns);
     return;
   }
   stream.point.capture->require_valid();
@@ -76,7 +86,9 @@ void Streams::wait_for(Stream& stream, const Event& event) {
     return Captures::join(stream.point, stream.is_blocking(), event.point);
   }
   const bool was_captured = event.point.capture != nullptr;
-  if (!stream.point.is_active()) {
+  if (const std::optional<HostCall> wait = event.shared ? event.shared->wait_for_other_process() : std::nullopt) {
+    stream.last = submit(uncaptured(stream).id, {}, *wait, {}, driver_.config().host.event_call_ns);
+  } else if (!stream.point.is_active()) {
     require(!was_captured);
     stream.last = driver_.submit(uncaptured(stream).id, Marker{}, {event.fence});
   } else if (was_captured || event.fence != nullptr) {
@@ -90,6 +102,8 @@ Fence Streams::submit(u32 stream, const Operation& operation, Work work, std::ve
   if (operation.block != nullptr) graph_memory_.set_live(operation.block, operation.type == cudaGraphNodeTypeMemAlloc);
   admit_(work);
   Sequel sequel = device_work_.attach(operation, work, *driver_.stream_options(stream).label);
+  if (operation.type == cudaGraphNodeTypeEventRecord && operation.event->shared)
+    sequel = operation.event->shared->record();
   Fence done = driver_.submit(stream, std::move(work), std::move(waits), call_ns, std::move(sequel));
   if (operation.type == cudaGraphNodeTypeEventRecord) {
     operation.event->fence = done;

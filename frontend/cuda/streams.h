@@ -4,6 +4,7 @@
 #include "frontend/cuda/device_work.h"
 #include "frontend/cuda/driver_context.h"
 #include "frontend/cuda/graph_memory.h"
+#include "frontend/cuda/machine/shared_event.h"
 #include "frontend/cuda/stream_capture.h"
 
 namespace warpsim::cuda {
@@ -28,17 +29,17 @@ struct Event {
   // Its latest record is one or the other.
   Fence fence;
   CapturePoint point;
+  std::shared_ptr<SharedEvent> shared;  // once other processes may have it
 };
 
 class Streams {
  public:
   // `admit` sees each piece of work just before it is queued.
-  Streams(Driver& driver, GraphMemory& graph_memory, std::function<void(Work&)> admit)
-      : driver_(driver), graph_memory_(graph_memory), admit_(std::move(admit)), device_work_(driver, admit_) {}
+  Streams(Driver& driver, GraphMemory& graph_memory, std::function<void(Work&)> admit);
 
-  // Null, cudaStreamLegacy and cudaStreamPerThread are handles too.
+  // Null, cudaStreamLegacy and cudaStreamPerThread are handles too, which name the current GPU's.
   Stream& operator[](cudaStream_t handle);
-  bool is_legacy(const Stream& stream) const { return &stream == &legacy_; }
+  bool is_legacy(const Stream& stream) const { return stream.id < legacy_.size(); }
   void create(cudaStream_t* handle, u32 flags, DriverContext& owner);
   void destroy(cudaStream_t handle);
   void destroy_all_of(const DriverContext& owner);
@@ -62,9 +63,9 @@ class Streams {
   std::function<void(Work&)> admit_;
   DeviceWork device_work_;
   Captures captures_;
-  Stream legacy_;
+  std::vector<Stream> legacy_;  // by device
   Handles<Stream> created_;
-  std::unordered_map<u64, Stream> per_thread_;
+  std::map<std::pair<u64, u32>, Stream> per_thread_;  // by thread and device
 };
 
 }  // namespace warpsim::cuda

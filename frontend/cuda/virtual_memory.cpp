@@ -22,6 +22,13 @@ bool is_in_granules(u64 bytes) { return bytes != 0 && bytes % VirtualMemory::kGr
 
 }  // namespace
 
+DeviceSet VirtualMemory::Mapping::open_to() const {
+  DeviceSet devices = 0;
+  for (u32 device = 0; device < access.size(); ++device)
+    devices |= access[device] != CU_MEM_ACCESS_FLAGS_PROT_NONE ? 1U << device : 0;
+  return devices;
+}
+
 u64 VirtualMemory::reserve(u64 bytes, u64 alignment) {
   require(is_in_granules(bytes) && std::popcount(alignment) <= 1);
   require(alignment < address_map::kDeviceBegin, cudaErrorMemoryAllocation);
@@ -45,12 +52,12 @@ VirtualMemory::Reservation& VirtualMemory::reservation_of(u64 address, u64 bytes
   return reservation;
 }
 
-u64 VirtualMemory::create(u64 bytes, const CUmemAllocationProp& properties) {
+u64 VirtualMemory::create(u64 bytes, const CUmemAllocationProp& properties, u32 device) {
   require(is_in_granules(bytes));
   std::shared_ptr<u8> host = host_pages(bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE);
-  driver_.reserve(bytes);
-  return add_handle({new Piece{bytes, properties, std::move(host)}, [this](const Piece* gone) {
-                       driver_.unreserve(gone->bytes);
+  driver_.reserve(bytes, device);
+  return add_handle({new Piece{bytes, properties, std::move(host), device}, [this](const Piece* gone) {
+                       driver_.unreserve(gone->bytes, gone->device);
                        delete gone;
                      }});
 }
@@ -97,7 +104,8 @@ void VirtualMemory::require_whole_mappings(u64 address, u64 bytes) const {
 }
 
 void VirtualMemory::unmap(u64 address, u64 bytes) {
-  driver_.synchronize();
+  const auto* first = mapping_at(address);
+  driver_.synchronize_devices(first != nullptr ? first->second.open_to() : 0);
   require_whole_mappings(address, bytes);
   require(is_in_granules(address) && is_in_granules(bytes));
   Reservation& reservation = reservation_of(address, bytes);
@@ -107,27 +115,29 @@ void VirtualMemory::unmap(u64 address, u64 bytes) {
   update_regions(reservation);
 }
 
-void VirtualMemory::set_access(u64 address, u64 bytes, CUmemAccess_flags access) {
-  if (access == CU_MEM_ACCESS_FLAGS_PROT_NONE) driver_.synchronize();
+void VirtualMemory::set_access(u64 address, u64 bytes, u32 device, CUmemAccess_flags access) {
+  if (access == CU_MEM_ACCESS_FLAGS_PROT_NONE) driver_.synchronize_devices(1U << device);
   require_whole_mappings(address, bytes);
   Reservation& reservation = reservation_of(address, bytes);
   const auto first = mappings_.lower_bound(address), last = mappings_.lower_bound(address + bytes);
   u64 mapped = 0;
   for (auto entry = first; entry != last; ++entry) mapped += entry->second.piece->bytes;
   require(mapped == bytes);
-  for (auto entry = first; entry != last; ++entry) entry->second.access = access;
+  for (auto entry = first; entry != last; ++entry) entry->second.access[device] = access;
   update_regions(reservation);
 }
 
 void VirtualMemory::update_regions(Reservation& reservation) {
   const AddressRange& range = reservation.range;
   std::vector<std::pair<u64, u64>> runs;
+  std::map<u64, DeviceSet> open_to;  // by run
   const auto last = mappings_.lower_bound(range.address + range.bytes);
   for (auto entry = mappings_.lower_bound(range.address); entry != last; ++entry) {
     const auto& [address, mapping] = *entry;
-    if (mapping.access == CU_MEM_ACCESS_FLAGS_PROT_NONE) continue;
+    if (mapping.open_to() == 0) continue;
     if (runs.empty() || runs.back().first + runs.back().second != address) runs.emplace_back(address, 0);
     runs.back().second += mapping.piece->bytes;
+    open_to[runs.back().first] |= mapping.open_to();
   }
   std::erase_if(reservation.regions, [&](const std::pair<u64, u64>& region) {
     const bool is_stale = !std::ranges::binary_search(runs, region);
@@ -136,7 +146,9 @@ void VirtualMemory::update_regions(Reservation& reservation) {
   });
   for (const auto& [address, bytes] : runs) {
     if (reservation.regions.emplace(address, bytes).second)
-      driver_.map(range, address, bytes, reservation.host.get() + (address - range.address));
+      driver_.map(range, address, bytes, reservation.host.get() + (address - range.address),
+                  mappings_.at(address).piece->device);
+    driver_.open_to(address, open_to[address]);
   }
 }
 

@@ -11,7 +11,8 @@
 namespace warpsim::cuda {
 
 // Pieces that are mapped side by side make one region, whose bytes lie side by side on the host too. So a copy, or a
-// library's operand, may span them. It all outlasts a reset of the device.
+// library's operand, may span them. Approximation: it is timed as memory of the GPU that has the first. It all outlasts
+// a reset of the device.
 class VirtualMemory {
  public:
   static constexpr u64 kGranuleBytes = u64{2} << 20U;
@@ -21,11 +22,14 @@ class VirtualMemory {
     u64 bytes = 0;
     CUmemAllocationProp properties{};
     std::shared_ptr<u8> host;
+    u32 device = 0;
     u64 handles = 0;
   };
   struct Mapping {
     std::shared_ptr<Piece> piece;
-    CUmemAccess_flags access = CU_MEM_ACCESS_FLAGS_PROT_NONE;
+    std::array<CUmemAccess_flags, kMostDevices> access{};
+
+    DeviceSet open_to() const;
   };
 
   explicit VirtualMemory(Driver& driver) : driver_(driver) {}
@@ -33,7 +37,7 @@ class VirtualMemory {
   u64 reserve(u64 bytes, u64 alignment);
   void unreserve(u64 address, u64 bytes);
 
-  u64 create(u64 bytes, const CUmemAllocationProp& properties);
+  u64 create(u64 bytes, const CUmemAllocationProp& properties, u32 device);
   const std::shared_ptr<Piece>& piece(u64 handle) const;
   // Another handle to what is mapped at the address.
   u64 retain(u64 address);
@@ -42,7 +46,7 @@ class VirtualMemory {
   void map(u64 address, u64 bytes, u64 offset, u64 handle);
   // Neither takes a part of a mapping. Both wait for the device before they take memory away from it.
   void unmap(u64 address, u64 bytes);
-  void set_access(u64 address, u64 bytes, CUmemAccess_flags access);
+  void set_access(u64 address, u64 bytes, u32 device, CUmemAccess_flags access);
 
   // What holds the address, by its own start. Null if there is none.
   const std::pair<const u64, Mapping>* mapping_at(u64 address) const;

@@ -146,6 +146,12 @@ class CudaDevice final : public TimedDevice {
 
   bool is_simulated() const override { return cuda_.is_our_drop_in(); }
 
+  std::string bus_id() const override {
+    std::array<char, 64> text{};
+    cuda_.call("cuDeviceGetPCIBusId", text.data(), static_cast<int>(text.size() - 1), card_);
+    return text.data();
+  }
+
   DeviceProperties properties() const override {
     const auto get = [this](Attribute attribute) {
       int value = 0;

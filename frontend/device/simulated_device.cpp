@@ -94,10 +94,16 @@ class DriverDevice final : public SimulatedDevice {
     launch.stack_bytes = request.stack_bytes.value_or(launch.stack_bytes);
     launch.heap_bytes = request.heap_bytes.value_or(launch.heap_bytes);
     if (adjust_) adjust_(launch);
-    driver_.submit(stream_numbered(request.stream), std::move(launch));
+    launch.in_graph = as_graph_;
+    driver_.submit(stream_numbered(request.stream), std::move(launch), {},
+                   as_graph_ ? std::optional(driver_.config().host.graph_node_ns) : std::nullopt);
   }
 
   void confine_stream(u32 stream, u32 first_sm, u32 sm_count) override { stream_numbered(stream, first_sm, sm_count); }
+
+  void launch_as_graph() override { as_graph_ = true; }
+  Driver& driver() override { return driver_; }
+  const Config* config() const override { return &driver_.config(); }
 
   void synchronize() override { driver_.synchronize(); }
 
@@ -137,6 +143,7 @@ class DriverDevice final : public SimulatedDevice {
   std::vector<LoadedModule*> modules_;
   std::map<u32, u32> streams_;
   std::map<u32, Fence> events_;
+  bool as_graph_ = false;
 };
 
 }  // namespace

@@ -5,6 +5,8 @@
 
 namespace warpsim {
 
+struct Config;
+
 // What the driver says of a card. Sizes are in bytes.
 struct DeviceProperties {
   std::string name;
@@ -30,6 +32,9 @@ class TimedDevice : public Device {
  public:
   virtual bool is_simulated() const = 0;
   virtual DeviceProperties properties() const = 0;
+  // For reading its power: the config of a simulated device, and the place of a real one on the PCI bus.
+  virtual const Config* config() const { return nullptr; }
+  virtual std::string bus_id() const { return {}; }
   // The host's clock.
   virtual double now_ns() const = 0;
 

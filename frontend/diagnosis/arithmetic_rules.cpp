@@ -102,16 +102,19 @@ bool is_arithmetic(const MachineInstruction& instruction) {
 }  // namespace
 
 std::span<const Rule> arithmetic_rules() {
+  using enum Bottleneck;
   static const Rule kRules[] = {
       {.name = "divergence",
        .needs = {{metric::kLanes}},
        .detect = divergence,
+       .verdicts = {arithmetic, latency},
        .located_by = Measure::idled_lanes,
        .what_if = "with the arithmetic packed into full warps",
        .change_code = [](ProgramEdit& code, const Config&, double used) { code.thin(is_arithmetic, used); }},
       {.name = "double_precision",
        .needs = {{metric::kPipeBusy("fp64"), "sm__inst_executed_pipe_fp64"}, {metric::kIssueActive}},
        .detect = double_precision,
+       .verdicts = {arithmetic},
        .located_by = Measure::doubles,
        .what_if = "with FP64 at the cost of FP32",
        .change_code =
@@ -122,12 +125,14 @@ std::span<const Rule> arithmetic_rules() {
       {.name = "slow_division",
        .needs = {{metric::kDivisionInstructions}},
        .detect = slow_division,
+       .verdicts = {arithmetic},
        .located_by = Measure::divisions,
        .what_if = "with each division as a reciprocal and a multiply",
        .change_code = [](ProgramEdit& code, const Config&, double) { code.shorten_divisions(); }},
       {.name = "pipe_imbalance",
        .needs = {{metric::kPipeBusy("fma"), "sm__inst_executed_pipe_fma"}, {metric::kIssueActive}},
        .detect = pipe_imbalance,
+       .verdicts = {arithmetic},
        .located_by = Measure::busiest_pipe,
        .what_if = "with half the work on that pipe",
        .change_code =

@@ -56,12 +56,34 @@ std::optional<Finding> diagnose_transfers(const Report& report) {
       .what_if = WhatIf{"with the data already on the GPU", rest_ns, with_digits(report.total_ns / rest_ns, 4)}};
 }
 
+// On the GPU that waits least, since the others also wait for that one.
+std::optional<Finding> diagnose_communication(const Report& report) {
+  constexpr double kLeastShare = 0.1;
+  const DeviceTotal* least = nullptr;
+  for (const DeviceTotal& device : report.devices) {
+    if (device.exposed_ns > 0 && device.compute_ns > 0 && (least == nullptr || device.exposed_ns < least->exposed_ns))
+      least = &device;
+  }
+  if (least == nullptr) return {};
+  const double busy_ns = least->compute_ns + least->exposed_ns, cost = least->exposed_ns / busy_ns;
+  if (cost < kLeastShare) return {};
+  return Finding{
+      .rule = "exposed_communication",
+      .evidence = fmt::format("GPU {} does nothing but communicate for {:.0f}% of its busy time, and no GPU for less",
+                              least - report.devices.data(), 100 * cost),
+      .advice =
+          "Send fewer and larger messages, or give them a stream of their own and independent work to run beside.",
+      .cost = to_hundredths(cost),
+      .what_if = WhatIf{"with all communication hidden", std::round(least->compute_ns),
+                        with_digits(busy_ns / least->compute_ns, 4)}};
+}
+
 }  // namespace
 
 const std::vector<const Rule*>& all_rules() {
   static const std::vector<const Rule*> kRules = [] {
     std::vector<const Rule*> rules;
-    for (const auto family : {memory_rules(), arithmetic_rules(), parallelism_rules()}) {
+    for (const auto family : {memory_rules(), arithmetic_rules(), parallelism_rules(), tensor_rules()}) {
       for (const Rule& rule : family) rules.push_back(&rule);
     }
     return rules;
@@ -80,8 +102,23 @@ std::optional<Detection> apply(const Rule& rule, const LaunchFigures& figures) {
   return detection && detection->cost * figures.running >= kLeastCost ? detection : std::nullopt;
 }
 
-void rank(std::vector<Finding>& findings) {
-  std::ranges::stable_sort(findings, std::greater{}, &Finding::best_known_cost);
+void rank(LaunchReport& launch) {
+  // A gain that was simulated, and is real, counts for more than any estimate.
+  std::ranges::stable_sort(launch.findings, std::greater{}, [](const Finding& finding) {
+    return std::pair(finding.what_if && finding.best_known_cost() >= kLeastCost, finding.best_known_cost());
+  });
+  launch.verdict = find_bottleneck(launch.metrics);
+  if (!launch.verdict || launch.findings.empty()) return;
+  const Finding& first = launch.findings.front();
+  const std::vector<Bottleneck>& agreeing = find_rule(first.rule)->verdicts;
+  if (agreeing.empty() || std::ranges::count(agreeing, launch.verdict->kind) != 0 ||
+      first.best_known_cost() < kLeastCost)
+    return;
+  const Metrics& metrics = launch.metrics;
+  const bool is_l1_busier =
+      metric_or_zero(metrics, metric::kL1Throughput) > metric_or_zero(metrics, metric::kL2Throughput);
+  const bool prefers_l1 = agreeing.front() == Bottleneck::l2_bandwidth && is_l1_busier;
+  launch.verdict = Verdict{prefers_l1 ? Bottleneck::l1_bandwidth : agreeing.front(), first.evidence};
 }
 
 void diagnose(LaunchReport& launch, const Config* config, const Profile* profile) {
@@ -98,19 +135,26 @@ void diagnose(LaunchReport& launch, const Config* config, const Profile* profile
   // A stand-in's code is not the user's to change.
   if (!launch.verdict || !launch.stand_in.empty()) return;
   const LaunchFigures figures(launch.metrics, launch.verdict->kind);
+  std::vector<std::pair<const Rule*, Detection>> detections;
+  double left = 1;  // of the time, once the costliest cause that follows no other is gone
   for (const Rule* rule : all_rules()) {
-    const std::optional<Detection> found = apply(*rule, figures);
+    std::optional<Detection> found = apply(*rule, figures);
     // The grid of a launch that was cut short says nothing about its tail.
     if (!found || (launch.partial && rule->name == "tail_wave")) continue;
-    Finding finding{std::string(rule->name), found->evidence, found->advice,
-                    to_hundredths(found->cost * figures.running)};
+    if (!found->follows_others) left = std::min(left, 1 - found->cost * figures.running);
+    detections.emplace_back(rule, std::move(*found));
+  }
+  for (const auto& [rule, found] : detections) {
+    const double cost = found.cost * figures.running * (found.follows_others ? left : 1);
+    if (cost < kLeastCost) continue;
+    Finding finding{std::string(rule->name), found.evidence, found.advice, to_hundredths(cost)};
     if (profile != nullptr) {
       finding.ptx_file = profile->module().source.name;
       finding.sites = profile->sites(rule->located_by);
     }
     launch.findings.push_back(std::move(finding));
   }
-  rank(launch.findings);
+  rank(launch);
 }
 
 std::vector<Finding> diagnose_run(const Report& report, bool with_gains) {
@@ -120,6 +164,7 @@ std::vector<Finding> diagnose_run(const Report& report, bool with_gains) {
   if (report.launches.empty() || !std::ranges::all_of(report.launches.kernels(), is_timed)) return {};
   std::vector<Finding> findings = diagnose_operators(report);
   if (std::optional<Finding> finding = diagnose_transfers(report)) findings.push_back(std::move(*finding));
+  if (std::optional<Finding> finding = diagnose_communication(report)) findings.push_back(std::move(*finding));
   std::ranges::stable_sort(findings, std::greater{}, &Finding::cost);
   for (Finding& finding : findings) {
     if (!with_gains) finding.what_if.reset();

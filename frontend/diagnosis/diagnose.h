@@ -13,8 +13,8 @@ void diagnose(LaunchReport& launch, const Config* config, const Profile* profile
 // The findings about a run as a whole. Their gains need no simulation.
 std::vector<Finding> diagnose_run(const Report& report, bool with_gains = false);
 
-// The costliest first.
-void rank(std::vector<Finding>& findings);
+// Puts the costliest finding first, and makes the verdict agree with it.
+void rank(LaunchReport& launch);
 
 // Works out the metrics that the rules read from those that a profiler gives, where it can.
 void complete_measured_metrics(LaunchReport& launch, const Config* config);

@@ -83,28 +83,33 @@ std::optional<Detection> atomic_contention(const LaunchFigures& launch) {
 }  // namespace
 
 std::span<const Rule> memory_rules() {
+  using enum Bottleneck;
   static const Rule kRules[] = {
       {.name = "uncoalesced_access",
        .needs = {{metric::kGlobalRequests("ld")}, {metric::kGlobalSectors("ld")}},
        .detect = uncoalesced_access,
+       .verdicts = {l1_bandwidth, l2_bandwidth, dram_bandwidth, latency},
        .located_by = Measure::excess_sectors,
        .what_if = "with perfect coalescing",
        .change_gpu = [](Config&, Idealisation& ideal) { ideal.perfect_coalescing = true; }},
       {.name = "bank_conflicts",
        .needs = {{metric::kBankConflicts("ld")}, {metric::kSharedPasses("ld")}},
        .detect = bank_conflicts,
+       .verdicts = {l1_bandwidth},
        .located_by = Measure::bank_conflicts,
        .what_if = "without bank conflicts",
        .change_gpu = [](Config&, Idealisation& ideal) { ideal.no_bank_conflicts = true; }},
       {.name = "register_spills",
        .needs = {{metric::kLocalSectors("ld")}},
        .detect = register_spills,
+       .verdicts = {l1_bandwidth, l2_bandwidth, dram_bandwidth, latency},
        .located_by = Measure::local_accesses,
        .what_if = "with local memory in registers",
        .change_code = [](ProgramEdit& code, const Config&, double) { code.drop(Role::local_access); }},
       {.name = "atomic_contention",
        .needs = {{metric::kL2FabricSectors}},
        .detect = atomic_contention,
+       .verdicts = {atomics},
        .located_by = Measure::atomics,
        .what_if = "with each atomic in shared memory, and no two meeting",
        // A shuffle costs what an unopposed atomic in shared memory would: one pass through its banks.

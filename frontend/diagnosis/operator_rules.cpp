@@ -31,19 +31,27 @@ struct Waste {
 class OperatorSurvey {
  public:
   explicit OperatorSurvey(const Report& report) : log_(report.launches), host_(report.config.host) {
-    for (size_t place = 0; place < log_.size(); ++place) visit(log_.entry(place));
+    // Of several GPUs, the one that computes most speaks for all.
+    const auto busiest = std::ranges::max_element(report.devices, {}, &DeviceTotal::compute_ns);
+    for (size_t place = 0; place < log_.size(); ++place) {
+      if (const LaunchEntry launch = log_.entry(place); launch.device == busiest - report.devices.begin())
+        visit(launch);
+    }
     for (const auto& [call, wait] : waits_) {
       if (wait.count < kLeastRepeats) continue;
       const double ns = wait.least_ns * static_cast<double>(wait.count);
       waiting.add(call, ns, wait.count);
       if (ns > std::exchange(worst_wait_ns_, std::max(ns, worst_wait_ns_))) worst_wait = call.name;
     }
-    span_ns = report.time_split.kernels_ns + idle_ns_ + waiting.ns;
+    const double busy_ns =
+        report.devices.empty() ? report.time_split.kernels_ns : busiest->compute_ns + busiest->exposed_ns;
+    span_ns = busy_ns + idle_ns_ + waiting.ns;
   }
 
   Waste launching, unfused, slow_products, waiting;
   std::string worst_wait;
   std::map<std::string, double> products;
+  u64 launches = 0;
   double span_ns = 0;
 
  private:
@@ -53,6 +61,7 @@ class OperatorSurvey {
   };
 
   void visit(const LaunchEntry& launch) {
+    ++launches;
     const LaunchOrigin& origin = log_.origin(launch.origin);
     const double ns = launch.end_ns - launch.start_ns;
     const double idle_ns = busy_until_ns_ ? launch.start_ns - *busy_until_ns_ : 0;
@@ -108,7 +117,7 @@ std::vector<Finding> diagnose_operators(const Report& report) {
       {"launch_bound",
        fmt::format("the GPU waits for the host before {} of {}, even with no time counted for Python",
                    count_text(static_cast<double>(survey.launching.count)),
-                   plural(report.launches.size(), "launch", "launches")),
+                   plural(survey.launches, "launch", "launches")),
        "Capture the step with torch.cuda.graph, or compile it with mode=\"reduce-overhead\"; or raise the batch size."},
       "with no gaps between launches");
   add(survey.unfused,

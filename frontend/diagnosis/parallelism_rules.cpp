@@ -24,22 +24,22 @@ std::optional<Detection> low_occupancy(const LaunchFigures& launch) {
       limit.blocks == 0) {
     return {};
   }
-  const double cost =
-      0.7 * LaunchFigures::headroom(launch.busiest) * (1 - achieved / (2 * kEnough)) * launch.active / launch.running;
+  const double cost = 0.7 * LaunchFigures::headroom(launch.busiest) * (1 - achieved / (2 * kEnough));
   const std::string evidence = fmt::format("SMs hold {:.0f}% of their warps, too few to hide latency: ", achieved);
   if (lacks_blocks(launch)) {
     return Detection{cost,
                      evidence + "the grid is too small",
                      "Split the work over more threads, or keep more independent loads in flight in each.",
-                     {}};
+                     {},
+                     true};
   }
   if (limit.limiter == "registers") {
-    return Detection{cost,
+    return Detection{cost * launch.active / launch.running,
                      evidence + fmt::format("{:.0f} registers a thread allow no more", launch[metric::kRegisters]),
                      "Cap the registers with __launch_bounds__; 'warpsim optimize' tries caps."};
   }
   if (limit.limiter != "shared memory") return {};
-  return Detection{cost, evidence + "shared memory allows no more",
+  return Detection{cost * launch.active / launch.running, evidence + "shared memory allows no more",
                    "Use smaller tiles, or share each tile among more threads."};
 }
 
@@ -79,15 +79,22 @@ void lift_block_limits(Config& config, Idealisation& /*ideal*/) {
 
 std::optional<Detection> tail_wave(const LaunchFigures& launch) {
   const double idle = 1 - launch.active / launch.running;
-  if (idle < 0.2) return {};
+  // Any grid takes a few microseconds to fill the SMs and drain from them.
+  constexpr double kLeastIdleNs = 3000;
+  if (idle < 0.2 || (launch.running - launch.active) * launch[metric::kDuration] < kLeastIdleNs) return {};
   // Work spread over more SMs still shares L2 and DRAM.
   const double cost = std::min(idle, LaunchFigures::headroom(std::max(launch.l2, launch.dram)));
   const std::string evidence = fmt::format("an SM idles for {:.0f}% of the time", 100 * idle);
   const double blocks = launch[metric::kGridSize], sms = launch[metric::kSmCount], waves = launch[metric::kWaves];
   if (blocks > 0 && blocks < sms) {
-    return Detection{cost, evidence + fmt::format(": the grid has work for only {:.0f} of the {:.0f}", blocks, sms),
+    // More SMs help only as far as those in use are busy; idle ones are low_occupancy's business. No simulation can
+    // say how finely the work would split.
+    return Detection{cost * launch.pressure(std::max(launch.sm, launch.l1)),
+                     evidence + fmt::format(": the grid has work for only {:.0f} of the {:.0f}", blocks, sms),
                      "Launch at least a block for each SM: use smaller blocks, split the work further, or run "
-                     "launches side by side in streams."};
+                     "launches side by side in streams.",
+                     {},
+                     true};
   }
   const double last_wave = waves - std::floor(waves);
   if (waves > 1 && last_wave > 0 && (1 - last_wave) / std::ceil(waves) > idle / 2) {
@@ -106,16 +113,20 @@ std::optional<Detection> barrier_imbalance(const LaunchFigures& launch) {
       waiting * LaunchFigures::headroom(launch.busiest),
       fmt::format("warps spend {:.0f}% of their time at barriers, waiting for others", 100 * waiting),
       "Give each warp the same work between barriers, use shuffles within a warp, or use smaller blocks so "
-      "that others run meanwhile."};
+      "that others run meanwhile.",
+      {},
+      true};
 }
 
 }  // namespace
 
 std::span<const Rule> parallelism_rules() {
+  using enum Bottleneck;
   static const Rule kRules[] = {
       {.name = "low_occupancy",
        .needs = {{metric::kAchievedOccupancy}, {metric::kLimitByWarps}},
        .detect = low_occupancy,
+       .verdicts = {latency},
        .what_if = "with room for more blocks",
        .change_gpu = lift_shared_limit,
        .change_code = [](ProgramEdit& code, const Config& config,
@@ -123,6 +134,7 @@ std::span<const Rule> parallelism_rules() {
       {.name = "small_blocks",
        .needs = {{metric::kAchievedOccupancy}, {metric::kLimitByBlocks}},
        .detect = small_blocks,
+       .verdicts = {block_dispatch, latency, arithmetic},
        .what_if = "with no limit on the number or rate of blocks",
        .change_gpu = lift_block_limits},
       {.name = "tail_wave",
@@ -134,6 +146,7 @@ std::span<const Rule> parallelism_rules() {
       {.name = "barrier_imbalance",
        .needs = {{metric::kStalled("barrier")}},
        .detect = barrier_imbalance,
+       .verdicts = {synchronization},
        .located_by = Measure::barrier_waits},
   };
   return kRules;

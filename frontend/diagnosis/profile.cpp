@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "frontend/diagnosis/roofline.h"
 
@@ -49,12 +50,19 @@ std::string busiest_pipe(const Config& config, const LaunchResult& result) {
   return std::ranges::max_element(busy, {}, &std::pair<const std::string, u64>::second)->first;
 }
 
+bool is_product(const MachineInstruction& instruction) {
+  return instruction.op_class == OpClass::tensor || instruction.op_class == OpClass::tensor_fp64 ||
+         instruction.op_class == OpClass::warpgroup_mma;
+}
+
 void count(LineProfile& line, const MachineInstruction& instruction, Role role, const InstructionCounters& counters) {
   auto& counts = line.counts;
   counts[Measure::executed] += counters.executed;
   counts[Measure::lanes] += counters.active_lanes;
   counts[Measure::sectors] += counters.sectors;
   counts[Measure::passes] += counters.passes;
+  counts[Measure::memory_waits] += counters.stalls[Stall::long_scoreboard];
+  if (is_product(instruction)) counts[Measure::products] += counters.executed;
   line.stalls += counters.stalls;
   // A generic address that moved no sectors was a shared one.
   if (role == Role::global_access && counters.sectors == 0) role = Role::shared_access;
@@ -90,6 +98,7 @@ Metrics count_roles(const LaunchResult& result, const std::vector<Role>& roles) 
   const Program& program = *result.launch.program;
   u64 conversions = 0, atomic_conflicts = 0;
   FlopCounts flops;
+  flops.add_tensor(static_cast<double>(result.counters[Count::tensor_memory_multiply_adds]));
   for (size_t pc = 0; pc < roles.size(); ++pc) {
     const InstructionCounters& counters = result.instructions[pc];
     if (counters.executed == 0) continue;
@@ -130,6 +139,14 @@ std::vector<Role> roles_of(const Program& program) {
   return roles;
 }
 
+size_t epilogue_start(const Program& program) {
+  const auto last = std::find_if(program.machine.rbegin(), program.machine.rend(), is_product);
+  if (last == program.machine.rend()) return program.machine.size();
+  // The loop of products goes on to its branch.
+  const auto is_branch = [](const MachineInstruction& one) { return one.op_class == OpClass::branch; };
+  return std::find_if(last.base(), program.machine.end(), is_branch) - program.machine.begin();
+}
+
 std::optional<SourceLine> source_line_of(const ptx::Module& module, const ptx::SourcePosition* position) {
   if (position == nullptr) return std::nullopt;
   std::vector<const ptx::SourcePosition*> chain;
@@ -147,6 +164,8 @@ Profile::Profile(const Config& config, const LaunchResult& result, const std::ve
   std::map<u32, LineProfile> by_line;
   OpenBranches branches;
   LineProfile* barrier = nullptr;
+  const size_t epilogue = epilogue_start(program_);
+  u64 warp_cycles = 0, epilogue_cycles = 0, last_product_runs = 0;
   for (size_t pc = 0; pc < roles.size(); ++pc) {
     const InstructionCounters& counters = result.instructions[pc];
     if (counters.executed == 0) continue;
@@ -155,12 +174,22 @@ Profile::Profile(const Config& config, const LaunchResult& result, const std::ve
     const u32 number = origin.where.line != 0 ? origin.where.line : program_.kernel->where.line;
     LineProfile& line = by_line.try_emplace(number, LineProfile{number, origin.position}).first->second;
     count(line, instruction, roles[pc], counters);
+    const u64 cycles = std::accumulate(counters.stalls.values.begin(), counters.stalls.values.end(), u64{0});
+    warp_cycles += cycles;
+    if (is_product(instruction)) last_product_runs = counters.executed;
+    // What runs as often as the products is still part of their loop, or of a producer's.
+    if (pc >= epilogue && counters.executed < last_product_runs) {
+      epilogue_cycles += cycles;
+      line.counts[Measure::epilogue] += cycles;
+    }
     if (pipe_of(config, instruction) == busiest) line.counts[Measure::busiest_pipe] += counters.executed;
     branches.blame(line, instruction, counters).counts[Measure::idled_lanes] +=
         counters.executed * kWarpSize - counters.active_lanes;
     (barrier != nullptr ? *barrier : line).counts[Measure::barrier_waits] += counters.stalls[Stall::barrier];
     if (instruction.op_class == OpClass::barrier) barrier = &line;
   }
+  metrics_[kEpilogueTime] =
+      100 * static_cast<double>(epilogue_cycles) / static_cast<double>(std::max<u64>(warp_cycles, 1));
   double& excess = metrics_[metric::kExcessSectors];
   double& divisions = metrics_[metric::kDivisionInstructions];
   for (const auto& [number, line] : by_line) {

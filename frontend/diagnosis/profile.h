@@ -16,6 +16,10 @@ enum class Role : u8 { other, global_access, shared_access, local_access, atomic
 // One for each of Program::machine.
 std::vector<Role> roles_of(const Program& program);
 
+// The first machine instruction after the last on the tensor cores; the end if there is none.
+size_t epilogue_start(const Program& program);
+constexpr const char* kEpilogueTime = "warpsim__warp_time_in_epilogue.pct";
+
 // What is counted for each line.
 // clang-format off
 enum class Measure : u8 {
@@ -23,6 +27,7 @@ enum class Measure : u8 {
   busiest_pipe,
   idled_lanes,    // charged to the branch that left them out
   barrier_waits,  // charged to the barrier
+  memory_waits, products, epilogue,
   none,
 };
 // clang-format on

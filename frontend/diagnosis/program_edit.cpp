@@ -73,6 +73,13 @@ void ProgramEdit::shorten_divisions() {
   }
 }
 
+void ProgramEdit::drop_epilogue() {
+  for (size_t pc = epilogue_start(*program_); pc < roles_.size(); ++pc) {
+    dropped_[pc] = program_->machine[pc].op_class <= OpClass::uniform || roles_[pc] == Role::global_access ||
+                   roles_[pc] == Role::shared_access;
+  }
+}
+
 void ProgramEdit::reclassify(OpClass from, OpClass to) {
   for (MachineInstruction& instruction : program_->machine) {
     if (instruction.op_class == from) instruction.op_class = to;

@@ -16,6 +16,8 @@ class ProgramEdit {
   // Keeps that share of the chosen instructions, evenly spaced.
   void thin(const std::function<bool(const MachineInstruction&)>& chosen, double kept);
   void shorten_divisions();
+  // Its arithmetic and plain accesses; what it waits for stays.
+  void drop_epilogue();
   void reclassify(OpClass from, OpClass to);
   void reclassify(Role role, OpClass to);
   // Lets more blocks fit an SM. Unlike a real cap, it causes no spills.

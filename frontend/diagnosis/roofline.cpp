@@ -5,13 +5,12 @@
 #include "frontend/report/launch_metrics.h"
 
 namespace warpsim {
-namespace {}  // namespace
 
 void FlopCounts::add(std::string_view opcode, double lanes) {
   const std::string_view operation = opcode.substr(std::min<size_t>(1, opcode.size()), 3);
   if (operation != "ADD" && operation != "MUL" && operation != "FMA") return;
   const double flops = operation == "FMA" ? 2 * lanes : lanes;
-  if (opcode[0] == 'F') fp32_ += flops;
+  if (opcode[0] == 'F') fp32_ += opcode.ends_with('2') ? 2 * flops : flops;
   if (opcode[0] == 'D') fp64_ += flops;
   if (opcode[0] == 'H') fp16_ += 2 * flops;
 }
@@ -44,7 +43,8 @@ std::optional<Roofline> place_on_roofline(const Config& config, const Metrics& m
       {"fp32", rate(OpClass::fp32)},
       {"fp64", rate(OpClass::fp64)},
       {"fp16", 2 * rate(OpClass::fp16)},
-      {"tensor", config.compute_capability >= 90 ? sm.warpgroup_fmas_per_cycle : sm.tensor_fmas_per_cycle}};
+      {"tensor", config.compute_capability >= 90 && config.compute_capability < 120 ? sm.warpgroup_fmas_per_cycle
+                                                                                    : sm.tensor_fmas_per_cycle}};
   std::optional<Roofline> best;
   for (const auto& [precision, fmas] : fmas_per_cycle) {
     const double flops = metric_or_zero(metrics, metric::kFlops(precision));

@@ -11,6 +11,7 @@ class FlopCounts {
  public:
   void add(std::string_view opcode, double lanes);
   void add(const MachineInstruction& instruction, double executed, double lanes);
+  void add_tensor(double multiply_adds) { tensor_ += 2 * multiply_adds; }
   Metrics metrics() const;
 
  private:

@@ -16,6 +16,8 @@ struct Detection {
   std::string advice;
   // Passed to Rule::change_code, such as the share of the work to keep. None means that the what-if does not fit.
   std::optional<double> amount = 1;
+  // Other causes inflate it, or are to be seen to first, so it costs only a share of the time that they leave.
+  bool follows_others = false;
 };
 
 // A metric without which a rule is skipped.
@@ -28,6 +30,8 @@ struct Rule {
   std::string_view name;
   std::vector<NeededMetric> needs;
   std::optional<Detection> (*detect)(const LaunchFigures&);
+  // Those that agree with it, the likeliest first; empty if any does.
+  std::vector<Bottleneck> verdicts;
   Measure located_by = Measure::none;  // the finding points at the lines that have most of this
   // The what-if: a change to the GPU, to the code as it is timed, or both. Values stay as they were.
   std::string_view what_if;  // says what the change is; empty if there is none
@@ -38,6 +42,7 @@ struct Rule {
 std::span<const Rule> memory_rules();
 std::span<const Rule> arithmetic_rules();
 std::span<const Rule> parallelism_rules();
+std::span<const Rule> tensor_rules();
 
 const std::vector<const Rule*>& all_rules();
 const Rule* find_rule(std::string_view name);

@@ -15,7 +15,7 @@ namespace {
 // Nothing unless the launch has the rule's finding, and the rule's change fits it.
 std::optional<double> amount_for(const Rule& rule, const LaunchReport& launch) {
   if (rule.what_if.empty() || std::ranges::count(launch.findings, rule.name, &Finding::rule) == 0) return std::nullopt;
-  const auto detection = apply(rule, LaunchFigures(launch.metrics, launch.verdict->kind));
+  const auto detection = apply(rule, LaunchFigures(launch.metrics, find_bottleneck(launch.metrics)->kind));
   return detection ? detection->amount : std::nullopt;
 }
 
@@ -42,7 +42,7 @@ void WhatIfChange::apply_to_launch(const Config& config, Launch& launch) {
 void WhatIfChange::note_gain(LaunchReport& launch, double ns) const {
   std::ranges::find(launch.findings, name(), &Finding::rule)->what_if = {std::string(rule_->what_if), ns,
                                                                          with_digits(duration_ns(launch) / ns, 4)};
-  rank(launch.findings);
+  rank(launch);
 }
 
 std::vector<WhatIfChange> changes_for(const LaunchReport& launch) {

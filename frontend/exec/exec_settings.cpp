@@ -13,6 +13,7 @@
 
 #include "frontend/code/modules.h"
 #include "sim/config/load.h"
+#include "sim/config/plugins.h"
 #include "sim/config/value.h"
 #include "support/output_file.h"
 #include "support/text_file.h"
@@ -25,7 +26,8 @@ template <class Visit>
 void visit_fields(ExecSettings& s, Visit visit) {
   SimOptions& o = s.options;
   visit(o.mode, o.jobs, o.seed, o.cold_caches, o.sanitize, o.allow_stray_reads, o.max_instructions, o.max_cycles,
-        s.registers, s.timed.kernels, s.timed.skip, s.timed.count, s.capture_folder, s.detail, s.described, s.what_if);
+        s.registers, s.timed.kernels, s.timed.skip, s.timed.count, s.capture_folder, s.detail, s.described, s.what_if,
+        s.logs.block, s.logs.warp, s.logs.memory, o.sustained, s.plugins, s.keeps_series, s.interval, s.rank_timeout_s);
 }
 
 template <class T>
@@ -37,6 +39,10 @@ void put(std::ostream& out, const std::optional<T>& value) {
   out << value.has_value() << ' ' << value.value_or(0) << '\n';
 }
 void put(std::ostream& out, const std::string& value) { out << std::quoted(value) << '\n'; }
+void put(std::ostream& out, const std::vector<std::string>& values) {
+  put(out, values.size());
+  for (const std::string& value : values) put(out, value);
+}
 
 template <class T>
 void get(std::istream& in, T& value) {
@@ -51,6 +57,12 @@ void get(std::istream& in, std::optional<T>& value) {
   if (!present) value.reset();
 }
 void get(std::istream& in, std::string& value) { in >> std::quoted(value); }
+void get(std::istream& in, std::vector<std::string>& values) {
+  size_t count = 0;
+  get(in, count);
+  values.resize(count);
+  for (std::string& value : values) get(in, value);
+}
 
 }  // namespace
 
@@ -69,13 +81,16 @@ void write_exec_settings(const std::string& folder, ExecSettings settings) {
   std::ostringstream out;
   visit_fields(settings, [&out](const auto&... fields) { (put(out, fields), ...); });
   write_file(folder + "/settings", out.str());
+  write_file(folder + kPidName, std::to_string(getpid()));
   write_file(folder + "/config.yaml", config_text(settings.config, false));
 }
 
 ExecSettings read_exec_settings(const std::string& folder) {
-  ExecSettings settings{load_config(folder + "/config.yaml")};
+  ExecSettings settings;
   std::istringstream in(read_file(folder + "/settings", kMaxTextFileBytes));
   visit_fields(settings, [&in](auto&... fields) { (get(in, fields), ...); });
+  for (const std::string& plugin : settings.plugins) load_plugin(plugin);
+  settings.config = load_config(folder + "/config.yaml");
   return settings;
 }
 

@@ -17,12 +17,21 @@ constexpr const char* kExecFolderVariable = "WARPSIM_EXEC";
 // What the libraries leave in the folder, beside their journals.
 constexpr const char* kFaultMark = "/fault";
 constexpr const char* kBadInputMark = "/bad_input";
+constexpr const char* kPidName = "/pid";  // of `exec`, from which all of the program's processes descend
+constexpr const char* kMemoryLogName = "/memory.csv";
 
 // Which launches are timed; the others run functionally. As in Nsight Compute, the counts are of those that match.
 struct LaunchChoice {
   std::string kernels;  // a regular expression; empty matches all
   u64 skip = 0;
   std::optional<u64> count;
+};
+
+// Of --log-warp and --log-memory.
+struct LogChoice {
+  std::optional<u64> block;
+  u32 warp = 0;
+  bool memory = false;
 };
 
 struct ExecSettings {
@@ -34,6 +43,11 @@ struct ExecSettings {
   Detail detail = Detail::none;
   Described described = Described::all;
   bool what_if = false;
+  LogChoice logs;
+  std::vector<std::string> plugins;  // reading the settings loads them
+  bool keeps_series = false;
+  std::optional<u64> interval;
+  u64 rank_timeout_s = 60;
 };
 
 // A process that has the libraries holds the folder until it ends, and so do its forks. `exec` waits for them all, or

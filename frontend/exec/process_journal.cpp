@@ -66,8 +66,16 @@ void ProcessJournal::on_settled(double ns) {
   guarded([&](ReportSink& sink) { sink.on_settled(ns); });
 }
 
+void ProcessJournal::on_bug(const Bug& bug) {
+  guarded([&](ReportSink& sink) { sink.on_bug(bug); });
+}
+
 void ProcessJournal::note_refusal(const std::string& kernel, const std::string& cause) {
   guarded([&](ReportSink& sink) { sink.note_refusal(kernel, cause); });
+}
+
+void ProcessJournal::note_start(double ns) {
+  guarded([&](ReportSink& sink) { sink.note_start(ns); });
 }
 
 void ProcessJournal::note_origin(std::string_view json) {
@@ -96,14 +104,12 @@ void ProcessJournal::finish(double now_ns, u64 unfinished_launches, const Record
 
 Report gather_journals(const std::string& folder, const ExecSettings& settings) {
   Report report = begin_report(settings.config, settings.options);
+  std::vector<ProcessRecord> processes;
   for (u32 number = 0; std::filesystem::exists(journal_path(folder, number)); ++number) {
-    const std::string path = journal_path(folder, number);
-    if (std::filesystem::exists(recording_path(path))) {
-      report.recordings.push_back(
-          {read_file(recording_path(path), kLargestRecording), next_launch_id(report), report.total_ns});
-    }
-    report.incomplete |= !add_journal(report, Spool(path));
+    const std::string path = journal_path(folder, number), recording = recording_path(path);
+    processes.push_back({path, std::filesystem::exists(recording) ? read_file(recording, kLargestRecording) : ""});
   }
+  report.incomplete = !add_journals(report, std::move(processes));
   return report;
 }
 

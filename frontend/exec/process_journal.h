@@ -19,8 +19,10 @@ class ProcessJournal final : public LaunchSink {
   void on_transfer(const TransferActivity& transfer) override;
   void on_host_event(const HostEvent& event) override;
   void on_settled(double ns) override;
+  void on_bug(const Bug& bug) override;
   void note_refusal(const std::string& kernel, const std::string& cause);
 
+  void note_start(double ns);
   void note_origin(std::string_view json);
   // After each of the program's calls.
   void checkpoint(double now_ns, u64 unfinished_launches);
@@ -37,7 +39,7 @@ class ProcessJournal final : public LaunchSink {
   std::optional<ReportSink> sink_;  // none once it has failed
 };
 
-// The report of every process that has used the GPU, one after another.
+// The report of every process that has used a GPU. See add_journals.
 Report gather_journals(const std::string& folder, const ExecSettings& settings);
 
 }  // namespace warpsim

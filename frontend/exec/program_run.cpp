@@ -89,13 +89,15 @@ void use_our_libraries(const std::string& program, const std::string& libraries)
 }  // namespace
 
 ProgramOutcome run_program(std::vector<std::string> command, const ExecSettings& settings,
-                           const std::vector<std::string>& nvcc_flags) {
+                           const std::vector<std::string>& nvcc_flags,
+                           const std::function<void(const std::string&)>& collect) {
   const std::string libraries = drop_in_folder();
   const ScratchFolder folder;
   std::optional<std::string> program;
   if (is_cuda_source(command[0])) {
     program = folder.path() + "/program";
     std::vector<std::string> flags{"-O2", "-cudart", "shared", "-o", *program, "-Xlinker", "--as-needed", "-lcuda"};
+    if (settings.options.sanitize) flags.emplace_back("-g");
     flags.insert(flags.end(), nvcc_flags.begin(), nvcc_flags.end());
     run_nvcc(command[0], settings.config.compute_capability, flags);
   } else if (program = find_program(command[0]); !program) {
@@ -110,6 +112,7 @@ ProgramOutcome run_program(std::vector<std::string> command, const ExecSettings&
 
   const ProcessResult end =
       run_in_foreground(*program, command, [&] { wait_until_exec_folder_is_free(folder.path()); });
+  if (collect) collect(folder.path());
   return {end.status, end.signal, fs::exists(folder.path() + kFaultMark), fs::exists(folder.path() + kBadInputMark),
           gather_journals(folder.path(), settings)};
 }

@@ -14,14 +14,15 @@ struct ProgramOutcome {
   int signal = 0;
   bool faulted = false;
   bool met_bad_input = false;
-  Report report;  // of every process that used the GPU, one after another
+  Report report;  // of every process that used a GPU
 
   bool used_gpu() const { return report.total_ns > 0 || report.incomplete; }
 };
 
 // The program shares our stdin, stdout and stderr. A .cu file is compiled first. Throws
-// InputError if it cannot start.
+// InputError if it cannot start. `collect` may take files from the exec folder before that goes.
 ProgramOutcome run_program(std::vector<std::string> command, const ExecSettings& settings,
-                           const std::vector<std::string>& nvcc_flags);
+                           const std::vector<std::string>& nvcc_flags,
+                           const std::function<void(const std::string& folder)>& collect = {});
 
 }  // namespace warpsim

@@ -1,243 +1,281 @@
 #include "frontend/optimize/optimizer.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cmath>
-#include <set>
-#include <tuple>
 
-#include "frontend/device/simulated_device.h"
-#include "frontend/optimize/rewrites.h"
-#include "frontend/workload/element.h"
-#include "frontend/workload/mismatch.h"
-#include "frontend/workload/run.h"
-#include "isa/syntax/parser.h"
+#include "frontend/diagnosis/profile.h"
 #include "support/text.h"
 
 namespace warpsim {
 namespace {
 
-// Below this, a gain may be chance in the schedule.
-constexpr double kWorthKeeping = 1.02;
+using Effort = TrialBench::Effort;
 
-using KernelKey = std::pair<u32, std::string>;  // its module, and its name
-
-// What to do to the code.
-struct RewritePlan {
-  bool demote = false;
-  bool approximate = false;
-  std::map<KernelKey, u32> register_caps;
+// Lines of PTX that stand or fall together: those of one line of source, where that is known.
+struct Place {
+  Site site;
+  std::set<u32> lines;
 };
 
-OutputChange compare(const Buffer& buffer, const Output& output, std::span<const u8> before,
-                     std::span<const u8> after) {
-  OutputChange change{buffer.name};
-  if (std::ranges::equal(before, after)) return change;
-  for (u64 i = 0; i < buffer.count; ++i) {
-    const double was = element_value(buffer.type, before, i).real, is = element_value(buffer.type, after, i).real;
-    if (std::isfinite(was)) change.scale = std::max(change.scale, std::abs(was));
-    if (was == is || (std::isnan(was) && std::isnan(is))) continue;
-    ++change.changed;
-    change.largest = std::max(change.largest, std::isfinite(was - is) ? std::abs(was - is) : HUGE_VAL);
-  }
-  change.within_tolerance = find_mismatch(buffer.type, output.tolerance, after, before).empty();
-  return change;
-}
-
-// The most registers with which an SM holds more blocks of the launch than it does with `registers`.
-std::optional<u32> next_cap(const Config& config, const LaunchResult& result, u32 registers) {
-  constexpr u32 kFewestRegisters = 24;
-  const Occupancy& occupancy = result.occupancy;
-  const SmConfig& sm = config.sm;
-  const auto blocks_with = [&](u32 count) {
-    const u64 per_warp = round_up(count * kWarpSize, sm.register_granule);
-    return std::min<u64>(
-        {sm.registers / sm.schedulers / per_warp * sm.schedulers / occupancy.warps, occupancy.limit_warps,
-         occupancy.limit_blocks,
-         occupancy.shared_bytes != 0 ? config.shared.carve_outs.back() * 1024 / occupancy.shared_bytes : ~0U,
-         ceil_div(result.launch.grid.volume(), config.layout.sm_count())});
-  };
-  for (u32 cap = registers; cap >= kFewestRegisters; --cap) {
-    if (blocks_with(cap) > blocks_with(registers)) return cap;
-  }
-  return std::nullopt;
-}
-
-// What the search needs to know of a run.
-class KernelTimes final : public LaunchSink {
- public:
-  void on_launch_end(const LaunchActivity& launch) override {
-    const LaunchResult& result = launch.result;
-    ns_ += launch.end_ns - launch.start_ns;
-    longest = std::max(longest, result.end - result.start);
-    const Launch& own = result.launch;
-    if (shapes_.emplace(own.program.get(), own.grid.volume(), own.block.volume(), own.dynamic_shared_bytes).second)
-      one_of_each_shape.push_back(launch);
-  }
-  double ns() const { return std::round(ns_); }
-
-  Cycle longest = 0;
-  std::vector<LaunchActivity> one_of_each_shape;
-
- private:
-  double ns_ = 0;
-  std::set<std::tuple<const Program*, u64, u64, u32>> shapes_;
+// What came of trying one rewrite on some code.
+struct Step {
+  const Rewrite* rewrite = nullptr;
+  GroupRequests kept;
+  std::optional<GroupRequests> first_tried;
+  std::map<const KernelGroup*, std::string> rejections;
 };
+
+std::string change_description(const Rewrite& rewrite, const PassResult& result) {
+  const std::vector<std::string> details(result.details.begin(), result.details.end());
+  return std::string(rewrite.summary) + (details.empty() ? "" : " (" + join(details, ", ") + ")");
+}
 
 class Optimizer {
  public:
-  Optimizer(const Workload& workload, const Config& config, SimOptions options)
-      : workload_(workload), config_(config), options_(std::move(options)), outputs_(workload.outputs) {
-    for (u32 buffer = 0; workload.outputs.empty() && buffer < workload.buffers.size(); ++buffer)
-      outputs_.push_back({buffer});
-    const auto device = make_simulated_device(config_, options_, {&original_});
-    WorkloadRun run(workload, *device);
-    run.launch();
-    for (const Output& output : outputs_) {
-      const std::span<const u8> bytes = run.read(output.buffer);
-      original_outputs_.emplace_back(bytes.begin(), bytes.end());
-    }
-    // With less precision, a loop that waits to converge may never end.
-    options_.max_cycles = options_.max_cycles.value_or(10 * original_.longest);
+  Optimizer(OptimizerSubject& subject, const Config& config, const OptimizerRequest& request)
+      : request_(request), original_(subject.original()), bench_(subject, config, request.tolerance) {
+    result_.ns = std::round(bench_.measure(original_, Effort::whole).ns);
   }
 
-  double original_ns() const { return original_.ns(); }
-
-  Trial attempt(const std::string& name, const RewritePlan& plan) const {
-    Trial trial{name};
-    Workload changed = workload_;
-    rewrite(plan, changed, trial);
-    if (trial.ptx.empty()) return trial;
-    try {
-      KernelTimes times;
-      const auto device = make_simulated_device(config_, options_, {&times});
-      WorkloadRun run(changed, *device);
-      run.launch();
-      for (size_t i = 0; i < outputs_.size(); ++i) {
-        const Output& output = outputs_[i];
-        trial.outputs.push_back(
-            compare(workload_.buffers[output.buffer], output, original_outputs_[i], run.read(output.buffer)));
-      }
-      trial.ns = times.ns();
-      trial.speedup = with_digits(original_ns() / trial.ns, 4);
-    } catch (const KernelFault& fault) {
-      trial.failure = fault.what();
-    }
-    return trial;
-  }
-
-  // Steps down while each step is faster than the last. The first step is reported even if it is slower.
-  Trial attempt_register_caps(RewritePlan& best_plan) const {
-    Trial best{"register_cap", "registers do not limit occupancy"};
-    for (RewritePlan plan; lower_caps(plan);) {
-      Trial trial = attempt(best.rewrite, plan);
-      if (best.ran() && !(trial.ran() && trial.speedup > best.speedup)) break;
-      best = std::move(trial);
-      best_plan = plan;
-      if (!best.ran() || best.speedup < 1) break;
-    }
-    return best;
+  OptimizerResult run() && {
+    if (request_.tries_each_alone) try_each_alone();
+    search();
+    result_.runs = bench_.runs();
+    return std::move(result_);
   }
 
  private:
-  u32 module_of(const Program& program) const {
-    return static_cast<u32>(std::ranges::find(workload_.modules, program.module) - workload_.modules.begin());
-  }
-
-  bool lower_caps(RewritePlan& plan) const {
-    std::map<KernelKey, u32> caps;
-    for (const LaunchActivity& launch : original_.one_of_each_shape) {
-      const Program& program = *launch.result.launch.program;
-      // A kernel that trades registers between its warps needs the number that it was built for.
-      if (std::ranges::count(program.mnemonics, ptx::Opcode::setmaxnreg, &ptx::Mnemonic::opcode) != 0) continue;
-      const KernelKey key{module_of(program), program.kernel->name};
-      const u32 now = plan.register_caps.contains(key) ? plan.register_caps[key] : program.registers;
-      if (const auto cap = next_cap(config_, launch.result, now)) caps.emplace(key, *cap);
+  // A pass that writes bad PTX costs only its own trial.
+  static RewrittenCode rewritten(const Code& code, const Rewrite& rewrite, const GroupRequests& requests) {
+    try {
+      return rewrite_code(code, rewrite, requests);
+    } catch (const InputError&) {
+      return {code};
     }
-    for (const auto& [key, cap] : caps) plan.register_caps[key] = cap;
-    return !caps.empty();
   }
 
-  // Only the functions that the launches can reach are touched.
-  u32 rewrite_functions(u32 index, Workload& workload, Trial& trial,
-                        const std::function<u32(const ptx::Definition&, PtxEdit&)>& change) const {
-    std::set<u32> reached;
-    for (const LaunchActivity& launch : original_.one_of_each_shape) {
-      const Program& program = *launch.result.launch.program;
-      if (module_of(program) != index) continue;
-      for (const LinkedFunction& function : program.functions) {
-        if (function.builtin == Builtin::none) reached.insert(function.module_index);
+  Trial trial_of(std::string_view name, std::string description, const Code& code, Effort effort) {
+    Trial trial{std::string(name), std::move(description)};
+    for (const auto& [key, module] : code.modules) {
+      if (module != original_.modules.at(key)) trial.ptx[key] = module->source;
+    }
+    if (trial.ptx.empty()) return trial;
+    trial.measured = bench_.measure(code, effort);
+    trial.measured.ns = std::round(trial.measured.ns);
+    if (trial.ran()) trial.speedup = with_digits(result_.ns / trial.measured.ns, 4);
+    return trial;
+  }
+
+  void try_each_alone() {
+    Code together = original_;
+    std::vector<std::string> gaining;
+    for (const Rewrite* rewrite : request_.rewrites) {
+      const Step step = try_rewrite(original_, *rewrite, false);
+      const GroupRequests requests = !step.kept.empty() ? step.kept : step.first_tried.value_or(GroupRequests{});
+      const RewrittenCode alone = rewritten(original_, *rewrite, requests);
+      PassResult all;
+      for (const auto& [group, result] : alone.results)
+        all.details.insert(result.details.begin(), result.details.end());
+      const std::string description =
+          alone.results.empty() ? std::string(rewrite->needs) : change_description(*rewrite, all);
+      if (result_.trials.emplace_back(trial_of(rewrite->name, description, alone.code, Effort::whole)).speedup <
+          kWorthKeeping)
+        continue;
+      gaining.emplace_back(rewrite->name);
+      together = rewritten(together, *rewrite, requests).code;
+    }
+    if (gaining.size() > 1)
+      result_.trials.push_back(trial_of("combined", join(gaining, ", "), together, Effort::whole));
+  }
+
+  // Greedy: each rewrite is tried on top of those that were kept.
+  void search() {
+    std::vector<std::pair<Code, size_t>> stages{{original_, 0}};  // each with the number of changes that it has
+    for (const Rewrite* rewrite : request_.rewrites) {
+      const Code& code = stages.back().first;
+      const Step step = try_rewrite(code, *rewrite, true);
+      for (const KernelGroup* group : bench_.groups()) {
+        if (step.rejections.contains(group) && !step.kept.contains(group))
+          result_.rejected.push_back({rewrite, group->name, step.rejections.at(group)});
       }
+      if (step.kept.empty()) continue;
+      RewrittenCode next = rewritten(code, *rewrite, step.kept);
+      note_changes(step, code, next);
+      stages.emplace_back(std::move(next.code), result_.changes.size());
     }
-    const ptx::Module& module = *workload.modules[index];
-    PtxEdit edit(module);
-    u32 changed = 0;
-    for (const u32 function : reached) changed += change(module.definition(function), edit);
-    if (changed == 0) return 0;
-    trial.ptx[index] = {module.source.name, edit.text()};
-    workload.modules[index] = std::make_shared<const ptx::Module>(ptx::parse(trial.ptx[index]));
-    return changed;
+    // Only a whole run counts. If that finds fault with what the samples chose, the last changes are taken back.
+    for (; stages.size() > 1; stages.pop_back()) {
+      result_.changes.resize(stages.back().second);
+      Trial best = trial_of("best", plural(result_.changes.size(), "change"), stages.back().first, Effort::whole);
+      if (!best.measured.is_acceptable() || best.speedup <= 1) continue;
+      result_.trials.push_back(std::move(best));
+      return;
+    }
+    result_.changes.clear();
   }
 
-  void rewrite(const RewritePlan& plan, Workload& workload, Trial& trial) const {
-    u32 demoted = 0, approximated = 0;
-    for (u32 index = 0; index < workload.modules.size(); ++index) {
-      if (plan.demote) demoted += rewrite_functions(index, workload, trial, demote_doubles);
-      if (plan.approximate) approximated += rewrite_functions(index, workload, trial, approximate_division);
-      if (plan.register_caps.empty()) continue;
-      rewrite_functions(index, workload, trial, [&](const ptx::Definition& kernel, PtxEdit& edit) {
-        const auto cap = plan.register_caps.find({index, kernel.name});
-        if (cap == plan.register_caps.end() || kernel.body.empty()) return 0U;
-        edit.set_register_cap(kernel, cap->second);
-        return 1U;
+  // Tries each setting on all groups at once, since each group's time is known apart, and keeps each one's fastest.
+  Step try_rewrite(const Code& code, const Rewrite& rewrite, bool obeys_tolerance) {
+    if (request_.on_progress) request_.on_progress(rewrite);
+    Step step{&rewrite};
+    std::map<const KernelGroup*, double> best_ns;
+    std::vector<const KernelGroup*> groups = bench_.groups();
+    for (u32 setting = 0; setting < rewrite.settings; ++setting) {
+      GroupRequests requests;
+      for (const KernelGroup* group : groups) requests[group] = {setting};
+      RewrittenCode next = rewritten(code, rewrite, requests);
+      std::erase_if(requests, [&](const auto& request) { return !next.results.contains(request.first); });
+      if (requests.empty()) continue;
+      if (!step.first_tried) step.first_tried = requests;
+      if (best_ns.empty()) best_ns = bench_.measure(code, Effort::sample).group_ns;
+      if (obeys_tolerance && !bench_.measure(next.code, Effort::sample).is_acceptable()) {
+        keep_what_is_allowed(code, next, requests, step);
+        next = rewritten(code, rewrite, requests);
+      }
+      const Measurement& measured = bench_.measure(next.code, Effort::sample);
+      std::vector<const KernelGroup*> gaining;
+      for (const auto& [group, result] : next.results) {
+        if (!measured.failure.empty() || (obeys_tolerance && !measured.is_acceptable())) break;
+        const double ns = measured.group_ns.at(group);
+        step.rejections.emplace(group, fmt::format("{:.2f}x", best_ns.at(group) / ns));
+        if (ns * kWorthKeeping > best_ns.at(group)) continue;
+        best_ns[group] = ns;
+        step.kept[group] = requests.at(group);
+        gaining.push_back(group);
+      }
+      if (rewrite.stops_at_a_loss) groups = gaining;
+    }
+    confirm(code, step, obeys_tolerance);
+    return step;
+  }
+
+  // What is kept may not have run together yet. A group's gain may have come from a neighbour's change, through the
+  // caches, and errors may add up otherwise.
+  void confirm(const Code& code, Step& step, bool obeys_tolerance) {
+    for (size_t dropped = 1; dropped != 0 && !step.kept.empty();) {
+      const Measurement& before = bench_.measure(code, Effort::sample);
+      const Measurement& after = bench_.measure(rewritten(code, *step.rewrite, step.kept).code, Effort::sample);
+      if (obeys_tolerance ? !after.is_acceptable() : !after.failure.empty()) return step.kept.clear();
+      dropped = std::erase_if(step.kept, [&](const auto& kept) {
+        const double speedup = before.group_ns.at(kept.first) / after.group_ns.at(kept.first);
+        step.rejections[kept.first] = fmt::format("{:.2f}x", speedup);
+        return speedup < kWorthKeeping;
       });
     }
-    for (WorkloadLaunch& launch : workload.launches) {
-      const auto cap = plan.register_caps.find({launch.module, launch.request.kernel});
-      std::optional<u32>& known = launch.request.registers;
-      if (cap != plan.register_caps.end() && known) known = std::min(*known, cap->second);
-    }
-    std::vector<std::string> parts;
-    if (demoted != 0) parts.push_back(plural(demoted, "f64 instruction") + " in f32");
-    if (approximated != 0)
-      parts.push_back(plural(approximated, "division or root", "divisions and roots") + " approximate");
-    for (const auto& [key, cap] : plan.register_caps) {
-      parts.push_back(fmt::format("{} at {} registers", readable_name(key.second), cap));
-    }
-    trial.description = !parts.empty() ? join(parts, "; ")
-                        : plan.demote  ? "no f64 arithmetic lies between f32 values"
-                                       : "no exact f32 division or root";
   }
 
-  const Workload& workload_;
-  const Config& config_;
-  SimOptions options_;
-  std::vector<Output> outputs_;
-  std::vector<std::vector<u8>> original_outputs_;
-  KernelTimes original_;
+  // Leaves out what breaks the tolerance. First whole groups are tried, and then, for a rewrite that trades precision,
+  // the lines of those that failed, by halves.
+  void keep_what_is_allowed(const Code& code, const RewrittenCode& all, GroupRequests& requests, Step& step) {
+    constexpr u32 kMostRunsForLines = 16;
+    const Measurement& measured = bench_.measure(all.code, Effort::sample);
+    const Measurement& before = bench_.measure(code, Effort::sample);
+    const OutputChange* worst = largest_change(measured.outputs);
+    const std::string reason = !measured.failure.empty()
+                                   ? measured.failure.substr(0, measured.failure.find('\n'))
+                                   : "beyond tolerance in " + (worst != nullptr ? worst->name : "an output");
+    const GroupRequests wanted = std::exchange(requests, {});
+    const auto is_allowed = [&](const GroupRequests& tried) {
+      return bench_.measure(rewritten(code, *step.rewrite, tried).code, Effort::values).is_acceptable();
+    };
+    std::vector<const KernelGroup*> failed;
+    for (const KernelGroup* group : bench_.groups()) {
+      if (!wanted.contains(group)) continue;
+      const double speedup =
+          measured.failure.empty() ? before.group_ns.at(group) / measured.group_ns.at(group) : HUGE_VAL;
+      if (speedup < kWorthKeeping) {
+        step.rejections.emplace(group, fmt::format("{:.2f}x", speedup));
+        continue;
+      }
+      requests.insert(*wanted.find(group));
+      if (wanted.size() > 1 && is_allowed(requests)) continue;
+      requests.erase(group);
+      step.rejections[group] = measured.failure.empty() ? fmt::format("{:.2f}x, but {}", speedup, reason) : reason;
+      failed.push_back(group);
+    }
+    if (!step.rewrite->changes_results) return;
+    for (const KernelGroup* group : failed) {
+      const std::vector<Place> places = places_of(*group, all.results.at(group).lines);
+      PassRequest& request = requests[group] = {wanted.at(group).setting, all.results.at(group).lines};
+      // Breadth first, so that the runs go to large parts before small ones.
+      std::deque<std::span<const Place>> parts{places};
+      for (const u32 last_run = bench_.runs() + kMostRunsForLines; !parts.empty() && bench_.runs() < last_run;
+           parts.pop_front()) {
+        const std::span<const Place> whole = parts.front();
+        if (whole.size() < 2) continue;
+        for (const std::span<const Place> half : {whole.first(whole.size() / 2), whole.subspan(whole.size() / 2)}) {
+          const std::set<u32> excluded = request.excluded_lines;
+          for (const Place& place : half)
+            std::erase_if(request.excluded_lines, [&](u32 line) { return place.lines.contains(line); });
+          if (is_allowed(requests)) continue;
+          request.excluded_lines = excluded;
+          parts.push_back(half);
+        }
+      }
+    }
+  }
+
+  // In the order of the PTX. A site's share is the number of instructions run there.
+  std::vector<Place> places_of(const KernelGroup& group, const std::set<u32>& lines) const {
+    const ptx::Module& module = *original_.modules.at(group.module);
+    const LineCounts& counts = bench_.line_counts(group.module);
+    std::vector<Place> places;
+    std::map<std::pair<std::optional<SourceLine>, u32>, size_t> indices;
+    for (const auto& [index, facts] : group.functions) {
+      for (const ptx::Instruction& instruction : module.definition(index).body) {
+        const u32 line = instruction.where.line;
+        if (!lines.contains(line)) continue;
+        const std::optional<SourceLine> source = source_line_of(module, instruction.position);
+        const auto [entry, is_new] = indices.emplace(std::pair(source, source ? 0 : line), places.size());
+        if (is_new) places.push_back({{line, source, 0}});
+        Place& place = places[entry->second];
+        if (place.lines.insert(line).second)
+          place.site.share += counts.contains(line) ? static_cast<double>(counts.at(line)) : 1;
+      }
+    }
+    return places;
+  }
+
+  void note_changes(const Step& step, const Code& code, const RewrittenCode& next) {
+    const Measurement &before = bench_.measure(code, Effort::sample),
+                      &after = bench_.measure(next.code, Effort::sample);
+    const OutputChange* worst = largest_change(after.outputs);
+    double total_ns = before.ns;
+    for (const KernelGroup* group : bench_.groups()) {
+      if (!next.results.contains(group)) continue;
+      const PassResult& result = next.results.at(group);
+      std::vector<Site> sites;
+      double runs = 0;
+      for (const Place& place : places_of(*group, result.lines)) runs += sites.emplace_back(place.site).share;
+      for (Site& site : sites) site.share = with_digits(site.share / runs, 3);
+      // A line of PTX with no line of source is of no use beside those that have one.
+      if (std::ranges::any_of(sites, [](const Site& site) { return site.source.has_value(); }))
+        std::erase_if(sites, [](const Site& site) { return !site.source; });
+      std::ranges::stable_sort(sites, std::greater{}, &Site::share);
+      const double was = before.group_ns.at(group), is = after.group_ns.at(group);
+      result_.changes.push_back({.rewrite = step.rewrite,
+                                 .kernel = group->name,
+                                 .description = change_description(*step.rewrite, result),
+                                 .ptx_file = original_.modules.at(group->module)->source.name,
+                                 .sites = std::move(sites),
+                                 .lines_left = static_cast<u32>(step.kept.at(group).excluded_lines.size()),
+                                 .kernel_speedup = with_digits(was / is, 4),
+                                 .speedup = with_digits(total_ns / (total_ns - was + is), 4),
+                                 .relative_change = worst != nullptr ? worst->relative() : 0});
+      total_ns += is - was;
+    }
+  }
+
+  const OptimizerRequest& request_;
+  const Code& original_;
+  TrialBench bench_;
+  OptimizerResult result_;
 };
 
 }  // namespace
 
-OptimizerResult optimize(const Workload& workload, const Config& config, const SimOptions& options,
-                         const std::vector<std::string>& rewrites) {
-  const Optimizer optimizer(workload, config, options);
-  OptimizerResult result{optimizer.original_ns()};
-  const auto is_chosen = [&](std::string_view name) { return std::ranges::count(rewrites, name) != 0; };
-  const auto gains = [&](Trial trial) { return result.trials.emplace_back(std::move(trial)).speedup >= kWorthKeeping; };
-  RewritePlan together;
-  if (is_chosen("demote_f64")) together.demote = gains(optimizer.attempt("demote_f64", {.demote = true}));
-  if (is_chosen("approximate_division")) {
-    together.approximate = gains(optimizer.attempt("approximate_division", {.approximate = true}));
-  }
-  if (RewritePlan caps; is_chosen("register_cap") && gains(optimizer.attempt_register_caps(caps))) {
-    together.register_caps = caps.register_caps;
-  }
-  if (std::ranges::count_if(result.trials, [](const Trial& trial) { return trial.speedup >= kWorthKeeping; }) > 1) {
-    result.trials.push_back(optimizer.attempt("combined", together));
-  }
-  return result;
+OptimizerResult optimize(OptimizerSubject& subject, const Config& config, const OptimizerRequest& request) {
+  return Optimizer(subject, config, request).run();
 }
 
 }  // namespace warpsim

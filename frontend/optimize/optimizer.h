@@ -1,41 +1,60 @@
-// Tries rewrites of a workload's PTX, and measures what each gains and what it does to the outputs.
+// Searches for the rewrites that make a subject fastest while its outputs stay within a tolerance.
 #pragma once
 
-#include "frontend/report/report.h"
-#include "frontend/workload/workload.h"
+#include "frontend/optimize/bench.h"
+#include "frontend/report/finding.h"
 
 namespace warpsim {
 
-constexpr auto kRewriteNames = std::to_array<std::string_view>({"demote_f64", "approximate_division", "register_cap"});
+// Below this, a gain may be chance in the schedule.
+constexpr double kWorthKeeping = 1.02;
 
-struct OutputChange {
-  std::string name;
-  u64 changed = 0;     // elements
-  double largest = 0;  // infinite if a value stopped being finite
-  double scale = 0;    // the largest magnitude that the output had before
-  bool within_tolerance = true;
+// One rewrite of one group of kernels, on top of the changes before it.
+struct CodeChange {
+  const Rewrite* rewrite = nullptr;
+  std::string kernel;
+  std::string description;
+  std::string ptx_file;
+  std::vector<Site> sites;  // the busiest first
+  u32 lines_left = 0;       // of PTX, which the tolerance did not allow to change
+  double kernel_speedup = 1;
+  double speedup = 1;          // of all launches
+  double relative_change = 0;  // the largest in any output, once this rewrite is made
+};
+
+// A rewrite that applied to a group, and was not kept.
+struct RejectedChange {
+  const Rewrite* rewrite = nullptr;
+  std::string kernel;
+  std::string reason;
 };
 
 struct Trial {
-  std::string rewrite;            // one of kRewriteNames, or "combined"
+  std::string rewrite;            // a rewrite's name, "combined" or "best"
   std::string description;        // what changed, or why nothing did
-  std::string failure;            // if the rewritten code could not run
-  std::map<u32, SourceText> ptx;  // by index into Workload::modules; empty if nothing changed
-  double ns = 0;                  // of all launches
+  std::map<u64, SourceText> ptx;  // the modules that changed, by their keys
+  Measurement measured;
   double speedup = 1;
-  std::vector<OutputChange> outputs;
 
-  bool ran() const { return !ptx.empty() && failure.empty(); }
+  bool ran() const { return !ptx.empty() && measured.failure.empty(); }
+};
+
+struct OptimizerRequest {
+  std::vector<const Rewrite*> rewrites;
+  std::optional<double> tolerance;  // relative to each output's largest magnitude
+  // Also report each rewrite alone, and those that gain together, whatever they do to the outputs.
+  bool tries_each_alone = false;
+  std::function<void(const Rewrite&)> on_progress;
 };
 
 struct OptimizerResult {
   double ns = 0;
-  std::vector<Trial> trials;
+  std::vector<Trial> trials;        // "best" is the last, if anything gained
+  std::vector<CodeChange> changes;  // what "best" is made of
+  std::vector<RejectedChange> rejected;
+  u32 runs = 0;
 };
 
-// If several of the rewrites gain, a last trial has them together. A workload that names no outputs has every buffer
-// compared. Throws KernelFault if the original faults.
-OptimizerResult optimize(const Workload& workload, const Config& config, const SimOptions& options,
-                         const std::vector<std::string>& rewrites);
+OptimizerResult optimize(OptimizerSubject& subject, const Config& config, const OptimizerRequest& request);
 
 }  // namespace warpsim

@@ -4,8 +4,6 @@
 
 #include <algorithm>
 
-#include "support/text.h"
-
 namespace warpsim {
 namespace {
 
@@ -38,44 +36,42 @@ PtxEdit::PtxEdit(const ptx::Module& module)
     if (code_[at] == '{' && depth++ == 0) outer_braces_.push_back(at);
     if (code_[at] == '}') --depth;
   }
+  for (u32 number = 0; code_.find(fresh_stem_) != std::string::npos; ++number)
+    fresh_stem_ = fmt::format("w{}_", number);
 }
 
 size_t PtxEdit::offset_of(Location where) const { return line_starts_.at(where.line - 1) + where.column - 1; }
 
+size_t PtxEdit::start_of(const ptx::Instruction& instruction) const {
+  return instruction.guard ? code_.rfind('@', offset_of(instruction.where)) : offset_of(instruction.where);
+}
+
 size_t PtxEdit::end_of(const ptx::Instruction& instruction) const {
-  return code_.find(';', offset_of(instruction.where));
+  return code_.find(';', offset_of(instruction.where)) + 1;
 }
 
 size_t PtxEdit::opening_brace(const ptx::Definition& function) const {
   return *std::prev(std::ranges::upper_bound(outer_braces_, offset_of(function.body.front().where)));
 }
 
-std::vector<std::string> PtxEdit::operands(const ptx::Instruction& instruction) const {
-  std::vector<std::string> texts(1);
-  const size_t end = end_of(instruction);
-  for (size_t at = code_.find_first_of(" \t\r\n%", offset_of(instruction.where)); at < end; ++at) {
-    if (code_[at] == ',') {
-      texts.emplace_back();
-    } else if (std::string_view(kSpace).find(code_[at]) == std::string_view::npos) {
-      texts.back() += code_[at];
-    }
-  }
-  return texts;
-}
-
-void PtxEdit::replace(const ptx::Instruction& instruction, const std::string& mnemonic,
-                      const std::vector<std::string>& operands) {
-  const size_t begin = offset_of(instruction.where), end = end_of(instruction);
+void PtxEdit::replace(const ptx::Instruction& instruction, const std::string& statements) {
+  const size_t begin = start_of(instruction), end = end_of(instruction);
   const auto breaks = static_cast<size_t>(std::count(&code_[begin], &code_[end], '\n'));
-  changes_.emplace(std::pair(begin, end), mnemonic + " \t" + join(operands, ", ") + std::string(breaks, '\n'));
+  changes_.emplace(std::tuple(begin, end, true), std::string(breaks, '\n').insert(0, statements));
 }
 
-void PtxEdit::append(const ptx::Instruction& instruction, const std::string& statement) {
-  changes_.emplace(std::pair(end_of(instruction) + 1, end_of(instruction) + 1), ' ' + statement);
+void PtxEdit::prepend(const ptx::Instruction& instruction, const std::string& statements) {
+  changes_.emplace(std::tuple(start_of(instruction), start_of(instruction), true), statements);
 }
 
-void PtxEdit::declare(const ptx::Definition& function, const std::string& statement) {
-  changes_.emplace(std::pair(opening_brace(function) + 1, opening_brace(function) + 1), ' ' + statement);
+void PtxEdit::append(const ptx::Instruction& instruction, const std::string& statements) {
+  changes_.emplace(std::tuple(end_of(instruction), end_of(instruction), false), ' ' + statements);
+}
+
+void PtxEdit::declare(const ptx::Definition& function, const std::string& statements) {
+  // Ahead of whatever has been put at the same place.
+  const std::tuple place(opening_brace(function) + 1, opening_brace(function) + 1, false);
+  changes_.emplace_hint(changes_.lower_bound(place), place, ' ' + statements);
 }
 
 void PtxEdit::set_register_cap(const ptx::Definition& kernel, u32 registers) {
@@ -85,15 +81,15 @@ void PtxEdit::set_register_cap(const ptx::Definition& kernel, u32 registers) {
     begin = code_.rfind(kDirective, begin);
     end = code_.find_first_of(" \t\r\n{.", code_.find_first_not_of(kSpace, begin + kDirective.size()));
   }
-  changes_.emplace(std::pair(begin, end), fmt::format("{} {} ", kDirective, registers));
+  changes_.emplace(std::tuple(begin, end, true), fmt::format("{} {} ", kDirective, registers));
 }
 
 std::string PtxEdit::text() const {
   std::string text;
   size_t copied = 0;
   for (const auto& [range, replacement] : changes_) {
-    text.append(original_, copied, range.first - copied).append(replacement);
-    copied = range.second;
+    text.append(original_, copied, std::get<0>(range) - copied).append(replacement);
+    copied = std::get<1>(range);
   }
   return text.append(original_, copied);
 }

@@ -1,209 +1,142 @@
 #include "frontend/optimize/rewrites.h"
 
-#include <fmt/core.h>
-
-#include <algorithm>
-#include <cmath>
-#include <limits>
-#include <numeric>
-#include <set>
+#include "frontend/code/link.h"
+#include "frontend/optimize/passes.h"
+#include "frontend/replay/ptx_remarks.h"
 
 namespace warpsim {
 namespace {
 
-using ptx::Instruction;
-using ptx::Modifier;
-using ptx::Opcode;
-using ptx::Operand;
-using ptx::Type;
-
-double value_of(const Operand& literal) { return std::bit_cast<double>(literal.value); }
-
-// Not one that f32 would turn into zero or infinity.
-bool has_float_form(const Operand& operand) {
-  if (operand.kind != Operand::Kind::f64)
-    return operand.kind == Operand::Kind::reg || operand.kind == Operand::Kind::pair;
-  const double size = std::abs(value_of(operand));
-  return size == 0 || std::isinf(size) ||
-         (size >= std::numeric_limits<float>::min() && size <= std::numeric_limits<float>::max());
+// One pass over the requested functions of one module. False if it changed nothing.
+bool run_pass(void (*pass)(FunctionEdit&), u64 key, const GroupRequests& requests, RewrittenCode& out) {
+  Code::ModulePointer& module = out.code.modules.at(key);
+  PtxEdit edit(*module);
+  std::string remarks;
+  for (const auto& [group, request] : requests) {
+    if (group->module != key || (pass == remove_dead_statements && !out.results.contains(group))) continue;
+    for (const auto& [index, facts] : group->functions) {
+      const ptx::Definition& function = module->definition(index);
+      if (!can_be_edited(function)) continue;
+      PassResult own;
+      FunctionEdit code(*module, function, edit, facts, request, own);
+      pass(code);
+      code.finish();
+      if (own.register_cap) out.code.register_caps[{key, function.name}] = *own.register_cap;
+      if (own.block_size) remarks += fmt::format("{}block {} {}\n", kRemarkStart, *own.block_size, function.name);
+      if (own.lines.empty()) continue;
+      out.results[group].lines.merge(own.lines);
+      out.results[group].details.merge(own.details);
+    }
+  }
+  if (edit.empty() && remarks.empty()) return false;
+  std::string text = edit.text();
+  if (!remarks.empty() && !text.ends_with('\n')) text += '\n';
+  module = std::make_shared<const ptx::Module>(parse_and_link({module->source.name, text + remarks}));
+  return true;
 }
-
-enum class Use : u8 { other, widens, narrows, computes };
-
-Use use_of(const Instruction& instruction) {
-  using enum Opcode;
-  const ptx::Mnemonic& name = instruction.mnemonic;
-  if (!name.has(Type::f64) || !std::ranges::all_of(instruction.operands, has_float_form)) return Use::other;
-  if (name.is_any({add, sub, mul, fma, mad, div, rcp, sqrt, rsqrt, neg, abs, min, max, mov, selp, setp, copysign}))
-    return Use::computes;
-  if (!name.is(cvt) || name.has_any({Modifier::sat, Modifier::ftz})) return Use::other;
-  const Type to = name.type, from = name.source;
-  if (to == Type::f64 && from == Type::f32) return Use::widens;
-  if (to == Type::f64) return from == Type::f64 || !is_float(from) ? Use::computes : Use::other;
-  return to == Type::f32 && name.has(Modifier::rn) ? Use::narrows : Use::other;
-}
-
-template <class Visit>
-void for_each_register(const Operand& operand, const Visit& visit) {
-  if (operand.kind == Operand::Kind::reg) visit(operand.index);
-  for (const Operand& part : operand.parts) for_each_register(part, visit);
-}
-
-// Registers that f64 arithmetic joins are demoted together or not at all. One that only ever holds a widened float
-// joins nothing: it gets a copy in an f32 register, and stays for whatever else reads it.
-class Demotion {
- public:
-  Demotion(const ptx::Definition& function, PtxEdit& edit)
-      : function_(function), edit_(edit), webs_(function.registers.size()), facts_(function.registers.size()) {
-    std::iota(webs_.begin(), webs_.end(), 0);
-    find_widened();
-    for (const Instruction& instruction : function.body) join(instruction);
-    for (const auto* list : {&function.parameters, &function.results}) {
-      for (const Operand& operand : *list) for_each_register(operand, [&](u32 reg) { facts_[reg].escapes = true; });
-    }
-    for (u32 reg = 0; reg < facts_.size(); ++reg) {
-      if (!facts_[reg].is_widened && facts_[reg].escapes) kept_webs_.insert(web_of(reg));
-    }
-  }
-
-  u32 apply() {
-    u32 changed = 0;
-    for (const Instruction& instruction : function_.body) {
-      if (defines_widened(instruction)) continue;
-      if (is_demoted(instruction)) {
-        demote(instruction);
-        ++changed;
-      } else {
-        for (const u32 reg : doubles_of(instruction)) facts_[reg].escapes = true;
-      }
-    }
-    for (const Instruction& instruction : function_.body) {
-      if (!defines_widened(instruction) || !f32_copies_.contains(instruction.operands[0].index)) continue;
-      const u32 reg = instruction.operands[0].index;
-      if (facts_[reg].escapes) {
-        edit_.append(instruction, fmt::format("mov.f32 {}, {};", f32_copy_of(reg), edit_.operands(instruction)[1]));
-      } else {
-        demote(instruction);
-        ++changed;
-      }
-    }
-    if (changed != 0) edit_.declare(function_, fmt::format(".reg .f32 {}<{}>;", kF32Prefix, f32_copies_.size()));
-    return changed;
-  }
-
- private:
-  static constexpr std::string_view kF32Prefix = "%demoted";
-
-  struct Facts {
-    bool is_widened = false;
-    bool escapes = false;  // something needs it as a double
-  };
-
-  void find_widened() {
-    std::vector<bool> written_otherwise(facts_.size());
-    for (const Instruction& instruction : function_.body) {
-      if (instruction.operands.empty()) continue;
-      const bool widens = use_of(instruction) == Use::widens && !instruction.guard &&
-                          instruction.operands[1].kind == Operand::Kind::reg;
-      for_each_register(instruction.operands[0], [&](u32 reg) {
-        written_otherwise[reg] = written_otherwise[reg] || !widens;
-        facts_[reg].is_widened = !written_otherwise[reg];
-      });
-    }
-    for (const Operand& operand : function_.parameters) {
-      for_each_register(operand, [&](u32 reg) { facts_[reg].is_widened = false; });
-    }
-  }
-
-  bool defines_widened(const Instruction& instruction) const {
-    return use_of(instruction) == Use::widens && facts_[instruction.operands[0].index].is_widened;
-  }
-
-  bool is_double(const Instruction& instruction, size_t place) const {
-    const Operand& operand = instruction.operands[place];
-    if (operand.kind != Operand::Kind::reg || bits_of(function_.registers[operand.index].type) != 64) return false;
-    return !instruction.mnemonic.is(Opcode::cvt) || place == 0 || instruction.mnemonic.source == Type::f64;
-  }
-
-  std::vector<u32> doubles_of(const Instruction& instruction) const {
-    std::vector<u32> registers;
-    for (size_t place = 0; place < instruction.operands.size(); ++place) {
-      if (is_double(instruction, place)) registers.push_back(instruction.operands[place].index);
-    }
-    return registers;
-  }
-
-  u32 web_of(u32 reg) {
-    while (webs_[reg] != reg) reg = webs_[reg] = webs_[webs_[reg]];
-    return reg;
-  }
-
-  void join(const Instruction& instruction) {
-    if (use_of(instruction) == Use::other) {
-      for (const Operand& operand : instruction.operands) {
-        for_each_register(operand, [&](u32 reg) { facts_[reg].escapes = true; });
-      }
-      return;
-    }
-    std::optional<u32> first;
-    for (const u32 reg : doubles_of(instruction)) {
-      if (facts_[reg].is_widened) continue;
-      first = first.value_or(reg);
-      webs_[web_of(reg)] = web_of(*first);
-    }
-  }
-
-  bool is_demoted(const Instruction& instruction) {
-    return use_of(instruction) != Use::other && std::ranges::none_of(doubles_of(instruction), [&](u32 reg) {
-             return !facts_[reg].is_widened && kept_webs_.contains(web_of(reg));
-           });
-  }
-
-  std::string f32_copy_of(u32 reg) {
-    return fmt::format("{}{}", kF32Prefix, f32_copies_.emplace(reg, f32_copies_.size()).first->second);
-  }
-
-  void demote(const Instruction& instruction) {
-    std::vector<std::string> operands = edit_.operands(instruction);
-    for (size_t place = 0; place < operands.size(); ++place) {
-      const Operand& operand = instruction.operands[place];
-      if (is_double(instruction, place)) operands[place] = f32_copy_of(operand.index);
-      if (operand.kind == Operand::Kind::f64) {
-        operands[place] = fmt::format("0f{:08X}", std::bit_cast<u32>(static_cast<float>(value_of(operand))));
-      }
-    }
-    std::string narrow = instruction.mnemonic.text;
-    for (size_t at = narrow.find(".f64"); at != std::string::npos; at = narrow.find(".f64"))
-      narrow.replace(at, 4, ".f32");
-    edit_.replace(instruction, use_of(instruction) == Use::computes ? narrow : "mov.f32", operands);
-  }
-
-  const ptx::Definition& function_;
-  PtxEdit& edit_;
-  std::vector<u32> webs_;
-  std::vector<Facts> facts_;
-  std::set<u32> kept_webs_;
-  std::map<u32, size_t> f32_copies_;
-};
 
 }  // namespace
 
-u32 demote_doubles(const ptx::Definition& function, PtxEdit& edit) { return Demotion(function, edit).apply(); }
+std::span<const Rewrite> all_rewrites() {
+  static const Rewrite kRewrites[] = {
+      {.name = "float_functions",
+       .passes = {use_float_functions},
+       .settings = 2,
+       .changes_results = true,
+       .summary = "library functions on the f32 special-function unit",
+       .advice = "Call __expf, __logf, __powf, __sinf and __cosf, and write a small whole power as a product.",
+       .needs = "no exp, log, pow, sin or cos"},
+      {.name = "demote_f64",
+       .passes = {demote_doubles},
+       .changes_results = true,
+       .summary = "f64 between f32 values in f32",
+       .advice = "Give literals their f, as 0.5f, and keep temporaries in float.",
+       .needs = "no f64 arithmetic lies between f32 values"},
+      {.name = "narrow_f64",
+       .passes = {narrow_shared_arrays, narrow_doubles},
+       .settings = 2,
+       .changes_results = true,
+       .summary = "f64 arithmetic in f32",
+       .advice = "Compute in float here: convert each double as it is loaded, and back as it is stored.",
+       .needs = "no f64 arithmetic would pay for its conversions"},
+      {.name = "reciprocal_division",
+       .passes = {multiply_by_reciprocals},
+       .changes_results = true,
+       .summary = "division as a product",
+       .advice = "Work out the divisor's reciprocal once, and multiply by it.",
+       .needs = "no float divisor is constant or used again"},
+      {.name = "approximate_division",
+       .passes = {approximate_division},
+       .changes_results = true,
+       .summary = "approximate f32 division and roots",
+       .advice = "Call __fdividef, or compile with -prec-div=false -prec-sqrt=false.",
+       .needs = "no exact f32 division or root"},
+      {.name = "half2",
+       .passes = {pair_halves},
+       .settings = 3,
+       .changes_results = true,
+       .summary = "pairs of f32 chains as packed halves",
+       .advice = "Pack two values in a __half2 or an __nv_bfloat162, and use __hfma2 and its kin.",
+       .needs = "no two f32 chains have one shape, and the length to pay for packing"},
+      {.name = "integer_division",
+       .passes = {simplify_integer_division},
+       .settings = 2,
+       .summary = "integer division by shifts and products",
+       .advice = "Make the divisor a compile-time constant, or use a shift and a mask where it is a power of two.",
+       .needs = "no 32-bit integer division"},
+      {.name = "read_only_loads",
+       .passes = {mark_read_only_loads},
+       .summary = "read-only loads",
+       .advice = "Declare the pointers const and __restrict__. They must never overlap what the kernel writes, as they "
+                 "did not in this run.",
+       .needs = "no plain load is from memory that the kernel leaves alone"},
+      {.name = "vector_accesses",
+       .passes = {share_addresses, vectorise_accesses},
+       .summary = "neighbouring accesses share an address or a vector",
+       .advice = "Index from one pointer, and use float2, float4 or __align__ on the structure. Pointers must stay "
+                 "aligned as in this run, and 32-bit indices must not wrap.",
+       .needs = "no global accesses are neighbours"},
+      {.name = "unroll",
+       .passes = {unroll_loops},
+       .settings = 2,
+       .stops_at_a_loss = true,
+       .summary = "loops unrolled, with their loads first",
+       .advice =
+           "Load several trips' values before using any, and test for leaving once. Pointers must stay as distinct as "
+           "in this run, and an array that is searched must be as long as the loop's bound.",
+       .needs = "no hot loop is straight and has loads that can go early"},
+      {.name = "integer_compare",
+       .passes = {compare_as_integers},
+       .summary = "f64 comparisons on the integer pipe",
+       .advice = "Compare the bits, from __double_as_longlong: doubles that are not negative order as integers do.",
+       .needs = "no f64 comparison"},
+      {.name = "register_cap",
+       .passes = {cap_registers},
+       .settings = 6,
+       .stops_at_a_loss = true,
+       .summary = "fewer registers, for more blocks",
+       .advice = "Give the kernel __maxnreg__, or __launch_bounds__ with a number of blocks.",
+       .needs = "registers do not limit occupancy"},
+      {.name = "block_size",
+       .passes = {resize_blocks},
+       .settings = 3,
+       .summary = "another block size",
+       .advice = "Launch the same threads in blocks of that size.",
+       .needs = "no kernel is blind to the size of its blocks"},
+  };
+  return kRewrites;
+}
 
-u32 approximate_division(const ptx::Definition& function, PtxEdit& edit) {
-  u32 changed = 0;
-  for (const Instruction& instruction : function.body) {
-    const ptx::Mnemonic& name = instruction.mnemonic;
-    // A directed rounding was asked for on purpose.
-    if (!name.is_any({Opcode::div, Opcode::rcp, Opcode::sqrt}) || name.type != Type::f32 || !name.has(Modifier::rn)) {
-      continue;
+RewrittenCode rewrite_code(const Code& code, const Rewrite& rewrite, const GroupRequests& requests) {
+  RewrittenCode out{code};
+  std::set<u64> keys;
+  for (const auto& [group, request] : requests) keys.insert(group->module);
+  for (const u64 key : keys) {
+    for (const auto pass : rewrite.passes) {
+      if (run_pass(pass, key, requests, out)) run_pass(remove_dead_statements, key, requests, out);
     }
-    edit.replace(instruction,
-                 std::string(name_of(name.opcode)) + (name.has(Modifier::ftz) ? ".approx.ftz.f32" : ".approx.f32"),
-                 edit.operands(instruction));
-    ++changed;
   }
-  return changed;
+  return out;
 }
 
 }  // namespace warpsim

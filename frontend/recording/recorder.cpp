@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "frontend/recording/code_listing.h"
+#include "frontend/recording/series_recorder.h"
 
 namespace warpsim {
 namespace {
@@ -39,9 +40,17 @@ json::array issues_json(const Recorder::Featured& launch) {
 
 }  // namespace
 
+Recorder::Recorder(Detail detail) : detail_(detail) {}
+Recorder::~Recorder() = default;
+
+void Recorder::keep_series(const Config& config, std::optional<u64> interval) {
+  series_ = std::make_unique<SeriesRecorder>(config, interval);
+}
+
 void Recorder::attach(SimOptions& options, LaunchSinks& sinks) {
   if (detail_ == Detail::none) return;
-  options.observers.push_back(this);
+  if (detail_ != Detail::series) options.observers.push_back(this);
+  options.series = series_.get();
   sinks.push_back(this);
 }
 
@@ -64,6 +73,7 @@ void Recorder::on_block_end(const BlockEvent& event) {
 }
 
 void Recorder::on_launch_end(const LaunchActivity& launch) {
+  if (series_) series_->on_launch_end(launch);
   const LaunchResult& result = launch.result;
   Running seen = std::move(running_[result.launch.id]);
   running_.erase(result.launch.id);
@@ -111,7 +121,7 @@ void Recorder::on_host_event(const HostEvent& event) {
   const auto is_same_wait = [&](const HostEvent& last) {
     return event.kind == HostEvent::Kind::wait && last.kind == event.kind && last.name == event.name;
   };
-  if (host_events_cut_) return;
+  if (host_events_cut_ || detail_ == Detail::series) return;
   if (!host_events_.empty() && is_same_wait(host_events_.back())) {
     host_events_.back().end_ns = event.end_ns;  // a loop of polls is one event
   } else if (host_events_.size() < kMostHostEvents) {
@@ -138,12 +148,13 @@ std::string Recorder::finish(const Config& config) const {
   json::object root;
   json::array& events = root["host_events"].emplace_array();
   for (const HostEvent& event : host_events_) {
-    events.push_back(
-        {kEventKinds[static_cast<size_t>(event.kind)], event.name, event.stream, event.start_ns, event.end_ns});
+    events.push_back({kEventKinds[static_cast<size_t>(event.kind)], event.name, event.stream, event.start_ns,
+                      event.end_ns, event.device});
   }
   if (host_events_cut_) root["host_events_cut_ns"] = host_events_.back().end_ns;
   json::array& recorded = root["launches"].emplace_array();
   for (auto& [id, object] : launches) recorded.push_back(std::move(object));
+  if (series_) root["series"] = series_->to_json();
   return compact_json(root);
 }
 

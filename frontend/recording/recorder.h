@@ -13,15 +13,22 @@
 
 namespace warpsim {
 
+class SeriesRecorder;
+
 enum class Detail : u8 {
   none,
+  series,    // only metrics over time, which go with the other two as well if they are asked for
   timeline,  // host events, and each block's SM and time
   page,      // also the code with its counters, and the issues of each launch's first warp
 };
 
 class Recorder final : public Observer, public LaunchSink {
  public:
-  explicit Recorder(Detail detail) : detail_(detail) {}
+  explicit Recorder(Detail detail);
+  ~Recorder() override;
+
+  // Before attach(). Without an interval, it chooses one.
+  void keep_series(const Config& config, std::optional<u64> interval);
 
   // Adds it to both, unless there is nothing to record.
   void attach(SimOptions& options, LaunchSinks& sinks);
@@ -71,6 +78,7 @@ class Recorder final : public Observer, public LaunchSink {
   std::vector<const Kernel*> slowest_kernels_first() const;
 
   Detail detail_;
+  std::unique_ptr<SeriesRecorder> series_;
   std::unordered_map<u32, Running> running_;
   std::map<u32, std::vector<BlockSpan>> blocks_;  // of timed launches, in cycles from their starts
   u64 block_count_ = 0;

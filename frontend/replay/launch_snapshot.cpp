@@ -48,7 +48,9 @@ std::optional<double> LaunchSnapshot::time_ns(const Launch& launch, const Config
     // A copy in place moves nothing, but leaves L2 as a real one would.
     driver.copy_and_wait(kDefaultStream, {{allocation.address}, {reinterpret_cast<u64>(backing)}, {allocation.bytes}});
   }
-  driver.submit(kDefaultStream, launch);
+  Launch again = launch;
+  again.device = 0;
+  driver.submit(kDefaultStream, std::move(again));
   driver.synchronize();
   return timer.ns;
 } catch (const KernelFault&) {

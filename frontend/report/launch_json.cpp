@@ -1,7 +1,9 @@
 #include <cmath>
 
 #include "frontend/report/json_fields.h"
+#include "frontend/report/launch_metrics.h"
 #include "frontend/report/report_parts.h"
+#include "sim/metrics/names.h"
 #include "support/text.h"
 
 namespace warpsim {
@@ -92,10 +94,12 @@ json::object launch_object(const LaunchReport& launch) {
   object["block"] = to_array(launch.block);
   if (launch.cluster) object["cluster"] = to_array(*launch.cluster);
   object["dynamic_shared_bytes"] = launch.dynamic_shared_bytes;
+  object["device"] = launch.device;
   object["stream"] = launch.stream;
   if (launch.parent) object["parent"] = *launch.parent;
   object["start_ns"] = launch.start_ns;
   object["end_ns"] = launch.end_ns;
+  if (const auto joules = find_metric(launch.metrics, metric::kEnergy)) object["energy_j"] = *joules;
   object["partial"] = launch.partial;
   if (const auto& sampling = launch.sampling) {
     object["sampling"] = {{"timed_share", sampling->timed_share}, {"error_estimate", sampling->error_estimate}};
@@ -135,6 +139,7 @@ LaunchReport read_launch(const json::value& value) {
       .grid = fields.extents("grid"),
       .block = fields.extents("block"),
       .dynamic_shared_bytes = fields.whole("dynamic_shared_bytes"),
+      .device = fields.whole("device"),
       .stream = fields.whole("stream"),
       .start_ns = fields.number("start_ns"),
       .end_ns = fields.number("end_ns"),

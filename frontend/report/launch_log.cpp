@@ -15,6 +15,7 @@ LaunchLog::LaunchLog(const std::vector<LaunchReport>& launches) {
 void LaunchLog::add(const LaunchReport& launch) {
   const std::optional<double> ns = find_metric(launch.metrics, metric::kDuration);
   add({.id = launch.id,
+       .device = launch.device,
        .stream = launch.stream,
        .parent = launch.parent.value_or(LaunchEntry::kNoParent),
        .kernel = kernel_named(launch.kernel),
@@ -26,7 +27,8 @@ void LaunchLog::add(const LaunchReport& launch) {
        .end_ns = launch.end_ns,
        .duration_ns = ns.value_or(0),
        .instructions = metric_or_zero(launch.metrics, metric::kInstructions),
-       .description = add_description(compact_json(launch_object(launch)))});
+       .description = add_description(compact_json(launch_object(launch))),
+       .energy_j = metric_or_zero(launch.metrics, metric::kEnergy)});
 }
 
 u32 LaunchLog::kernel_named(const std::string& name) {
@@ -73,6 +75,7 @@ void LaunchLog::add(const LaunchEntry& entry) {
   total.faulted_launches += entry.faulted ? 1 : 0;
   total.ns += entry.duration_ns;
   total.instructions += entry.instructions;
+  total.energy_j += entry.energy_j;
   if (entry.description != LaunchEntry::kNoDescription && entry.duration_ns > longest_ns_[entry.kernel]) {
     longest_ns_[entry.kernel] = entry.duration_ns;
     total.longest = size();
@@ -103,6 +106,7 @@ const LaunchReport& LaunchLog::operator[](size_t place) const {
   last_description_ = known.description;
   last_read_.id = known.id;
   last_read_.call = known.origin != 0 ? std::optional(origin(known.origin).call) : std::nullopt;
+  last_read_.device = known.device;
   last_read_.stream = known.stream;
   last_read_.parent = known.parent != LaunchEntry::kNoParent ? std::optional(known.parent) : std::nullopt;
   last_read_.start_ns = tidy(known.start_ns);

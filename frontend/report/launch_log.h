@@ -20,6 +20,7 @@ struct LaunchEntry {
   static constexpr u32 kNoParent = ~0U;
 
   u32 id = 0;
+  u32 device = 0;
   u32 stream = 0;
   u32 parent = kNoParent;
   u32 kernel = 0;  // its place in LaunchLog::kernels
@@ -33,6 +34,7 @@ struct LaunchEntry {
   double duration_ns = 0;  // 0 unless it was timed
   double instructions = 0;
   u64 description = kNoDescription;
+  double energy_j = 0;  // as its description has it
 };
 
 struct KernelTotal {
@@ -43,6 +45,7 @@ struct KernelTotal {
   double ns = 0;  // of the timed launches
   double instructions = 0;
   size_t longest = 0;  // the place in the log of its longest launch; of its first, if none was timed
+  double energy_j = 0;
 };
 
 class LaunchLog {
@@ -51,7 +54,7 @@ class LaunchLog {
   explicit LaunchLog(const std::vector<LaunchReport>& launches);
 
   void add(const LaunchReport& launch);
-  // The same in parts. A description is the JSON of a launch, whose id, stream, parent and times do not matter.
+  // The same in parts. A description is the JSON of a launch, whose id, device, stream, parent and times do not matter.
   u32 kernel_named(const std::string& name);
   u32 add_origin(const LaunchOrigin& origin);
   u64 add_description(std::string_view json);
@@ -62,7 +65,8 @@ class LaunchLog {
   size_t size() const { return entries_.size() / sizeof(LaunchEntry); }
   bool empty() const { return size() == 0; }
   LaunchEntry entry(size_t place) const;
-  // One with no description has only its kernel, id, stream, parent and times. The reference lasts until the next call.
+  // One with no description has only its kernel, id, device, stream, parent and times. The reference lasts until the
+  // next call.
   const LaunchReport& operator[](size_t place) const;
   std::optional<size_t> place_of(u32 id) const;
   // For the few uses that need them all in memory at once.

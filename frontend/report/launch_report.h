@@ -23,6 +23,7 @@ struct LaunchReport {
   Dim3 block;
   std::optional<Dim3> cluster;
   u32 dynamic_shared_bytes = 0;
+  u32 device = 0;
   u32 stream = 0;
   std::optional<u32> parent;  // the id of the launch that made it, if a kernel did
   double start_ns = 0;

@@ -8,8 +8,10 @@
 #include <string>
 #include <vector>
 
+#include "frontend/report/energy_totals.h"
 #include "frontend/report/launch_log.h"
 #include "frontend/report/transfer_log.h"
+#include "sim/exec/bug.h"
 
 namespace warpsim {
 
@@ -17,8 +19,8 @@ namespace warpsim {
 constexpr auto kModeNames = std::to_array<std::string_view>({"timing", "functional", "sampled", "estimate"});
 constexpr auto kDirectionNames =
     std::to_array<std::string_view>({"host_to_device", "device_to_host", "device_to_device", "host_to_host", "memset"});
-constexpr auto kRouteNames =
-    std::to_array<std::string_view>({"mmio", "pinned", "pageable", "on_device", "on_host", "migration"});
+constexpr auto kRouteNames = std::to_array<std::string_view>(
+    {"mmio", "pinned", "pageable", "on_device", "on_host", "migration", "peer", "through_host"});
 
 // Parts of the total that add up to it. A moment belongs to the first of these, from the top, that was under way.
 struct TimeSplit {
@@ -35,6 +37,19 @@ constexpr std::pair<const char*, double TimeSplit::*> kTimeShares[] = {
     {"kernels_ns", &TimeSplit::kernels_ns},       {"transfers_ns", &TimeSplit::transfers_ns},
     {"context_ns", &TimeSplit::context_ns},       {"jit_ns", &TimeSplit::jit_ns},
     {"allocation_ns", &TimeSplit::allocation_ns}, {"launch_overhead_ns", &TimeSplit::launch_overhead_ns},
+};
+
+// One GPU's share of a run.
+struct DeviceTotal {
+  u64 launches = 0;
+  double compute_ns = 0;        // in which a kernel other than a collective's was running
+  double communication_ns = 0;  // a collective, with its wait for the other ranks, or a copy to or from another GPU
+  double exposed_ns = 0;        // the part of that with no compute beside it
+};
+constexpr std::pair<const char*, double DeviceTotal::*> kDeviceTimes[] = {
+    {"compute_ns", &DeviceTotal::compute_ns},
+    {"communication_ns", &DeviceTotal::communication_ns},
+    {"exposed_communication_ns", &DeviceTotal::exposed_ns},
 };
 
 // So many of the first launches are on the page with all their metrics.
@@ -76,14 +91,19 @@ struct Report {
   std::map<std::string, double> params;
   LaunchLog launches;
   std::map<Refusal, u64> refused_launches;  // with how often
+  std::vector<Bug> bugs;                    // that --sanitize found
   bool incomplete = false;                  // some of a program's launches are missing
   TransferLog transfers;
   std::vector<OutputCheck> checks;
   TimeSplit time_split;
+  std::vector<DeviceTotal> devices;  // empty if the machine has one
   double total_ns = 0;
   SimulatorFacts simulator;
   std::vector<Finding> findings;      // about the run as a whole
   std::vector<Recording> recordings;  // for the page and the timeline; not in the JSON
+  EnergyTotals launch_energy;         // what the next two are made from; not in the JSON
+  Joules energy;
+  std::optional<Sustained> sustained;
 };
 
 // The id that a launch added to the report would get.

@@ -6,6 +6,7 @@
 #include "frontend/report/json_fields.h"
 #include "frontend/report/operator_totals.h"
 #include "frontend/report/report_parts.h"
+#include "sim/config/validation.h"
 #include "sim/config/value.h"
 
 namespace warpsim {
@@ -56,6 +57,10 @@ json::object to_json(const TimeByWay& ns) {
   json::object object;
   for (size_t way = 0; way < ns.size(); ++way) object[kTimedByNames[way]] = ns[way];
   return object;
+}
+
+json::object to_json(const Bug& bug) {
+  return {{"kind", kBugKindNames[static_cast<size_t>(bug.kind)]}, {"is_error", bug.is_error}, {"message", bug.message}};
 }
 
 json::array refusals_json(const Report& report) {
@@ -137,27 +142,43 @@ Report read_report(const json::value& root) {
   }
   for (const JsonFields& refusal : fields.objects("refused_launches"))
     report.refused_launches[{refusal.text("name"), refusal.text("cause")}] = refusal.whole<u64>("count");
+  for (const JsonFields& bug : fields.objects("bugs"))
+    report.bugs.push_back({bug.named<BugKind>("kind", kBugKindNames), bug.text("message"), bug.truth("is_error")});
   for (const JsonFields& transfer : fields.objects("transfers")) {
     report.transfers.add({transfer.named<Direction>("direction", kDirectionNames), transfer.whole<u64>("bytes"),
                           transfer.whole("stream"), transfer.number("start_ns"), transfer.number("end_ns"),
-                          transfer.named<TransferRoute>("route", kRouteNames)});
+                          transfer.named<TransferRoute>("route", kRouteNames), transfer.whole("device"),
+                          transfer.whole(transfer.find("to_device") != nullptr ? "to_device" : "device")});
   }
   for (const JsonFields& check : fields.objects("checks")) {
     report.checks.push_back({check.text("output"), check.text("mismatch"), check.text("not_checked")});
   }
   for (const auto& [name, field] : kTimeShares) report.time_split.*field = fields.object("time_split").number(name);
+  for (const JsonFields& device : fields.objects("devices")) {
+    DeviceTotal& total = report.devices.emplace_back(DeviceTotal{device.whole<u64>("launches")});
+    for (const auto& [name, field] : kDeviceTimes) total.*field = device.number(name);
+  }
+  for (size_t i = 0; i < kEnergyPartNames.size(); ++i)
+    report.energy.parts[i] = fields.object("energy_split").number(kEnergyPartNames[i]);
+  if (fields.find("sustained") != nullptr) {
+    Sustained& sustained = report.sustained.emplace();
+    for (const auto& [name, field] : kSustainedFigures) sustained.*field = fields.object("sustained").number(name);
+  }
   return report;
 }
 
 }  // namespace
 
 json::object transfer_object(const TransferActivity& transfer) {
-  return {{"direction", kDirectionNames[static_cast<size_t>(transfer.direction)]},
-          {"route", kRouteNames[static_cast<size_t>(transfer.route)]},
-          {"bytes", transfer.bytes},
-          {"stream", transfer.stream},
-          {"start_ns", transfer.start_ns},
-          {"end_ns", transfer.end_ns}};
+  json::object object{{"direction", kDirectionNames[static_cast<size_t>(transfer.direction)]},
+                      {"route", kRouteNames[static_cast<size_t>(transfer.route)]},
+                      {"bytes", transfer.bytes},
+                      {"device", transfer.device},
+                      {"stream", transfer.stream},
+                      {"start_ns", transfer.start_ns},
+                      {"end_ns", transfer.end_ns}};
+  if (transfer.to_device != transfer.device) object["to_device"] = transfer.to_device;
+  return object;
 }
 
 json::object kernel_object(const Report& report, const KernelTotal& total) {
@@ -167,6 +188,7 @@ json::object kernel_object(const Report& report, const KernelTotal& total) {
           {"faulted_launches", total.faulted_launches},
           {"ns", total.ns},
           {"instructions", total.instructions},
+          {"energy_j", tidy(total.energy_j)},
           {"longest_launch", report.launches.entry(total.longest).id}};
 }
 
@@ -181,6 +203,7 @@ json::object operator_object(const Report& report, const OperatorTotal& total) {
 
 json::object report_outline(const Report& report) {
   json::object root{{"format", kFormat}, {"kind", "report"}, {"gpu", report.config.name}};
+  root["validation"] = kValidationNames[static_cast<size_t>(validation_of(report.config))];
   root["mode"] = kModeNames[static_cast<size_t>(report.mode)];
   root["cold_caches"] = report.cold_caches;
   root["seed"] = report.seed;
@@ -188,11 +211,26 @@ json::object report_outline(const Report& report) {
   for (const char* list : {"kernels", "operators", "launches", "transfers"}) root[list].emplace_array();
   root["incomplete"] = report.incomplete;
   root["refused_launches"] = refusals_json(report);
+  root["bugs"] = to_array(report.bugs);
   root["checks"] = to_array(report.checks);
   root["findings"] = findings_json(report.findings);
   root["total_ns"] = report.total_ns;
   json::object& split = root["time_split"].emplace_object();
   for (const auto& [name, field] : kTimeShares) split[name] = report.time_split.*field;
+  for (size_t device = 0; device < report.devices.size(); ++device) {
+    json::object object{{"device", device}, {"launches", report.devices[device].launches}};
+    for (const auto& [name, field] : kDeviceTimes) object[name] = tidy(report.devices[device].*field);
+    root.emplace("devices", json::array()).first->value().as_array().push_back(std::move(object));
+  }
+  if (report.energy.total() > 0) {
+    root["energy_j"] = tidy(report.energy.total());
+    json::object& parts = root["energy_split"].emplace_object();
+    for (size_t i = 0; i < kEnergyPartNames.size(); ++i) parts[kEnergyPartNames[i]] = report.energy.parts[i];
+  }
+  if (const auto& sustained = report.sustained) {
+    json::object& figures = root["sustained"].emplace_object();
+    for (const auto& [name, field] : kSustainedFigures) figures[name] = *sustained.*field;
+  }
   root["timed_by"] = to_json(time_by_way(report.launches));
   root["config"] = to_json(report.config);
   root["simulator"] = {{"version", report.simulator.version},

@@ -28,6 +28,7 @@ LaunchReport LaunchDescriber::describe(const LaunchActivity& activity) {
       .block = launch.block,
       .cluster = launch.cluster.volume() > 1 ? std::optional(launch.cluster) : std::nullopt,
       .dynamic_shared_bytes = launch.dynamic_shared_bytes,
+      .device = activity.result.launch.device,
       .stream = activity.stream,
       .start_ns = tidy(activity.start_ns),
       .end_ns = tidy(activity.end_ns),

@@ -28,6 +28,7 @@ u64 hash_of(const LaunchResult& result) {
   if (result.fault) mix(std::string_view(result.fault->what()));
   if (!result.was_timed()) return hash;
   mix(std::array{result.end - result.start});
+  mix(std::array{result.energy.clock_mhz});
   mix(result.counters.values);
   mix(result.instructions);
   for (const auto& [name, count] : result.policy_counters) mix(std::array{count});
@@ -61,8 +62,9 @@ u64 ReportSink::description_of(const LaunchActivity& launch) {
 void ReportSink::on_launch_end(const LaunchActivity& launch) {
   const LaunchResult& result = launch.result;
   Kernel& kernel = kernel_named(result.launch.program->kernel->name);
-  const double seconds = config_.clocks().seconds(result.end - result.start);
+  const double seconds = config_.clocks().seconds(result.end - result.start) + result.energy.delay_ns * 1e-9;
   LaunchEntry entry{.id = result.launch.id,
+                    .device = result.launch.device,
                     .stream = launch.stream,
                     .parent = result.launch.parent.value_or(LaunchEntry::kNoParent),
                     .kernel = kernel.number,
@@ -74,7 +76,8 @@ void ReportSink::on_launch_end(const LaunchActivity& launch) {
                     .start_ns = launch.start_ns,
                     .end_ns = launch.end_ns,
                     .duration_ns = result.was_timed() ? std::round(seconds * 1e9) : 0,
-                    .instructions = static_cast<double>(result.warp_instructions)};
+                    .instructions = static_cast<double>(result.warp_instructions),
+                    .energy_j = tidy(result.energy.joules.total())};
   const bool is_early =
       ++launches_ <= kLaunchesShownInFull || (entry.timed && ++timed_launches_ <= kLaunchesShownInFull);
   double& origin_ns = longest_ns_by_origin_.try_emplace(entry.origin, -1).first->second;
@@ -83,7 +86,8 @@ void ReportSink::on_launch_end(const LaunchActivity& launch) {
     entry.description = description_of(launch);
   origin_ns = std::max(origin_ns, entry.duration_ns);
   kernel.longest_ns = std::max(kernel.longest_ns, entry.duration_ns);
-  write(JournalRecord::launch, entry);
+  write(JournalRecord::launch,
+        JournalLaunch{entry, result.energy, result.launch.stand_in && result.launch.stand_in->meet ? 1U : 0U});
 }
 
 void ReportSink::on_host_event(const HostEvent& event) {
@@ -93,6 +97,11 @@ void ReportSink::on_host_event(const HostEvent& event) {
   if (event.kind == HostEvent::Kind::context) write_call(TimeSplitter::Kind::context);
   if (event.kind == HostEvent::Kind::jit) write_call(TimeSplitter::Kind::jit);
   if (event.kind == HostEvent::Kind::allocation) write_call(TimeSplitter::Kind::allocation);
+}
+
+void ReportSink::on_bug(const Bug& bug) {
+  write_text(JournalRecord::bug,
+             std::string{static_cast<char>(bug.kind), static_cast<char>(bug.is_error)} + bug.message);
 }
 
 void ReportSink::note_refusal(const std::string& kernel, const std::string& cause) {

@@ -28,8 +28,11 @@ class ReportSink final : public LaunchSink {
   void on_transfer(const TransferActivity& transfer) override { write(JournalRecord::transfer, transfer); }
   void on_host_event(const HostEvent& event) override;
   void on_settled(double ns) override { write(JournalRecord::settled, ns); }
+  void on_bug(const Bug& bug) override;
   // A launch that the driver would not take.
   void note_refusal(const std::string& kernel, const std::string& cause);
+  // The time on the machine's clock at which this process's began.
+  void note_start(double ns) { write(JournalRecord::start, ns); }
   // Launch::origin counts these, from 1.
   void note_origin(std::string_view json) { write_text(JournalRecord::origin, json); }
 

@@ -12,7 +12,7 @@ foreach(source IN LISTS kernel_sources)
   get_filename_component(name ${source} NAME_WLE)
   file(STRINGS ${source} first_line LIMIT_COUNT 1)
   set(architecture 75)
-  if(first_line MATCHES "^// arch: ([0-9]+a?)")
+  if(first_line MATCHES "^// arch: ([0-9]+[af]?)")
     set(architecture ${CMAKE_MATCH_1})
   endif()
   add_custom_command(OUTPUT ${folder}/${name}.ptx DEPENDS ${source} DEPFILE ${name}.d

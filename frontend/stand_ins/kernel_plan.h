@@ -22,6 +22,7 @@ struct KernelPlan {
   std::vector<StandIn::Operand> operands;
   std::vector<StandIn::Loop> loops;
   bool clears_counter = false;  // by a memset before the launch
+  StandIn::Team team;
 };
 
 }  // namespace warpsim

@@ -16,6 +16,7 @@ StandIn::Operand operand_of(const Matrix& matrix, u64 address, u64 batch) {
 
 Choice choose(const Problem& problem) {
   if (std::optional<Choice> choice = choose_warpgroup_kernel(problem)) return *choice;
+  if (std::optional<Choice> choice = choose_tensor_memory_kernel(problem)) return *choice;
   if (std::optional<Choice> choice = choose_vector_kernel(problem)) return *choice;
   return choose_tiled_kernel(problem);
 }

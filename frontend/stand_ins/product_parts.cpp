@@ -132,7 +132,10 @@ std::vector<StandIn::Loop> loops_of(const Problem& problem, const Pace& pace) {
   const double wave_cycles = std::max(steps * pace.step_cycles + pace.other_cycles, problem.dram_cycles() / waves);
   const auto enough = [](double cycles) { return static_cast<u32>(std::ceil(kTrialCycles / std::max(cycles, 1.0))); };
   // Where stores matter, the first wave is unlike the rest: nothing overlaps it, and L2 has room for what it writes.
-  const auto wave = static_cast<u32>(pace.wave), settling = 8 * pace.other_cycles > wave_cycles ? wave : 0;
+  // And a part of a wave spreads evenly over empty SMs, where after a whole one it crowds onto those that end first.
+  const bool shares_sms = pace.wave > problem.config.layout.sm_count();
+  const auto wave = static_cast<u32>(pace.wave),
+             settling = shares_sms || 8 * pace.other_cycles > wave_cycles ? wave : 0;
   return {{pace.tiles_offset, enough(wave_cycles) * wave, settling + 1},
           {pace.steps_offset, enough((wave_cycles - pace.other_cycles) / steps), pace.stages + 1}};
 }

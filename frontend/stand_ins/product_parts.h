@@ -46,6 +46,7 @@ struct Problem {
 };
 
 std::optional<Choice> choose_warpgroup_kernel(const Problem& problem);
+std::optional<Choice> choose_tensor_memory_kernel(const Problem& problem);
 std::optional<Choice> choose_vector_kernel(const Problem& problem);
 Choice choose_tiled_kernel(const Problem& problem);
 

@@ -75,24 +75,21 @@ class TiledPlanner {
   double guess() const {
     const u64 on_busiest_sm = ceil_div(tiles(), config_.layout.sm_count()), rest = on_busiest_sm % blocks_in_sm();
     const u64 whole_waves = on_busiest_sm / blocks_in_sm();
-    const double cycles =
-        static_cast<double>(whole_waves) * wave_cycles(blocks_in_sm()) + (rest != 0 ? wave_cycles(rest) : 0);
+    double cycles = rest != 0 ? wave_cycles(rest) : 0;
+    if (whole_waves != 0)
+      cycles += wave_cycles(blocks_in_sm()) + static_cast<double>(whole_waves - 1) * later_wave_cycles(blocks_in_sm());
     return problem_.with_memory(cycles, slices_);
   }
 
   KernelPlan plan(std::string_view module) const {
     const Matrix d = problem_.results(slices_);
-    const u32 element_bytes = problem_.result_bytes(slices_);
     const u64 wave = blocks_in_sm() * config_.layout.sm_count();
-    // A kernel stores as many elements at once as it copies.
-    const u32 access_bytes =
-        std::min(alignment_of(d), element_bytes * std::max(kernel_.copy_bytes / problem_.element_bytes, 1U));
     Tiled p;
     std::memset(&p, 0, sizeof p);  // its padding too, since timings are kept by these bytes
     p.steps = p.steps_between_slices = static_cast<u32>(steps());
     p.d_is_transposed = is_swapped_ ? 1 : 0;
-    p.d_element_bytes = element_bytes;
-    p.d_access_bytes = access_bytes;
+    p.d_element_bytes = problem_.result_bytes(slices_);
+    p.d_access_bytes = access_bytes();
     p.order = order_of(tile_rows_, tile_columns_, slices_, wave);
     p.epilogue = problem_.epilogue(slices_);
     p.left = is_swapped_ ? problem_.b : problem_.a;
@@ -112,6 +109,12 @@ class TiledPlanner {
   }
 
  private:
+  // A kernel stores as many elements at once as it copies.
+  u32 access_bytes() const {
+    return std::min(alignment_of(problem_.results(slices_)),
+                    problem_.result_bytes(slices_) * std::max(kernel_.copy_bytes / problem_.element_bytes, 1U));
+  }
+
   // Of one scheduler, for a warp's step.
   double multiply_cycles() const {
     const double fmas =
@@ -149,13 +152,25 @@ class TiledPlanner {
     return std::max({issuing, alone, sharing, count * lines * kernel_.step_bytes / rate, waiting});
   }
 
+  // The first copies, and the epilogue: the slowest of its stores, its schedulers, and one warp's chain of
+  // instructions.
   double other_cycles(u64 blocks) const {
-    const auto stored = static_cast<double>(blocks * kernel_.rows * kernel_.columns * problem_.result_bytes(slices_));
-    return stored / config_.crossbar.sm_write_bytes_per_cycle + 4 * config_.near_l2_round_trip();
+    constexpr double kInstructionsPerStore = 28, kCyclesPerDependent = 3;
+    const double bytes = 1.0 * kernel_.rows * kernel_.columns * problem_.result_bytes(slices_);
+    const double instructions = kInstructionsPerStore * bytes / access_bytes() / kWarpSize / kernel_.warps();
+    const auto warps = static_cast<double>(ceil_div(blocks * kernel_.warps(), config_.sm.schedulers));
+    return std::max(static_cast<double>(blocks) * bytes / config_.crossbar.sm_write_bytes_per_cycle,
+                    instructions * std::max(warps, kCyclesPerDependent)) +
+           4 * config_.near_l2_round_trip();
   }
 
   double wave_cycles(u64 blocks) const {
     return static_cast<double>(steps()) * step_cycles(blocks) + other_cycles(blocks);
+  }
+
+  // By then the blocks of an SM are out of step, so that one multiplies while another stores.
+  double later_wave_cycles(u64 blocks) const {
+    return std::max({wave_cycles(1), static_cast<double>(steps()) * step_cycles(blocks), other_cycles(blocks)});
   }
 
   const Problem& problem_;

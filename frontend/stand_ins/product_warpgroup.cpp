@@ -6,8 +6,7 @@
 #include <cstddef>
 
 #include "frontend/stand_ins/kernels/product_tiles.h"
-#include "frontend/stand_ins/product_parts.h"
-#include "isa/ops/tensor_map.h"
+#include "frontend/stand_ins/product_boxes.h"
 
 namespace warpsim::product {
 namespace {
@@ -42,9 +41,10 @@ class WarpgroupPlanner {
   WarpgroupPlanner(const Problem& problem, const WarpgroupLayout& layout) : problem_(problem), layout_(layout) {}
 
   bool is_possible() const {
-    return stages() >= 3 && fits_boxes(left_, layout_.rows(), layout_.cluster_columns) &&
-           fits_boxes(right_, layout_.columns(), layout_.cluster_rows) && tile_rows_ % layout_.cluster_rows == 0 &&
-           tile_columns_ % layout_.cluster_columns == 0 && clusters_at_once() != 0;
+    return stages() >= 3 && fits_boxes(problem_, left_, layout_.rows(), layout_.cluster_columns) &&
+           fits_boxes(problem_, right_, layout_.columns(), layout_.cluster_rows) &&
+           tile_rows_ % layout_.cluster_rows == 0 && tile_columns_ % layout_.cluster_columns == 0 &&
+           clusters_at_once() != 0;
   }
   u64 tiles_of_d() const { return tile_rows_ * tile_columns_ * problem_.batch; }
   u64 rounds() const { return ceil_div(cluster_tiles(), clusters_at_once()); }
@@ -77,8 +77,8 @@ class WarpgroupPlanner {
     p.order = order_of(tile_rows_ / layout_.cluster_rows, tile_columns_ / layout_.cluster_columns, layout_.slices,
                        clusters_at_once());
     p.epilogue = problem_.epilogue(layout_.slices);
-    p.left = share(left_, layout_.rows(), layout_.cluster_columns, p.left_map);
-    p.right = share(right_, layout_.columns(), layout_.cluster_rows, p.right_map);
+    p.left = share(problem_, left_, layout_.rows(), layout_.cluster_columns, p.left_map);
+    p.right = share(problem_, right_, layout_.columns(), layout_.cluster_rows, p.right_map);
     p.bias = StandIn::address_of(kBias);
     const u32 piece = piece_columns(layout_.group.columns);
     encode(problem_.results(layout_.slices), result_bytes_, layout_.is_swapped ? piece : 64,
@@ -108,12 +108,7 @@ class WarpgroupPlanner {
   }
   u64 cluster_tiles() const { return tiles_of_d() * layout_.slices / layout_.cluster_blocks(); }
 
-  u64 clusters_at_once() const {
-    u64 clusters = 0;
-    for (u32 gpc = 0; gpc < config_.layout.gpcs; ++gpc)
-      clusters += config_.layout.tpcs_in(gpc) * config_.layout.sms_per_tpc / layout_.cluster_blocks();
-    return clusters;
-  }
+  u64 clusters_at_once() const { return clusters_that_fit(config_, layout_.cluster_blocks()); }
 
   // The slowest of the tensor cores, shared memory, the way from L2, and the wait for a stage to come round.
   double step_cycles() const {
@@ -153,34 +148,6 @@ class WarpgroupPlanner {
     }
   }
 
-  // A box has at most 256 elements a side, and lands at a multiple of 128 bytes.
-  bool fits_boxes(const Matrix& matrix, u32 extent, u32 sharers) const {
-    if (matrix.lines_run_along_k != 0) return extent % (sharers * ceil_div(extent / sharers, 256)) == 0;
-    return extent * problem_.element_bytes <= 4 * 256;
-  }
-
-  SharedOperand share(const Matrix& matrix, u32 extent, u32 sharers, unsigned char* map) const {
-    const bool along_k = matrix.lines_run_along_k != 0;
-    const u32 lines = (along_k ? extent : step_elements()) / sharers;
-    const u32 line_bytes = along_k ? kWarpgroupStepBytes : extent * problem_.element_bytes;
-    const auto boxes = static_cast<u32>(ceil_div(lines, 256));
-    // Words, as a line may have more elements than a box can.
-    encode(matrix, 4, line_bytes / 4, lines / boxes, problem_.batch, map);
-    return {extent,        matrix.lines_run_along_k,   boxes,
-            lines / boxes, lines / boxes * line_bytes, along_k ? kWarpgroupStepBytes / 4 : line_bytes / 4};
-  }
-
-  static void encode(const Matrix& matrix, u32 element_bytes, u32 box_width, u32 box_lines, u64 batch,
-                     unsigned char* to) {
-    const TensorMap map{.address = matrix.address,
-                        .strides = {matrix.pitch, matrix.batch_pitch},
-                        .dims = {matrix.line_bytes / element_bytes, matrix.lines, batch},
-                        .box = {static_cast<u16>(box_width), static_cast<u16>(box_lines), 1},
-                        .rank = 3,
-                        .type = element_bytes == 4 ? ptx::Type::f32 : ptx::Type::f16};
-    std::memcpy(to, &map, sizeof map);
-  }
-
   const Problem& problem_;
   const WarpgroupLayout layout_;
   const Config& config_ = problem_.config;
@@ -194,11 +161,9 @@ class WarpgroupPlanner {
 };
 
 bool suits_warpgroups(const Problem& problem) {
-  const bool is_aligned = std::min({alignment_of(problem.a), alignment_of(problem.b), alignment_of(problem.d)}) == 16;
   // wgmma can transpose only 16-bit elements.
   const bool runs_along_k = problem.a.lines_run_along_k != 0 && problem.b.lines_run_along_k != 0;
-  if (problem.config.compute_capability != 90 || !is_aligned || problem.k == 0 || problem.math == ProductMath::f32 ||
-      problem.math == ProductMath::f64 || (problem.element_bytes != 2 && !runs_along_k))
+  if (problem.config.compute_capability != 90 || !suits_boxes(problem) || (problem.element_bytes != 2 && !runs_along_k))
     return false;
   if (problem.math != ProductMath::tf32) return true;
   // cuBLAS's warpgroup kernels for tf32 have only large tiles and no slices, so it keeps them for large products.

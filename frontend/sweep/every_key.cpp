@@ -12,6 +12,7 @@ namespace {
 // Of the layout, the number of SMs stands for the rest.
 bool is_worth_varying(const std::string& key) {
   if (key.starts_with("layout.")) return key == "layout.sms";
+  if (key.starts_with("energy.") || key.starts_with("power.")) return key == "power.limit_w";
   return !key.starts_with("host.") && !key.starts_with("pcie.") && key != "compute_capability" && key != "dram.size";
 }
 

@@ -21,6 +21,8 @@ std::optional<Bottleneck> heaviest(const std::map<Bottleneck, Weight>& weights) 
 void add_report(const Report& report, RunResult& run, std::map<std::string, size_t>& columns) {
   std::map<Bottleneck, double> ns_by_bottleneck;
   run.total_ns = report.mode == Mode::functional ? 0 : report.total_ns;
+  run.total_j = report.energy.total();
+  run.sustained = report.sustained;
   for (const LaunchReport& launch : report.launches) {
     LaunchRow& row = run.launches.emplace_back(LaunchRow{launch.id, launch.kernel, launch.partial});
     for (const auto& [name, value] : launch.metrics) {
@@ -30,6 +32,7 @@ void add_report(const Report& report, RunResult& run, std::map<std::string, size
     }
     const double ns = metric_or_zero(launch.metrics, metric::kDuration);
     run.kernels_ns += ns;
+    run.kernels_j += metric_or_zero(launch.metrics, metric::kEnergy);
     if (!launch.verdict) continue;
     row.bottleneck = launch.verdict->kind;
     ns_by_bottleneck[launch.verdict->kind] += ns;

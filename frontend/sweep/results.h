@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "frontend/report/bottleneck.h"
+#include "frontend/report/energy_totals.h"
 #include "frontend/sweep/plan.h"
 
 namespace warpsim {
@@ -26,6 +27,9 @@ struct RunResult {
   double kernels_ns = 0;
   double total_ns = 0;
   std::optional<Bottleneck> bottleneck;  // the one that takes the most of the launches' time
+  double kernels_j = 0;
+  double total_j = 0;
+  std::optional<Sustained> sustained;
 };
 
 struct SweepResults {

@@ -42,10 +42,10 @@ bool is_sweep_file(const Yaml& root) {
 
 void add_sweep_file(const Yaml& root, SweepRequest& request) {
   root.check_format();
-  root.allow_keys({"format",           "workloads",  "program",     "inputs",       "gpu",         "set",
-                   "params",           "vary",       "together",    "baseline",     "sample",      "sample_seed",
-                   "skip_invalid",     "mode",       "cold_caches", "sanitize",     "stray_reads", "seed",
-                   "max_instructions", "max_cycles", "registers",   "one_at_a_time"},
+  root.allow_keys({"format",           "workloads",  "program",     "inputs",        "gpu",         "set",
+                   "params",           "vary",       "together",    "baseline",      "sample",      "sample_seed",
+                   "skip_invalid",     "mode",       "cold_caches", "sanitize",      "stray_reads", "seed",
+                   "max_instructions", "max_cycles", "registers",   "one_at_a_time", "sustained",   "plugins"},
                   "a sweep");
   if (request.workloads.empty() && request.program.empty()) {
     request.workloads = paths_of(root, "workloads");

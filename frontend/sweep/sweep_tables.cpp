@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "frontend/report/launch_report.h"
 #include "frontend/sweep/sweep_report.h"
 #include "support/encoding.h"
 #include "support/json.h"
@@ -56,14 +57,21 @@ json::object json_of_run(const SweepResults& results, size_t point, size_t subje
     row["metrics"] = std::move(metrics);
     launches.push_back(std::move(row));
   }
-  return {{"workload", results.subjects[subject]},
-          {"status", run.outcome.status},
-          {"message", run.outcome.message},
-          {"report", run.report},
-          {"speedup", json_of(rounded(results.speedup(point, subject)))},
-          {"kernels_ns", run.kernels_ns},
-          {"total_ns", run.total_ns},
-          {"launches", std::move(launches)}};
+  json::object object{{"workload", results.subjects[subject]},
+                      {"status", run.outcome.status},
+                      {"message", run.outcome.message},
+                      {"report", run.report},
+                      {"speedup", json_of(rounded(results.speedup(point, subject)))},
+                      {"kernels_ns", run.kernels_ns},
+                      {"total_ns", run.total_ns},
+                      {"kernels_j", tidy(run.kernels_j)},
+                      {"total_j", tidy(run.total_j)},
+                      {"launches", std::move(launches)}};
+  if (run.sustained) {
+    json::object& figures = object["sustained"].emplace_object();
+    for (const auto& [name, field] : kSustainedFigures) figures[name] = *run.sustained.*field;
+  }
+  return object;
 }
 
 }  // namespace
@@ -75,6 +83,12 @@ void write_sweep_csv(const SweepResults& results, OutputFile& file) {
   headings.insert(headings.end(), {"status", "message", "speedup", "kernels_ns", "total_ns", "launch", "kernel",
                                    "partial", "bottleneck"});
   for (const auto& [name, column] : results.metric_columns) headings.push_back(name);
+  headings.insert(headings.end(), {"kernels_j", "total_j"});
+  const bool is_sustained =
+      std::ranges::any_of(results.runs, [](const RunResult& run) { return run.sustained.has_value(); });
+  for (const auto& [name, field] : kSustainedFigures) {
+    if (is_sustained) headings.emplace_back(name);
+  }
   std::ranges::transform(headings, headings.begin(), csv_text);
   file.write(join(headings, ",") + '\n');
 
@@ -86,17 +100,21 @@ void write_sweep_csv(const SweepResults& results, OutputFile& file) {
       cells.push_back(value.number ? number_text(*value.number) : csv_text(value.text));
     }
     const std::string& message = run.outcome.message;
-    const auto time = [&](double ns) { return ns > 0 ? number_text(ns) : ""; };
+    const auto if_any = [&](double value) { return value > 0 ? number_text(value) : ""; };
     cells.insert(cells.end(),
                  {csv_text(run.outcome.status), csv_text(printable(message.substr(0, message.find('\n')))),
-                  csv_number(rounded(results.speedup(point, subject))), time(run.kernels_ns), time(run.total_ns)});
+                  csv_number(rounded(results.speedup(point, subject))), if_any(run.kernels_ns), if_any(run.total_ns)});
     const std::string start = join(cells, ",");
+    std::string energy = ',' + if_any(tidy(run.kernels_j)) + ',' + if_any(tidy(run.total_j));
+    for (const auto& [name, field] : kSustainedFigures) {
+      if (is_sustained) energy += ',' + if_any(run.sustained.value_or(Sustained{}).*field);
+    }
     if (run.launches.empty()) file.write(start + std::string(headings.size() - cells.size(), ',') + '\n');
     for (const LaunchRow& launch : run.launches) {
       std::string line = fmt::format("{},{},{},{},{}", start, launch.id, csv_text(launch.kernel), launch.partial,
                                      name_or_nothing(launch.bottleneck));
       for (const auto& [name, column] : results.metric_columns) line += ',' + csv_number(metric_of(launch, column));
-      file.write(line + '\n');
+      file.write(line + energy + '\n');
     }
   }
 }

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "frontend/sweep/sweep_report.h"
+#include "frontend/views/terminal.h"
 
 namespace warpsim {
 namespace {
@@ -46,8 +47,12 @@ Row row_of(const SweepResults& results, size_t point, const Style& style) {
   };
   if (results.subjects.size() == 1) {
     const auto ns = results.time_ns(point, 0);
+    const double joules = !ns                   ? 0
+                          : results.times_total ? results.run(point, 0).total_j
+                                                : results.run(point, 0).kernels_j;
     const auto bottleneck = results.run(point, 0).bottleneck;
     row.insert(row.end(), {ns ? style.time(*ns) : "-", painted_speedup(results.speedup(point, size_t{0}), style),
+                           joules > 0 ? joules_text(joules) : "-",
                            failure(0).empty() && bottleneck ? std::string(name_of(*bottleneck)) : failure(0)});
   } else {
     for (size_t subject = 0; subject < std::min(results.subjects.size(), kMostSubjects); ++subject) {
@@ -64,8 +69,8 @@ std::string points_table(const SweepResults& results, const Style& style) {
   Row headings = results.space.keys();
   std::string alignment(headings.size(), 'r');
   if (results.subjects.size() == 1) {
-    headings.insert(headings.end(), {"Time", "Speed-up", "Bottleneck"});
-    alignment += "rrll";
+    headings.insert(headings.end(), {"Time", "Speed-up", "Energy", "Bottleneck"});
+    alignment += "rrrll";
   } else {
     const size_t shown = std::min(results.subjects.size(), kMostSubjects);
     std::copy_n(results.subjects.begin(), shown, std::back_inserter(headings));

@@ -52,6 +52,7 @@ void require_process(bool is_there) {
 // their own. The tensors of any other region are copied there and back.
 bool ValueProcess::share(const Region& region) {
   static constexpr std::array<u8, size_t{64} << 10U> kZeros{};
+  if (region.is_shared) return false;  // its pages are in another file
   if (shared_.contains(region.address)) return true;
   if (region.kind != RegionKind::device || (place_in_file(region.host) | region.bytes) % kHugePage != 0 ||
       !is_from_malloc_(region.address))
@@ -71,7 +72,7 @@ void ValueProcess::drop_released(const AddressSpace& memory) {
   if (std::exchange(generation_, memory.generation()) == memory.generation()) return;
   std::erase_if(shared_, [&](const auto& entry) {
     const auto& [address, bytes] = entry;
-    if (memory.find(address) != nullptr) return false;
+    if (const Region* region = memory.find(address); region != nullptr && !region->is_shared) return false;
     erase_from_file(memory_file_, bytes);
     return true;
   });

@@ -1,5 +1,5 @@
 # The page's style and scripts become one source file of the library. The scripts share a scope, in this order.
-set(scripts basics.js charts.js memory.js maps.js code.js host.js operators.js page.js)
+set(scripts basics.js charts.js energy.js memory.js maps.js code.js host.js operators.js page.js)
 list(TRANSFORM scripts PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/page/)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${scripts} page/page.css)
 

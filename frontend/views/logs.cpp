@@ -13,7 +13,7 @@ namespace {
 
 constexpr auto kAccessNames = std::to_array<std::string_view>({"load", "store", "atomic"});
 constexpr auto kServerNames = std::to_array<std::string_view>(
-    {"shared", "remote_shared", "constant_cache", "l1", "l2", "far_l2", "dram", "host"});
+    {"shared", "remote_shared", "constant_cache", "l1", "l2", "far_l2", "dram", "host", "peer"});
 
 const Origin& origin_of(const Program& program, u32 pc) { return program.origins[program.machine[pc].origin]; }
 

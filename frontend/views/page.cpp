@@ -9,6 +9,7 @@
 #include "frontend/report/operator_totals.h"
 #include "frontend/report/report_parts.h"
 #include "frontend/views/page/assets.h"
+#include "frontend/views/series.h"
 #include "frontend/views/views.h"
 
 namespace warpsim {
@@ -19,6 +20,7 @@ constexpr size_t kMostKernelsListed = 200;
 constexpr size_t kMostSpansDrawn = 7500;  // of launches, and of transfers, in the host timeline
 constexpr size_t kMostHostEvents = 30'000;
 constexpr size_t kTimeBins = 240;
+constexpr size_t kMostRowsPlotted = 800;
 
 // For each SM in turn, the mean number of resident blocks in each slice of time, in tenths.
 json::array residency(const json::array& blocks, u32 sms, double cycles) {
@@ -109,7 +111,7 @@ void add_spans(const Report& report, json::object& data, double drawn_until_ns) 
                    : call.module.empty() ? call.name
                                          : call.name + " in " + call.module;
     }
-    spans.push_back({number, launch.stream, launch.timed, tidy(launch.start_ns), tidy(launch.end_ns)});
+    spans.push_back({number, launch.stream, launch.timed, tidy(launch.start_ns), tidy(launch.end_ns), launch.device});
   }
   for (size_t place = 0; place < std::min(report.transfers.size(), kMostSpansDrawn); ++place)
     data.at("transfers").as_array().push_back(transfer_object(report.transfers[place]));
@@ -120,6 +122,29 @@ void add_spans(const Report& report, json::object& data, double drawn_until_ns) 
   data["launch_spans"] = std::move(spans);
   data["kernel_names"] = std::move(names);
   data["drawn_until_ns"] = drawn_until_ns;
+}
+
+// Where there are more rows than a plot can show, each is the mean of several.
+void add_series(const Report& report, json::object& data) {
+  const MetricSeries series = series_of(report);
+  if (series.rows.empty()) return;
+  const size_t together = ceil_div(series.rows.size(), kMostRowsPlotted);
+  const auto ns_at = [&](Cycle cycle) { return tidy(report.config.clocks().nanoseconds(cycle).count); };
+  json::array rows;
+  for (size_t first = 0; first < series.rows.size(); first += together) {
+    const std::span group = std::span(series.rows).subspan(first, std::min(together, series.rows.size() - first));
+    json::array row{ns_at(group.front().cycle), ns_at(group.back().cycle + group.back().cycles)};
+    for (size_t column = 0; column < series.names.size(); ++column) {
+      double sum = 0, count = 0;
+      for (const MetricSeries::Row& one : group) {
+        sum += one.values[column].value_or(0);
+        count += one.values[column] ? 1 : 0;
+      }
+      row.push_back(count > 0 ? json::value(with_digits(sum / count, 4)) : nullptr);
+    }
+    rows.push_back(std::move(row));
+  }
+  data["series"] = {{"names", json::array(series.names.begin(), series.names.end())}, {"rows", std::move(rows)}};
 }
 
 json::object page_data(const Report& report) {
@@ -159,6 +184,7 @@ json::object page_data(const Report& report) {
   data["host_events"] = std::move(events);
   json::object& meanings = data["stall_meanings"].emplace_object();
   for (const std::string_view reason : kStallNames) meanings[reason] = stall_meaning(reason);
+  add_series(report, data);
   data["sm_count"] = report.config.layout.sm_count();
   return data;
 }

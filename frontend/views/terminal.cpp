@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "frontend/code/modules.h"
+#include "sim/config/validation.h"
 
 namespace warpsim {
 namespace {
@@ -88,6 +89,21 @@ std::string render_transfers(const Report& report, const Style& style) {
   return table_text(rows, "lllrrr", "");
 }
 
+std::string render_devices(const Report& report, const Style& style) {
+  Rows rows{{style.bold("GPUs")}};
+  for (const char* heading : {"", "Launches", "Compute", "Communication", "Of it exposed"})
+    rows[0].push_back(style.dim(heading));
+  for (size_t device = 0; device < report.devices.size(); ++device) {
+    const auto& [launches, compute_ns, communication_ns, exposed_ns] = report.devices[device];
+    auto& row = rows.emplace_back();
+    row = {"", std::to_string(device), count_text(static_cast<double>(launches)), style.time(compute_ns)};
+    if (communication_ns == 0) continue;
+    row.insert(row.end(), {style.time(communication_ns),
+                           fmt::format("{} ({:.0f}%)", style.time(exposed_ns), 100 * exposed_ns / communication_ns)});
+  }
+  return report.devices.empty() ? "" : table_text(rows, "lrrrrr", "");
+}
+
 // Launches that were not timed take a nominal time, so the total says less than it seems to.
 std::string render_untimed(const Report& report, const Style& style) {
   u64 untimed = 0;
@@ -96,6 +112,22 @@ std::string render_untimed(const Report& report, const Style& style) {
   return style.dim(
              fmt::format("           with a nominal time for {} not timed", plural(untimed, "launch", "launches"))) +
          '\n';
+}
+
+std::string render_energy(const Report& report, const Style& style) {
+  std::string text;
+  if (report.energy.total() > 0 && !report.sustained) {
+    text = fmt::format("{}     {}: {}\n", style.bold("Energy"), joules_text(report.energy.total()),
+                       energy_shares_text(report.energy));
+  }
+  if (const auto& steady = report.sustained) {
+    const bool is_held = steady->sm_clock_mhz < report.config.sm.clock_mhz - 0.5;
+    text += fmt::format("{}  {} a repetition, at {:.0f} W ({:.0f} in the memory) and {} MHz{}\n",
+                        style.bold("Sustained"), style.time(steady->repetition_ns), steady->power_w,
+                        steady->memory_power_w, count_text(std::round(steady->sm_clock_mhz)),
+                        is_held ? style.yellow(", held by the power cap") : "");
+  }
+  return text;
 }
 
 std::string render_total(const Report& report, const Style& style) {
@@ -115,6 +147,28 @@ std::string render_total(const Report& report, const Style& style) {
 
 }  // namespace
 
+std::string joules_text(double joules) {
+  constexpr auto kUnits = std::to_array<std::string_view>({"nJ", "µJ", "mJ", "J", "kJ"});
+  size_t unit = 0;
+  for (joules *= 1e9; joules >= 999.5 && unit + 1 < kUnits.size(); ++unit) joules /= 1000;
+  return fmt::format("{:.3g} {}", joules, kUnits[unit]);
+}
+
+std::string energy_shares_text(const Joules& joules) {
+  constexpr size_t kPartsShown = 4;
+  constexpr std::array<std::string_view, kEnergyPartNames.size()> kLabels{
+      "static", "issue", "registers", "arithmetic", "tensor cores", "L1", "crossbar", "L2", "DRAM"};
+  std::array<size_t, kLabels.size()> order{};
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, std::greater{}, [&](size_t part) { return joules.parts[part]; });
+  std::vector<std::string> parts;
+  for (const size_t part : std::span(order).first(kPartsShown)) {
+    const double percent = 100 * joules.parts[part] / joules.total();
+    if (percent >= 0.5) parts.push_back(fmt::format("{} {:.0f}%", kLabels[part], percent));
+  }
+  return join(parts, ", ");
+}
+
 std::string render_launches(const LaunchLog& launches, const Style& style, bool every_launch) {
   if (!every_launch && launches.has_operators()) return render_operators(launches, style);
   if (!every_launch && launches.size() > kMostLaunchesInFull) return render_kernels(launches, style);
@@ -124,18 +178,21 @@ std::string render_launches(const LaunchLog& launches, const Style& style, bool 
 }
 
 std::string render_report(const Report& report, const Style& style, bool every_launch) {
-  std::string setup =
-      fmt::format("{}, {} mode", printable(report.config.name), kModeNames[static_cast<size_t>(report.mode)]);
+  std::string setup = fmt::format("{} ({}), {} mode", printable(report.config.name),
+                                  kValidationPhrases[static_cast<size_t>(validation_of(report.config))],
+                                  kModeNames[static_cast<size_t>(report.mode)]);
   if (report.cold_caches) setup += ", cold caches";
   if (report.simulator.wall_seconds > 0) setup += ", simulated in " + style.time(report.simulator.wall_seconds * 1e9);
-  std::string text = style.bold(printable(report.config.device)) + "  " + style.dim(setup) + '\n';
+  const std::string count = report.config.devices > 1 ? fmt::format("{} x ", report.config.devices) : "";
+  std::string text = style.bold(count + printable(report.config.device)) + "  " + style.dim(setup) + '\n';
 
   text += render_launches(report.launches, style, every_launch) + render_refusals(report, style);
   if (report.incomplete) text += '\n' + style.red("Missing") + "    some launches are not in this report\n";
   // Functional mode has no clock worth showing.
   if (report.mode != Mode::functional) {
-    text += '\n' + render_time_by_way(report.launches, style) + render_transfers(report, style) +
-            render_total(report, style) + render_untimed(report, style);
+    text += '\n' + render_time_by_way(report.launches, style) + render_devices(report, style) +
+            render_transfers(report, style) + render_total(report, style) + render_untimed(report, style) +
+            render_energy(report, style);
   }
   for (const OutputCheck& check : report.checks) {
     text += fmt::format("{}     {} {}\n", style.bold("Output"), printable(check.name),

@@ -18,6 +18,10 @@ std::string render_operators(const LaunchLog& launches, const Style& style);
 // Empty unless there are operators or stand-ins.
 std::string render_time_by_way(const LaunchLog& launches, const Style& style);
 std::string line_text(const SourceLine& source);  // "train.py:12"
+// "1.42 mJ"
+std::string joules_text(double joules);
+// "DRAM 41%, static 27%, L2 9%": the largest parts.
+std::string energy_shares_text(const Joules& joules);
 
 // Time, bottleneck, occupancy, throughputs, hit rates, stalls and findings. What the metrics lack is left out.
 std::string render_launch(const LaunchReport& launch, const Style& style);

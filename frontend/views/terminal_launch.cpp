@@ -26,6 +26,7 @@ class LaunchView {
     occupancy();
     work();
     roofline();
+    energy();
     throughputs();
     stalls();
     return text_ + table_text(facts_, "ll") + (bars_.empty() ? "" : '\n' + table_text(bars_, "llrl")) +
@@ -49,6 +50,7 @@ class LaunchView {
     if (const auto registers = find(metric::kRegisters)) parts.push_back(count_text(*registers) + " registers");
     const double shared = value(metric::kStaticShared) + launch_.dynamic_shared_bytes;
     if (shared > 0) parts.push_back(count_text(shared) + " B shared");
+    if (launch_.device != 0) parts.push_back(fmt::format("GPU {}", launch_.device));
     if (launch_.stream != 0) parts.push_back(fmt::format("stream {}", launch_.stream));
     text_ = style_.bold(printable(readable_name(launch_.kernel), kLongestTitle)) + "  " + join(parts, ", ") + '\n';
   }
@@ -105,6 +107,15 @@ class LaunchView {
                       three_digits(place.peak_flops_per_second / place.peak_bytes_per_second));
     }
     fact("Roofline", text);
+  }
+
+  void energy() {
+    const auto total = find(metric::kEnergy);
+    if (!total) return;
+    Joules joules;
+    for (size_t i = 0; i < joules.parts.size(); ++i) joules.parts[i] = value(metric::kEnergyOf(kEnergyPartNames[i]));
+    fact("Energy", fmt::format("{} at {:.0f} W and {} MHz: {}", joules_text(*total), value(metric::kPower),
+                               count_text(std::round(value(metric::kClock))), energy_shares_text(joules)));
   }
 
   static std::string three_digits(double value) {

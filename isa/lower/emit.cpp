@@ -127,8 +127,8 @@ class Emitter::RoutineEmitter {
         .op_class = step.op_class, .name = name_of(step.opcode), .detail = step.detail, .origin = origin};
     machine.is_far_load = is_far_load(step.opcode);
     // A warpgroup's accumulators are waited for by group, not by register.
-    for (size_t i = instruction.op_results; i < instruction.results.size() && step.op_class != OpClass::warpgroup_mma;
-         ++i) {
+    for (size_t i = instruction.op_results;
+         i < instruction.results.size() && instruction.op.action != Action::warpgroup_mma; ++i) {
       machine.writes.push_back(number_of(instruction.results[i].reg));
     }
     for (size_t i = instruction.op_inputs; i < instruction.inputs.size(); ++i) {

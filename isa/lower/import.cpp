@@ -114,6 +114,11 @@ class Importer {
   Value address_of(const ptx::Variable& variable, u32 address, bool in_frame, const Word& word) {
     const u64 whole = address + static_cast<u64>(word.value);
     if (word.plane != 0) return plane_of(whole, word.plane);
+    // On the card, a block's own addresses name its rank too. Only code for pairs of blocks looks at that.
+    if (variable.space == Space::shared && layout_.runs_in_pairs) {
+      return compute("mapa.shared::cluster.u32", "www",
+                     {plane_of(whole, 0), read_special(ptx::Special::cluster_ctarank, 0)});
+    }
     if (variable.space == Space::shared) return {.kind = Value::Kind::shared_address, .index = static_cast<u32>(whole)};
     return in_frame ? frame_address(static_cast<u32>(whole)) : plane_of(whole, 0);
   }

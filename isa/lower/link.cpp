@@ -61,6 +61,7 @@ std::vector<NamedVariable> find_named_variables(Program& program, Layout& layout
     const ptx::Definition& function = module.definition(program.functions[f].module_index);
     std::set<u32> own;
     for (const ptx::Instruction& instruction : function.body) {
+      layout.runs_in_pairs |= instruction.mnemonic.has(ptx::Modifier::cta_group_2);
       for_each_operand(instruction.operands, [&](const ptx::Operand& operand) {
         if (operand.kind == OperandKind::module_variable) layout.module_addresses[operand.index] = 0;
         if (operand.kind == OperandKind::variable) own.insert(operand.index);
@@ -171,6 +172,19 @@ void lay_out_frame(const ptx::Module& module, LinkedFunction& linked, std::vecto
   for (const ptx::Operand& result : function.results) linked.results.push_back(span_of(result));
 }
 
+void list_variables(Program& program, const Layout& layout) {
+  const ptx::Module& module = *program.module;
+  for (u32 f = 0; f < program.functions.size(); ++f) {
+    const std::vector<ptx::Variable>& own = module.definition(program.functions[f].module_index).variables;
+    for (u32 v = 0; v < own.size(); ++v) program.variables.push_back({&own[v], f, layout.addresses[f][v]});
+  }
+  for (const auto& [index, address] : layout.module_addresses) {
+    const ptx::Variable& variable = module.variables[index];
+    if (variable.space == Space::shared || variable.space == Space::local)
+      program.variables.push_back({&variable, 0, address});
+  }
+}
+
 }  // namespace
 
 Builtin builtin_named(std::string_view name) {
@@ -259,6 +273,7 @@ Layout link(Program& program, u32 kernel) {
   }
   lay_out_shared(program, find_named_variables(program, layout));
   lay_out_module_locals(program, layout);
+  list_variables(program, layout);
   return layout;
 }
 

@@ -21,6 +21,7 @@ struct Layout {
   std::map<u32, u32> linked;                // by Module::functions: the index into Program::functions
   std::map<u32, u32> module_addresses;      // by Module::variables, of the shared and local ones that are named
   std::vector<std::vector<u32>> addresses;  // by Program::functions, then Function::variables; each in its own space
+  bool runs_in_pairs = false;               // of blocks, by .cta_group::2
 };
 
 // Fills in the program's parameters, its shared sizes, and its functions' names, frames and spans.

@@ -42,6 +42,7 @@ void optimise_steps(ir::Routine& routine, bool keeps_accesses) {
   fuse_operations(routine);
   remove_dead_code(routine);
   hoist_invariants(routine);
+  if (!keeps_accesses) hoist_loads(routine);
   sink_increments(routine);
   leave_ssa(routine);
   tidy(routine);

@@ -43,6 +43,8 @@ Kind kind_of(const ptx::Mnemonic& name, const ptx::Function& function, const Dec
   const size_t planes = ptx::planes_of(name.type), inputs = decoded.inputs.size(), results = decoded.results.size();
   const bool is_float = ptx::is_float(name.type);
   if (decoded.op.action != Action::compute || name.type == Type::u16x2 || name.type == Type::s16x2) return Kind::other;
+  if (name.type == Type::f32x2 || (is_float && name.type != name.source && name.is_any({Opcode::add, Opcode::sub})))
+    return Kind::other;
   if (!is_float && (name.has_any({Modifier::cc, Modifier::sat, Modifier::hi, Modifier::relu}))) {
     if (!name.is(Opcode::setp)) return Kind::other;
   }

@@ -53,6 +53,8 @@ class Mnemonics {
   // `shape` has a letter for each operand: h, w and d for 16, 32 and 64 bits, p for a predicate, a for an address.
   const Prototype& prototype(std::string_view text, std::string_view shape);
 
+  const Target& target() const { return target_; }
+
  private:
   const ptx::Module& module_;
   Target target_;

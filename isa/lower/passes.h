@@ -37,6 +37,9 @@ void select_instructions(Routine& routine, bool folds);
 void fuse_operations(Routine& routine);
 // Moves what a loop would compute alike on every trip to its preheader.
 void hoist_invariants(Routine& routine);
+
+// Moves the first global loads after an if or an if-else in front of it, where nothing between can change memory.
+void hoist_loads(Routine& routine);
 // Moves the step of a loop's variable below the last use of its old value, so that the two can share a register.
 void sink_increments(Routine& routine);
 

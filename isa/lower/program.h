@@ -88,6 +88,13 @@ struct KernelParameter {
   bool is_array = false;
 };
 
+// Where a variable lies that is neither global nor const.
+struct PlacedVariable {
+  const ptx::Variable* variable = nullptr;
+  u32 function = 0;  // index into Program::functions
+  u32 address = 0;   // in its space; within that function's frame, unless it is shared or the kernel's parameter
+};
+
 struct Program {
   std::shared_ptr<const ptx::Module> module;
   const ptx::Definition* kernel = nullptr;  // as written, for its name and directives
@@ -110,6 +117,7 @@ struct Program {
   std::vector<std::vector<u32>> jump_tables;
 
   std::vector<KernelParameter> parameters;
+  std::vector<PlacedVariable> variables;
   u32 parameter_bytes = 0;
   u32 static_shared_bytes = 0;   // from address_map::kSharedBegin
   u32 dynamic_shared_begin = 0;  // the shared address of dynamic shared memory

@@ -13,14 +13,14 @@ namespace warpsim::ir {
 enum class Sass : u8 {
   // Floats.
   fadd, fmul, ffma, fsetp, fsel, fmnmx, fchk, hadd2, hadd2_f32, hmul2, hfma2, hsetp2, hmnmx2, dadd, dmul, dfma, dsetp,
-  mufu,
+  mufu, fadd2, fmul2, ffma2, fmnmx3,
   // Conversions.
   f2f, f2fp, f2i, i2f, i2fp, frnd,
   // Integers and bits.
   iadd3, iadd3_of_two, imad, imad_shl, imad_wide, imad_hi, idp, iabs, isetp, lea, vimnmx, viaddmnmx, vabsdiff, lop3,
-  plop3, shf, sel, prmt, sgxt, bmsk, popc, flo, brev, mov, p2r, s2r, cs2r, qspc,
+  plop3, shf, sel, prmt, sgxt, bmsk, popc, flo, brev, mov, p2r, s2r, cs2r, qspc, iadd_wide,
   // The uniform datapath.
-  uiadd3, uimad, uisetp, ulea, ulop3, uplop3, ushf, usel, uprmt, usgxt, uflo, umov, uldc, s2ur, r2ur, voteu,
+  uiadd3, uimad, uisetp, ulea, ulop3, uplop3, ushf, usel, uprmt, usgxt, uflo, umov, uldc, ldcu, s2ur, r2ur, voteu,
   // Across a warp.
   shfl, vote, match, redux, elect, movm,
   // Memory.
@@ -29,11 +29,13 @@ enum class Sass : u8 {
   // Asynchronous copies.
   ldgsts, ldgdepbar, depbar, ublkcp, utmaldg, utmastg, utmacmdflush, syncs,
   // Tensor cores.
-  hmma, imma, dmma, hgmma, igmma, qgmma, warpgroup,
+  hmma, imma, dmma, hgmma, igmma, qgmma, warpgroup, qmma, omma,
+  // Tensor memory.
+  utcatomsws, ldtm, sttm, utcmma, utccp, utcshift, utcbar,
   // Synchronisation.
   bar, ucgabar_arv, ucgabar_wait, warpsync, bssy, bsync, membar, fence, errbar, cgaerrbar,
   // Control.
-  bra, bra_taken, brx, call, ret, exit, bpt, nanosleep, usetmaxreg, nop,
+  bra, bra_taken, brx, call, ret, exit, bpt, nanosleep, usetmaxreg, ugetnextworkid, nop,
 };
 // clang-format on
 

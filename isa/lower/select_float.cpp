@@ -22,8 +22,28 @@ Operands float_operands(Selector& s) {
   return operands;
 }
 
+void select_pair(Selector& s) {
+  const bool fuses = s.name().is(Opcode::fma), multiplies = s.name().is(Opcode::mul);
+  if (s.architecture().has_float_pairs)
+    return define_step(s, fuses ? Sass::ffma2 : multiplies ? Sass::fmul2 : Sass::fadd2, float_operands(s));
+  for (size_t plane = 0; plane < 2; ++plane) {
+    Operands operands;
+    for (size_t i = plane; i < s.instruction().op_inputs; i += 2) operands.emplace_back(s.in(i));
+    s.define(plane, s.word(fuses ? Sass::ffma : multiplies ? Sass::fmul : Sass::fadd, operands));
+  }
+}
+
 void select_extreme(Selector& s) {
   const Type type = s.name().type;
+  if (type == Type::f32 && s.instruction().op_inputs == 3) {
+    if (s.architecture().has_extreme_of_three) return define_step(s, Sass::fmnmx3, float_operands(s));
+    return define_step(s, Sass::fmnmx, {s.word(Sass::fmnmx, {s.in(0), s.in(1)}), s.in(2)});
+  }
+  for (size_t side = 0; side < 2 && s.architecture().has_extreme_of_three; ++side) {
+    const Derivation* inner = s.made_by(s.input(side), Sass::fmnmx);
+    if (inner != nullptr && s.writer(s.input(side))->mnemonic == &s.name())
+      return define_step(s, Sass::fmnmx3, {inner->operands[0], inner->operands[1], float_operand(s, 1 - side, type)});
+  }
   if (type != Type::f64) return define_step(s, type == Type::f32 ? Sass::fmnmx : Sass::hmnmx2, float_operands(s));
   const Value first = s.test(Sass::dsetp, float_operands(s));
   const Value high = s.word(Sass::fsel, {s.word(Sass::mov, {s.in(1)}), s.word(Sass::mov, {s.in(3)}), first});
@@ -116,7 +136,9 @@ bool select_float(Selector& s) {
   const KnownMnemonic& name = s.name();
   const Opcode opcode = name.opcode;
   if (s.instruction().op.action != Action::compute || (!is_float(name.type) && !is_float(name.source))) return false;
-  if (opcode == Opcode::add || opcode == Opcode::sub || opcode == Opcode::neg || opcode == Opcode::abs) {
+  if (name.type == Type::f32x2) {
+    select_pair(s);
+  } else if (opcode == Opcode::add || opcode == Opcode::sub || opcode == Opcode::neg || opcode == Opcode::abs) {
     define_step(s, by_type(name.type, Sass::hadd2, Sass::fadd, Sass::dadd), float_operands(s));
   } else if (opcode == Opcode::mul) {
     define_step(s, by_type(name.type, Sass::hmul2, Sass::fmul, Sass::dmul), float_operands(s));

@@ -44,6 +44,7 @@ Sass step_name(const Instruction& instruction) {
     case sust: return Sass::sust;
     case mapa: return Sass::prmt;
     case isspacep: return Sass::qspc;
+    case clusterlaunchcontrol: return Sass::lop3;
     case testp: return Sass::fsetp;
     case sad: return Sass::vabsdiff;
     // Approximation: ptxas has other sequences for these rare forms, which are not modelled. Each counts as one
@@ -154,8 +155,8 @@ void Selector::begin_block(u32 b) {
   // Every kernel loads its stack pointer, and the descriptor that global accesses name.
   const BasicBlock& entry = routine_.blocks[0];
   current_ = {.origin = entry.code.empty() ? entry.origin : entry.code.front().origin};
-  effect(Sass::ldc);
-  if (touches_global_memory(routine_)) effect(Sass::uldc);
+  effect(architecture().reads_parameters_in_place ? Sass::mov : Sass::ldc);
+  if (touches_global_memory(routine_)) effect(architecture().uniform_load);
 }
 
 void Selector::select(const Instruction& instruction) {

@@ -50,7 +50,7 @@ Value upper_plane(Selector& s, const Value& low, const Value& high) {
 // A step for each plane. The second waits for the first's carry.
 Operand carry_chain(Selector& s, Sass step, Operands lows, Operands highs) {
   // Both planes of a constant come from one load.
-  for (size_t i = 0; i < lows.size(); ++i) {
+  for (size_t i = 0; i < lows.size() && !s.architecture().reads_parameters_in_place; ++i) {
     if (!lows[i].low.in_constant_bank() || !highs[i].low.in_constant_bank()) continue;
     const Operand loaded = s.in_uniform_registers({lows[i].low, highs[i].low});
     lows[i] = loaded.low;
@@ -97,6 +97,7 @@ Operand add_pairs(Selector& s) {
     if (const std::optional<Operand> sum = add_to_product(s, term, 2 - term)) return *sum;
   }
   if (s.input(2).is(0) && s.name().kind == Kind::add) return {s.in(0), s.word(Sass::iadd3_of_two, {s.in(1), s.in(3)})};
+  if (s.architecture().has_wide_add) return s.wide(Sass::iadd_wide, {s.pair(0), s.pair(2)});
   for (const size_t term : {0, 2}) {
     const Derivation* inner = s.made_by(s.input(term + 1), Sass::iadd3_of_two);
     const Instruction* add = s.writer_of_pair(s.input(term), s.input(term + 1));
@@ -151,13 +152,17 @@ Value extended(Selector& s, size_t i) {
   if (!s.input(i).is_reg() || (is_loaded && is_signed(writer->op.access.type) == is_signed(s.name().source)))
     return s.in(i);
   if (writer != nullptr && writer->kind() == Kind::shr) return s.in(i);
-  return s.word(Sass::prmt, {s.containing_word(s.input(i)), kLiteral});
+  // nvcc widens a byte in steps, where ptxas picks it out of its word at once.
+  const bool is_second_step =
+      writer != nullptr && writer->kind() == Kind::convert && writer->inputs[0].is_reg() &&
+      bits_of(s.name().source) <= std::min(bits_of(writer->mnemonic->source), writer->mnemonic->bits());
+  return s.word(Sass::prmt, {s.containing_word(is_second_step ? writer->inputs[0] : s.input(i)), kLiteral});
 }
 
 Value extreme(Selector& s) {
   for (const size_t term : {0, 1}) {
     const Derivation* sum = s.made_by(s.input(term), Sass::iadd3_of_two);
-    if (sum != nullptr && sum->operands.size() == 2)
+    if (sum != nullptr && sum->operands.size() == 2 && s.architecture().has_add_with_extreme)
       return s.word(Sass::viaddmnmx, {sum->operands[0], sum->operands[1], s.in(1 - term)});
   }
   return s.word(Sass::vimnmx, s.inputs());

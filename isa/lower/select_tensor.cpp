@@ -1,7 +1,8 @@
-// mma, wmma and wgmma.
+// mma, wmma, wgmma and tcgen05.
 #include <algorithm>
 
 #include "isa/lower/selector.h"
+#include "isa/tensor/tensor_memory.h"
 
 namespace warpsim::ir {
 namespace {
@@ -14,14 +15,17 @@ bool has_integers(const KnownMnemonic& name) { return name.has(ptx::Type::s32); 
 // A larger product is cut into steps, each with its share of the accumulators.
 void select_product(Selector& s) {
   Instruction& instruction = s.instruction();
-  const Sass step = instruction.op_class == OpClass::tensor_fp64 ? Sass::dmma
-                    : has_integers(s.name())                     ? Sass::imma
-                                                                 : Sass::hmma;
+  const Sass step = instruction.op_class == OpClass::tensor_fp64                         ? Sass::dmma
+                    : has_integers(s.name())                                             ? Sass::imma
+                    : s.name().has_any({Modifier::kind_mxf4, Modifier::kind_mxf4nvf4})   ? Sass::omma
+                    : s.name().has_any({Modifier::kind_f8f6f4, Modifier::kind_mxf8f6f4}) ? Sass::qmma
+                                                                                         : Sass::hmma;
   const size_t results = instruction.op_results;
   const u32 multiply_adds = multiply_adds_of(instruction.detail);
   u32 parts = instruction.op_class == OpClass::tensor ? std::max(multiply_adds / kStepWork, 1U) : 1;
   while (results % parts != 0) --parts;
-  instruction.detail = MultiplyAdds{multiply_adds / parts, !s.name().has_any({ptx::Type::f32, ptx::Type::f64})};
+  instruction.detail = MultiplyAdds{multiply_adds / parts, s.name().has(Modifier::block_scale) ||
+                                                               !s.name().has_any({ptx::Type::f32, ptx::Type::f64})};
   const size_t share = results / parts,
                factors = instruction.op_inputs - std::min<size_t>(results, instruction.op_inputs);
   for (size_t part = 0; part < parts; ++part) {
@@ -90,6 +94,32 @@ void select_warpgroup_product(Selector& s) {
         operands);
 }
 
+// Addresses and descriptors go in uniform registers.
+void select_on_tensor_memory(Selector& s) {
+  const KnownMnemonic& name = s.name();
+  const Instruction& instruction = s.instruction();
+  if (instruction.op_class == OpClass::none) return;
+  const Action action = instruction.op.action;
+  Operands operands;
+  for (size_t i = 0; i < instruction.op_inputs; ++i) {
+    if (action == Action::tensor_move && i >= kMovedValues) {
+      operands.push_back(s.in_registers(s.in(i)));
+    } else if (s.in(i).is_reg()) {
+      operands.push_back(s.file(s.in(i)) == RegisterFile::predicate ? s.in(i) : s.in_uniform_registers(s.in(i)));
+    }
+  }
+  s.own(action == Action::tensor_allocate  ? Sass::utcatomsws
+        : action == Action::cancel_cluster ? Sass::ugetnextworkid
+        : action == Action::nothing        ? Sass::nop
+        : name.has(Modifier::ld)           ? Sass::ldtm
+        : name.has(Modifier::st)           ? Sass::sttm
+        : name.has(Modifier::mma)          ? Sass::utcmma
+        : name.has(Modifier::cp)           ? Sass::utccp
+        : name.has(Modifier::shift)        ? Sass::utcshift
+                                           : Sass::utcbar,
+        operands);
+}
+
 }  // namespace
 
 bool select_tensor(Selector& s) {
@@ -102,6 +132,8 @@ bool select_tensor(Selector& s) {
     store_fragment(s);
   } else if (instruction.op.action == Action::warpgroup_mma) {
     select_warpgroup_product(s);
+  } else if (s.name().is(Opcode::tcgen05) || instruction.op.action == Action::cancel_cluster) {
+    select_on_tensor_memory(s);
   } else if (s.name().is(Opcode::wgmma)) {
     s.own(Sass::warpgroup, {});
   } else {

@@ -21,6 +21,9 @@ struct StepKind {
 // clang-format off
 constexpr auto kStepKinds = std::to_array<StepKind>({
     {Sass::ffma, OpClass::fp32}, {Sass::fadd, OpClass::fp32}, {Sass::fmul, OpClass::fp32},
+    {Sass::ffma2, OpClass::fp32, {}, FloatPair{}}, {Sass::fadd2, OpClass::fp32, {}, FloatPair{}},
+    {Sass::fmul2, OpClass::fp32, {}, FloatPair{}}, {Sass::fmnmx3, OpClass::alu}, {Sass::ldcu, OpClass::uniform},
+    {Sass::iadd_wide, OpClass::alu, Sass::uiadd3},
     {Sass::iadd3, OpClass::alu, Sass::uiadd3}, {Sass::iadd3_of_two, OpClass::move, Sass::uiadd3},
     {Sass::lea, OpClass::alu, Sass::ulea}, {Sass::lop3, OpClass::alu, Sass::ulop3},
     {Sass::shf, OpClass::alu, Sass::ushf}, {Sass::sel, OpClass::alu, Sass::usel},
@@ -89,6 +92,7 @@ std::pair<Value, bool> bank_pair(Value word) {
 
 Value Selector::machine_value(const Value& value) {
   if (value.kind == Value::Kind::shared_address) {
+    if (!architecture().has_shared_window) return Value::immediate(value.index);
     // The first variable's address is the window itself.
     const Value window = shared_window();
     if (value.index == address_map::kSharedBegin) return window;
@@ -102,6 +106,7 @@ Value Selector::machine_value(const Value& value) {
 }
 
 Value Selector::shared_window() {
+  if (!architecture().has_shared_window) return Value::immediate(0);
   return once("window", {},
               [&] {
                 const Value rank = append({Sass::s2ur, OpClass::special_read}, RegisterFile::uniform, {});
@@ -156,13 +161,15 @@ void Selector::remember(std::string_view topic, const Operand& of, const Operand
 Operand Selector::load_constant(const Operand& operand, RegisterFile file) {
   const auto load = [&](const Value& word) {
     if (!word.in_constant_bank()) return word;
+    if (architecture().reads_parameters_in_place && word.kind != Value::Kind::constant_word) return word;
+    const Sass uniform_load = architecture().uniform_load;
     const auto [first, is_upper] = bank_pair(word);
     const bool same_block = operand.high.in_constant_bank() || word.kind == Value::Kind::constant_word;
     const Operands* found = recall(name_of(Sass::ldc), first, same_block);
     const Operand key(first, file == RegisterFile::uniform ? Value::immediate(barriers_) : Value{});
-    if (found == nullptr && file == RegisterFile::uniform) found = recall(name_of(Sass::uldc), key, same_block);
+    if (found == nullptr && file == RegisterFile::uniform) found = recall(name_of(uniform_load), key, same_block);
     if (found != nullptr) return is_upper ? found->front().high : found->front().low;
-    MachineStep step = step_of(kind_of(file == RegisterFile::uniform ? Sass::uldc : Sass::ldc));
+    MachineStep step = step_of(kind_of(file == RegisterFile::uniform ? uniform_load : Sass::ldc));
     if (word.kind == Value::Kind::constant_word) step.detail = ConstantPlace{word.index, static_cast<u16>(word.offset)};
     // Not among the arguments below, whose order of evaluation would make the numbers depend on the compiler.
     const Value high = Value::reg(routine_.add_register(file));

@@ -3,7 +3,8 @@
 // Every value of the operation view has a machine value: the machine register or constant that stands for it. A rule
 // emits steps that read its inputs' machine values, and defines those of its results. To fold another operation in, it
 // reads what that one read; the other's steps are then dead unless something else needs them. Steps compute nothing, so
-// all that matters is their kinds, their number and their dependences. The sequences are those of ptxas 13 for sm_90.
+// all that matters is their kinds, their number and their dependences. The sequences are those of ptxas 13 for sm_90,
+// but where architecture.h says otherwise.
 #pragma once
 
 #include <map>
@@ -11,6 +12,7 @@
 #include <tuple>
 #include <vector>
 
+#include "isa/lower/architecture.h"
 #include "isa/lower/graph.h"
 #include "isa/lower/known_bits.h"
 #include "isa/lower/uniformity.h"
@@ -45,6 +47,7 @@ class Selector {
   // The instruction being selected. What a rule changes in it is kept.
   Instruction& instruction() { return current_; }
   u32 block() const { return block_; }
+  const Architecture& architecture() const { return architecture_of(routine_.mnemonics->target().compute_capability); }
   const KnownMnemonic& name() const { return *current_.mnemonic; }
   const Value& input(size_t i) const { return current_.inputs[i]; }
   Value machine_value(const Value& value);

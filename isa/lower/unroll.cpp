@@ -105,7 +105,8 @@ class Unroller {
       if (b != header) ++loop.size;
       for (const Instruction& instruction : block.code) {
         const Op& op = instruction.op;
-        if (op.action == Action::call || op.action == Action::warpgroup_mma || instruction.leaves()) return false;
+        if (op.action == Action::call || instruction.op_class == OpClass::warpgroup_mma || instruction.leaves())
+          return false;
         // Lanes with different numbers of trips would reach different copies.
         if (last.divergent && (instruction.mnemonic->crosses_lanes || op.action == Action::barrier)) return false;
         loop.size += size_of(instruction);

@@ -2,6 +2,7 @@
 // the same bits, so a warp can pass between the two at any entry. docs/performance.md describes the design.
 #pragma once
 
+#include <array>
 #include <memory>
 #include <span>
 #include <vector>
@@ -13,6 +14,17 @@ namespace warpsim::native {
 
 // Takes the place of a Handler that may throw, since nothing can unwind through native code. True stops the run.
 using Call = bool (*)(const Op& op, Frame& frame, LaneMask active) noexcept;
+
+// Where a warp's lanes find their words of shared memory, if those of each vector lie within one or two of the host's.
+struct alignas(64) Window {
+  std::array<u32, kWarpSize> places;  // in words from their vector's start
+  std::array<const u8*, 4> starts;    // by vector; the first is null if the lanes lie too far apart
+};
+
+// Sets a window for loads at `addresses` plus the offset, and up to `range` bytes further. False if any of them would
+// be misaligned, or outside the block's shared variables.
+using Aim = bool (*)(const Row& addresses, Frame& frame, LaneMask active, s32 offset, u32 range,
+                     Window& window) noexcept;
 
 // What is to be made of one op.
 struct Step {
@@ -27,10 +39,13 @@ struct Step {
   Kind kind = Kind::stop;
   bool is_join = false;  // Run::join may be this op
   Call call = nullptr;   // null: its handler throws nothing, and is inlined or called as it is
+  Aim aim = nullptr;     // of a load of shared memory that may be inlined
 };
 
 // One warp's run through the code.
 struct Run {
+  static constexpr u32 kWindows = 6;
+
   Frame* frame = nullptr;  // these three are its parts
   Row* rows = nullptr;
   const Row* constants = nullptr;
@@ -44,7 +59,8 @@ struct Run {
   bool is_converged = false;
   // Only a jump changes these, by what it passes over. Add Op::machine, or the pc, to have the true count.
   u32 machine_bias = 0;
-  u32 op_bias = 0;  // once the count is not negative, the run ends before the next backward jump
+  u32 op_bias = 0;                       // once the count is not negative, the run ends before the next backward jump
+  std::array<Window, kWindows> windows;  // see load_groups.h
 };
 
 class Code {

@@ -55,6 +55,34 @@ bool Arithmetic::try_to_write(u32 pc) {
   return is_written;
 }
 
+Arithmetic::LoadRegisters Arithmetic::write_load(u32 pc, const Xbyak::RegExp& window, u32 distance,
+                                                 const Xbyak::Label& unfit) {
+  pc_ = pc;
+  const Op& op = program_.ops[pc];
+  keep_free(op.results * code_.parts);
+  LoadRegisters registers{.kept = code_.used_registers()};
+  std::vector<RowCache::Held> held(op.results);
+  for (u32 part = 0; part < code_.parts; ++part) {
+    code_.mov(rsi, qword[window + offsetof(Window, starts) + part * sizeof(u8*)]);
+    if (part == 0) {
+      code_.test(rsi, rsi);
+      code_.jz(unfit);
+    }
+    const Vector places = code_.part_of_row(window + offsetof(Window, places), part);
+    const Vector low = code_.load_unaligned(ptr[rsi + distance]);
+    Vector high = code_.part_of_row(rsi + distance, 1);
+    if (code_.has_avx512 && op.results > 1) high = code_.load_unaligned(*high.memory);
+    for (u32 i = 0; i < op.results; ++i) held[i].parts[part] = pick_words(places + code_.splat(i), low, high);
+  }
+  for (u32 i = 0; i < op.results; ++i) {
+    held[i].row = op.result(i);
+    for (u32 part = 0; part < code_.parts; ++part) registers.results.push_back(code_.register_of(held[i].parts[part]));
+    cache_.hold(std::move(held[i]));
+  }
+  cache_.forget_if([&](Slot row) { return !live_.any.is_live_before(pc + 1, row); });
+  return registers;
+}
+
 bool Arithmetic::write_special(const Op& op) {
   const u32 thread_axis = op.flags - static_cast<u32>(ptx::Special::tid_x);
   const u32 block_axis = op.flags - static_cast<u32>(ptx::Special::ctaid_x);
@@ -167,7 +195,7 @@ void Arithmetic::load_active_lanes(const Op& op) {
 Vector Arithmetic::read(Slot slot, u32 part) const {
   if (const std::optional<u32> word = immediate_at(program_, slot)) return code_.splat(*word);
   if (const RowCache::Held* held = cache_.find(slot)) return held->parts[part];
-  return code_.part_of_row((is_constant(slot) ? kConstants : kRows) + index_of_row(slot) * sizeof(Row), part);
+  return code_.part_of_row(address_of_row(slot), part);
 }
 
 // A whole store, unlike a masked one, is forwarded to the next load.

@@ -20,6 +20,13 @@ class Arithmetic {
 
   // False, with nothing written, if the op needs its handler.
   bool try_to_write(u32 pc);
+  // What the slower way of a load must keep, and where it must leave its results: by plane, then by part.
+  struct LoadRegisters {
+    std::vector<Xbyak::Xmm> kept, results;
+  };
+  // A load of shared memory through a Window, `distance` bytes past its starts. It jumps to `unfit` if that has none.
+  LoadRegisters write_load(u32 pc, const Xbyak::RegExp& window, u32 distance, const Xbyak::Label& unfit);
+  u32 most_loaded_planes() const { return code_.has_avx512 ? 4 : 2; }
   // Afterwards every row that is live before that op is in memory.
   void store_all(u32 pc);
   // Leaves in edx the lanes that are running and that the op's guard lets through. The flags say if there are none.

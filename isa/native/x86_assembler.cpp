@@ -42,6 +42,14 @@ Vector Assembler::fresh() { return lend(vectors_); }
 Mask Assembler::fresh_mask() { return {lend(has_avx512 ? masks_ : vectors_)}; }
 u32 Assembler::free_registers() const { return static_cast<u32>(std::ranges::count_if(vectors_, is_free)); }
 
+std::vector<Xbyak::Xmm> Assembler::used_registers() const {
+  std::vector<Xbyak::Xmm> used;
+  for (const Lease& lease : vectors_) {
+    if (!is_free(lease)) used.push_back(registers_[*lease]);
+  }
+  return used;
+}
+
 const Xbyak::Operand& Assembler::operand_of(Vector& vector) {
   if (vector.lease) return registers_[*vector.lease];
   if (vector.known) {

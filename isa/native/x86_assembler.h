@@ -44,9 +44,15 @@ class Assembler : public Xbyak::CodeGenerator {
   Vector at(const Xbyak::Address& address) { return {.code = this, .memory = address}; }
   Vector part_of_row(const Xbyak::RegExp& row, u32 part) { return at(ptr[row + part * lanes * sizeof(u32)]); }
 
+  Vector load_unaligned(const Xbyak::Address& address) {
+    Vector loaded = fresh();
+    vmovups(register_of(loaded), address);
+    return loaded;
+  }
   Vector fresh();
   Mask fresh_mask();
   u32 free_registers() const;
+  std::vector<Xbyak::Xmm> used_registers() const;
 
   // Loads the vector, if it is not in a register yet.
   Xbyak::Xmm register_of(Vector& vector);

@@ -1,10 +1,13 @@
 // Lays a program's ops out in order, with the ways in and out, the branches, and the calls of handlers.
 #include "isa/native/x86_compiler.h"
 
+#include <deque>
+
 #include <hwy/detect_targets.h>
 
 #include <utility>
 
+#include "isa/native/load_groups.h"
 #include "isa/native/x86_arithmetic.h"
 #include "isa/native/x86_registers.h"
 
@@ -23,6 +26,7 @@ class Compiler {
         for_whole_warps_(for_whole_warps),
         code_(has_avx512),
         arithmetic_(code_, program, live, for_whole_warps),
+        groups_(find_load_groups(program, steps, arithmetic_.most_loaded_planes())),
         entries_(ops_.size()) {
     for (const Op& op : ops_) {
       if (op.action == Action::branch) targets_[op.target];
@@ -40,6 +44,13 @@ class Compiler {
   }
 
  private:
+  // The way that a load of a group takes if its lanes lie too far apart for a window.
+  struct SlowLoad {
+    u32 pc = 0;
+    Xbyak::Label begin, end;
+    Arithmetic::LoadRegisters registers;
+  };
+
   static std::array<Xbyak::Reg64, 7> saved() {
     return {rbx, rbp, r12, r13, r14, r15, rax};
   }  // the last aligns the stack
@@ -56,6 +67,7 @@ class Compiler {
   }
 
   void write_exits() {
+    for (SlowLoad& load : slow_loads_) write_slow_load(load);
     for (auto& [pc, label] : stops_) {
       code_.L(label);
       write_stop(pc);
@@ -79,7 +91,7 @@ class Compiler {
     all_are_stored_ = true;
   }
 
-  // A run can start wherever no value is held in the host's registers.
+  // A run can start wherever no value is held in the host's registers, and no window is in use.
   void begin_op(u32 pc) {
     const auto target = targets_.find(pc);
     if (target != targets_.end() || steps_[pc].is_join) store_all(pc);
@@ -91,13 +103,15 @@ class Compiler {
       code_.cmp(dword[kRun + offsetof(Run, join)], pc);
       code_.je(stops_[pc]);
     }
-    if (all_are_stored_ && steps_[pc].kind != Kind::stop) entries_[pc] = static_cast<u32>(code_.getSize());
+    if (all_are_stored_ && pc >= windows_end_ && steps_[pc].kind != Kind::stop)
+      entries_[pc] = static_cast<u32>(code_.getSize());
   }
 
   void write_op(u32 pc) {
     const Kind kind = steps_[pc].kind;
     if (kind == Kind::nothing) return;
-    if (kind == Kind::straight && arithmetic_.try_to_write(pc)) {
+    if (groups_[pc]) write_grouped_load(pc, *groups_[pc]);
+    if (groups_[pc] || (kind == Kind::straight && arithmetic_.try_to_write(pc))) {
       all_are_stored_ = false;
       has_used_vectors_ = true;
       return;
@@ -122,18 +136,65 @@ class Compiler {
     Xbyak::Label after;
     arithmetic_.load_active_lanes(ops_[pc]);
     if (is_guarded(ops_[pc])) code_.jz(after);
-    code_.mov(rdi, qword[kRun + offsetof(Run, ops)]);
-    code_.add(rdi, pc * sizeof(Op));
-    code_.mov(rsi, qword[kRun + offsetof(Run, frame)]);
-    if (steps_[pc].call == nullptr) {
-      code_.call(qword[rdi + offsetof(Op, run)]);
-    } else {
-      code_.mov(rax, reinterpret_cast<std::uintptr_t>(steps_[pc].call));
-      code_.call(rax);
+    call_handler(pc);
+    if (steps_[pc].call != nullptr) {
       code_.test(al, al);
       code_.jnz(stops_[pc + 1]);
     }
     code_.L(after);
+  }
+
+  // For the lanes in edx.
+  void call_handler(u32 pc) {
+    code_.mov(rdi, qword[kRun + offsetof(Run, ops)]);
+    code_.add(rdi, pc * sizeof(Op));
+    code_.mov(rsi, qword[kRun + offsetof(Run, frame)]);
+    if (steps_[pc].call == nullptr) return code_.call(qword[rdi + offsetof(Op, run)]);
+    code_.mov(rax, reinterpret_cast<std::uintptr_t>(steps_[pc].call));
+    code_.call(rax);
+  }
+
+  void write_grouped_load(u32 pc, const LoadGroup& group) {
+    const Xbyak::RegExp window = kRun + offsetof(Run, windows) + group.window * sizeof(Window);
+    if (pc == group.first) write_aim(group, window);
+    SlowLoad& slow = slow_loads_.emplace_back();
+    slow.pc = pc;
+    slow.registers = arithmetic_.write_load(pc, window, ops_[pc].offset - group.lowest_offset, slow.begin);
+    code_.L(slow.end);
+  }
+
+  // If any of the group's loads may fault, the interpreter runs them.
+  void write_aim(const LoadGroup& group, const Xbyak::RegExp& window) {
+    const Op& op = ops_[group.first];
+    store_all(group.first);
+    windows_end_ = std::max(windows_end_, group.last + 1);
+    code_.lea(rdi, ptr[address_of_row(op.input(0))]);
+    code_.mov(rsi, qword[kRun + offsetof(Run, frame)]);
+    arithmetic_.load_active_lanes(op);
+    code_.mov(ecx, group.lowest_offset);
+    code_.mov(r8d, group.highest_offset - group.lowest_offset);
+    code_.lea(r9, ptr[window]);
+    code_.mov(rax, reinterpret_cast<std::uintptr_t>(steps_[group.first].aim));
+    code_.call(rax);
+    code_.test(al, al);
+    code_.jz(stops_[group.first]);
+  }
+
+  void write_slow_load(SlowLoad& load) {
+    const auto& [kept, results] = load.registers;
+    const u32 vector_bytes = code_.lanes * sizeof(u32), room = kept.size() * vector_bytes;
+    code_.L(load.begin);
+    code_.sub(rsp, room);
+    for (size_t i = 0; i < kept.size(); ++i) code_.vmovups(ptr[rsp + i * vector_bytes], kept[i]);
+    arithmetic_.load_active_lanes(ops_[load.pc]);
+    call_handler(load.pc);
+    for (size_t i = 0; i < kept.size(); ++i) code_.vmovups(kept[i], ptr[rsp + i * vector_bytes]);
+    code_.add(rsp, room);
+    for (size_t i = 0; i < results.size(); ++i) {
+      const Slot row = ops_[load.pc].result(i / code_.parts);
+      code_.vmovaps(results[i], ptr[address_of_row(row) + i % code_.parts * vector_bytes]);
+    }
+    code_.jmp(load.end);
   }
 
   void write_branch(u32 pc) {
@@ -160,6 +221,9 @@ class Compiler {
   const bool for_whole_warps_;
   Assembler code_;
   Arithmetic arithmetic_;
+  const std::vector<std::optional<LoadGroup>> groups_;  // by op
+  u32 windows_end_ = 0;                                 // the op after the last load of any group so far
+  std::deque<SlowLoad> slow_loads_;
   std::vector<u32> entries_;
   std::map<u32, Xbyak::Label> targets_;  // by op
   std::map<u32, Xbyak::Label> stops_;    // each ends the run before that op

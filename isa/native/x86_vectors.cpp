@@ -170,6 +170,16 @@ Vector pick_bytes(Vector a, u32 selector) {
   return WARPSIM_BINARY(a, control, code.vpshufb(d, x, y...));
 }
 
+Vector pick_words(Vector places, Vector low, Vector high) {
+  Assembler& code = *places.code;
+  if (!code.has_avx512)
+    return WARPSIM_BINARY(places, low, code.vpermd(Xbyak::Ymm(d.getIdx()), Xbyak::Ymm(x.getIdx()), y...));
+  Vector result = code.own(std::move(places));
+  const Xbyak::Xmm first = code.register_of(low);
+  code.vpermi2d(code.register_of(result), first, code.operand_of(high));
+  return result;
+}
+
 Mask compare_integers(Vector a, Vector b, u32 relations, bool is_signed) {
   constexpr u32 kAny = kLess | kEqual | kGreater;
   relations &= kAny;

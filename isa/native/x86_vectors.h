@@ -34,6 +34,9 @@ Vector look_up(Vector a, Vector b, Vector c, u8 table);
 // Each byte of the selector names a byte of the lane, or with its top bit asks for zero.
 Vector pick_bytes(Vector a, u32 selector);
 
+// The word at each of the places in `low`, or with AVX-512 in `low` and then `high`.
+Vector pick_words(Vector places, Vector low, Vector high);
+
 // `relations` is a set of Relation.
 Mask compare_integers(Vector a, Vector b, u32 relations, bool is_signed);
 Mask compare_floats(Vector a, Vector b, u32 relations);

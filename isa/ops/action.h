@@ -35,12 +35,16 @@ enum class Action : u8 {
   copy_tensor,      // likewise
   tensor_map_edit,  // likewise
 
-  load_matrix,     // ldmatrix; see isa/tensor/matrix_memory.cpp
-  store_matrix,    // stmatrix
-  load_fragment,   // wmma.load
-  store_fragment,  // wmma.store
-  warpgroup_mma,   // wgmma.mma_async
-  texture,         // tex, tld4, txq, suld, sust
+  load_matrix,      // ldmatrix; see isa/tensor/matrix_memory.cpp
+  store_matrix,     // stmatrix
+  load_fragment,    // wmma.load
+  store_fragment,   // wmma.store
+  warpgroup_mma,    // wgmma.mma_async
+  tensor_allocate,  // tcgen05.alloc and its kin; see isa/tensor/tensor_memory.h
+  tensor_move,      // tcgen05.ld and tcgen05.st
+  tensor_work,      // tcgen05.mma, cp, shift and commit
+  cancel_cluster,   // <- address of the answer, of the mbarrier, and that one's offset; flags is 1 for a multicast
+  texture,          // tex, tld4, txq, suld, sust
 };
 
 enum class AtomicOp : u8 { add, min, max, inc, dec, bit_and, bit_or, bit_xor, exchange, compare_and_swap };

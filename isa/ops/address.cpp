@@ -10,18 +10,13 @@ using namespace address_map;
 using ptx::Space;
 using ptx::Type;
 
-constexpr u32 kOffsetInBlock = (1U << kClusterRankShift) - 1;
-
 constexpr u32 upper(u64 address) { return static_cast<u32>(address >> 32U); }
-constexpr u32 rank_field(u32 address) { return address >> kClusterRankShift; }
 
 // A window is a value of the upper plane.
 std::optional<u32> window_of(Space space) {
   if (space == Space::global || space == Space::constant) return std::nullopt;
   return upper(space == Space::local ? kLocalWindow : space == Space::param ? kParamWindow : kSharedWindow);
 }
-
-u32 owner_rank(u32 address, u32 own_rank) { return rank_field(address) == 0 ? own_rank : rank_field(address) - 1; }
 
 struct Asked {
   u32 space;
@@ -41,7 +36,7 @@ bool is_in_space(u64 address, u32 own_rank, Asked asked) {
 
 template <class T>
 T map_to_block(T address, u32 rank) {
-  return (address & ~T{~kOffsetInBlock}) | (rank + 1) << kClusterRankShift;
+  return (address & ~T{~0U}) | in_block_of_rank(static_cast<u32>(address), rank);
 }
 
 Word own_rank() { return {.kind = Word::Kind::special, .index = static_cast<u32>(ptx::Special::cluster_ctarank)}; }

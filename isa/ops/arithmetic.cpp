@@ -5,10 +5,6 @@ namespace {
 
 template <auto kOnIntegers, auto kOnFloats>
 void by_type(Form& form) {
-  if (form.take(Modifier::f32x2)) {
-    form.require_capability(100);
-    form.refuse("the type .f32x2 is not supported");
-  }
   if (!form.mnemonic().has(form.mnemonic().type)) form.fail("'" + form.mnemonic().text + "' lacks a type");
   is_float(form.mnemonic().type) ? kOnFloats(form) : kOnIntegers(form);
 }

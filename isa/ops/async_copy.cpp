@@ -75,10 +75,21 @@ std::span<const ptx::Operand> tensor_coordinates(const Form& form, const ptx::Op
 // 0 if the copy is not of a tensor.
 u32 take_tensor_rank(Form& form) {
   if (!form.take(Modifier::tensor)) return 0;
-  if (form.take_one_of({Modifier::im2col, Modifier::im2col_no_offs}))
+  if (form.take_one_of({Modifier::im2col, Modifier::im2col_no_offs, Modifier::im2col_w, Modifier::im2col_w_128}))
     form.refuse("tensor copies in im2col mode are not supported", "use .tile mode");
   form.take(Modifier::tile);
   return form.require_one_of({Modifier::dim1, Modifier::dim2, Modifier::dim3, Modifier::dim4, Modifier::dim5}) + 1;
+}
+
+constexpr u32 kFourRowCoordinates = 5;
+
+bool take_four_rows(Form& form, u32 rank, Modifier mode) {
+  if (rank == 0 || !form.take(mode)) return false;
+  // GeForce cards can gather only into their own block.
+  form.mnemonic().has(Space::shared) && mode == Modifier::tile_gather4 ? form.require_capability(100)
+                                                                       : form.require_tensor_memory();
+  if (rank != 2) form.fail("four rows can be gathered or scattered only in a .2d tensor");
+  return true;
 }
 
 // Approximation: like prefetch, it takes an issue slot and moves nothing.
@@ -86,7 +97,9 @@ void prefetch(Form& form, u32 rank) {
   form.require_one_of({Modifier::l2});
   if (!form.take(Space::global)) form.fail("a prefetch needs .global");
   take_cache_hints(form, rank == 0 ? 2 : 1);
-  if (rank != 0) tensor_coordinates(form, form.operand(0), rank);
+  if (rank != 0)
+    tensor_coordinates(form, form.operand(0),
+                       take_four_rows(form, rank, Modifier::tile_gather4) ? kFourRowCoordinates : rank);
   form.decoded.op.action = Action::nothing;
   form.decoded.op_class = OpClass::converge;
 }
@@ -134,6 +147,12 @@ void bulk_copy(Form& form, bool reduces) {
   const bool stores = flags.direction == BulkDirection::shared_to_global;
   form.require_one_of({stores ? Modifier::bulk_group : Modifier::mbarrier_complete_tx_bytes});
   flags.multicast = loads && destination == Space::shared_cluster && form.take(Modifier::multicast_cluster);
+  flags.of_four_rows = !reduces && take_four_rows(form, rank, loads ? Modifier::tile_gather4 : Modifier::tile_scatter4);
+  if (const auto group =
+          loads && rank != 0 ? form.take_one_of({Modifier::cta_group_1, Modifier::cta_group_2}) : std::nullopt) {
+    form.require_tensor_memory();
+    flags.signals_in_pair = *group == 1;
+  }
   if (reduces) {
     if (loads) form.fail("a reduction must read .shared::cta");
     flags.reduction = take_reduction(form);
@@ -145,7 +164,8 @@ void bulk_copy(Form& form, bool reduces) {
   const size_t mbarrier = rank == 0 ? 3 : 2, tensor = stores ? 0 : 1;
   take_cache_hints(form, mbarrier + (stores ? 0 : 1) + (flags.multicast ? 1 : 0));
   const auto coordinates =
-      rank == 0 ? form.elements(form.operand(2), 1) : tensor_coordinates(form, form.operand(tensor), rank);
+      rank == 0 ? form.elements(form.operand(2), 1)
+                : tensor_coordinates(form, form.operand(tensor), flags.of_four_rows ? kFourRowCoordinates : rank);
   for (size_t i = 0; i < 2; ++i) {
     ptx::Operand address = form.operand(i);
     const bool is_map = rank != 0 && i == tensor;
@@ -211,6 +231,18 @@ bool can_reduce(AtomicOp reduction, Type type) {
 }
 
 void decode_store_async(Form& form) { send_registers(form, {.direction = BulkDirection::registers_to_cluster}); }
+
+void decode_store_bulk(Form& form) {
+  form.require_capability(100);
+  form.take(Modifier::weak);
+  begin_copy(form, Action::copy_bulk, form.take(Space::shared) ? Space::shared : Space::generic);
+  form.decoded.op.flags = std::bit_cast<u32>(BulkFlags{.direction = BulkDirection::zeros_to_shared});
+  form.expect_operands(3);
+  if (form.literal(form.operand(2)) != 0) form.fail(form.operand(2), "st.bulk can store only 0");
+  append_address(form, form.operand(0), form.decoded.op.access.space);
+  pad_inputs(form, kBulkExtent);
+  form.input(form.operand(1), Type::b32);
+}
 
 void decode_reduce_async(Form& form) {
   const AtomicOp reduction = take_reduction(form);

@@ -14,13 +14,22 @@ enum BulkInput : u8 {
   kBulkExtent = 10,  // the bytes; a tensor's coordinates; or the values of st.async and red.async
 };
 
-enum class BulkDirection : u8 { global_to_shared, shared_to_global, shared_to_cluster, registers_to_cluster };
+enum class BulkDirection : u8 {
+  global_to_shared,
+  shared_to_global,
+  shared_to_cluster,
+  registers_to_cluster,
+  zeros_to_shared
+};
 
 struct BulkFlags {
   BulkDirection direction = BulkDirection::global_to_shared;
   AtomicOp reduction = AtomicOp::add;  // on elements of Access::type, or of the tensor's
   bool reduces = false;
-  bool multicast = false;
+  bool multicast : 1 = false;
+  bool signals_in_pair : 1 = false;  // the mbarrier may be that of the destination's peer
+  bool of_four_rows : 1 = false;     // gather4 and scatter4: the coordinates are a column, then four rows
+  u8 unused : 5 = 0;
 
   static BulkFlags of(const Op& op) { return std::bit_cast<BulkFlags>(op.flags); }
 };
@@ -39,6 +48,7 @@ enum class TensorMapField : u16 {
   interleave,
   swizzle,
   fill,
+  swizzle_atom,
   all,  // tensormap.cp_fenceproxy: the value is a map's shared address, and then comes an offset
 };
 

@@ -62,7 +62,7 @@ void performance_event(Form& form) {
 
 // Registers change hands within a block, so occupancy stays as it was at launch.
 void set_max_registers(Form& form) {
-  form.require_arch_specific(90);
+  form.require_specific_target({90, 100, 101, 110, 120});
   if (!form.take_one_of({Modifier::inc, Modifier::dec})) form.fail("setmaxnreg needs .inc or .dec");
   form.take(Modifier::sync);
   form.take(Modifier::aligned);

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "isa/ops/convert_narrow.h"
 #include "isa/ops/float_mode.h"
 #include "isa/ops/lanewise.h"
 
@@ -219,6 +220,7 @@ Type take_convertible(Form& form) {
 
 void decode_cvt(Form& form) {
   if (form.take(Modifier::pack)) return decode_pack(form);
+  if (decode_narrow_conversion(form)) return;
   FloatMode mode{.type = take_convertible(form), .source = take_convertible(form)};
   if (mode.source == Type::tf32) fail_conversion(form, mode);
   if (mode.type == Type::tf32) return decode_to_tf32(form, mode);

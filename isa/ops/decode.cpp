@@ -21,7 +21,6 @@ std::map<Opcode, void (*)(Form&)>& registry() {
     form.fail("unknown instruction '" + mnemonic.text + "'", did_you_mean(mnemonic.word(0), known));
   }
   if (mnemonic.is(Opcode::multimem)) form.require_capability(90);
-  if (mnemonic.is_any({Opcode::tcgen05, Opcode::clusterlaunchcontrol})) form.require_capability(100);
   form.refuse("unsupported instruction '" + mnemonic.text + "'", "docs/limits.md lists what is not supported");
 }
 

@@ -63,6 +63,38 @@ struct Narrow {
   }
 };
 
+// Of f32x2: the instruction for one float, on each plane in turn. A result may share its row with any input.
+void run_on_pair(Handler single, const Op& op, Frame& frame, LaneMask active) {
+  std::array<Row, 8> rows;  // the results, then the inputs
+  for (u32 i = 0; i < op.inputs; ++i) rows[2 + i] = frame.in(op.input(i));
+  Frame own(rows.data(), nullptr, nullptr);
+  for (u32 plane = 0; plane < 2; ++plane) {
+    const std::array slots{Slot::row(plane), Slot::row(2 + plane), Slot::row(4 + plane), Slot::row(6 + plane)};
+    Op half = op;
+    half.operands = slots.data();
+    half.results = 1;
+    half.inputs = op.inputs / 2;
+    single(half, own, active);
+    for (const u32 lane : Bits{active}) frame.out(op.result(plane))[lane] = rows[plane][lane];
+  }
+}
+
+template <class Operation, class... Registers>
+void run_f32x2(const Op& op, Frame& frame, LaneMask active) {
+  run_on_pair(lanewise<&Narrow<Operation, Registers...>::run>, op, frame, active);
+}
+
+// All operands but the last are of the type `source`.
+template <class Operation>
+u32 mixed_sum(u32 a, u32 c, FloatMode mode) {
+  return write_float(Operation::narrow(mode.rounding, read_float(mode.source, a, false), std::bit_cast<float>(c)),
+                     mode);
+}
+u32 mixed_product(u32 a, u32 b, u32 c, FloatMode mode) {
+  const double product = read_float(mode.source, a, false) * read_float(mode.source, b, false);
+  return write_float(sum_to_odd(product, std::bit_cast<float>(c), mode.rounding), mode);
+}
+
 template <class Operation>
 void run_f64(const Op& op, Frame& frame, LaneMask active) {
   run_with_rounding(std::bit_cast<FloatMode>(op.flags).rounding, lanewise<&Operation::f64>, op, frame, active);
@@ -90,8 +122,37 @@ FloatMode take_sum_mode(Form& form, bool rounding_required) {
   return mode;
 }
 
+// The forms that came with Blackwell: of f32x2, and of halves with an f32. False if it is neither.
+template <class Operation, class... Registers>
+bool decode_paired_or_mixed(Form& form) {
+  constexpr bool kFuses = sizeof...(Registers) == 3;
+  const ptx::Mnemonic& name = form.mnemonic();
+  const bool is_mixed = name.type == Type::f32 && name.source != Type::f32 && !name.is(Opcode::mul);
+  if ((name.type != Type::f32x2 && !is_mixed) || name.is(Opcode::mad)) return false;
+  form.require_capability(100);
+  form.take_type();
+  FloatMode mode{.rounding = take_rounding(form, Type::f32, kFuses)};
+  if (!is_mixed) {
+    mode.ftz = form.take(Modifier::ftz);
+    read_operands(form, Type::f32x2, 1 + sizeof...(Registers));
+    set_handler(form, run_f32x2<Operation, Registers...>, OpClass::fp32, mode);
+    return true;
+  }
+  mode.source = form.take_type({Type::f16, Type::bf16});
+  mode.sat = form.take(Modifier::sat);
+  if constexpr (kFuses) {
+    read_operands(form, {Type::f32, mode.source, mode.source, Type::f32});
+    set_handler(form, lanewise<mixed_product>, OpClass::fp32, mode);
+  } else {
+    read_operands(form, {Type::f32, mode.source, Type::f32});
+    set_handler(form, lanewise<mixed_sum<Operation>>, OpClass::fp32, mode);
+  }
+  return true;
+}
+
 template <class Operation>
 void decode_binary(Form& form) {
+  if (decode_paired_or_mixed<Operation, u32, u32>(form)) return;
   const FloatMode mode = take_sum_mode(form, false);
   if (is_bfloat(mode.type)) form.require_capability(90);
   define_rounded<Operation, u32, u32>(form, mode, arithmetic_class(mode.type));
@@ -123,6 +184,7 @@ void floats::decode_sub(Form& form) { decode_binary<Subtract>(form); }
 void floats::decode_mul(Form& form) { decode_binary<Multiply>(form); }
 
 void floats::decode_fma(Form& form) {
+  if (decode_paired_or_mixed<MultiplyAdd, u32, u32, u32>(form)) return;
   FloatMode mode = take_sum_mode(form, true);
   mode.relu = is_half(mode.type) && !mode.sat && form.take(Modifier::relu);
   if (mode.relu) form.require_capability(80);

@@ -12,10 +12,13 @@ struct FloatFormat {
   u32 exponent_bits;
   u32 mantissa_bits;
   bool has_infinity = true;  // otherwise only all ones is NaN, and the rest of the top exponent is finite
+  bool has_nan = true;       // otherwise nan() is the largest value
 
   constexpr u32 sign() const { return 1U << (exponent_bits + mantissa_bits); }
   constexpr u32 nan() const { return sign() - 1; }
-  constexpr u32 largest() const { return has_infinity ? sign() - (1U << mantissa_bits) - 1 : nan() - 1; }
+  constexpr u32 largest() const {
+    return has_infinity ? sign() - (1U << mantissa_bits) - 1 : nan() - (has_nan ? 1 : 0);
+  }
   constexpr s32 bias() const { return (1 << (exponent_bits - 1)) - 1; }
 };
 
@@ -25,6 +28,9 @@ inline constexpr FloatFormat kF16{5, 10};
 inline constexpr FloatFormat kBf16{8, 7};
 inline constexpr FloatFormat kE5m2{5, 2};
 inline constexpr FloatFormat kE4m3{4, 3, false};
+inline constexpr FloatFormat kE3m2{3, 2, false, false};
+inline constexpr FloatFormat kE2m3{2, 3, false, false};
+inline constexpr FloatFormat kE2m1{2, 1, false, false};
 
 // Rounds once. A NaN becomes format.nan(). With `saturate`, whatever would be infinite is the largest finite value.
 u32 narrow_float(const FloatFormat& format, double value, Rounding rounding = Rounding::nearest_even,
@@ -48,6 +54,11 @@ constexpr float f16_to_float(u32 bits) { return widen_float(kF16, bits); }
 constexpr float bf16_to_float(u32 bits) { return widen_float(kBf16, bits); }
 constexpr float e4m3_to_float(u32 bits) { return widen_float(kE4m3, bits); }
 constexpr float e5m2_to_float(u32 bits) { return widen_float(kE5m2, bits); }
+// A power of two, of which the least is a subnormal float.
+constexpr float ue8m0_to_float(u32 bits) {
+  const u32 exponent = bits & 0xffU;
+  return std::bit_cast<float>(exponent == 0xff ? kF32.nan() : exponent == 0 ? 1U << 22U : exponent << 23U);
+}
 // Tensor cores ignore the low 13 bits.
 constexpr float tf32_to_float(u32 bits) { return std::bit_cast<float>(bits & 0xffff'e000); }
 

@@ -32,8 +32,21 @@ constexpr const FloatFormat& format_of(ptx::Type type) {
     case ptx::Type::bf16:
     case ptx::Type::bf16x2: return kBf16;
     case ptx::Type::tf32: return kTf32;
-    case ptx::Type::e4m3x2: return kE4m3;
-    case ptx::Type::e5m2x2: return kE5m2;
+    case ptx::Type::e4m3:
+    case ptx::Type::e4m3x2:
+    case ptx::Type::e4m3x4: return kE4m3;
+    case ptx::Type::e5m2:
+    case ptx::Type::e5m2x2:
+    case ptx::Type::e5m2x4: return kE5m2;
+    case ptx::Type::e3m2:
+    case ptx::Type::e3m2x2:
+    case ptx::Type::e3m2x4: return kE3m2;
+    case ptx::Type::e2m3:
+    case ptx::Type::e2m3x2:
+    case ptx::Type::e2m3x4: return kE2m3;
+    case ptx::Type::e2m1:
+    case ptx::Type::e2m1x2:
+    case ptx::Type::e2m1x4: return kE2m1;
     default: return kF32;
   }
 }

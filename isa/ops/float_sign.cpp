@@ -30,6 +30,14 @@ u32 extreme(u32 a_bits, u32 b_bits, FloatMode mode) {
   });
 }
 
+// Here `xorsign` stands for .abs alone.
+template <bool kGreatest>
+u32 extreme_of_three(u32 a, u32 b, u32 c, FloatMode mode) {
+  const u32 kept = mode.xorsign ? kF32.nan() : ~0U;
+  mode.xorsign = false;
+  return extreme<kGreatest>(extreme<kGreatest>(a & kept, b & kept, mode), c & kept, mode);
+}
+
 template <bool kGreatest>
 double extreme_f64(double a, double b) {
   return with_f64_nan(choose<kGreatest>(a, b), {b});
@@ -76,8 +84,13 @@ template <bool kGreatest>
 void decode_float_extreme(Form& form) {
   FloatMode mode = take_float_mode(form);
   if (mode.type == Type::f64) return define<extreme_f64<kGreatest>>(form, OpClass::fp64);
-  if (mode.type == Type::f32 && form.operand_count() == 4) form.require_capability(100);
   mode.keeps_nan = form.take(Modifier::keep_nan);
+  if (mode.type == Type::f32 && form.operand_count() == 4) {
+    form.require_capability(100);
+    mode.xorsign = form.take(Modifier::abs);
+    read_operands(form, Type::f32, 4);
+    return set_handler(form, lanewise<extreme_of_three<kGreatest>>, OpClass::alu, mode);
+  }
   mode.xorsign = form.take(Modifier::xorsign);
   if (mode.xorsign) form.require_one_of({Modifier::abs});
   if (mode.xorsign || mode.keeps_nan || is_half(mode.type)) form.require_capability(mode.xorsign ? 86 : 80);

@@ -1,6 +1,6 @@
 #include "isa/ops/form.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <utility>
@@ -15,6 +15,8 @@ namespace {
 
 using Kind = ptx::Operand::Kind;
 using ptx::Type;
+
+constexpr u32 kHopper = 90;
 
 std::string capability_name(u32 capability) { return fmt::format("{}.{}", capability / 10, capability % 10); }
 
@@ -226,20 +228,31 @@ s32 Form::address(const ptx::Operand& operand, ptx::Space space) {
 }
 
 void Form::require_capability(u32 least) const {
-  if (target_.compute_capability >= least) return;
-  fail(fmt::format("'{}' needs compute capability {}, and this GPU has {}", mnemonic().text, capability_name(least),
-                   capability_name(target_.compute_capability)));
+  if (target_.compute_capability < least) {
+    fail(fmt::format("'{}' needs compute capability {}, and this GPU has {}", mnemonic().text, capability_name(least),
+                     capability_name(target_.compute_capability)));
+  }
+  // Up to Hopper the GPU alone decides, as stored workloads rely on that.
+  if (least > kHopper && module_.units[function_.unit].target < least)
+    fail(fmt::format("'{}' needs .target sm_{} or later", mnemonic().text, least));
 }
 
-void Form::require_arch_specific(u32 exactly) const {
-  if (target_.compute_capability != exactly) {
+void Form::require_specific_target(std::initializer_list<u32> targets, bool or_family) const {
+  const ptx::Unit& unit = module_.units[function_.unit];
+  const u32 gpu = target_.compute_capability;
+  const auto is_listed = [&](u32 capability) {
+    return std::ranges::any_of(
+        targets, [&](u32 listed) { return listed == capability || (or_family && listed / 10 == capability / 10); });
+  };
+  if (!is_listed(gpu)) {
+    std::vector<std::string> names;
+    for (const u32 listed : targets) names.push_back(capability_name(listed));
     fail(fmt::format("'{}' exists only on compute capability {}, and this GPU has {}", mnemonic().text,
-                     capability_name(exactly), capability_name(target_.compute_capability)));
+                     fmt::join(names, ", "), capability_name(gpu)));
   }
-  if (!module_.arch_specific || module_.target != exactly) {
-    fail(fmt::format("'{}' needs .target sm_{}a", mnemonic().text, exactly),
-         fmt::format("compile with -arch=sm_{}a", exactly));
-  }
+  const bool is_for_family = or_family && unit.target_suffix == "f" && unit.target / 10 == gpu / 10;
+  if (is_for_family ? unit.target > gpu : unit.target_suffix != "a" || unit.target != gpu)
+    fail(fmt::format("'{}' needs .target sm_{}a", mnemonic().text, gpu), fmt::format("compile with -arch=sm_{}a", gpu));
 }
 
 void Form::fail(std::string_view cause, std::string_view hint) const {

@@ -54,7 +54,13 @@ class Form {
   s32 address(const ptx::Operand& operand, ptx::Space space);
 
   void require_capability(u32 least) const;
-  void require_arch_specific(u32 exactly) const;  // sm_90a
+  // For what later GPUs need not have. The PTX must be for one of these with its `a`, as in sm_90a. With `or_family`,
+  // it may have an `f` instead, and be for any GPU of the same major version.
+  void require_specific_target(std::initializer_list<u32> targets, bool or_family = true) const;
+  // Of the B200 and its kin, and not of GeForce cards.
+  void require_tensor_memory() const { require_specific_target({100, 101, 110}); }
+  void require_blackwell() const { require_specific_target({100, 101, 110, 120}); }
+  u32 capability() const { return target_.compute_capability; }
   [[noreturn]] void fail(std::string_view cause, std::string_view hint = {}) const;
   [[noreturn]] void fail(const ptx::Operand& operand, std::string_view cause) const;
   // For an instruction that may be valid. Throws UnsupportedPtx.

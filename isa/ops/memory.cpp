@@ -36,9 +36,7 @@ Access& begin_access(Form& form, Action action) {
   form.decoded.op.action = action;
   form.decoded.op_class = OpClass::memory;
   Access& access = form.decoded.op.access;
-  const bool is_volatile = form.take(Modifier::is_volatile), synchronises = take_ordering(form);
-  access.ordered = is_volatile || synchronises;
-  form.decoded.op.flags = synchronises ? kSynchronises : 0;
+  access.ordered = take_ordering(form);
   access.space = form.take_space();
   if (access.space == Space::reg) form.fail("registers have no address");
   if (access.space == Space::shared_cluster) form.require_capability(90);
@@ -48,7 +46,11 @@ Access& begin_access(Form& form, Action action) {
   access.element_planes = static_cast<u8>(ptx::planes_of(access.type));
   const u32 bytes = access.elements * ptx::bytes_of(access.type);
   if (bytes > 32) form.fail("one access can move at most 32 bytes");
-  if (bytes > 16 && access.space != Space::param) form.require_capability(100);
+  if (bytes > 16 && access.space != Space::param) {
+    form.require_capability(100);
+    if (action == Action::atomic || (access.space != Space::global && access.space != Space::generic))
+      form.fail("only a load or a store of global memory can move 32 bytes");
+  }
   return access;
 }
 
@@ -73,8 +75,17 @@ void load(Form& form) {
   form.decoded.op.offset = form.address(form.operand(1), access.space);
 }
 
+// Without an mbarrier, st.async and red.async are of global memory, and differ from a release only in not waiting.
+bool takes_async_to_cluster(Form& form) {
+  if (!form.take(Modifier::async)) return false;
+  if (!form.mnemonic().has_any({Modifier::gpu, Modifier::sys})) return true;
+  form.require_capability(100);
+  return false;
+}
+
 void store(Form& form) {
-  if (form.take(Modifier::async)) return decode_store_async(form);
+  if (form.take(Modifier::bulk)) return decode_store_bulk(form);
+  if (takes_async_to_cluster(form)) return decode_store_async(form);
   Access& access = begin_access(form, Action::store);
   if (access.space == Space::constant) form.fail("constant memory is read-only");
   access.hint = take_cache_hints(form, 2);
@@ -101,7 +112,7 @@ bool atomic_takes(AtomicOp operation, const Access& access) {
 
 void atomic(Form& form) {
   const bool returns = form.mnemonic().is(Opcode::atom);
-  if (!returns && form.take(Modifier::async)) return decode_reduce_async(form);
+  if (!returns && takes_async_to_cluster(form)) return decode_reduce_async(form);
   const AtomicOp operation = take_atomic_op(form);
   Access& access = begin_access(form, Action::atomic);
   access.ordered = true;

@@ -5,9 +5,6 @@
 
 namespace warpsim {
 
-// In the flags of a load or store: it is relaxed, acquire or release, and so no part of a race.
-constexpr u32 kSynchronises = 1;
-
 // Takes the memory-order and scope modifiers, and returns whether other threads may watch the access.
 bool take_ordering(Form& form);
 
@@ -19,5 +16,7 @@ AtomicOp take_atomic_op(Form& form);
 // st.async and red.async, with the .async already taken.
 void decode_store_async(Form& form);
 void decode_reduce_async(Form& form);
+// st.bulk, likewise.
+void decode_store_bulk(Form& form);
 
 }  // namespace warpsim

@@ -32,7 +32,7 @@ enum class OpClass : u8 {
   barrier,        // BAR, and cluster barriers
   fence,          // MEMBAR
   sleep,          // NANOSLEEP
-  warpgroup_mma,  // HGMMA
+  warpgroup_mma,  // HGMMA, and the instructions on tensor memory
   group_commit,   // closes a group of asynchronous operations
   group_wait,     // waits for such groups
   none,           // ptxas leaves no instruction for it

@@ -10,7 +10,7 @@ namespace warpsim {
 // Of a tensor instruction, for one warp. But for f64 ones, they are counted as f16 ones: tf32 twice, 8-bit half.
 struct MultiplyAdds {
   u32 count = 0;
-  bool has_narrow_sums = false;  // f16 or integers; GeForce cards hold back only sums in f32
+  bool has_narrow_sums = false;  // f16, integers or scaled; GeForce cards hold back only plain sums in f32
 };
 
 // A branch or converge instruction that costs what a taken branch does, though the next in the program follows it.
@@ -25,7 +25,8 @@ struct ConstantPlace {
 // A fence of a wider scope than the block, which has to wait for the warp's stores.
 struct FenceBeyondBlock {};
 
-// The kinds of asynchronous operation that a warp gathers in groups: cp.async, cp.async.bulk and wgmma.
+// The kinds of asynchronous operation that a warp gathers in groups: cp.async, cp.async.bulk, and wgmma or
+// the loads and stores of tensor memory.
 enum class AsyncGroup : u8 { copy, bulk, warpgroup };
 
 struct GroupCommit {
@@ -38,8 +39,14 @@ struct GroupWait {
   u16 most_pending = 0;        // the latest groups, which need not be done
 };
 
-using OpDetail =
-    std::variant<std::monostate, MultiplyAdds, AlwaysJumps, ConstantPlace, FenceBeyondBlock, GroupCommit, GroupWait>;
+// An instruction on tensor memory. Its shape is known only when it runs.
+struct OnTensorMemory {};
+
+// FFMA2 and its kin, which issue once and go through their pipe twice.
+struct FloatPair {};
+
+using OpDetail = std::variant<std::monostate, MultiplyAdds, AlwaysJumps, ConstantPlace, FenceBeyondBlock, GroupCommit,
+                              GroupWait, OnTensorMemory, FloatPair>;
 
 // None, if it is no tensor instruction.
 constexpr u32 multiply_adds_of(const OpDetail& detail) {

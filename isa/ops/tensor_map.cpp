@@ -9,6 +9,9 @@ using ptx::Type;
 
 bool is_element_type(Type type) {
   switch (type) {
+    case Type::b4x16:
+    case Type::b4x16_p64:
+    case Type::b6x16_p32:
     case Type::u8:
     case Type::s8:
     case Type::e4m3:
@@ -57,7 +60,13 @@ std::string find_tensor_map_problem(const TensorMap& map) {
   for (u32 i = 0; i < map.rank; ++i) {
     if (std::string problem = find_dimension_problem(map, i); !problem.empty()) return problem;
   }
-  const u32 row = map.box[0] * ptx::bytes_of(map.type), swizzle = map.swizzle_bytes;
+  const u32 row = map.shared_row_bytes(), swizzle = map.swizzle_bytes;
+  if (map.is_padded() && (map.box[0] != 128 || map.dims[0] % 128 != 0))
+    return "padded elements need a box of 128 in dimension 0, and a tensor of a multiple of that";
+  if (map.type == Type::b4x16 && map.dims[0] % 2 != 0)
+    return "a row of 4-bit elements must have an even number of them";
+  if (map.swizzle_atom > SwizzleAtom::of_64_bytes || (map.swizzle_atom != SwizzleAtom::of_16_bytes && swizzle != 128))
+    return "only a swizzle of 128 bytes can keep 32 or 64 bytes together";
   if (row % 16 != 0) return fmt::format("a row of the box is {} bytes, and must be a multiple of 16", row);
   if (swizzle != 0 && swizzle != 32 && swizzle != 64 && swizzle != 128) {
     return fmt::format("the swizzle is {} bytes, and must be 0, 32, 64 or 128", swizzle);

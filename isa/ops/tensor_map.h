@@ -8,6 +8,9 @@
 
 namespace warpsim {
 
+// What a swizzle of 128 bytes keeps together. The third also swaps the halves of each 16 bytes in every other line.
+enum class SwizzleAtom : u8 { of_16_bytes, of_32_bytes, of_32_bytes_flipped, of_64_bytes };
+
 // Dimensions go innermost first.
 struct TensorMap {
   static constexpr u32 kMagic = 0x70616d74;
@@ -22,8 +25,13 @@ struct TensorMap {
   ptx::Type type = ptx::Type::u8;
   u8 swizzle_bytes = 0;  // 0, 32, 64 or 128
   bool fill_with_nan = false;
-  std::array<u8, 25> unused{};
+  SwizzleAtom swizzle_atom = SwizzleAtom::of_16_bytes;
+  std::array<u8, 24> unused{};
   u32 magic = kMagic;
+
+  // Whether each sixteen elements of 4 or 6 bits take 16 bytes in shared memory.
+  bool is_padded() const { return type == ptx::Type::b4x16_p64 || type == ptx::Type::b6x16_p32; }
+  u32 shared_row_bytes() const { return is_padded() ? box[0] : box[0] * ptx::bits_of(type) / 8; }
 };
 static_assert(sizeof(TensorMap) == 128);
 

@@ -13,8 +13,9 @@ using ptx::Type;
 using Field = TensorMapField;
 
 // By their numbers in PTX. Approximation: the types that flush subnormals are taken for those that do not.
-constexpr std::array kElementTypes{Type::u8,  Type::u16, Type::u32, Type::s32,  Type::u64,  Type::s64, Type::f16,
-                                   Type::f32, Type::f32, Type::f64, Type::bf16, Type::tf32, Type::tf32};
+constexpr std::array kElementTypes{Type::u8,   Type::u16,   Type::u32,       Type::s32,      Type::u64,  Type::s64,
+                                   Type::f16,  Type::f32,   Type::f32,       Type::f64,      Type::bf16, Type::tf32,
+                                   Type::tf32, Type::b4x16, Type::b4x16_p64, Type::b6x16_p32};
 
 u32 literal_below(const Form& form, const ptx::Operand& operand, u32 limit) {
   const s64 value = form.literal(operand);
@@ -24,9 +25,14 @@ u32 literal_below(const Form& form, const ptx::Operand& operand, u32 limit) {
 
 void append_value(Form& form, Field field, const ptx::Operand& value, Type type) {
   switch (field) {
-    case Field::type:
-      return form.input(
-          Word::immediate(static_cast<u32>(kElementTypes[literal_below(form, value, kElementTypes.size())])));
+    case Field::type: {
+      const Type element = kElementTypes[literal_below(form, value, kElementTypes.size())];
+      if (ptx::bits_of(element) < 8) form.require_blackwell();
+      return form.input(Word::immediate(static_cast<u32>(element)));
+    }
+    case Field::swizzle_atom:
+      form.require_blackwell();
+      return form.input(Word::immediate(literal_below(form, value, 4)));
     case Field::interleave:
       if (form.literal(value) != 0) form.refuse("interleaved tensors are not supported");
       return form.input(Word::immediate(0));
@@ -40,13 +46,13 @@ void append_value(Form& form, Field field, const ptx::Operand& value, Type type)
 }
 
 TensorMapEdit replace(Form& form) {
-  form.require_arch_specific(90);
+  form.require_specific_target({90, 100, 101, 110, 120});
   form.require_one_of({Modifier::tile});
   form.require_one_of({Modifier::b1024});
-  TensorMapEdit edit{static_cast<Field>(
-      form.require_one_of({Modifier::global_address, Modifier::rank, Modifier::box_dim, Modifier::global_dim,
-                           Modifier::global_stride, Modifier::element_stride, Modifier::elemtype,
-                           Modifier::interleave_layout, Modifier::swizzle_mode, Modifier::fill_mode}))};
+  TensorMapEdit edit{static_cast<Field>(form.require_one_of(
+      {Modifier::global_address, Modifier::rank, Modifier::box_dim, Modifier::global_dim, Modifier::global_stride,
+       Modifier::element_stride, Modifier::elemtype, Modifier::interleave_layout, Modifier::swizzle_mode,
+       Modifier::fill_mode, Modifier::swizzle_atomicity}))};
   const Type type =
       form.take_type({edit.field == Field::address || edit.field == Field::stride ? Type::b64 : Type::b32});
   const bool has_dimension = edit.field >= Field::box && edit.field <= Field::element_stride;

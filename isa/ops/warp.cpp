@@ -3,6 +3,9 @@
 
 #include <algorithm>
 
+#include <cmath>
+#include <compare>
+#include "isa/ops/float_formats.h"
 #include "isa/ops/lanewise.h"
 
 namespace warpsim {
@@ -106,6 +109,29 @@ void reduce(const Op& op, Frame& frame, LaneMask active) {
   });
 }
 
+struct FloatReduction {
+  bool is_greatest = false;
+  bool of_magnitudes = false;
+  bool keeps_nan = false;
+  bool unused = false;
+};
+
+// d <- a, members
+void reduce_floats(const Op& op, Frame& frame, LaneMask active) {
+  const auto how = std::bit_cast<FloatReduction>(op.flags);
+  const Row values = frame.in(op.input(0));
+  for_each_group(op, frame, active, [&](LaneMask group, LaneMask members) {
+    std::optional<float> best;
+    bool has_nan = false;
+    for (const u32 lane : Bits{members}) {
+      const auto value = std::bit_cast<float>(how.of_magnitudes ? values[lane] & kF32.nan() : values[lane]);
+      has_nan |= std::isnan(value);
+      if (!std::isnan(value) && (!best || std::is_gt(std::strong_order(value, *best)) == how.is_greatest)) best = value;
+    }
+    fill(frame.out(op.result(0)), group, best && !(has_nan && how.keeps_nan) ? std::bit_cast<u32>(*best) : kF32.nan());
+  });
+}
+
 // d, p <- members
 void elect(const Op& op, Frame& frame, LaneMask active) {
   for_each_group(op, frame, active, [&](LaneMask group, LaneMask members) {
@@ -156,7 +182,14 @@ void decode_match(Form& form) {
 }
 
 void decode_redux(Form& form) {
-  require_sync(form, form.take(ptx::Type::f32) ? 100 : 80);
+  require_sync(form, 80);
+  if (form.take(Type::f32)) {
+    form.require_specific_target({100});
+    const FloatReduction how{form.require_one_of({Modifier::min, Modifier::max}) == 1, form.take(Modifier::abs),
+                             form.take(Modifier::keep_nan)};
+    exact_result(form, form.operand(0), Type::f32);
+    return define_collective(form, {Type::f32}, true, reduce_floats, OpClass::warp_reduce, std::bit_cast<u32>(how));
+  }
   const u32 reduction = form.require_one_of(
       {Modifier::add, Modifier::min, Modifier::max, Modifier::bit_and, Modifier::bit_or, Modifier::bit_xor});
   const bool is_arithmetic = static_cast<Reduction>(reduction) <= Reduction::max;

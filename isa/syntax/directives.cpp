@@ -18,7 +18,7 @@ void parse_target(Lexer& lexer, Module& module) {
         lexer.fail(word.where, "unknown target " + in_quotes(word.text));
       }
       module.units.back().target = module.target = std::max(module.target, target);
-      module.arch_specific |= !suffix.empty();
+      if (!suffix.empty()) module.units.back().target_suffix = module.target_suffix = suffix;
     } else if (word.text == "debug") {
       module.debug = true;
     } else if (word.text == "map_f64_to_f32") {

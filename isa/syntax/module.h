@@ -187,6 +187,7 @@ struct Unit {
   u32 first_file = 0;     // added to the numbers in its .loc directives
   u32 version = 0;
   u32 target = 0;
+  std::string target_suffix;
   bool maps_f64_to_f32 = false;
   u64 initialised_bytes = 0;  // of its variables, which has a limit
 };
@@ -194,10 +195,10 @@ struct Unit {
 class Module {
  public:
   SourceText source;
-  u32 version = 0;             // 87 for .version 8.7
-  u32 target = 0;              // 90 for sm_90
-  bool arch_specific = false;  // sm_90a
-  bool debug = false;          // .target ..., debug
+  u32 version = 0;            // 87 for .version 8.7
+  u32 target = 0;             // 90 for sm_90
+  std::string target_suffix;  // "a" for sm_90a, or "f" for a family
+  bool debug = false;         // .target ..., debug
   std::vector<Variable> variables;
   std::vector<Function> functions;  // a declaration and its definition are one entry
   std::vector<SourceFile> files;

@@ -21,12 +21,12 @@ constexpr auto kOpcodeNames = std::to_array<std::string_view>({
     "ld", "ldu", "st", "atom", "red", "prefetch", "prefetchu", "applypriority", "discard", "cp", "tensormap", "tex",
     "tld4", "txq", "suld", "sust", "suq",
     "bar", "barrier", "mbarrier", "membar", "fence", "griddepcontrol",
-    "bra", "brx", "call", "ret", "exit", "trap", "brkpt", "nanosleep", "pmevent", "setmaxnreg",
-    "wmma", "mma", "wgmma", "ldmatrix", "stmatrix",
-    "istypep", "sured", "alloca", "stacksave", "stackrestore", "multimem", "tcgen05", "clusterlaunchcontrol",
+    "bra", "brx", "call", "ret", "exit", "trap", "brkpt", "nanosleep", "pmevent", "setmaxnreg", "clusterlaunchcontrol",
+    "wmma", "mma", "wgmma", "ldmatrix", "stmatrix", "tcgen05",
+    "istypep", "sured", "alloca", "stacksave", "stackrestore", "multimem",
 });
 // clang-format on
-static_assert(kOpcodeNames[static_cast<size_t>(Opcode::clusterlaunchcontrol)] == "clusterlaunchcontrol");
+static_assert(kOpcodeNames[static_cast<size_t>(Opcode::multimem)] == "multimem");
 
 }  // namespace
 

@@ -30,11 +30,11 @@ enum class Opcode : u8 {
   // Synchronisation.
   bar, barrier, mbarrier, membar, fence, griddepcontrol,
   // Control.
-  bra, brx, call, ret, exit, trap, brkpt, nanosleep, pmevent, setmaxnreg,
+  bra, brx, call, ret, exit, trap, brkpt, nanosleep, pmevent, setmaxnreg, clusterlaunchcontrol,
   // Tensor cores.
-  wmma, mma, wgmma, ldmatrix, stmatrix,
+  wmma, mma, wgmma, ldmatrix, stmatrix, tcgen05,
   // In the ISA, but not supported.
-  istypep, sured, alloca, stacksave, stackrestore, multimem, tcgen05, clusterlaunchcontrol,
+  istypep, sured, alloca, stacksave, stackrestore, multimem,
 };
 // clang-format on
 

@@ -24,6 +24,12 @@ constexpr auto kTypes = std::to_array<TypeFacts>({
     {"e4m3", 8, kFloat}, {"e5m2", 8, kFloat}, {"e4m3x2", 16, kFloat}, {"e5m2x2", 16, kFloat},
     {"b1", 1}, {"u2", 2}, {"s2", 2, kSigned}, {"u4", 4}, {"s4", 4, kSigned},
     {"texref", 64}, {"samplerref", 64}, {"surfref", 64},
+    {"f32x2", 64, kFloat}, {"e2m1", 4, kFloat}, {"e2m3", 6, kFloat}, {"e3m2", 6, kFloat}, {"ue8m0", 8, kFloat},
+    {"ue4m3", 8, kFloat}, {"e2m1x2", 8, kFloat}, {"e2m3x2", 16, kFloat}, {"e3m2x2", 16, kFloat},
+    {"ue8m0x2", 16, kFloat}, {"e2m1x4", 16, kFloat}, {"e2m3x4", 32, kFloat}, {"e3m2x4", 32, kFloat},
+    {"e4m3x4", 32, kFloat}, {"e5m2x4", 32, kFloat},
+    // Of one element among the sixteen.
+    {"b8x16", 8}, {"b4x16", 4}, {"b4x16_p64", 4}, {"b6x16_p32", 6},
 });
 // clang-format on
 

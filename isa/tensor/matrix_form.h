@@ -28,6 +28,11 @@ u32 fragment_registers(u32 elements, ptx::Type type);
 // The lower half of A or C, where a form has only 8 rows.
 void append_zeros(Form& form, u32 count);
 
+// An mma with a .kind, of 4-, 6- and 8-bit floats. False if it has none.
+bool decode_narrow_mma(Form& form);
+// How many scales each row of A has in one instruction, from .scale_vec or .block, or what the kind implies.
+u32 take_scale_count(Form& form, Modifier kind);
+
 // Those of f64 are left as they are.
 MultiplyAdds as_f16_multiply_adds(u32 multiply_adds, ptx::Type type);
 

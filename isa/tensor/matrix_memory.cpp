@@ -1,4 +1,4 @@
-// ldmatrix is `matrices <- address` and stmatrix `<- address, matrices`; their flags are 1 for .trans. Also movmatrix.
+// ldmatrix is `matrices <- address` and stmatrix `<- address, matrices`; their flags are a MatrixRows. Also movmatrix.
 #include "isa/tensor/matrix_form.h"
 
 namespace warpsim {
@@ -9,16 +9,33 @@ using ptx::Type;
 void take_matrix_modifiers(Form& form, u32 capability) {
   form.require_capability(capability);
   take_sync_aligned(form);
-  form.require_one_of({Modifier::m8n8});
-  form.take_type({Type::b16});
   form.expect_operands(2);
 }
 
-// Returns the number of matrices.
+MatrixRows take_elements(Form& form, Action action) {
+  MatrixRows rows{.transposed = form.take(Modifier::trans)};
+  const u32 shape = action == Action::load_matrix
+                        ? form.require_one_of({Modifier::m8n8, Modifier::m16n16, Modifier::m8n16})
+                        : form.require_one_of({Modifier::m8n8, Modifier::m16n8});
+  if (shape == 0) {
+    form.take_type({Type::b16});
+    return rows;
+  }
+  form.require_blackwell();
+  if (rows.transposed != (shape == 1)) form.fail(shape == 1 ? "this shape needs .trans" : "this shape has no .trans");
+  const bool widens = action == Action::load_matrix && form.take(Type::b8x16);
+  if (shape == 2 && !widens) form.fail("this shape needs .b8x16");
+  rows.bits = static_cast<u8>(
+      ptx::bits_of(widens ? form.take_type({Type::b4x16_p64, Type::b6x16_p32}) : form.take_type({Type::b8})));
+  return rows;
+}
+
+// Returns the number of registers, each of which stands for eight rows.
 u32 begin_matrix_access(Form& form, Action action, size_t address) {
   Op& op = form.decoded.op;
   op.action = action;
-  op.flags = form.take(Modifier::trans) ? 1 : 0;
+  const MatrixRows rows = take_elements(form, action);
+  op.flags = std::bit_cast<u32>(rows);
   op.access.space = form.take_space();
   if (op.access.space != ptx::Space::generic && op.access.space != ptx::Space::shared) {
     form.fail("the matrices must lie in .shared memory");
@@ -26,6 +43,8 @@ u32 begin_matrix_access(Form& form, Action action, size_t address) {
   op.access.elements = 4;  // a lane names a row of 16 bytes
   op.offset = form.address(form.operand(address), op.access.space);
   form.decoded.op_class = OpClass::memory;
+  if (action == Action::load_matrix && rows.bits != 16 && rows.transposed)
+    return 2U << form.require_one_of({Modifier::x1, Modifier::x2});
   return 1U << form.require_one_of({Modifier::x1, Modifier::x2, Modifier::x4});
 }
 
@@ -46,7 +65,8 @@ void transpose(const Op& op, Frame& frame, LaneMask active) {
 
 void movmatrix(Form& form) {
   take_matrix_modifiers(form, 75);
-  form.require_one_of({Modifier::trans});
+  for (const Modifier modifier : {Modifier::m8n8, Modifier::trans}) form.require_one_of({modifier});
+  form.take_type({Type::b16});
   form.result(form.operand(0), Type::b32);
   form.input(form.operand(1), Type::b32);
   form.decoded.op.run = transpose;

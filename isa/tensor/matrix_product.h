@@ -21,6 +21,13 @@ struct MatrixFlags {
   u32 bits() const { return std::bit_cast<u32>(*this); }
 };
 
+// The flags of ldmatrix and stmatrix.
+struct MatrixRows {
+  bool transposed = false;
+  u8 bits = 16;  // of an element in memory; those of 4 and 6 take a byte in a register
+  u16 unused = 0;
+};
+
 // D is one tile, or the top half of one; two side by side; or one above another.
 void multiply_one_tile(const Op& op, Frame& frame, LaneMask active);
 void multiply_wide_tiles(const Op& op, Frame& frame, LaneMask active);

@@ -25,6 +25,7 @@ void require_shape(Form& form, MatrixShape shape, Type type, bool sparse) {
 }
 
 void mma(Form& form) {
+  if (decode_narrow_mma(form)) return;
   const bool sparse = form.take_one_of({Modifier::sp, Modifier::sp_ordered_metadata}).has_value();
   take_sync_aligned(form);
   const MatrixShape shape = form.take_shape();
@@ -59,8 +60,9 @@ void mma(Form& form) {
   }
   decoded.op.flags = flags.bits();
   decoded.op_class = a == Type::f64 ? OpClass::tensor_fp64 : OpClass::tensor;
-  // An H100 has no warp-level instruction for 8-bit floats: it widens them to f16.
-  const Type multiplied = flags.product.of_bytes() ? Type::f16 : a;
+  // An H100 or a B200 has no warp-level instruction for 8-bit floats: it widens them to f16.
+  const bool is_geforce = form.capability() == 89 || form.capability() >= 120;
+  const Type multiplied = flags.product.of_bytes() && !is_geforce ? Type::f16 : a;
   decoded.detail = as_f16_multiply_adds(products * shape.m * shape.n * shape.k / (sparse ? 2 : 1), multiplied);
 }
 

@@ -67,7 +67,7 @@ void multiply(Form& form) {
 }
 
 void wgmma(Form& form) {
-  form.require_arch_specific(90);
+  form.require_specific_target({90});
   take_sync_aligned(form);
   Decoded& decoded = form.decoded;
   decoded.op.access.ordered = true;

@@ -35,6 +35,7 @@ struct Request {
   u8 partition : 4 = 0;
   u8 home : 4 = 0;
   u32 index = 0;
+  u32 landing_delay = 0;  // of a write from another GPU: the cycles until it has crossed the links
 
   // The 32-byte packets of a store or an atomic: one for each sector, and one more for byte masks or the operation.
   u32 packets() const {
@@ -52,8 +53,16 @@ struct Reply {
   bool is_merged = false;  // it shares an earlier reply's way into the GPC
 };
 
+// Sectors that have come into a cache.
+struct CacheFill {
+  LineNumber line = 0;
+  SectorMask sectors = 0;
+  Cycle time = 0;
+};
+
 // The crossbar gives each request a token of its own, with the GPC's number above this many bits, to route the reply.
-constexpr u32 kTokenBitsInGpc = 26;
+constexpr u32 kTokenBitsInGpc = 25;
+constexpr u32 kPeersGpc = ~0U >> kTokenBitsInGpc;  // stands for the links to other GPUs
 constexpr u32 gpc_of(u32 token) { return token >> kTokenBitsInGpc; }
 
 }  // namespace warpsim

@@ -14,4 +14,8 @@ SectorCache::SectorCache(u32 sets, u32 ways, std::unique_ptr<Replacement> replac
   for (u32 set = 0; set < sets; ++set) replacement_->start(marks_of(set));
 }
 
+void SectorCache::refuse_victim(u32 way) const {
+  replacement_->refuse("chose way " + std::to_string(way) + " as the victim, which is not a candidate");
+}
+
 }  // namespace warpsim

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstring>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "sim/cache/interleave.h"
@@ -50,11 +51,13 @@ class SectorCache {
  public:
   struct Place {
     u32 way = 0;
-    CacheLine* line = nullptr;  // null: not there, or no room
+    CacheLine* line = nullptr;  // null: not there, no room, or bypassed
   };
   struct Evicted {
     LineNumber number = 0;
     CacheLine line;
+
+    bool is_a_line() const { return number != ~LineNumber{0} && (line.valid | line.dirty) != 0; }
   };
 
   SectorCache(u32 sets, u32 ways, std::unique_ptr<Replacement> replacement);
@@ -92,6 +95,7 @@ class SectorCache {
     const u64 candidates = ~u64{0} >> (64 - ways_) & ~state.pinned;
     if (candidates == 0) return {};
     replacement_->wake_if_due(visit.time);
+    if (replacement_->bypasses(visit)) return {};
     const u32 way = state.filled < ways_ ? state.filled++ : victim_among(visit, candidates);
     const Place place = at(visit.set, way);
     evicted = clean(visit.set, way);
@@ -112,7 +116,13 @@ class SectorCache {
   }
   u64 dirty_lines() const { return dirty_lines_; }
   u64 dirty_ways(u32 set) const { return state_of(set).dirty; }
-  u32 victim_among(const CacheVisit& visit, u64 ways) { return replacement_->victim(visit, marks_of(visit.set), ways); }
+  u32 victim_among(const CacheVisit& visit, u64 ways) {
+    const u32 way = replacement_->victim(visit, marks_of(visit.set), ways);
+    if (way >= ways_ || (ways >> way & 1U) == 0) [[unlikely]]
+      refuse_victim(way);
+    return way;
+  }
+  LineNumber line_at(u32 set, u32 way) const { return tags_of(set)[way] - 1; }
   // The line stays, and is no longer dirty. Returns it as it was.
   Evicted clean(u32 set, u32 way) {
     CacheLine& line = *at(set, way).line;
@@ -133,6 +143,7 @@ class SectorCache {
     u64 dirty = 0;   // likewise for those that are dirty
     u32 filled = 0;  // how many ways have ever been used
   };
+  [[noreturn]] void refuse_victim(u32 way) const;
   static u32 tag_of(LineNumber line) { return line + 1; }  // 0 is an empty way
 
   // All of a set lies together, so that the host fetches it at once: its tags, the policy's marks, state, and lines.
@@ -203,6 +214,14 @@ class MissTable {
     }
   }
 
+  // What arrive() is about to put in a cache, if anything.
+  std::optional<CacheFill> fill_by(u32 id, Cycle time) {
+    const Miss& miss = misses_[id];
+    if (miss.fetches != 1 || miss.cache == nullptr) return std::nullopt;
+    return CacheFill{miss.cache->line_at(miss.set, miss.way), miss.cache->at(miss.set, miss.way).line->pending,
+                     std::max(miss.ready, time)};
+  }
+
   // To be called in this order, with some time between.
   void read_ahead_miss(u32 id) { read_ahead(misses_[id]); }
   void read_ahead_line(u32 id) {
@@ -212,6 +231,7 @@ class MissTable {
   const Waiter& first_waiter(u32 id) { return misses_[id].first; }
 
   bool empty() const { return misses_.size() == 0; }
+  size_t size() const { return misses_.size(); }
 
  private:
   struct Miss {

@@ -31,7 +31,7 @@ constexpr std::array<std::array<std::string_view, 2>, kOpClasses> kOpClassKeys{{
     {"barrier", "BAR, from the last arrival"},
     {"fence", "MEMBAR of more than a block's scope, once earlier stores are done"},
     {"sleep", "NANOSLEEP, beyond the time asked for"},
-    {"warpgroup_mma", "HGMMA, beyond the time that its multiply-adds take"},
+    {"warpgroup_mma", "HGMMA and tcgen05.mma, beyond the time that its multiply-adds take"},
     {"group_commit", "closing an asynchronous group"},
     {"group_wait", "waiting for asynchronous groups, once they are done"},
 }};
@@ -58,6 +58,20 @@ void describe(Schema& s, DispatchConfig& c) {
   s.param("start_ns", &c.start_ns.count, "ns", "From a grid's arrival to its first block").range(0, kLongest);
   s.param("end_ns", &c.end_ns.count, "ns", "From a grid's last write to its completion").range(0, kLongest);
   s.param("max_cluster_blocks", &c.max_cluster_blocks, "", "Blocks in a cluster").range(1, 32);
+  s.param("cancel_latency", &c.cancel_latency, "cycles", "From clusterlaunchcontrol.try_cancel to its answer")
+      .range(1, kLongest)
+      .if_absent("250");
+}
+
+void describe(Schema& s, TensorMemoryConfig& c) {
+  s.section("tensor_memory");
+  s.param("load_latency", &c.load_latency, "cycles", "Of tcgen05.ld and tcgen05.st, beyond their columns")
+      .range(1, 10000)
+      .if_absent("38");
+  s.param("cycles_per_column", &c.cycles_per_column, "cycles", "For a warp to move a word in each lane")
+      .range(0.01, 100)
+      .if_absent("0.5");
+  s.param("pair_latency", &c.pair_latency, "cycles", "Added to a product of two SMs").range(0, 10000).if_absent("34");
 }
 
 void describe(Schema& s, SmConfig& c) {
@@ -217,6 +231,7 @@ void describe(Schema& s, L2Config& c) {
   s.param("max_partial_ways", &c.max_partial_ways, "", "Likewise of lines with sectors that are only partly written")
       .range(1, 64);
   s.param("replacement", &c.replacement, "", "Which line goes").policy("replacement");
+  s.param("prefetcher", &c.prefetcher, "", "What to fetch from DRAM unasked").policy("prefetcher").if_absent("none");
   s.param("latency", &c.latency, "cycles", "Within a slice, in SM cycles").range(1, kLongest);
   s.param("far_latency", &c.far_latency, "cycles", "To another partition and back").range(0, kLongest);
   s.param("read_bytes_per_cycle", &c.read_bytes_per_cycle, "bytes/L2 cycle", "Of a slice").range(1, 4096);
@@ -282,10 +297,12 @@ void describe(Schema& schema, Config& config) {
   schema.param("name", &config.name, "", "Short name, as reports show it");
   schema.param("device", &config.device, "", "The name that CUDA reports");
   schema.param("compute_capability", &config.compute_capability, "", "90 for 9.0").range(50, 129);
+  schema.param("devices", &config.devices, "GPUs", "In the machine, all alike").range(1, kMostDevices).if_absent("1");
   describe(schema, config.layout);
   describe(schema, config.dispatch);
   describe(schema, config.sm);
   describe(schema, config.ops);
+  describe(schema, config.tensor_memory);
   describe(schema, config.shared);
   describe(schema, config.l1);
   describe(schema, "instruction_cache", config.instruction_cache);
@@ -296,7 +313,9 @@ void describe(Schema& schema, Config& config) {
   describe(schema, config.l2);
   describe(schema, config.dram);
   describe(schema, config.pcie);
+  describe(schema, config.links);
   describe(schema, config.host);
+  describe(schema, config.power);
 }
 
 }  // namespace warpsim

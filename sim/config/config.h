@@ -9,7 +9,9 @@
 #include "isa/target.h"
 #include "sim/clocks.h"
 #include "sim/config/host_config.h"
+#include "sim/config/links_config.h"
 #include "sim/config/pipe.h"
+#include "sim/config/power_config.h"
 #include "sim/config/schema.h"
 #include "sim/lines.h"
 
@@ -35,6 +37,13 @@ struct DispatchConfig {
   Nanoseconds start_ns;
   Nanoseconds end_ns;
   u32 max_cluster_blocks = 0;
+  u32 cancel_latency = 0;
+};
+
+struct TensorMemoryConfig {
+  u32 load_latency = 0;
+  double cycles_per_column = 0;
+  u32 pair_latency = 0;
 };
 
 struct SmConfig {
@@ -152,6 +161,7 @@ struct L2Config {
   u32 max_dirty_ways = 0;
   u32 max_partial_ways = 0;
   PolicyChoice replacement;
+  PolicyChoice prefetcher;
   u32 latency = 0;
   u32 far_latency = 0;
   double read_bytes_per_cycle = 0;
@@ -198,10 +208,12 @@ struct Config {
   std::string name;    // "h100"
   std::string device;  // "NVIDIA H100 80GB HBM3"
   u32 compute_capability = 0;
+  u32 devices = 1;
   LayoutConfig layout;
   DispatchConfig dispatch;
   SmConfig sm;
   std::array<OpTiming, kOpClasses> ops;
+  TensorMemoryConfig tensor_memory;
   SharedConfig shared;
   L1Config l1;
   FetchCacheConfig instruction_cache;
@@ -212,7 +224,9 @@ struct Config {
   L2Config l2;
   DramConfig dram;
   PcieConfig pcie;
+  LinksConfig links;
   HostConfig host;
+  PowerConfig power;
 
   const OpTiming& timing_of(OpClass op_class) const { return ops[static_cast<size_t>(op_class)]; }
   Clocks clocks() const { return {sm.clock_mhz, l2.clock_mhz, dram.clock_mhz}; }

@@ -1,6 +1,5 @@
 #include "sim/config/policy.h"
-
-#include <stdexcept>
+#include "support/diagnostic.h"
 
 namespace warpsim {
 
@@ -9,11 +8,15 @@ double PolicySetup::parameter(const std::string& name) const {
   for (const PolicyParameter& parameter : description_.parameters) {
     if (parameter.name == name) return parameter.default_value;
   }
-  throw std::logic_error("policy " + description_.name + " reads a parameter that it does not declare: " + name);
+  throw InputError("policy " + description_.name + " reads a parameter that it does not declare: " + name);
 }
 
 u64& PolicySetup::counter(std::string_view name) const {
   return counters_["policy__" + std::string(key_) + '.' + std::string(name) + ".sum"];
+}
+
+void Policy::refuse(const std::string& what_it_did) const {
+  throw InputError(std::string("the policy '") + name_ + "' of " + key_ + ' ' + what_it_did);
 }
 
 std::map<std::string, PolicyEntry>& policies_of_kind(std::string_view kind) {

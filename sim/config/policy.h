@@ -12,6 +12,9 @@
 
 namespace warpsim {
 
+// Goes up whenever a change to the installed headers means that plug-ins must be built again.
+constexpr unsigned kPluginInterface = 1;
+
 // What a config says: a name, and values for some of that policy's parameters.
 struct PolicyChoice {
   std::string name;
@@ -56,8 +59,21 @@ class PolicySetup {
   PolicyCounters& counters_;
 };
 
-struct Policy {
+class Policy {
+ public:
   virtual ~Policy() = default;
+
+  // Throws InputError, as the policy has answered with nonsense: "picked a warp that is not ready".
+  [[noreturn]] void refuse(const std::string& what_it_did) const;
+  // Both must outlive it.
+  void set_label(const char* key, const std::string& name) {
+    key_ = key;
+    name_ = name.c_str();
+  }
+
+ private:
+  const char* key_ = "";
+  const char* name_ = "";
 };
 
 // A policy that can ask to be woken at a cycle. Idle hardware does not run, so the call comes when its owner is next
@@ -66,7 +82,10 @@ class Wakeable : public Policy {
  public:
   void wake_if_due(Cycle now) {
     while (alarm_ <= now) [[unlikely]] {
-      on_wake(std::exchange(alarm_, kNever));
+      const Cycle asked_for = std::exchange(alarm_, kNever);
+      on_wake(asked_for);
+      if (alarm_ <= asked_for)
+        refuse("was woken for cycle " + std::to_string(asked_for) + ", and asked for no later one");
     }
   }
 
@@ -101,11 +120,12 @@ struct RegisterPolicy {
 
 // `key` is the config key that made the choice, which has been validated.
 template <class Interface>
-std::unique_ptr<Interface> make_policy(const PolicyChoice& choice, std::string_view key,
+std::unique_ptr<Interface> make_policy(const PolicyChoice& choice, const char* key,
                                        const typename Interface::Shape& shape, PolicyCounters& counters) {
   const PolicyEntry& entry = policies_of_kind(Interface::kKind).at(choice.name);
-  return std::unique_ptr<Interface>(
-      static_cast<Interface*>(entry.make({entry.description, choice, key, counters}, &shape).release()));
+  std::unique_ptr<Policy> policy = entry.make({entry.description, choice, key, counters}, &shape);
+  policy->set_label(key, entry.description.name);
+  return std::unique_ptr<Interface>(static_cast<Interface*>(policy.release()));
 }
 
 }  // namespace warpsim

@@ -86,7 +86,9 @@ void Sm::issue_variable_latency(Scheduler& scheduler, TimedWarp& warp, Cycle now
   const TimedOp& op = *warp.op;
   switch (op.op_class) {
     case OpClass::memory: return issue_accesses(scheduler, warp, now);
-    case OpClass::warpgroup_mma: return issue_warpgroup_mma(scheduler, warp, now);
+    case OpClass::warpgroup_mma:
+      return std::holds_alternative<OnTensorMemory>(op.detail) ? issue_on_tensor_memory(scheduler, warp, now)
+                                                               : issue_warpgroup_mma(scheduler, warp, now);
     case OpClass::warp_match: return issue_match(scheduler, warp, now);
     case OpClass::shuffle:  // takes a pass through shared memory's banks
       now = lsu_.occupy(enter_access_queue(scheduler, now), 1);
@@ -114,26 +116,6 @@ void Sm::issue_variable_latency(Scheduler& scheduler, TimedWarp& warp, Cycle now
     default: break;
   }
   set_results(warp, op, Availability::at(now + op.latency, Stall::short_scoreboard));
-}
-
-void Sm::report_issue(const TimedWarp& warp, Cycle now) {
-  const Grid& grid = warp.launch->grid();
-  const bool mostly_passed_over = now - warp.ready > warp.ready - warp.issued - 1;
-  const Stall stall = now == warp.issued + 1 ? Stall::selected
-                      : mostly_passed_over   ? Stall::not_selected
-                                             : warp.last_stall;
-  const IssueEvent event{{grid.launch.id, warp.warp->block->index, warp.warp->index, executor_.sm()},
-                         now,
-                         &grid.program,
-                         warp.op->pc,
-                         warp.lanes,
-                         now - warp.issued - 1,
-                         stall,
-                         written_};
-  for (Observer* observer : options_.observers) {
-    if (observer->watches_warps() && observer->watches(event.warp)) observer->on_issue(event);
-  }
-  written_.clear();
 }
 
 // Takes the scheduler's cycle and the instruction's pipe, and queues the warp for its next instruction. Returns the
@@ -212,6 +194,10 @@ void Sm::run(Scheduler& scheduler, Cycle until) {
     }
     const Cycle now = queue.now();
     const u32 slot = scheduler.policy->pick(queue.ready(), scheduler.last, now);
+    if (slot >= kMostWarpsPerScheduler || (queue.ready() >> slot & 1U) == 0) [[unlikely]] {
+      pass_over(scheduler, slot);
+      continue;
+    }
     TimedWarp& warp = *scheduler.warps[slot];
     const Pipe pipe = warp.op->pipe;
     if (scheduler.pipes.free_at(pipe) > now) {

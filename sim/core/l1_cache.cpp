@@ -18,7 +18,8 @@ L1Cache::L1Cache(const Config& config, u32 sm, PolicyCounters& policy_counters)
       policy_counters_(policy_counters),
       request_time_(FineCycles::of(config.crossbar.cycles_per_request)),
       write_time_(FineCycles::of(kSectorBytes / config.crossbar.sm_write_bytes_per_cycle)),
-      prefetcher_(make_policy<Prefetcher>(config.l1.prefetcher, "l1.prefetcher", {sm}, policy_counters)) {}
+      prefetcher_(make_policy<Prefetcher>(config.l1.prefetcher, "l1.prefetcher", {sm}, policy_counters)),
+      prefetches_(config.l1.prefetcher.name != "none") {}
 
 void L1Cache::reset(u64 carve_out) {
   if (!misses_.empty()) return;
@@ -44,30 +45,66 @@ L1Cache::Lookup L1Cache::miss(const Request& request, u32 set, SectorCache::Plac
   return {std::nullopt, missing};
 }
 
+inline SectorCache::Place L1Cache::insert(const CacheVisit& visit) {
+  SectorCache::Evicted evicted;
+  const SectorCache::Place place = cache_->insert(visit, evicted);
+  if (on_event && evicted.is_a_line()) on_event({L1Event::Kind::eviction, evicted.number, visit.time, visit.from});
+  return place;
+}
+
 L1Cache::Lookup L1Cache::look_up(const Request& request) {
-  const CacheVisit visit{cache_->set_of(request.line), request.line, request.time, request.from, request.streaming};
+  const CacheVisit visit{
+      cache_->set_of(request.line), request.line, request.time, request.from, request.streaming, request.kind};
   SectorCache::Place place = cache_->find(visit);
   if (place.line != nullptr && (request.sectors & ~place.line->valid) == 0)
     return {place.line->readable_at(request.time)};
-  SectorCache::Evicted evicted;
-  if (place.line == nullptr) place = cache_->insert(visit, evicted);
+  if (place.line == nullptr) place = insert(visit);
   return miss(request, visit.set, place);
 }
 
 L1Cache::Lookup L1Cache::read(const Request& request, bool cacheable) {
   if (!cacheable) return miss(request, 0, {});
   const Lookup lookup = look_up(request);
+  if (on_event) [[unlikely]]
+    on_event(
+        {lookup.fetched == 0 ? L1Event::Kind::hit : L1Event::Kind::miss, request.line, request.time, request.from});
+  if (!prefetches_) return lookup;
+  latest_load_ = request;
+  tell_fills(request.time);
   prefetcher_->wake_if_due(request.time);
   prefetcher_->on_load(request, lookup.ready.has_value());
+  grant_wishes(request, config_.l1.max_pending_reads);
+  return lookup;
+}
+
+void L1Cache::grant_wishes(const Request& cause, u32 most_pending) {
   for (const LineToFetch& wanted : prefetcher_->wishes) {
-    Request prefetch = request;
+    Request prefetch = cause;
     prefetch.line = wanted.line;
     prefetch.sectors = wanted.sectors & kAllSectors;
     prefetch.token = kNoItem;
-    if (!is_full() && prefetch.sectors != 0 && wanted.line < kHostPhysical / kLineBytes) look_up(prefetch);
+    if (!is_full() && pending_reads_ < most_pending && prefetch.sectors != 0 &&
+        !is_off_board(u64{wanted.line} * kLineBytes))
+      look_up(prefetch);
   }
   prefetcher_->wishes.clear();
-  return lookup;
+}
+
+// Replies are taken before their time, so the prefetcher hears of them later.
+void L1Cache::note_fill(const Reply& reply) {
+  if (const std::optional<CacheFill> fill = misses_.fill_by(reply.token, reply.time)) fills_.push_back(*fill);
+}
+
+// Wishes that follow fills get only half of the room, or a chain of them could keep every load out.
+void L1Cache::tell_due_fills(Cycle now, bool is_in_use) {
+  const auto later = std::ranges::find_if(fills_, [&](const CacheFill& fill) { return is_in_use && fill.time > now; });
+  Request cause = latest_load_;
+  for (auto fill = fills_.begin(); fill != later; ++fill) {
+    cause.time = std::min(fill->time, now);
+    prefetcher_->on_fill(*fill);
+    grant_wishes(cause, is_in_use ? config_.l1.max_pending_reads / 2 : 0);
+  }
+  fills_.erase(fills_.begin(), later);
 }
 
 // Parts of a sector that are written in quick succession, as by a struct's members, leave as one. They meet in a small
@@ -91,10 +128,10 @@ bool L1Cache::merge_write(const Request& request) {
 
 std::optional<Cycle> L1Cache::write(const Request& request, bool allocates) {
   if (allocates) {
-    const CacheVisit visit{cache_->set_of(request.line), request.line, request.time, request.from, request.streaming};
+    const CacheVisit visit{
+        cache_->set_of(request.line), request.line, request.time, request.from, request.streaming, request.kind};
     SectorCache::Place place = cache_->find(visit);
-    SectorCache::Evicted evicted;
-    if (place.line == nullptr) place = cache_->insert(visit, evicted);
+    if (place.line == nullptr) place = insert(visit);
     if (place.line != nullptr) place.line->valid |= request.sectors & ~place.line->pending;
   }
   if (merge_write(request)) return std::nullopt;

@@ -1,6 +1,7 @@
 // An SM's sectored, write-through L1, and its port out to the crossbar.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -8,6 +9,7 @@
 #include "sim/cache/sector_cache.h"
 #include "sim/config/config.h"
 #include "sim/core/prefetcher.h"
+#include "sim/core/warp_scheduler.h"
 
 namespace warpsim {
 
@@ -36,6 +38,8 @@ class L1Cache {
       return resume(reply.token, reply.time);
     }
     --pending_reads_;
+    if (prefetches_) [[unlikely]]
+      note_fill(reply);
     misses_.arrive(reply.token, reply.time, [&](u32 token, Cycle time) {
       if (token != kNoItem) resume(token, time);
     });
@@ -55,17 +59,28 @@ class L1Cache {
     }
   }
 
+  // Tells the prefetcher of the fills up to `now`. It may wish for more only if the SM `is_in_use`.
+  void tell_fills(Cycle now, bool is_in_use = true) {
+    if (!fills_.empty()) [[unlikely]]
+      tell_due_fills(now, is_in_use);
+  }
+
   bool is_full() const {
     return pending_reads_ >= config_.l1.max_pending_reads || pending_writes_ >= config_.l1.max_pending_writes;
   }
 
-  std::vector<Request> outbox;  // in order of time
+  std::vector<Request> outbox;                   // in order of time
+  std::function<void(const L1Event&)> on_event;  // if set
 
  private:
   bool merge_write(const Request& request);
   Lookup look_up(const Request& request);
   Lookup miss(const Request& request, u32 set, SectorCache::Place place);
   Cycle send(const Request& request, FineCycles busy);
+  SectorCache::Place insert(const CacheVisit& visit);
+  void grant_wishes(const Request& cause, u32 most_pending);
+  void note_fill(const Reply& reply);
+  void tell_due_fills(Cycle now, bool is_in_use);
 
   const Config& config_;
   PolicyCounters& policy_counters_;
@@ -73,6 +88,9 @@ class L1Cache {
   std::optional<SectorCache> cache_;
   MissTable<u32> misses_;
   std::unique_ptr<Prefetcher> prefetcher_;
+  bool prefetches_;
+  std::vector<CacheFill> fills_;  // that the prefetcher has yet to hear of
+  Request latest_load_;
   Port out_;
   u32 pending_reads_ = 0;
   u32 pending_writes_ = 0;

@@ -29,12 +29,12 @@ LoadStoreUnit::LoadStoreUnit(const Config& config, const SimOptions& options, u3
       config_(config),
       options_(options),
       sm_(sm),
-      observed_(std::ranges::any_of(options.observers, &Observer::watches_accesses)),
       pass_time_(FineCycles::of(config.l1.cycles_per_pass)),
       tag_time_(FineCycles::of(1.0 / config.l1.lines_per_cycle)),
       remote_sector_time_(FineCycles::of(config.shared.remote_cycles_per_sector)) {}
 
 void LoadStoreUnit::reset(u64 carve_out) {
+  if (pending_.size() == 0) observed_ = std::ranges::any_of(options_.observers, &Observer::watches_accesses);
   l1.reset(carve_out);
   fetch_path.flush();
 }
@@ -77,6 +77,9 @@ Cycle LoadStoreUnit::access(TimedWarp& warp, const RecordedAccess& access, Cycle
     case Route::shared: return access_shared(warp, record, arrival);
     case Route::remote_shared: return access_remote(warp, record, arrival);
     case Route::constant: return access_constant(warp, access, arrival);
+    case Route::dispatcher:
+      schedule_ticket(warp, record.ticket, arrival + config_.dispatch.cancel_latency);
+      return arrival;
     case Route::after_copies:
       if (warp.async().copies != 0) {
         warp.async().tickets.push_back(record.ticket);
@@ -296,12 +299,10 @@ AccessEvent LoadStoreUnit::event_for(const TimedWarp& warp, const AccessRecord& 
           .kind = record.kind};
 }
 
-void LoadStoreUnit::report(AccessEvent event, Cycle done, ServedBy served_by) const {
+void LoadStoreUnit::report(AccessEvent event, Cycle done, ServedBy served_by) {
   event.done = done;
   event.served_by = served_by;
-  for (Observer* observer : options_.observers) {
-    if (observer->watches_accesses()) observer->on_access(event);
-  }
+  observed.add(event);
 }
 
 u32 LoadStoreUnit::report_line(u32 token, Cycle time, ServedBy served_by) {

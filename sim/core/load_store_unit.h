@@ -9,6 +9,7 @@
 
 #include "sim/core/fetch_path.h"
 #include "sim/core/l1_cache.h"
+#include "sim/core/observed_events.h"
 #include "sim/core/timed_warp.h"
 
 namespace warpsim {
@@ -51,6 +52,7 @@ class LoadStoreUnit {
 
   L1Cache l1;
   FetchPath fetch_path;
+  ObservedEvents observed;
   // Tickets for Executor::complete. Each counts as one of its warp's loads until then.
   struct DueTicket {
     Cycle time;
@@ -61,6 +63,7 @@ class LoadStoreUnit {
     }
   };
   std::priority_queue<DueTicket, std::vector<DueTicket>, std::greater<>> tickets;
+  void schedule_ticket(TimedWarp& warp, Ticket ticket, Cycle time);
 
  private:
   // An access with lines in flight.
@@ -88,9 +91,8 @@ class LoadStoreUnit {
   void send_lines(TimedWarp& warp, const RecordedAccess& access, Cycle start, u32 id);
   void count_lines(const TimedWarp& warp, const AccessRecord& record, u32 sectors, u32 fetched) const;
   void complete(const Pending& pending);
-  void schedule_ticket(TimedWarp& warp, Ticket ticket, Cycle time);
   AccessEvent event_for(const TimedWarp& warp, const AccessRecord& record, Cycle issued) const;
-  void report(AccessEvent event, Cycle done, ServedBy served_by) const;
+  void report(AccessEvent event, Cycle done, ServedBy served_by);
   u32 report_line(u32 token, Cycle time, ServedBy served_by);
 
   const Config& config_;

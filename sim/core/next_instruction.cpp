@@ -26,6 +26,8 @@ void set_lanes(TimedWarp& warp, LaneMask lanes) {
 // with that one. If not, as when it ran only operations that ptxas folds away, the warp is queued or set aside anew.
 bool Sm::run_burst(TimedWarp& warp, Cycle now) {
   Warp& source = *warp.warp;
+  executor_.probe = warp.has_probe ? warp.probe.get() : nullptr;
+  if (warp.has_probe) warp.probe->counters = warp.launch->counters;
   const u64 instructions =
       warp.watched ? executor_.run_one(source, now, written_) : executor_.run(source, now, kBurstOps);
   (*warp.launch->counters)[Count::instructions] += instructions;

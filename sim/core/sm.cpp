@@ -10,7 +10,7 @@ namespace {
 constexpr Cycle kTurnCycles = 16;
 constexpr u64 kLongestPerturbation = 64;  // cycles by which --seed may delay a warp's start
 constexpr size_t kBurstBytesReadAhead = 192;
-constexpr size_t kPolicyBytesReadAhead = 288;  // about the size of the default policy, with its WarpAges
+constexpr size_t kPolicyBytesReadAhead = 304;  // about the size of the default policy, with its WarpAges
 
 using State = TimedWarp::State;
 
@@ -38,6 +38,8 @@ Sm::Sm(World& world, Executor& executor, Ledger& ledger)
     scheduler.accesses = BoundedQueue(config_.l1.queue_depth);
     scheduler.warpgroup_mmas = BoundedQueue(config_.sm.warpgroup_queue_depth);
   }
+  if (schedulers_.front().policy->watches_l1())
+    lsu_.l1.on_event = [this](const L1Event& event) { tell_schedulers(event); };
 }
 
 void Sm::count_on_thread(u32 worker) {
@@ -64,7 +66,7 @@ bool Sm::has_met(const TimedLaunch& launch) const {
 
 // The block's warps start in advance(), when the SM's state is in the host's cache.
 void Sm::start_block(TimedLaunch& launch, Block& block, Cycle time, Cycle code_ready) {
-  arrivals_.push_back({&launch, &block, time, code_ready});
+  arrivals_.push_back({&launch, &block, time, code_ready, warps_watched_in(block)});
   next_event_ = std::min(next_event_, time);
 }
 
@@ -74,6 +76,7 @@ void Sm::start_warps(const Arrival& arrival, u32 worker) {
   ResidentLaunch& resident = admit(*arrival.launch);
   count_on_thread(worker);
   resident.code_ready = std::max(resident.code_ready, arrival.code_ready);
+  ++(*resident.counters)[Count::blocks];
   if (resident.blocks++ == 0) resident.active_since = std::max(time, resident.active_until);
   TimedBlock& timed = reuse(blocks_, spare_blocks_) = {&block, static_cast<u32>(block.warps.size()), time};
 
@@ -85,12 +88,12 @@ void Sm::start_warps(const Arrival& arrival, u32 worker) {
   for (Warp& warp : block.warps) {
     while (load_of(next) == kMostWarpsPerScheduler) ++next;
     const Cycle start = std::max(time, warp_starter_.reserve(time, FineCycles::of(config_.dispatch.cycles_per_warp)));
-    start_warp(warp, timed, resident, next++ % count, start);
+    start_warp(warp, timed, resident, next++ % count, start, (arrival.watched >> warp.index & 1U) != 0);
   }
   next_scheduler_ = next % count;
 }
 
-void Sm::start_warp(Warp& source, TimedBlock& block, ResidentLaunch& resident, u32 index, Cycle time) {
+void Sm::start_warp(Warp& source, TimedBlock& block, ResidentLaunch& resident, u32 index, Cycle time, bool is_watched) {
   if (options_.seed != 0) {
     random_ = random_ * 6364136223846793005 + 1442695040888963407;
     time += static_cast<Cycle>((random_ >> 33U) % kLongestPerturbation);
@@ -110,10 +113,10 @@ void Sm::start_warp(Warp& source, TimedBlock& block, ResidentLaunch& resident, u
           .block = &block,
           .started = time};
   warp.scoreboard.assign(code.scoreboard_size, {});
-  for (const Observer* observer : options_.observers) {
-    warp.watched |= observer->watches_warps() &&
-                    observer->watches({resident.grid().launch.id, source.block->index, source.index, executor_.sm()});
-  }
+  const bool is_sampled = WarpProbe::samples(source.block->index * resident.grid().warps + source.index);
+  warp.watched = is_watched;
+  warp.has_probe = is_sampled || is_watched;
+  if (warp.has_probe) warp.probe = std::make_unique<WarpProbe>(is_sampled, is_watched);
   if (warps_by_id_.size() <= source.slot) warps_by_id_.resize(source.slot + 1);
   warps_by_id_[source.slot] = scheduler.warps[slot] = &warp;
   scheduler.resident |= WarpSet{1} << slot;
@@ -180,6 +183,16 @@ std::optional<Cycle> Sm::settled_at(const TimedLaunch& launch) const {
   const auto resident = std::ranges::find(launches_, &launch, &ResidentLaunch::timed);
   if (resident == launches_.end()) return 0;
   return resident->blocks + resident->accesses == 0 ? std::optional(resident->busy_until) : std::nullopt;
+}
+
+void Sm::add_open_time(const TimedLaunch& launch, Cycle now, Counters& counters) const {
+  const auto resident = std::ranges::find(launches_, &launch, &ResidentLaunch::timed);
+  if (resident == launches_.end() || resident->blocks == 0) return;
+  counters[Count::sm_active_cycles] += std::max<Cycle>(now - resident->active_since, 0);
+  for (const TimedWarp& warp : warps_) {
+    if (warp.state != State::gone && warp.launch == &*resident)
+      counters[Count::warp_cycles] += std::max<Cycle>(now - warp.started, 0);
+  }
 }
 
 void Sm::forget(const TimedLaunch& launch) {
@@ -301,6 +314,7 @@ void Sm::advance(Cycle now, Cycle until, std::vector<Reply>& inbox, u32 worker) 
     turn_start_ = std::max(first_event(), turn_start_);
   }
   next_event_ = turn_start_;
+  lsu_.l1.tell_fills(until - 1, spare_blocks_.size() != blocks_.size());
 }
 
 }  // namespace warpsim

@@ -44,6 +44,10 @@ class Sm {
   void read_ahead_self() const;
   void read_ahead_parts() const;
 
+  // Adds the time that the launch's blocks and warps have had so far, which is otherwise counted when they end.
+  void add_open_time(const TimedLaunch& launch, Cycle now, Counters& counters) const;
+
+  ObservedEvents& observed() { return lsu_.observed; }
   std::vector<Request>& outbox() { return lsu_.l1.outbox; }
 
   std::vector<Ended> ended;  // the GPU empties it
@@ -54,6 +58,8 @@ class Sm {
     u32 pc_of(u32 slot) const override { return warps[slot]->op->pc; }
     u64 block_of(u32 slot) const override { return warps[slot]->warp->block->index; }
     bool waits_for_memory(u32 slot) const override { return warps[slot]->state == TimedWarp::State::awaiting_memory; }
+    bool waits_for_others(u32 slot) const override { return warps[slot]->state == TimedWarp::State::blocked; }
+    bool loads_next(u32 slot) const override;
 
     std::unique_ptr<WarpScheduler> policy;
     WarpSet resident = 0;
@@ -66,6 +72,9 @@ class Sm {
     BoundedQueue accesses, warpgroup_mmas;  // before the load/store unit, and before the tensor core
     Cycle access_free = 0;                  // when the first of those takes another
     Cycle tensor_free = 0;
+    Cycle tensor_memory_free = 0;  // its port for loads and stores
+    Cycle declined = 0;            // cycles for which the policy has picked no warp, since any last issued
+    Cycle sum_of_issues = 0;       // of its warps' latest, by which that is told
   };
 
   // A block that the dispatcher has sent, whose warps are yet to be started.
@@ -74,13 +83,15 @@ class Sm {
     Block* block;
     Cycle time;
     Cycle code_ready;
+    u32 watched;  // a bit for each warp that an observer watches
   };
 
   // sm.cpp: how blocks and warps come and go, and an epoch.
   ResidentLaunch& admit(TimedLaunch& launch);
   void start_warps(const Arrival& arrival, u32 worker);
   void count_on_thread(u32 worker);
-  void start_warp(Warp& source, TimedBlock& block, ResidentLaunch& resident, u32 scheduler, Cycle time);
+  void start_warp(Warp& source, TimedBlock& block, ResidentLaunch& resident, u32 scheduler, Cycle time,
+                  bool is_watched);
   void exit(TimedWarp& warp, Cycle time);
   void leave_scheduler(TimedWarp& warp, Cycle time);
   void on_completed(TimedWarp& warp, Cycle time);
@@ -128,7 +139,15 @@ class Sm {
   void issue_match(Scheduler& scheduler, TimedWarp& warp, Cycle now) const;
   void issue_barrier(TimedWarp& warp, Cycle now);
   Cycle enter_access_queue(Scheduler& scheduler, Cycle now) const;
+
+  // sm_hooks.cpp: what policies and observers are told, and what a policy may answer.
+  u32 warps_watched_in(const Block& block) const;
   void report_issue(const TimedWarp& warp, Cycle now);
+  void tell_schedulers(L1Event event);
+  void pass_over(Scheduler& scheduler, u32 picked);
+
+  // tensor_memory_timing.cpp
+  void issue_on_tensor_memory(Scheduler& scheduler, TimedWarp& warp, Cycle now);
 
   const Config& config_;
   const SimOptions& options_;
@@ -136,6 +155,9 @@ class Sm {
   Ledger& ledger_;
   LoadStoreUnit lsu_;
   std::vector<Scheduler> schedulers_;
+  BoundedQueue tensor_work_{config_.sm.warpgroup_queue_depth};  // of tcgen05, which all the tensor cores do together
+  Cycle tensor_work_free_ = 0;
+  Cycle tensor_work_done_ = 0;
   Port barrier_unit_;
   Port warp_starter_;
   Cycle turn_start_ = 0;  // see advance()

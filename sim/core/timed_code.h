@@ -24,7 +24,8 @@ struct TensorTime {
 };
 
 // An OpDetail, with what depends on the module and the config worked out.
-using TimedDetail = std::variant<std::monostate, ConstantRead, TensorTime, FenceBeyondBlock, GroupCommit, GroupWait>;
+using TimedDetail =
+    std::variant<std::monostate, ConstantRead, TensorTime, FenceBeyondBlock, GroupCommit, GroupWait, OnTensorMemory>;
 
 struct TimedOp {
   u32 pc = 0;

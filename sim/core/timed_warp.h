@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "sim/core/timed_code.h"
+#include "sim/core/warp_probe.h"
 #include "sim/exec/warp.h"
 
 namespace warpsim {
@@ -156,8 +157,9 @@ struct alignas(64) TimedWarp {
   u8 scheduler = 0;
   State state = State::gone;
   Obligation obligation = Obligation::none;
-  bool jumped = false;                 // `op` does not follow the last that issued
-  bool watched = false;                // by an observer
+  bool jumped = false;   // `op` does not follow the last that issued
+  bool watched = false;  // by an observer
+  bool has_probe = false;
   Stall last_stall = Stall::selected;  // the last thing that `op` waited for
 
   std::vector<Availability> scoreboard;  // see TimedCode
@@ -173,6 +175,7 @@ struct alignas(64) TimedWarp {
   Cycle stores_sent = 0;                    // when its latest store has left the SM
   Cycle stores_done = 0;                    // and when L2 has answered
   std::unique_ptr<AsyncState> async_state;  // made at first need
+  std::unique_ptr<WarpProbe> probe;         // if it is sampled or watched
 
   AsyncState& async() {
     if (!async_state) async_state = std::make_unique<AsyncState>();

@@ -4,6 +4,7 @@
 #include <array>
 #include <bit>
 
+#include "sim/cache/request.h"
 #include "sim/config/policy.h"
 
 namespace warpsim {
@@ -11,6 +12,7 @@ namespace warpsim {
 // A bit for each of a scheduler's warp slots.
 using WarpSet = u64;
 constexpr u32 kMostWarpsPerScheduler = 64;
+constexpr u32 kNoWarp = ~0U;
 
 // What a policy can see of its scheduler.
 class ResidentWarps {
@@ -20,6 +22,20 @@ class ResidentWarps {
   virtual u32 pc_of(u32 slot) const = 0;
   virtual u64 block_of(u32 slot) const = 0;
   virtual bool waits_for_memory(u32 slot) const = 0;
+  // For other warps, as at a barrier.
+  virtual bool waits_for_others(u32 /*slot*/) const { return false; }
+  // Whether its next instruction is a load that may leave the SM.
+  virtual bool loads_next(u32 /*slot*/) const { return false; }
+};
+
+// A load has looked for a line in the SM's L1, or a line has been pushed out.
+struct L1Event {
+  enum class Kind : u8 { hit, miss, eviction };
+  Kind kind = Kind::hit;
+  LineNumber line = 0;
+  Cycle time = 0;
+  Requester from;      // who looked, or who pushed it out
+  u32 slot = kNoWarp;  // that warp's, unless it belongs to another scheduler
 };
 
 // One for each of an SM's schedulers.
@@ -34,8 +50,13 @@ class WarpScheduler : public Wakeable {
   // A new warp, the youngest, takes the slot.
   virtual void on_start(u32 /*slot*/) {}
   virtual void on_end(u32 /*slot*/) {}
+  // Asked once. If so, it is told of all that happens in the L1, which it shares with the SM's other schedulers.
+  virtual bool watches_l1() const { return false; }
+  virtual void on_l1(const L1Event& /*event*/) {}
+
   // One of `ready`, which is not empty. `last` issued last. If the pipe of the one picked is busy, it is asked again
-  // without the warps that need that pipe.
+  // without the warps that need that pipe. kNoWarp issues nothing in this cycle; after 256 of those in a row, it is
+  // asked only in every 16th.
   virtual u32 pick(WarpSet ready, u32 last, Cycle now) = 0;
 };
 

@@ -20,32 +20,35 @@ u64 physical_bytes(u64 bytes) { return round_up(std::max<u64>(bytes, 1), kAlignm
 
 }  // namespace
 
-const Region* AddressSpace::allocate(u64 bytes, RegionKind kind, std::string name, RegionOwner owner) {
-  if (!counts_as_used(kind)) return place(bytes, kind, std::move(name), owner);
-  if (bytes > capacity_ - used_ || physical_bytes(bytes) > capacity_ - used_) return nullptr;
-  const Region* region = place(bytes, kind, std::move(name), owner);
-  if (region != nullptr) used_ += regions_.at(region->address).used = physical_bytes(bytes);
+const Region* AddressSpace::allocate(u64 bytes, RegionKind kind, std::string name, RegionOwner owner, u32 device) {
+  if (!counts_as_used(kind)) return place(bytes, kind, std::move(name), owner, device);
+  const u64 room = capacity_ - used_[device];
+  if (bytes > room || physical_bytes(bytes) > room) return nullptr;
+  const Region* region = place(bytes, kind, std::move(name), owner, device);
+  if (region != nullptr) used_[device] += regions_.at(region->address).used = physical_bytes(bytes);
   return region;
 }
 
-const Region* AddressSpace::allocate_pooled(u64 bytes) {
-  return place(bytes, RegionKind::device, {}, RegionOwner::program);
+const Region* AddressSpace::allocate_pooled(u64 bytes, u32 device) {
+  return place(bytes, RegionKind::device, {}, RegionOwner::program, device);
 }
 
-bool AddressSpace::reserve(u64 bytes) {
-  if (bytes > capacity_ - used_) return false;
-  used_ += bytes;
+bool AddressSpace::reserve(u64 bytes, u32 device) {
+  if (bytes > capacity_ - used_[device]) return false;
+  used_[device] += bytes;
   return true;
 }
 
-const Region* AddressSpace::place(u64 bytes, RegionKind kind, std::string name, RegionOwner owner) {
+const Region* AddressSpace::place(u64 bytes, RegionKind kind, std::string name, RegionOwner owner, u32 device) {
   if (kind == RegionKind::constant && bytes + 2 * kConstantGap > address_map::kConstantEnd - next_constant_) {
     return nullptr;
   }
-  Pages backing(std::max<u64>(bytes, 1));
+  // The sanitizer watches the host by protecting pages, so what the host can reach must have its own.
+  Pages backing(std::max<u64>(bytes, track_writes_ && kind >= RegionKind::managed ? Pages::kLeastMapped : 1));
   if (backing.data() == nullptr) return nullptr;
 
-  Region region{.bytes = bytes, .host = backing.data(), .kind = kind, .name = std::move(name), .owner = owner};
+  Region region{
+      .bytes = bytes, .host = backing.data(), .kind = kind, .name = std::move(name), .owner = owner, .device = device};
   if (kind == RegionKind::constant) {
     region.address = next_constant_;
     next_constant_ += round_up(bytes, kConstantGap) + kConstantGap;
@@ -58,9 +61,9 @@ const Region* AddressSpace::place(u64 bytes, RegionKind kind, std::string name, 
   return insert(std::move(region), std::move(backing));
 }
 
-const Region* AddressSpace::allocate_at(u64 address, u64 bytes, RegionKind kind, std::string name) {
+const Region* AddressSpace::allocate_at(u64 address, u64 bytes, RegionKind kind, std::string name, u32 device) {
   const u64 used = counts_as_used(kind) ? physical_bytes(bytes) : 0;
-  if (!is_vacant(address, bytes) || used > capacity_ - used_) return nullptr;
+  if (!is_vacant(address, bytes) || used > capacity_ - used_[device]) return nullptr;
   const u64 lead = address % kAlignment;  // so that an aligned access is aligned on the host too
   Pages backing(lead + bytes);
   if (backing.data() == nullptr) return nullptr;
@@ -72,8 +75,9 @@ const Region* AddressSpace::allocate_at(u64 address, u64 bytes, RegionKind kind,
   }
   u8* const host = backing.data() + lead;
   const Region* region = insert(
-      {.address = address, .bytes = bytes, .host = host, .kind = kind, .name = std::move(name)}, std::move(backing));
-  used_ += regions_.at(address).used = used;
+      {.address = address, .bytes = bytes, .host = host, .kind = kind, .name = std::move(name), .device = device},
+      std::move(backing));
+  used_[device] += regions_.at(address).used = used;
   return region;
 }
 
@@ -85,8 +89,9 @@ AddressRange AddressSpace::reserve_addresses(u64 bytes, u64 alignment) {
   return {address, bytes, take_physical(std::min(bytes, kLocalPhysical / 16))};
 }
 
-void AddressSpace::map(const AddressRange& range, u64 address, u64 bytes, u8* host) {
-  regions_[address].region = {address, bytes, host, (range.physical + (address - range.address)) % kLocalPhysical};
+void AddressSpace::map(const AddressRange& range, u64 address, u64 bytes, u8* host, u32 device) {
+  const u64 physical = (range.physical + (address - range.address)) % kLocalPhysical;
+  regions_[address].region = {.address = address, .bytes = bytes, .host = host, .physical = physical, .device = device};
 }
 
 void AddressSpace::unmap(u64 address) {
@@ -94,15 +99,37 @@ void AddressSpace::unmap(u64 address) {
   ++generation_;
 }
 
+void AddressSpace::share(u64 address, std::shared_ptr<u8> host) {
+  Entry& entry = regions_.at(address);
+  entry.region.host = host.get();
+  entry.region.is_shared = true;
+  entry.backing = {};
+  entry.shared_backing = std::move(host);
+  // The others write it unseen.
+  mark_written(address, entry.region.bytes);
+  ++generation_;
+}
+
+void AddressSpace::set_peer_access(u32 device, u32 peer, bool is_on) {
+  peers_[device] = (peers_[device] & ~(1U << peer)) | (is_on ? 1U << peer : 0);
+  ++generation_;
+}
+
+void AddressSpace::open_to(u64 address, DeviceSet devices) {
+  if (std::exchange(regions_.at(address).region.open_to, devices) != devices) ++generation_;
+}
+
 bool AddressSpace::is_vacant(u64 address, u64 bytes) const {
   const auto next = regions_.lower_bound(address);
   return find(address) == nullptr && (next == regions_.end() || next->first - address >= std::max<u64>(bytes, 1));
 }
 
-const Region* AddressSpace::adopt(void* host, u64 bytes, RegionKind kind, std::string name, u8* backing) {
+const Region* AddressSpace::adopt(void* host, u64 bytes, RegionKind kind, std::string name, u8* backing, u32 device) {
   const auto address = reinterpret_cast<std::uintptr_t>(host);
   if (!is_vacant(address, bytes)) return nullptr;
-  return insert({address, bytes, backing != nullptr ? backing : static_cast<u8*>(host), 0, kind, std::move(name)}, {});
+  Region region{address, bytes, backing != nullptr ? backing : static_cast<u8*>(host), 0, kind, std::move(name)};
+  region.device = device;
+  return insert(std::move(region), {});
 }
 
 const Region* AddressSpace::insert(Region region, Pages backing) {
@@ -143,7 +170,7 @@ bool AddressSpace::release(u64 address) {
   const u64 lead = region.address % kAlignment;
   if (lives_on_device(region.kind))
     freed_physical_.emplace(physical_bytes(lead + region.bytes), region.physical - lead);
-  used_ -= found->second.used;
+  used_[region.device] -= found->second.used;
   if (region.owner != RegionOwner::driver) remember_released(region);
   regions_.erase(found);
   ++generation_;
@@ -152,6 +179,7 @@ bool AddressSpace::release(u64 address) {
 
 void AddressSpace::remember_released(Region region) {
   region.host = region.written = nullptr;
+  region.shadow.reset();
   released_.push_back(std::move(region));
   if (released_.size() <= kMostReleasedRemembered) return;
   const Region& oldest = released_.front();

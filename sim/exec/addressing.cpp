@@ -5,10 +5,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "isa/ops/memory_form.h"
 #include "sim/exec/bad_address.h"
-#include "sim/exec/fault_message.h"
-#include "sim/exec/sanitizer.h"
 
 namespace warpsim {
 namespace {
@@ -16,7 +13,6 @@ namespace {
 using ptx::Space;
 
 constexpr u64 kStrayDistance = 2U << 20U;  // the card maps memory in pages of this size
-constexpr u32 kRankMask = (1U << address_map::kClusterRankShift) - 1;
 
 // Generic addresses in a window become addresses of that space.
 void resolve(Space& space, u64& address) {
@@ -32,10 +28,10 @@ void resolve(Space& space, u64& address) {
 
 // The block whose memory a shared or shared::cluster address names. Null if there is none, or it has exited.
 Block* block_at(Executor& executor, u64 shared_address) {
-  const auto tag = static_cast<u32>(shared_address >> address_map::kClusterRankShift);
   Block& own = executor.block();
-  if (tag == 0 || tag == own.rank + 1) return &own;
-  return own.cluster && tag <= own.cluster->blocks.size() ? own.cluster->blocks[tag - 1] : nullptr;
+  const u32 rank = address_map::owner_rank(static_cast<u32>(shared_address), own.rank);
+  if (rank == own.rank) return &own;
+  return own.cluster && rank < own.cluster->blocks.size() ? own.cluster->blocks[rank] : nullptr;
 }
 
 u64 local_end(const Executor& executor) {
@@ -51,9 +47,6 @@ std::string_view verb(AccessKind kind) {
 bool is_addressed_from_zero(const Grid& grid) {
   return !grid.program.names_shared_variable && grid.launch.dynamic_shared_bytes != 0;
 }
-
-// Where the program takes its shared memory to start, from which messages count offsets.
-u32 shared_begin(const Grid& grid) { return is_addressed_from_zero(grid) ? 0 : address_map::kSharedBegin; }
 
 // How much of the system's shared memory, from address 0, the launch may touch. The card allows all of it; allowing
 // only what the code can mean to use keeps an index below a variable's start a fault.
@@ -71,8 +64,16 @@ bool holds_shared(const Grid& grid, u64 address, u64 bytes) {
 
 BadAddress explain(Executor& executor, Space space, u64 address, u64 bytes) {
   const Grid& grid = executor.grid();
-  if (space == Space::global || space == Space::constant)
-    return explain_global(executor.world().memory, grid.launch.parameters, address, bytes);
+  if (space == Space::global || space == Space::constant) {
+    const World& world = executor.world();
+    const Region* region = world.memory.find(address);
+    if (region == nullptr || world.memory.is_open_to(*region, world.device))
+      return explain_global(world.memory, grid.launch.parameters, address, bytes);
+    return {
+        fmt::format("in {} of GPU {}, which GPU {} has no access to", describe(*region), region->device, world.device),
+        world.config.links.peer_access ? "call cudaDeviceEnablePeerAccess first, or launch on the GPU that has the data"
+                                       : "these GPUs have no peer access; copy the data with cudaMemcpyPeer"};
+  }
   if (space == Space::local) {
     return explain_overrun(address, 0, local_end(executor),
                            fmt::format("the thread's local memory ({} bytes)", local_end(executor)));
@@ -84,59 +85,17 @@ BadAddress explain(Executor& executor, Space space, u64 address, u64 bytes) {
   }
   const u32 begin = shared_begin(grid);
   const u32 size = grid.shared_end - address_map::kSharedBegin;
-  BadAddress miss = explain_overrun(block_at(executor, address) != nullptr ? address & kRankMask : address, begin,
-                                    begin + size, fmt::format("the block's shared memory ({} bytes)", size));
+  BadAddress miss =
+      explain_overrun(block_at(executor, address) != nullptr ? address & address_map::kOffsetInBlock : address, begin,
+                      begin + size, fmt::format("the block's shared memory ({} bytes)", size));
   if (grid.launch.dynamic_shared_bytes != 0 || size == 0)
     miss.hint = "does the launch ask for enough dynamic shared memory?";
   return miss;
 }
 
-// Tells the sanitizer of an access to the block's own shared memory, and faults on a race. `unchanged` is for a store
-// of the value that is already there. A read of unwritten memory is held back, since it may prove to be half of a race.
-void check_shared_value(Executor& executor, const Op& op, u32 lane, u32 address, u64 bytes, AccessKind kind,
-                        bool unchanged) {
-  const auto& sanitizer = executor.block().sanitizer;
-  if (!sanitizer) return;
-  const bool is_plain = op.action == Action::load || op.action == Action::store;
-  const bool synchronises = kind == AccessKind::atomic || (is_plain && (op.flags & kSynchronises) != 0);
-  const u32 warp = executor.warp().index;
-  if (synchronises && kind != AccessKind::store) sanitizer->acquire(warp, address);
-  const auto finding =
-      sanitizer->access({warp * kWarpSize + lane, op.origin, kind, synchronises}, address, bytes, unchanged);
-  if (synchronises && kind != AccessKind::load) sanitizer->release(warp, address);
-  if (!finding) return;
-  const Grid& grid = executor.grid();
-  const u32 begin = shared_begin(grid);
-  // The scratch of cooperative groups is theirs to get right, and they do read it before writing it.
-  if (address < begin) return;
-  const u32 offset = address - begin;
-  if (!finding->rival) {
-    if (sanitizer->held_back) return;
-    const std::string cause =
-        fmt::format("{} of uninitialised shared memory: {} bytes at offset {}", verb(kind), bytes, offset);
-    sanitizer->held_back.emplace(FaultKind::uninitialised_read,
-                                 thread_message({executor.warp(), op, lane}, "error", cause));
-    return;
-  }
-  executor.fault(
-      FaultKind::race, op, lane,
-      fmt::format("race on shared memory at offset {}: nothing orders this {} after the {} by {} at {}", offset,
-                  verb(kind), verb(finding->rival->kind), describe_thread(grid, finding->rival->thread),
-                  describe_origin(grid.program, finding->rival->origin)),
-      finding->rival->thread / kWarpSize == warp ? "put __syncwarp() between them"
-                                                 : "put __syncthreads() between them");
-}
-
-void check_initialised(Executor& executor, const Op& op, u32 lane, const Place& place, u64 bytes) {
-  const Region& region = *place.region;
-  const u8* flags = region.written + (place.address - region.address);
-  if (std::find(flags, flags + bytes, 1) != flags + bytes || executor.log.holds_line_of(place.address)) return;
-  executor.fault(FaultKind::uninitialised_read, op, lane,
-                 fmt::format("read of uninitialised global memory: {} bytes at offset {} of {}", bytes,
-                             place.address - region.address, describe(region)));
-}
-
 }  // namespace
+
+u32 shared_begin(const Grid& grid) { return is_addressed_from_zero(grid) ? 0 : address_map::kSharedBegin; }
 
 bool try_locate(Executor& executor, Space space, u64 address, u64 bytes, AccessKind kind, Place& place) {
   resolve(space, address);
@@ -157,7 +116,7 @@ bool try_locate(Executor& executor, Space space, u64 address, u64 bytes, AccessK
     return true;
   }
   Block* block = block_at(executor, address);
-  address &= kRankMask;
+  address &= address_map::kOffsetInBlock;
   if (block == nullptr || !holds_shared(executor.grid(), address, bytes)) return false;
   place = {block == &executor.block() ? Space::shared : Space::shared_cluster, address, block->shared.data() + address,
            nullptr, block};
@@ -218,10 +177,16 @@ void touch_lanes(Executor& executor, const AddressPattern& pattern, const Place&
 }
 
 void check_shared(Executor& executor, const Op& op, u32 lane, u32 address, u64 bytes, AccessKind kind) {
-  check_shared_value(executor, op, lane, address, bytes, kind, false);
+  Block& block = executor.block();
+  if (Checker* checker = executor.checker())
+    checker->on_bytes(executor, op, {Space::shared, address, &block.shared[address], nullptr, &block}, {bytes, lane},
+                      kind);
 }
 
 void read_bytes(Executor& executor, const Op& op, u32 lane, const Place& place, void* to, u64 bytes) {
+  // A load has told it of all its lanes at once.
+  if (executor.checker() != nullptr && op.action != Action::load)
+    executor.checker()->on_bytes(executor, op, place, {bytes, lane}, AccessKind::load);
   auto* target = static_cast<u8*>(to);
   if (place.space == Space::local) {
     for (u64 i = 0; i < bytes; ++i) target[i] = executor.warp().storage->local_byte(lane, place.address + i);
@@ -235,28 +200,20 @@ void read_bytes(Executor& executor, const Op& op, u32 lane, const Place& place, 
     return;
   }
   std::memcpy(to, place.host, bytes);
-  if (place.space == Space::shared)
-    check_shared(executor, op, lane, static_cast<u32>(place.address), bytes, AccessKind::load);
-  if (place.region == nullptr) return;
-  if (place.region->written != nullptr) check_initialised(executor, op, lane, place, bytes);
-  executor.log.overlay(place.address, target, bytes);
+  if (place.region != nullptr) executor.log.overlay(place.address, target, bytes);
 }
 
 void write_bytes(Executor& executor, const Op& op, u32 lane, const Place& place, const void* from, u64 bytes) {
+  if (Checker* checker = executor.checker())
+    checker->on_bytes(executor, op, place, {bytes, lane, 0, from}, AccessKind::store);
   const auto* source = static_cast<const u8*>(from);
   if (place.region != nullptr) return executor.log.write(*place.region, place.address, source, bytes);
   if (place.space == Space::local) {
     for (u64 i = 0; i < bytes; ++i) executor.warp().storage->local_byte(lane, place.address + i) = source[i];
-  } else if (place.space == Space::shared_cluster) {
-    executor.log.defer([place, data = std::vector<u8>(source, source + bytes)] {
-      std::ranges::copy(data, place.host);
-      if (place.block->sanitizer) place.block->sanitizer->mark_written(place.address, data.size());
-    });
+  } else if (place.space == Space::shared_cluster && !executor.log.is_direct) {
+    executor.log.defer(
+        [place, data = std::vector<u8>(source, source + bytes)] { std::ranges::copy(data, place.host); });
   } else {
-    if (place.block->sanitizer) {
-      check_shared_value(executor, op, lane, static_cast<u32>(place.address), bytes, AccessKind::store,
-                         std::memcmp(place.host, from, bytes) == 0);
-    }
     std::memmove(place.host, from, bytes);
   }
 }

@@ -13,11 +13,14 @@ struct Place {
   const Region* region = nullptr;         // global and constant
   Block* block = nullptr;                 // shared
 
-  u64 physical() const { return region->physical + (address - region->address); }
+  u64 physical(const Executor& viewer) const { return physical_address(*region, address, viewer.world().device); }
   Place advanced(u32 bytes) const {
     return {space, address + bytes, host != nullptr ? host + bytes : host, region, block};
   }
 };
+
+// Where the program takes its shared memory to start, from which messages count offsets.
+u32 shared_begin(const Grid& grid);
 
 // Checks bounds and alignment (a power of two) for one lane, and names the lane's mistake if there is one. An address
 // of the shared spaces may be given in 64 bits; only the low 32 count.

@@ -4,7 +4,6 @@
 #include "sim/exec/atomic_ops.h"
 #include "sim/exec/coalescer.h"
 #include "sim/exec/lane_values.h"
-#include "sim/exec/sanitizer.h"
 
 namespace warpsim {
 namespace {
@@ -63,21 +62,6 @@ void apply(const Op& op, const Frame& frame, const AddressPattern& pattern, cons
   if (op.results != 0) unpack_results(op, frame, old, pattern.lanes);
 }
 
-void tell_sanitizer(Executor& executor, const Op& op, const AddressPattern& pattern, const Place& place, u32 bytes) {
-  for (const u32 lane : Bits{pattern.lanes}) {
-    const u64 address = place.address + pattern.offsets[lane];
-    if (place.space == Space::shared) {
-      // An exchange may be what gives a word its first value.
-      const bool only_writes = static_cast<AtomicOp>(op.flags) == AtomicOp::exchange;
-      if (only_writes) place.block->sanitizer->mark_written(address, bytes);
-      check_shared(executor, op, lane, static_cast<u32>(address), bytes, AccessKind::atomic);
-    } else if (op.results != 0) {  // it may be a lock that guards shared memory
-      executor.block().sanitizer->acquire(executor.warp().index, address);
-      executor.block().sanitizer->release(executor.warp().index, address);
-    }
-  }
-}
-
 template <u32 kWords>
 void atomic(const Op& op, Frame& frame, LaneMask active) {
   Executor& executor = Executor::of(frame);
@@ -90,15 +74,18 @@ void atomic(const Op& op, Frame& frame, LaneMask active) {
                                     "an atomic needs global or shared memory, and this address is local");
                    }
                    if (executor.records(op)) record_access(executor, op, pattern, place, bytes, AccessKind::atomic);
-                   if (executor.block().sanitizer) tell_sanitizer(executor, op, pattern, place, bytes);
-                   if (place.space == Space::shared) return apply<kWords>(op, frame, pattern, place, operands);
+                   if (Checker* checker = executor.checker())
+                     checker->on_lanes(executor, op, pattern, place, bytes, AccessKind::atomic);
+                   executor.polled_host_memory |=
+                       place.region != nullptr && (place.region->kind == RegionKind::pinned || place.region->is_shared);
+                   if (place.space == Space::shared || executor.log.is_direct)
+                     return apply<kWords>(op, frame, pattern, place, operands);
 
                    executor.log.defer(
                        [&op, frame, pattern, place, operands] { apply<kWords>(op, frame, pattern, place, operands); });
                    if (op.results != 0) executor.await_results(op);
                    if (place.region == nullptr) return;
                    executor.note_logged_atomic();
-                   executor.polled_host_memory |= place.region->kind == RegionKind::pinned;
                    u64 last_line = 0;
                    for (const u32 lane : Bits{pattern.lanes}) {
                      const u64 address = place.address + pattern.offsets[lane];

@@ -3,13 +3,10 @@
 
 #include <fmt/core.h>
 
-#include "sim/exec/sanitizer.h"
-
 namespace warpsim {
 namespace {
 
 constexpr size_t kMostSharedReadAhead = 8192;
-constexpr u8 kClusterArrival = 16;  // in Path::barrier, beside the block's sixteen
 
 void give_votes(const Executor& executor, const Warp& warp, const Path& path, const Barrier& barrier) {
   const Op& op = warp.block->grid->ops[path.pc];
@@ -42,9 +39,11 @@ bool is_complete(const Block& block, const Barrier& barrier) {
 void release(Executor& executor, Block& block, u8 id) {
   const Barrier complete = std::exchange(block.barriers[id], {});
   block.open_barriers &= ~(1U << id);
-  if (block.timed && block.shared.size() <= kMostSharedReadAhead) read_ahead_all(block.shared);
+  if (Checker* checker = executor.checker())
+    checker->on_barrier_release(block, id, complete.waiting, complete.expected == 0);
+  if (block.timed && block.shared.size() <= kMostSharedReadAhead)
+    read_ahead_bytes(block.shared.data(), block.shared.size());
   for (const u32 index : Bits{complete.waiting}) {
-    if (block.sanitizer) block.sanitizer->acquire(index, id);
     Warp& warp = block.warps[index];
     if (complete.voters != 0 || !warp.paths.is_one() || warp.paths.current().wait != Wait::barrier) {
       resume(executor, warp, Wait::barrier, id, complete);
@@ -58,7 +57,8 @@ void release(Executor& executor, Block& block, u8 id) {
 
 void pass_cluster_barrier(Warp& warp) {
   ++warp.cluster_phase;
-  if (warp.block->sanitizer) warp.block->sanitizer->acquire(warp.index, kClusterArrival);
+  if (Checker* checker = warp.block->executor->checker())
+    checker->on_barrier_release(*warp.block, kClusterBarrier, 1U << warp.index, false);
   resume(*warp.block->executor, warp, Wait::cluster, 0, {});
 }
 
@@ -78,10 +78,11 @@ const std::shared_ptr<Cluster>& cluster_of(Block& block) {
 inline void warp_arrives(Executor& executor, const Op& op, u8 id) {
   Warp& warp = executor.warp();
   Block& block = executor.block();
-  if (block.sanitizer) block.sanitizer->release(warp.index, id);
-  if (id == kClusterArrival) {
+  const std::shared_ptr<Cluster> cluster = id == kClusterBarrier ? cluster_of(block) : nullptr;
+  if (Checker* checker = executor.checker()) checker->on_barrier_arrival(executor, id);
+  if (cluster) {
     ++warp.cluster_arrivals;
-    executor.log.defer([cluster = cluster_of(block)] {
+    executor.log.defer([cluster] {
       ++cluster->arrived;
       release_cluster_if_complete(*cluster);
     });
@@ -138,7 +139,7 @@ void barrier(const Op& op, Frame& frame, LaneMask active) {
 }
 
 void cluster_arrive(const Op& /*op*/, Frame& frame, LaneMask /*active*/) {
-  wait_at(Executor::of(frame), kClusterArrival);
+  wait_at(Executor::of(frame), kClusterBarrier);
 }
 
 void cluster_wait(const Op& /*op*/, Frame& frame, LaneMask /*active*/) {
@@ -175,11 +176,6 @@ void excuse_from_barriers(Executor& executor) {
   if (warp.paths.alive() != 0) return arrive_if_gathered(executor);
   Block& block = executor.block();
   --block.live_warps;
-  if (block.sanitizer) {
-    block.sanitizer->release_on_exit(warp.index);
-    if (block.live_warps == 0 && block.sanitizer->held_back)
-      throw LaunchFault{block.grid->launch.id, *block.sanitizer->held_back};
-  }
   for (const u32 id : Bits{block.open_barriers}) {
     if (is_complete(block, block.barriers[id])) release(executor, block, static_cast<u8>(id));
   }

@@ -37,6 +37,7 @@ OpPlan plan_for(const Op& op) {
     case Action::store_matrix:
     case Action::load_fragment:
     case Action::store_fragment:
+    case Action::tensor_move:
     case Action::warpgroup_mma: return {.flow = Flow::collective, .aligned = true};
     case Action::branch: return {Flow::branch};
     case Action::indexed_branch:
@@ -46,9 +47,11 @@ OpPlan plan_for(const Op& op) {
     case Action::trap: return {Flow::control};
     case Action::barrier:
     case Action::cluster_arrive:
+    case Action::tensor_allocate:
     case Action::cluster_wait: return {Flow::blocking};
     case Action::mbarrier:
       return {.flow = Flow::blocking, .polls = static_cast<MbarrierOp>(op.flags) >= MbarrierOp::test_state};
+    case Action::cancel_cluster: return {Flow::on_time};
     case Action::sleep: return {.flow = Flow::on_time, .polls = true};
     case Action::read_special: {
       const bool is_clock = ptx::is_clock(static_cast<ptx::Special>(op.flags));
@@ -101,7 +104,7 @@ void hold_back_late_stores(const std::vector<Op>& ops, ptx::Space space, std::ve
   }
 }
 
-std::vector<OpPlan> plan_ops(const Program& program) {
+std::vector<OpPlan> plan_ops(const Program& program, bool is_checked) {
   const std::vector<Op>& ops = program.ops;
   std::vector<OpPlan> plans(ops.size());
   std::ranges::transform(ops, plans.begin(), plan_for);
@@ -137,8 +140,7 @@ std::vector<OpPlan> plan_ops(const Program& program) {
   for (auto pc = static_cast<u32>(ops.size()); pc-- > 0;) {
     OpPlan& plan = plans[pc];
     for (const u32 converged : {0U, 1U}) {
-      const bool plain =
-          plan.flow == Flow::plain || (converged != 0 && plan.flow == Flow::collective && !plan.counts_values);
+      const bool plain = plan.flow == Flow::plain || (converged != 0 && plan.is_straight_if_converged(is_checked));
       plan.run_end[converged] = !plain                                    ? pc
                                 : plans[pc + 1].is_join && converged == 0 ? pc + 1
                                                                           : plans[pc + 1].run_end[converged];
@@ -169,14 +171,16 @@ bool may_wait_for_other_blocks(const Op& op, const OpPlan& plan) {
 Binding::Binding(Action action, Handler (*choose)(const Op& op)) { bindings()[action] = {choose, nullptr}; }
 Binding::Binding(Action action, Handler handler) { bindings()[action] = {nullptr, handler}; }
 
-BoundCode::BoundCode(const Program& program) : ops(program.ops), plans(plan_ops(program)), hot(program, *this) {
+BoundCode::BoundCode(const Program& program, bool is_checked)
+    : is_checked(is_checked), ops(program.ops), plans(plan_ops(program, is_checked)), hot(program, *this) {
   for (size_t pc = 0; pc + 1 < ops.size(); ++pc) {
     Op& op = ops[pc];
     op.run = handler_for(op);
     if (op.run == nullptr && op.action != Action::branch) {
       throw InputError(program.module->source, program.origins[op.origin].where, "this instruction is not supported");
     }
-    plans[pc].block_barrier = block_barrier_of(program, op);
+    if (!is_checked) plans[pc].block_barrier = block_barrier_of(program, op);
+    cancels_clusters |= op.action == Action::cancel_cluster;
     reads_clock |= is_clock_read(op);
     polls_memory |= may_wait_for_other_blocks(op, plans[pc]);
   }

@@ -33,16 +33,22 @@ struct OpPlan {
   std::optional<u8> block_barrier;  // of a bar.sync of all the block's threads, with no guard
   // The first op from here that is not plain, or that lanes may meet at; the second is for a converged warp.
   std::array<u32, 2> run_end{};
+
+  bool is_straight_if_converged(bool is_checked) const {
+    return flow == Flow::collective && !counts_values && (aligned || !is_checked);
+  }
 };
 
 struct BoundCode {
   // Throws InputError if an instruction has no handler. The program must outlive it.
-  explicit BoundCode(const Program& program);
+  explicit BoundCode(const Program& program, bool is_checked = false);
 
+  bool is_checked;  // by the sanitizer, so no access, barrier or collective may take a short cut past its handler
   std::vector<Op> ops;
-  std::vector<OpPlan> plans;  // beside ops
-  bool reads_clock = false;   // so a block that is not timed would compute something else
-  bool polls_memory = false;  // so a block may wait for another, or for the host
+  std::vector<OpPlan> plans;      // beside ops
+  bool reads_clock = false;       // so a block that is not timed would compute something else
+  bool polls_memory = false;      // so a block may wait for another, or for the host
+  bool cancels_clusters = false;  // so its first blocks do the work of all
   mutable HotCode hot;
 };
 

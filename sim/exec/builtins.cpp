@@ -8,7 +8,6 @@
 #include "sim/exec/device_runtime.h"
 #include "sim/exec/fault_message.h"
 #include "sim/exec/printf_format.h"
-#include "sim/exec/sanitizer.h"
 
 namespace warpsim {
 namespace {
@@ -27,9 +26,7 @@ class SettledMemory final : public RuntimeCall::Memory {
   void write(u64 address, const void* from, u64 bytes) const override {
     for (u64 i = 0; i < bytes; ++i) byte_at(address + i) = static_cast<const u8*>(from)[i];
     global_.mark_written(address, bytes);
-    const Block& block = *warp_.block;
-    if (const u64 at = address - address_map::kSharedWindow; block.sanitizer && at < block.shared.size())
-      block.sanitizer->mark_written(at, bytes);
+    if (Checker* checker = warp_.block->executor->checker()) checker->on_runtime_write(warp_, lane_, address, bytes);
   }
 
  private:

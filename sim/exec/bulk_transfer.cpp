@@ -7,7 +7,6 @@
 
 #include "sim/exec/atomic_ops.h"
 #include "sim/exec/mbarrier.h"
-#include "sim/exec/sanitizer.h"
 
 namespace warpsim {
 namespace {
@@ -23,8 +22,19 @@ void reduce_elements(AtomicOp reduction, ptx::Type type, const Place& place, std
   }
 }
 
-u64 in_rank(u64 address, u32 rank) {
-  return (address & ((1U << address_map::kClusterRankShift) - 1)) | (rank + 1) << address_map::kClusterRankShift;
+void store_zeros(const BulkTransfer& transfer) {
+  constexpr u32 kAlignment = 8;
+  Executor& executor = transfer.executor;
+  const u32 bytes = transfer.word(kBulkExtent);
+  if (bytes % kAlignment != 0) transfer.fault(fmt::format("st.bulk stores a multiple of 8 bytes, not {}", bytes));
+  if (bytes == 0) return;
+  const Place place = locate(executor, transfer.op, transfer.lane, transfer.op.access.space,
+                             transfer.address(kBulkDestination), bytes, kAlignment, AccessKind::store);
+  if (place.space != Space::shared) transfer.fault("st.bulk stores only to the block's own shared memory");
+  write_bytes(executor, transfer.op, transfer.lane, place, std::vector<u8>(bytes).data(), bytes);
+  if (!executor.records(transfer.op)) return;
+  AccessRecord& record = executor.record(transfer.op, Route::shared, AccessKind::store);
+  record.passes = record.ideal_passes = static_cast<u16>(ceil_div(bytes, kLineBytes));
 }
 
 void copy_bytes(BulkTransfer transfer) {
@@ -56,8 +66,10 @@ void copy_registers(BulkTransfer transfer) {
 
 void copy_bulk(const Op& op, Frame& frame, LaneMask active) {
   Executor& executor = Executor::of(frame);
-  if (BulkFlags::of(op).direction != BulkDirection::registers_to_cluster) {
-    for (const u32 lane : Bits{active}) copy_bytes({executor, op, lane});
+  if (const BulkDirection direction = BulkFlags::of(op).direction; direction != BulkDirection::registers_to_cluster) {
+    for (const u32 lane : Bits{active})
+      direction == BulkDirection::zeros_to_shared ? store_zeros({executor, op, lane})
+                                                  : copy_bytes({executor, op, lane});
     return;
   }
   for (const u32 lane : Bits{active}) copy_registers({executor, op, lane});
@@ -99,17 +111,17 @@ void BulkTransfer::begin_record(u64 shared_bytes) {
 void BulkTransfer::read_global(u64 address, std::span<u8> data) {
   const Place place = locate(executor, op, lane, Space::global, address, data.size(), kBulkAlignment, AccessKind::load);
   if (moves_bytes()) read_bytes(executor, op, lane, place, data.data(), data.size());
-  if (records_) executor.add_range(place.physical(), data.size());
+  if (records_) executor.add_range(place.physical(executor), data.size());
 }
 
 void BulkTransfer::write_global(u64 address, std::span<const u8> data, ptx::Type type) {
   const Place place =
       locate(executor, op, lane, Space::global, address, data.size(), kBulkAlignment, AccessKind::store);
   put(place, data, type);
-  if (records_) executor.add_range(place.physical(), data.size());
+  if (records_) executor.add_range(place.physical(executor), data.size());
 }
 
-void BulkTransfer::write_cluster(std::span<const u8> image, u32 alignment, std::span<const Run> runs) {
+void BulkTransfer::write_cluster(std::span<const u8> image, u32 alignment, std::span<const Run> runs, u32 padding) {
   const Run all{0, static_cast<u32>(image.size())};
   if (runs.empty()) runs = {&all, 1};
   std::vector<Completion> completions;
@@ -122,20 +134,22 @@ void BulkTransfer::write_cluster(std::span<const u8> image, u32 alignment, std::
           image.subspan(run.offset, run.bytes), op.access.type);
       completion.bytes += run.bytes;
     }
+    completion.bytes -= padding;
+    if (Checker* checker = executor.checker()) checker->on_copies_signal(executor, op, lane, completion);
     completions.push_back(completion);
   };
   if (flags.multicast) {
+    const auto destination = static_cast<u32>(address(kBulkDestination)),
+               mbarrier = static_cast<u32>(address(kBulkMbarrier));
+    const u32 side = address_map::owner_rank(mbarrier, executor.block().rank) % 2;
     for (const u32 rank : Bits{word(kBulkRanks) & 0xffffU}) {
-      write_block(Space::shared_cluster, in_rank(address(kBulkDestination), rank),
-                  in_rank(address(kBulkMbarrier), rank));
+      write_block(Space::shared_cluster, address_map::in_block_of_rank(destination, rank),
+                  address_map::in_block_of_rank(mbarrier, flags.signals_in_pair ? rank / 2 * 2 + side : rank));
     }
   } else {
     write_block(op.access.space, address(kBulkDestination), address(kBulkMbarrier));
   }
 
-  if (const auto& sanitizer = executor.block().sanitizer) {
-    for (const Completion& completion : completions) sanitizer->release(executor.warp().index, completion.address);
-  }
   if (flags.direction == BulkDirection::registers_to_cluster) return deliver(executor, completions[0]);
   const Ticket ticket = executor.complete_later(std::move(completions));
   if (records_) executor.warp().burst.latest_access().ticket = ticket;
@@ -145,18 +159,13 @@ void BulkTransfer::put(const Place& place, std::span<const u8> data, ptx::Type t
   if (!moves_bytes()) return;
   // An mbarrier in the same SM may complete before the commit, so the bytes that it stands for must be there sooner.
   const bool is_near = place.block != nullptr && place.block->executor == &executor;
-  if (!flags.reduces && !(is_near && place.space == Space::shared_cluster)) {
+  if (!flags.reduces && (executor.log.is_direct || !is_near || place.space != Space::shared_cluster))
     return write_bytes(executor, op, lane, place, data.data(), data.size());
-  }
-  if (is_near) {
-    if (flags.reduces) {
-      reduce_elements(flags.reduction, type, place, data);
-    } else {
-      std::ranges::copy(data, place.host);
-    }
-    if (const auto& sanitizer = place.block->sanitizer) {
-      sanitizer->mark_written(place.address, data.size());
-    }
+  if (Checker* checker = executor.checker())
+    checker->on_bytes(executor, op, place, {data.size(), lane}, AccessKind::atomic);
+  if (is_near || executor.log.is_direct) {
+    if (flags.reduces) return reduce_elements(flags.reduction, type, place, data);
+    std::ranges::copy(data, place.host);
     return;
   }
   executor.log.defer([reduction = flags.reduction, type, place, copy = std::vector(data.begin(), data.end())] {

@@ -30,8 +30,9 @@ class BulkTransfer {
   struct Run {
     u32 offset, bytes;
   };
-  // Likewise at the destination, in each block that is to have the image: those runs of it, or else all.
-  void write_cluster(std::span<const u8> image, u32 alignment, std::span<const Run> runs = {});
+  // Likewise at the destination, in each block that is to have the image: those runs of it, or else all. The
+  // mbarriers are not told of the bytes that are `padding`.
+  void write_cluster(std::span<const u8> image, u32 alignment, std::span<const Run> runs = {}, u32 padding = 0);
 
   // In a stand-in's trial, copies are checked and timed, but move nothing.
   bool moves_bytes() const { return !executor.block().grid->launch.trial; }

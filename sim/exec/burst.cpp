@@ -7,6 +7,8 @@
 #include "sim/exec/collectives.h"
 #include "sim/exec/executor.h"
 #include "sim/exec/spin_watch.h"
+#include "sim/exec/stepper.h"
+#include "sim/exec/tensor_allocation.h"
 
 namespace warpsim {
 namespace {
@@ -22,6 +24,7 @@ bool Executor::select_path(Warp& warp) {
   if (warp.state != WarpState::ready) return false;
   Paths& paths = warp.paths;
   if (paths.alive() == 0) {
+    if (warp.block->live_warps == 0 && warp.block->tensor_memory.allocated != 0) fault_for_kept_columns(*this, warp);
     end_warp(warp);
     return false;
   }
@@ -32,7 +35,9 @@ bool Executor::select_path(Warp& warp) {
   const bool whole_warp_waits = !independent_ && paths.current().wait != Wait::none;
   while (whole_warp_waits || !paths.select()) {
     // Lanes that wait for lanes of their own warp need them released; those that wait on an mbarrier do not.
-    const auto on_mbarrier = [](const Path& path) { return path.wait == Wait::mbarrier; };
+    const auto on_mbarrier = [](const Path& path) {
+      return path.wait == Wait::mbarrier || path.wait == Wait::tensor_memory;
+    };
     if (whole_warp_waits || std::ranges::any_of(paths.all(), on_mbarrier) || !paths.release_waiting()) {
       warp.state = WarpState::blocked;
       return false;
@@ -65,6 +70,18 @@ inline u32 Executor::run_plain(u32 pc, u32 end, LaneMask lanes) {
     if (active != 0) op->run(*op, *this, active);
   } while (++op != ops + end && !interrupted_);
   return static_cast<u32>(op - ops);
+}
+
+// As run_plain, and shows each op to the probe.
+[[gnu::noinline]] u32 Executor::run_probed(u32 pc, u32 end, LaneMask lanes) {
+  do {
+    const Op& op = grid_->ops[pc];
+    const LaneMask active = lanes & test(op.guard);
+    if (active != 0) probe->before(*this, op, active);
+    run_plain(pc, pc + 1, lanes);
+    if (active != 0 && !interrupted_) probe->after(*this, op, active);
+  } while (++pc != end && !interrupted_);
+  return pc;
 }
 
 // Returns whether the warp should let others run.
@@ -117,9 +134,8 @@ inline void Executor::tell_native_of(LaneMask lanes, u32 join) {
   native_.is_converged = lanes == warp_->paths.alive();
 }
 
-// As run_plain, where `end` is that of the whole run. Native code knows nothing of the sanitizer.
+// As run_plain, where `end` is that of the whole run.
 inline u32 Executor::run_timed_straight(u32 pc, u32 end, LaneMask lanes) {
-  if (block().sanitizer) return run_plain(pc, end, lanes);
   const HotCode::Way way{.is_timed = true, .is_whole_warp = lanes == kAllLanes};
   const native::Code* code = grid_->hot_code.find(way);
   if (code == nullptr) grid_->hot_code.note_interpreted(way, end - pc);
@@ -134,10 +150,10 @@ inline u32 Executor::run_timed_straight(u32 pc, u32 end, LaneMask lanes) {
   const OpPlan* const plans = grid_->plans.data();
   Path& path = warp.paths.current();
   const LaneMask lanes = path.lanes;
-  const bool is_converged = lanes == warp.paths.alive(), is_checked = warp.block->sanitizer != nullptr;
+  const bool is_converged = lanes == warp.paths.alive();
   const u32 join = is_converged ? kNoReconvergence : warp.paths.join_pc();
   const HotCode::Way way{.is_timed = false, .is_whole_warp = lanes == kAllLanes};
-  const native::Code* const code = is_checked ? nullptr : grid_->hot_code.find(way);
+  const native::Code* const code = grid_->hot_code.find(way);
   for (u32 pc = path.pc;;) {
     if (code != nullptr && code->starts_at(pc)) {
       tell_native_of(lanes, join);
@@ -146,10 +162,10 @@ inline u32 Executor::run_timed_straight(u32 pc, u32 end, LaneMask lanes) {
     }
 
     const u32 begin = pc;
-    u32 end = plans[pc].run_end[is_converged && !is_checked ? 1 : 0];
+    u32 end = plans[pc].run_end[is_converged ? 1 : 0];
     if (end != pc) {
       pc = end = run_plain(pc, end, lanes);
-      if (code == nullptr && !is_checked) grid_->hot_code.note_interpreted(way, end - begin);
+      if (code == nullptr) grid_->hot_code.note_interpreted(way, end - begin);
     } else {
       if (plans[pc].flow != Flow::branch) return Halt::at_other_op;
       const LaneMask taken = lanes & test(ops[pc].guard);
@@ -179,11 +195,13 @@ template <bool kTimed>
   if (kTimed) record_segment(pc, end, path.lanes);
   if (is_straight) {
     warp.polled |= plan.polls;
-    path.pc = end = kTimed && is_whole_run && plan.flow != Flow::on_time ? run_timed_straight(pc, end, path.lanes)
-                                                                         : run_plain(pc, end, path.lanes);
+    path.pc = end = kTimed && probe != nullptr                             ? run_probed(pc, end, path.lanes)
+                    : kTimed && is_whole_run && plan.flow != Flow::on_time ? run_timed_straight(pc, end, path.lanes)
+                                                                           : run_plain(pc, end, path.lanes);
     if (kTimed) warp.burst.latest_segment().end = ops[end].machine;  // in case it stopped sooner
-  } else if (plan.block_barrier && warp.paths.converged() && !warp.block->sanitizer) {
+  } else if (plan.block_barrier && warp.paths.converged()) {
     arrive_converged(*this, *plan.block_barrier);
+    should_yield = !kTimed;  // even if it was the last, so that the warps keep their order
   } else if (plan.flow == Flow::branch) {
     should_yield = run_branch(ops[pc], path);
   } else if (plan.flow == Flow::collective) {
@@ -195,6 +213,21 @@ template <bool kTimed>
   return end;
 }
 
+// As run_next, for one op that is watched.
+template <bool kTimed>
+[[gnu::noinline]] u32 Executor::step(Warp& warp, Path& path, bool& should_yield) {
+  const Op& op = grid_->ops[path.pc];
+  const LaneMask active = path.lanes & test(op.guard);
+  Stepper* const stepper = world_.options.stepper;
+  if (stepper != nullptr) stepper->before_op(*this, op, active);
+  if (checker() != nullptr) checker()->before_op(*this, op, path.lanes);
+  const u32 end = std::min(grid_->plans[path.pc].run_end[warp.paths.converged() ? 1 : 0], path.pc + 1);
+  const u32 next = run_next<kTimed>(warp, path, end, false, should_yield);
+  if (stepper != nullptr) stepper->after_op(*this, op, active);
+  should_yield |= stepper != nullptr;
+  return next;
+}
+
 template <bool kTimed>
 [[gnu::always_inline]] inline u32 Executor::run_burst(Warp& warp, u32 quantum, Progress done) {
   const Op* const ops = grid_->ops.data();
@@ -204,7 +237,7 @@ template <bool kTimed>
   for (bool should_yield = false; !should_yield;) {
     Path& path = warp.paths.current();
     if (has_calls) enter_current_frame();
-    if (!kTimed && !warp.polled && !awaits_commit()) {
+    if (!kTimed && !warp.polled && !warp.is_stepped && !awaits_commit()) {
       if (const Halt halt = run_freely(warp, quantum, done); halt != Halt::at_other_op) {
         should_yield = (!warp.paths.can_go_on() && !select_path(warp)) || halt == Halt::quantum_used;
         continue;
@@ -216,8 +249,7 @@ template <bool kTimed>
     // A burst runs in the cycle of its first instruction, so an op whose moment others can tell must start one.
     if (kTimed && issued != 0 && (plan.flow == Flow::on_time || plan.flow == Flow::blocking)) break;
     if (!kTimed && ran != 0 && plan.lets_others_run) break;
-    // Collectives are straight code to a converged warp, unless the sanitizer has to see each.
-    u32 end = plan.run_end[warp.paths.converged() && !warp.block->sanitizer ? 1 : 0];
+    u32 end = plan.run_end[warp.paths.converged() ? 1 : 0];
     bool is_whole_run = true;
     if (has_logged_effects(warp) || quantum == 1) [[unlikely]] {
       if (has_logged_effects(warp) && must_wait_for_commit(ops[pc], plan)) {
@@ -229,7 +261,8 @@ template <bool kTimed>
       if (!is_whole_run) end = std::min(end, pc + 1);
     }
 
-    end = run_next<kTimed>(warp, path, end, is_whole_run, should_yield);
+    end = warp.is_stepped ? step<kTimed>(warp, path, should_yield)
+                          : run_next<kTimed>(warp, path, end, is_whole_run, should_yield);
     issued += ops[end].machine - ops[pc].machine;
     ran += end - pc;
     if (warp.state != WarpState::ready || (!warp.paths.can_go_on() && !select_path(warp))) break;

@@ -34,6 +34,7 @@ enum class Route : u8 {
   bulk_load,     // global lines to shared memory by the tensor memory accelerator
   bulk_store,    // shared memory to global lines, in the warp's open bulk group
   after_copies,  // touches nothing, and lands when the warp's earlier copy_async have
+  dispatcher,    // a request to cancel a cluster
 };
 
 // What one instruction did to one kind of memory.
@@ -75,6 +76,19 @@ struct MatchRecord {
   u32 words_per_value = 1;
 };
 
+// Of tcgen05, whose shapes are in registers.
+struct TensorRecord {
+  enum class Kind : u8 { move, product, copy, commit };
+  u32 pc = 0;
+  Ticket ticket = Ticket::none;  // of a commit
+  u16 columns = 0;               // that each tensor core writes, or that a warp moves
+  u16 passes = 0;                // through shared memory's banks
+  u16 passes_of_a = 0;           // those of them that come before a product can start
+  u8 lanes = 0;                  // of tensor memory, that a product writes
+  Kind kind = Kind::move;
+  bool is_paired = false;
+};
+
 struct SleepRecord {
   u32 pc = 0;
   u32 nanoseconds = 0;
@@ -89,7 +103,7 @@ constexpr u32 bytes_in_partial_sectors(u32 begin, u32 end) {
 // Each warp has one, which execution writes in a burst and the timing model then reads with a BurstReader.
 class BurstRecord {
  public:
-  using Entry = std::variant<Segment, AccessRecord, MatchRecord, SleepRecord>;
+  using Entry = std::variant<Segment, AccessRecord, MatchRecord, SleepRecord, TensorRecord>;
 
   void clear() {
     entries_.clear();
@@ -176,6 +190,7 @@ class BurstReader {
   // These also move past it.
   const MatchRecord* take_match(u32 pc) { return take<MatchRecord>(pc); }
   const SleepRecord* take_sleep(u32 pc) { return take<SleepRecord>(pc); }
+  const TensorRecord* take_tensor_work(u32 pc) { return take<TensorRecord>(pc); }
   RecordedAccess take_access(u32 pc) { return with_lines(take<AccessRecord>(pc)); }
 
   // The next segment that has an instruction in it, or null. The records that this passes over are of operations that

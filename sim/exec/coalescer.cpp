@@ -190,7 +190,7 @@ u32 coalesce(const AddressPattern& pattern, u64 lowest_physical, u32 bytes, Acce
 
 u64 local_line(const Executor& executor, u32 word) {
   const u64 warp = u64{executor.sm()} * executor.grid().config.sm.max_warps + executor.warp().slot;
-  constexpr u64 kLines = (kCodePhysical - kLocalPhysical) / kLineBytes;
+  constexpr u64 kLines = (kPeerPhysical - kLocalPhysical) / kLineBytes;
   return kLocalPhysical / kLineBytes + (warp * executor.grid().local_words + word) % kLines;
 }
 
@@ -234,11 +234,11 @@ AccessRecord& record_access(Executor& executor, const Op& op, const AddressPatte
   } else if (route == Route::local) {
     add_local_lines(executor, pattern, place.address, bytes);
   } else if (route == Route::constant) {
-    const u64 physical = place.region != nullptr ? place.physical() : kCodePhysical + place.address;
+    const u64 physical = place.region != nullptr ? place.physical(executor) : kCodePhysical + place.address;
     executor.add_range(physical, 1);
   } else if (place.region != nullptr) {
     Lines lines;
-    u32 count = coalesce(pattern, place.physical(), bytes, kind, lines);
+    u32 count = coalesce(pattern, place.physical(executor), bytes, kind, lines);
     if (ideal.perfect_coalescing) count = idealise(lines, count, lanes * bytes, place.address);
     for (LineAccess line : std::span(lines).first(count)) {
       if (one_lane_acts) line.turns = 1;

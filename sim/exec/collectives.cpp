@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "isa/lower/operands.h"
-#include "sim/exec/sanitizer.h"
 
 namespace warpsim {
 namespace {
@@ -74,7 +73,9 @@ void run_together(Executor& executor, std::span<const Party> parties) {
     active |= party.active;
     one_place &= party.path->pc == parties[0].path->pc && party.path->frame == parties[0].path->frame;
   }
-  if (const auto& sanitizer = executor.block().sanitizer) sanitizer->synchronise_lanes(executor.warp().index, active);
+  if (Checker* checker = executor.checker()) {
+    for (const Party& party : parties) checker->on_collective(executor, *party.op, party.frame, party.active, active);
+  }
   if (!one_place) {
     run_across_places(executor, parties, active);
   } else if (active != 0) {

@@ -3,6 +3,7 @@
 #include <cstring>
 #include <utility>
 
+#include "isa/lower/operands.h"
 #include "sim/exec/coalescer.h"
 
 namespace warpsim {
@@ -27,7 +28,7 @@ class WarpCopy {
   }
 
  private:
-  bool has_predicate() const { return (op_.predicate_operands >> kSourceSize & 1U) != 0; }
+  bool has_predicate() const { return is_predicate(op_, kSourceSize); }
 
   LaneMask lanes_reading_all() const {
     if (has_predicate()) return ~executor_.test(op_.input(kSourceSize));
@@ -66,8 +67,8 @@ class WarpCopy {
   }
 
   void copy_group(const AddressPattern& pattern, const Place& place) {
-    const bool is_plain = !executor_.block().sanitizer && place.region->written == nullptr &&
-                          !executor_.log.may_hold(place.address, u64{pattern.span} + kBytes);
+    const bool is_plain =
+        executor_.checker() == nullptr && !executor_.log.may_hold(place.address, u64{pattern.span} + kBytes);
     u8* const shared = executor_.block().shared.data();
     const u8* const source = place.host;
     if (is_plain) {

@@ -12,8 +12,9 @@ u64 charge_for(u64 bytes) { return round_up(std::max<u64>(bytes, 1), 16); }
 
 u64 DeviceHeap::allocate(u64 bytes, u64 limit) {
   const u64 room = used_ < 0 ? std::max(limit, limit - used_) : limit - std::min<u64>(limit, used_);
-  const Region* region =
-      bytes <= room && charge_for(bytes) <= room ? memory_.allocate(bytes, RegionKind::heap) : nullptr;
+  const Region* region = bytes <= room && charge_for(bytes) <= room
+                             ? memory_.allocate(bytes, RegionKind::heap, {}, RegionOwner::program, device_)
+                             : nullptr;
   if (region == nullptr) return 0;
   used_ += static_cast<s64>(charge_for(bytes));
   return region->address;

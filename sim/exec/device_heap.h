@@ -9,7 +9,7 @@ namespace warpsim {
 // malloc and free in kernels. Each allocation is a region of its own, so overruns and stale pointers are caught.
 class DeviceHeap {
  public:
-  explicit DeviceHeap(AddressSpace& memory) : memory_(memory) {}
+  DeviceHeap(AddressSpace& memory, u32 device) : memory_(memory), device_(device) {}
 
   // 0 if the heap would grow past `limit`.
   u64 allocate(u64 bytes, u64 limit);
@@ -19,6 +19,7 @@ class DeviceHeap {
 
  private:
   AddressSpace& memory_;
+  u32 device_;
   s64 used_ = 0;  // below 0 once a replayed launch has freed more than it allocated
   std::set<u64> released_;
 };

@@ -5,7 +5,7 @@
 
 #include "sim/exec/fault_message.h"
 #include "sim/exec/mbarrier.h"
-#include "sim/exec/sanitizer.h"
+#include "sim/exec/stepper.h"
 
 namespace warpsim {
 namespace {
@@ -19,11 +19,10 @@ Item take_last(std::vector<Item>& items) {
 
 }  // namespace
 
-Block::Block() = default;
-Block::~Block() = default;
-
 Executor::Executor(World& world, u32 sm)
-    : world_(world), sm_(sm), independent_(world.config.sm.divergence == "independent") {}
+    : world_(world), sm_(sm), independent_(world.config.sm.divergence == "independent") {
+  log.is_direct = world.options.is_followed();
+}
 
 Executor::~Executor() = default;
 
@@ -37,7 +36,8 @@ Block& Executor::start_block(Grid& grid, u64 index, bool timed) {
   block.successors = 0;
   block.instructions = 0;
   block.live_warps = grid.warps;
-  if (timed || grid.launch.cluster.volume() > 1) set_up(block);
+  block.tensor_memory.allocated = block.tensor_memory.wanted = 0;
+  if (timed || grid.launch.cluster.volume() > 1 || world_.options.stepper != nullptr) set_up(block);
   return block;
 }
 
@@ -48,7 +48,8 @@ void Executor::set_up(Block& block) {
   for (const u32 id : Bits{block.open_barriers}) block.barriers[id] = {};
   block.suspended = block.open_barriers = 0;
   block.shared.assign(grid.shared_end, 0);
-  if (world_.options.sanitize) block.sanitizer = std::make_unique<SharedSanitizer>(grid.warps, block.shared.size());
+  block.tensor_memory = {std::move(block.tensor_memory.cells)};
+  if (checker() != nullptr) checker()->begin_block(block);
 
   block.warps.resize(grid.warps);
   for (u32 i = 0; i < grid.warps; ++i) {
@@ -58,12 +59,13 @@ void Executor::set_up(Block& block) {
     warp.state = WarpState::ready;
     warp.index = i;
     warp.slot = spare_slots_.empty() ? slots_++ : take_last(spare_slots_);
+    warp.is_stepped = world_.options.stepper != nullptr;
     warp.polled = false;
     warp.polls = 0;
     warp.call_returns = 0;
     warp.logged_in = warp.fingerprinted_in = 0;
     warp.started_in = warp.ran_in = world_.period;
-    warp.warpgroup_mmas = warp.cluster_arrivals = warp.cluster_phase = warp.idle_periods = 0;
+    warp.warpgroup_mmas = warp.cut_loop_trips = warp.cluster_arrivals = warp.cluster_phase = warp.idle_periods = 0;
     warp.paths.start(kAllLanes >> (kWarpSize - lanes));
   }
 }
@@ -90,9 +92,9 @@ void Executor::start_successor(Block& block) {
 
 void Executor::end_block(Block& block) {
   if (block.has_warps) tear_down(block);
+  if (checker() != nullptr) checker()->end_block(block);
   if (block.cluster) block.cluster->blocks[block.rank] = nullptr;
   block.cluster.reset();
-  block.sanitizer.reset();
   const auto place = std::ranges::find(blocks_, &block, &std::unique_ptr<Block>::get);
   spare_blocks_.push_back(std::move(*place));
   blocks_.erase(place);
@@ -139,8 +141,8 @@ const Region* Executor::find_region(u64 address) {
     if (recent != nullptr && recent->holds(address, 1)) return likely_region(address) = recent;
   }
   const Region* region = world_.memory.find(address);
-  if (region != nullptr) likely_region(address) = recent_regions_[next_recent_++ % recent_regions_.size()] = region;
-  return region;
+  if (region == nullptr || !world_.memory.is_open_to(*region, world_.device)) return nullptr;
+  return likely_region(address) = recent_regions_[next_recent_++ % recent_regions_.size()] = region;
 }
 
 void Executor::note_managed_touch(const Region& region, u64 address, u64 bytes) {
@@ -157,10 +159,9 @@ void Executor::note_managed_touch(const Region& region, u64 address, u64 bytes) 
 
 void Executor::fault(FaultKind kind, const Op& op, u32 lane, std::string_view cause, std::string_view hint,
                      u32 byte) const {
-  const auto& sanitizer = block().sanitizer;
-  if (sanitizer && sanitizer->held_back && kind != FaultKind::race)
-    throw LaunchFault{grid_->launch.id, *sanitizer->held_back};
-  throw LaunchFault{grid_->launch.id, {kind, thread_message({*warp_, op, lane, byte}, "error", cause, hint)}};
+  const std::string message = thread_message({*warp_, op, lane, byte}, "error", cause, hint);
+  if (Stepper* stepper = world_.options.stepper) stepper->on_fault(message, warp_, lane);
+  throw LaunchFault{grid_->launch.id, {kind, message}};
 }
 
 void Executor::warn(const Op& op, u32 lane, std::string_view cause) {
@@ -217,9 +218,6 @@ void Executor::begin_epoch() {
 }
 
 Ticket Executor::complete_later(std::vector<Completion> completions) {
-  if (const auto& sanitizer = block().sanitizer) {
-    for (const Completion& completion : completions) sanitizer->release(warp_->index, completion.address);
-  }
   if (!timed_) {
     for (const Completion& completion : completions) deliver(*this, completion);
     return Ticket::none;

@@ -13,6 +13,7 @@
 #include "sim/exec/bank_conflicts.h"
 #include "sim/exec/device_heap.h"
 #include "sim/exec/fault.h"
+#include "sim/exec/op_probe.h"
 #include "sim/exec/store_log.h"
 #include "sim/exec/thread_scratch.h"
 
@@ -24,7 +25,9 @@ struct World {
   const SimOptions& options;
   AddressSpace& memory;
   std::vector<ThreadScratch> scratch;  // by host thread, each of which writes its own
-  DeviceHeap heap{memory};
+  u32 device = 0;
+  DeviceHeap heap{memory, device};
+  Checker* checker = nullptr;
   u64 epoch = 1;
   u64 period = 1;  // see spin_watch.h
 };
@@ -41,6 +44,7 @@ struct Completion {
   u32 address = 0;         // in that block's shared memory
   u32 bytes = 0;
   u32 arrivals = 0;
+  u64 follows_commit_of = 0;  // an epoch, if it tells of work that takes effect only then
 };
 
 struct ManagedTouch {
@@ -92,11 +96,13 @@ class Executor : public Frame {
   StoreLog log;
   std::vector<ManagedTouch> managed_touches;  // in this epoch
   bool polled_host_memory = false;
+  OpProbe* probe = nullptr;  // of the timed warp that is about to run
 
   // The part that handlers use, about the warp that is running.
 
   static Executor& of(Frame& frame) { return static_cast<Executor&>(frame); }
   World& world() const { return world_; }
+  Checker* checker() const { return world_.checker; }  // null without the sanitizer
   Warp& warp() const { return *warp_; }
   Block& block() const { return *warp_->block; }
   Grid& grid() const { return *grid_; }
@@ -127,7 +133,7 @@ class Executor : public Frame {
   // Once for each instruction of a launch.
   void warn(const Op& op, u32 lane, std::string_view cause);
 
-  // Null outside any region.
+  // Null outside any region that this GPU can reach.
   const Region* region_at(u64 address) {
     const Region* region = likely_region(address);
     return region != nullptr && region->holds(address, 1) ? region : find_region(address);
@@ -160,6 +166,9 @@ class Executor : public Frame {
     warp.state = WarpState::ready;
     if ((warp.paths.can_go_on() || select_path(warp)) && warp.block->timed) woken.push_back(&warp);
   }
+  // From the next op on.
+  void start_stepping() { warp_->is_stepped = interrupted_ = true; }
+  void stop_stepping() { warp_->is_stepped = world_.options.stepper != nullptr; }
   bool has_independent_threads() const { return independent_; }
 
  private:
@@ -179,8 +188,14 @@ class Executor : public Frame {
   u32 run_burst(Warp& warp, u32 quantum, Progress done);
   u32 run_untimed(Warp& warp, u32 quantum, Progress done);
   u32 take_turn(Warp& warp, const native::Code* code);
+  u32 finish_turn(Warp& warp, Progress done);
+  bool are_abreast(const Block& block) const;
+  u32 run_abreast(Block& block, const native::Code& code, u64& instructions);
   template <bool kTimed>
   u32 run_next(Warp& warp, Path& path, u32 end, bool is_whole_run, bool& should_yield);
+  template <bool kTimed>
+  u32 step(Warp& warp, Path& path, bool& should_yield);
+  u64 step_each_warp(Block& block);
   enum class Halt : u8 { at_other_op, for_other_lanes, quantum_used };
   Halt run_freely(Warp& warp, u32 quantum, Progress& done);
   u32 run_native(const native::Code& code, u32 pc) {
@@ -219,6 +234,7 @@ class Executor : public Frame {
   bool awaits_commit() const { return has_logged_effects(*warp_) && !warp_->awaited.empty(); }
   bool must_wait_for_commit(const Op& op, const OpPlan& plan) const;
   u32 run_plain(u32 pc, u32 end, LaneMask lanes);
+  u32 run_probed(u32 pc, u32 end, LaneMask lanes);
   bool run_branch(const Op& op, Path& path);
   void run_control(const Op& op, Path& path);
   void refresh_logged_state();

@@ -17,8 +17,7 @@ enum class FaultKind : u8 {
   stack_overflow,
   deadlock,
   cycle_limit,
-  race,
-  uninitialised_read,
+  sanitizer,  // see bug.h
 };
 
 // what() is the whole message: the place, the cause, the kernel, the block, the thread and the source line.

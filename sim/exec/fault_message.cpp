@@ -15,8 +15,6 @@ namespace {
 constexpr size_t kMostPlacesShown = 12;
 constexpr size_t kLongestSourceLine = 160;
 
-std::string describe(Dim3 id) { return fmt::format("({},{},{})", id.x, id.y, id.z); }
-
 std::string describe_source(const ptx::Module& module, const ptx::SourcePosition* position) {
   std::string text;
   for (; position != nullptr; position = position->inlined_at) {
@@ -75,6 +73,7 @@ std::string describe_wait(const Warp& warp, const Path& path) {
   switch (path.wait) {
     case Wait::none: return warp.idle_periods != 0 ? "spinning" : "running";
     case Wait::lanes: return "waiting for the other lanes of a .sync operation";
+    case Wait::tensor_memory: return "waiting for tensor memory";
     case Wait::mbarrier: return "waiting on an mbarrier";
     case Wait::cluster: return "waiting at the cluster barrier";
     case Wait::barrier: break;
@@ -86,6 +85,8 @@ std::string describe_wait(const Warp& warp, const Path& path) {
 }
 
 }  // namespace
+
+std::string describe(Dim3 id) { return fmt::format("({},{},{})", id.x, id.y, id.z); }
 
 std::string describe_origin(const Program& program, u32 origin) {
   const Origin& from = program.origins[origin];

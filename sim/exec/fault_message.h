@@ -17,6 +17,8 @@ struct FaultSite {
   u32 byte = 0;  // within a merged access
 };
 
+// "(3,0,0)"
+std::string describe(Dim3 id);
 // "k.ptx:31 (k.cu:7, inlined at k.cu:20)"
 std::string describe_origin(const Program& program, u32 origin);
 // "thread (3,0,0)"

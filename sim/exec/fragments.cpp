@@ -103,7 +103,7 @@ class FragmentMatrix {
         executor_.touch(*whole.region, whole.address + line * stride_, line_bytes_);
     }
     const bool direct =
-        together && whole.space == ptx::Space::shared && kind_ == AccessKind::load && !executor_.block().sanitizer;
+        together && whole.space == ptx::Space::shared && kind_ == AccessKind::load && executor_.checker() == nullptr;
     for (u32 line = 0; line < lines; ++line) {
       u8* const packed = &packed_[line * line_bytes_];
       if (direct) {

@@ -35,12 +35,6 @@ u32 constant_word(const Grid& grid, const AddressSpace& memory, const Constant& 
   return static_cast<u32>(value >> (32U * constant.plane));
 }
 
-Dim3 unflatten(u64 index, Dim3 shape) {
-  if (shape.y == 1 && shape.z == 1) return {static_cast<u32>(index), 0, 0};
-  return {static_cast<u32>(index % shape.x), static_cast<u32>(index / shape.x % shape.y),
-          static_cast<u32>(index / shape.x / shape.y)};
-}
-
 // Warpgroups' products are left to their handler, which must still say what they read.
 std::vector<Op> without_products(const BoundCode& code) {
   std::vector<Op> ops = code.ops;
@@ -53,6 +47,12 @@ std::vector<Op> without_products(const BoundCode& code) {
 u32 axis_of(Dim3 dims, u32 axis) { return axis == 0 ? dims.x : axis == 1 ? dims.y : dims.z; }
 
 }  // namespace
+
+Dim3 unflatten(u64 index, Dim3 shape) {
+  if (shape.y == 1 && shape.z == 1) return {static_cast<u32>(index), 0, 0};
+  return {static_cast<u32>(index % shape.x), static_cast<u32>(index / shape.x % shape.y),
+          static_cast<u32>(index / shape.x / shape.y)};
+}
 
 Grid::Grid(const Config& config, const AddressSpace& memory, const BoundCode& code, Launch launch_to_run,
            bool needs_products)

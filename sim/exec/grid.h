@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <functional>
 #include <set>
 #include <span>
 #include <string>
@@ -14,6 +15,9 @@
 #include "sim/exec/launch.h"
 
 namespace warpsim {
+
+// From a place in launch order, where x is fastest.
+Dim3 unflatten(u64 index, Dim3 shape);
 
 // Only read while SMs run in parallel.
 struct Grid {
@@ -49,6 +53,8 @@ struct Grid {
   std::vector<std::string> warnings;
   std::set<u32> warned_origins;
   std::optional<KernelFault> fault;
+  // Takes a cluster that has not started off the dispatcher's hands, and returns its first block.
+  std::function<std::optional<Dim3>()> cancel_next_cluster;
   std::set<u64> managed_granules;  // the address of each host.migration_granule that it has touched
 };
 

@@ -19,13 +19,14 @@ bool call_handler(const Op& op, Frame& frame, LaneMask active) noexcept {
   return Executor::of(frame).is_interrupted();
 }
 
-native::Step::Kind kind_of(const Op& op, const OpPlan& plan, bool is_timed) {
+native::Step::Kind kind_of(const Op& op, const OpPlan& plan, bool is_timed, bool is_checked) {
   using Kind = native::Step::Kind;
   const bool only_takes_time = op.action == Action::spill || op.action == Action::fill;
   switch (plan.flow) {
     case Flow::plain:
+      if (is_checked && op.access.ordered) return Kind::straight;
       return op.action == Action::nothing || (only_takes_time && !is_timed) ? Kind::nothing : Kind::straight;
-    case Flow::collective: return plan.counts_values ? Kind::stop : Kind::collective;
+    case Flow::collective: return plan.is_straight_if_converged(is_checked) ? Kind::collective : Kind::stop;
     case Flow::branch: return is_timed ? Kind::stop : Kind::branch;
     case Flow::control: return is_timed || !is_guarded(op) ? Kind::stop : Kind::stop_if_active;
     default: return Kind::stop;
@@ -63,10 +64,14 @@ std::unique_ptr<native::Code> HotCode::compile(Way way) const {
   for (size_t pc = 0; pc < code_.ops.size(); ++pc) {
     const Op& op = code_.ops[pc];
     const OpPlan& plan = code_.plans[pc];
-    native::Step& step = steps.emplace_back(native::Step{kind_of(op, plan, way.is_timed), plan.is_join});
+    native::Step& step =
+        steps.emplace_back(native::Step{kind_of(op, plan, way.is_timed, code_.is_checked), plan.is_join});
     if (op.action == Action::compute || op.action == Action::collective) continue;
-    step.call = quick_access_for(op, way.is_timed && plan.recorded, set);
-    if (step.call == nullptr) step.call = call_handler;
+    const QuickAccess quick =
+        code_.is_checked ? QuickAccess{} : quick_access_for(op, way.is_timed && plan.recorded, set);
+    step.call = quick.call != nullptr ? quick.call : call_handler;
+    // Other programs address shared memory from 0, which no aim allows.
+    if (program_.names_shared_variable) step.aim = quick.aim;
   }
   return native::Code::compile(program_, steps, way.is_whole_warp, set);
 }

@@ -10,6 +10,7 @@
 namespace warpsim {
 
 class DeviceRuntime;
+struct Task;
 
 // A grid, as the front end hands it to the GPU.
 struct Launch {
@@ -38,10 +39,12 @@ struct Launch {
   std::shared_ptr<const StandIn> stand_in;
   std::shared_ptr<DeviceRuntime> runtime;  // a kernel that calls it must have one
   std::optional<u32> parent;               // the id of the launch that made this one
+  std::shared_ptr<const Task> task;        // under the sanitizer, its place among the streams
 
-  // A run on the bench of a stand-in's kernel. Its values matter to nobody.
+  // A run on a GPU apart, whose values matter to nobody.
   struct Trial {
     bool finds_l2_dirty = false;  // so that its writes push others out from the start
+    std::optional<u64> only_block;
   };
   std::optional<Trial> trial;
 };

@@ -41,13 +41,13 @@ bool any_line(const AddressPattern& pattern, u64 address, Test test) {
 enum class Source : u8 { memory, each_lane, commit };
 
 Source source_of(Executor& executor, const Op& op, const AddressPattern& pattern, const Place& place, u32 bytes) {
-  if (place.space == Space::shared) return place.block->sanitizer ? Source::each_lane : Source::memory;
-  if (place.space == Space::shared_cluster) return Source::commit;
+  if (place.space == Space::shared) return Source::memory;
+  const Source when_settled = executor.log.is_direct ? Source::memory : Source::commit;
+  if (place.space == Space::shared_cluster) return when_settled;
   if (place.region == nullptr) return place.host != nullptr ? Source::memory : Source::each_lane;
   if (op.access.ordered) {
-    executor.polled_host_memory |=
-        place.region->kind == RegionKind::pinned || place.region->kind == RegionKind::managed;
-    return Source::commit;
+    executor.polled_host_memory |= place.region->kind >= RegionKind::managed || place.region->is_shared;
+    return when_settled;
   }
   StoreLog& log = executor.log;
   if (log.may_hold(place.address, pattern.span + bytes) &&
@@ -55,7 +55,7 @@ Source source_of(Executor& executor, const Op& op, const AddressPattern& pattern
     return any_line(pattern, place.address, [&](u64 at) { return log.is_unsettled(at); }) ? Source::commit
                                                                                           : Source::each_lane;
   }
-  return place.region->written != nullptr ? Source::each_lane : Source::memory;
+  return Source::memory;
 }
 
 void load_at_commit(Executor& executor, const Op& op, const AddressPattern& pattern, const u8* host, u32 bytes) {
@@ -99,6 +99,8 @@ void load(const Op& op, Frame& frame, LaneMask active) {
   for_each_group(executor, op, 0, op.offset, op.access.space, bytes, AccessKind::load, active,
                  [&](const AddressPattern& pattern, const Place& place) {
                    if (executor.records(op)) record_access(executor, op, pattern, place, bytes, AccessKind::load);
+                   if (Checker* checker = executor.checker())
+                     checker->on_lanes(executor, op, pattern, place, bytes, AccessKind::load);
                    const Source source = source_of(executor, op, pattern, place, bytes);
                    if (source == Source::commit) return load_at_commit(executor, op, pattern, place.host, bytes);
 
@@ -124,11 +126,32 @@ AddressPattern packed_lanes(u32 bytes) {
   return pattern;
 }
 
+void store_each_lane(Executor& executor, const Op& op, const AddressPattern& pattern, const Place& place, u32 bytes,
+                     const Row* const* rows) {
+  for (const u32 lane : Bits{pattern.lanes}) {
+    std::array<u32, kMostAccessWords> value;
+    for (u32 i = 0; i < words_in(bytes); ++i) value[i] = (*rows[i])[lane];
+    write_bytes(executor, op, lane, place.advanced(pattern.offsets[lane]), value.data(), bytes);
+  }
+}
+
+// Lanes that may share an address go one by one, so that the sanitizer sees what each overwrites.
+void store_directly(Executor& executor, const Op& op, const AddressPattern& pattern, const Place& place, u32 bytes,
+                    const Row* const* rows) {
+  if (!pattern.contiguous || place.host == nullptr) return store_each_lane(executor, op, pattern, place, bytes, rows);
+  alignas(Row) std::array<u8, kWarpSize * kMostAccessBytes> values;
+  scatter(executor.kernels(), values.data(), pattern, bytes, rows);
+  const ByteRun run{pattern.span + bytes, static_cast<u32>(std::countr_zero(pattern.lanes)), bytes, values.data()};
+  if (Checker* checker = executor.checker()) checker->on_bytes(executor, op, place, run, AccessKind::store);
+  if (place.region != nullptr) return executor.log.write(*place.region, place.address, values.data(), run.bytes);
+  std::memcpy(place.host, values.data(), run.bytes);
+}
+
 void store_group(Executor& executor, const Op& op, const AddressPattern& pattern, const Place& place, u32 bytes,
                  const Row* const* rows) {
-  if (place.space == Space::shared && !place.block->sanitizer) {
-    return scatter(executor.kernels(), place.host, pattern, bytes, rows);
-  }
+  if (executor.log.is_direct) [[unlikely]]
+    return store_directly(executor, op, pattern, place, bytes, rows);
+  if (place.space == Space::shared) return scatter(executor.kernels(), place.host, pattern, bytes, rows);
   if (place.region != nullptr) {
     alignas(Row) std::array<u8, kWarpSize * kMostAccessBytes> run;
     scatter(executor.kernels(), run.data(), pattern.contiguous ? pattern : packed_lanes(bytes), bytes, rows);
@@ -146,11 +169,7 @@ void store_group(Executor& executor, const Op& op, const AddressPattern& pattern
     }
     return;
   }
-  for (const u32 lane : Bits{pattern.lanes}) {
-    std::array<u32, kMostAccessWords> value;
-    for (u32 i = 0; i < words_in(bytes); ++i) value[i] = (*rows[i])[lane];
-    write_bytes(executor, op, lane, place.advanced(pattern.offsets[lane]), value.data(), bytes);
-  }
+  store_each_lane(executor, op, pattern, place, bytes, rows);
 }
 
 template <bool kDirect>

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "isa/simd/tile_kernels.h"
+#include "isa/tensor/matrix_product.h"
 
 namespace warpsim {
 namespace {
@@ -29,7 +29,7 @@ RowOffsets locate_rows(Executor& executor, const Op& op, u32 matrices, AccessKin
   const auto bias = static_cast<u32>(op.offset);
   for (u32 lane = 0; lane < kWarpSize; ++lane) offsets[lane] = addresses[lane] + bias;
   const std::span used(offsets.data(), matrices * kMatrixRows);
-  if (op.access.space != ptx::Space::shared || active != kAllLanes || executor.block().sanitizer ||
+  if (op.access.space != ptx::Space::shared || active != kAllLanes || executor.checker() != nullptr ||
       !holds_rows(executor, used)) [[unlikely]] {
     // PTX leaves open what a missing lane's row is. Here it is that of the first lane.
     for (u32 lane = 0; lane < used.size(); ++lane) {
@@ -40,13 +40,44 @@ RowOffsets locate_rows(Executor& executor, const Op& op, u32 matrices, AccessKin
   return offsets;
 }
 
+// Rows of sixteen elements, for one register. Transposed, two registers share sixteen rows, and take half of each.
+Row gather_bytes(const u8* shared, const RowOffsets& offsets, MatrixRows rows, u32 index) {
+  Row words{};
+  for (u32 lane = 0; lane < kWarpSize; ++lane) {
+    for (u32 byte = 0; byte < 4; ++byte) {
+      const u32 along = lane % 4 * 4 + byte, across = lane / 4 + index % 2 * 8;
+      const u32 row = rows.transposed ? index / 2 * 16 + along : index * 8 + lane / 4;
+      words[lane] |= u32{packed_element(shared + offsets[row], rows.bits, rows.transposed ? across : along)}
+                     << 8 * byte;
+    }
+  }
+  return words;
+}
+
+// Eight rows of sixteen bytes, from a register that has two neighbours of a column, and the same eight columns on.
+Row transposed_bytes(const Row& given) {
+  Row matrix{};
+  for (u32 lane = 0; lane < kWarpSize; ++lane) {
+    for (u32 byte = 0; byte < 4; ++byte) {
+      const u32 row = lane % 4 * 2 + byte % 2, column = lane / 4 + byte / 2 * 8;
+      matrix[4 * row + column / 4] |= (given[lane] >> 8 * byte & 0xffU) << column % 4 * 8;
+    }
+  }
+  return matrix;
+}
+
 void load_matrices(const Op& op, Frame& frame, LaneMask active) {
   Executor& executor = Executor::of(frame);
   const RowOffsets offsets = locate_rows(executor, op, op.results, AccessKind::load, active);
   std::array<Row, 4> partial;
   std::array<Row*, 4> registers{};
   for (u32 i = 0; i < op.results; ++i) registers[i] = active == kAllLanes ? &frame.out(op.result(i)) : &partial[i];
-  tile_kernels().gather(executor.block().shared.data(), offsets.data(), op.results, op.flags != 0, registers.data());
+  const u8* const shared = executor.block().shared.data();
+  if (const auto rows = std::bit_cast<MatrixRows>(op.flags); rows.bits == 16) {
+    tile_kernels().gather(shared, offsets.data(), op.results, rows.transposed, registers.data());
+  } else {
+    for (u32 i = 0; i < op.results; ++i) *registers[i] = gather_bytes(shared, offsets, rows, i);
+  }
   if (active == kAllLanes) return;
   for (u32 i = 0; i < op.results; ++i) executor.kernels().copy(frame.out(op.result(i)), partial[i], active);
 }
@@ -57,7 +88,8 @@ void store_matrices(const Op& op, Frame& frame, LaneMask active) {
   const RowOffsets offsets = locate_rows(executor, op, matrices, AccessKind::store, active);
   for (u32 i = 0; i < matrices; ++i) {
     const Row& given = frame.in(op.input(2 + i));
-    const Row matrix = op.flags != 0 ? transposed_matrix(given) : given;
+    const auto rows = std::bit_cast<MatrixRows>(op.flags);
+    const Row matrix = !rows.transposed ? given : rows.bits == 16 ? transposed_matrix(given) : transposed_bytes(given);
     for (const u32 row : Bits{active >> i * kMatrixRows & 0xffU}) {
       std::memcpy(&executor.block().shared[offsets[i * kMatrixRows + row]], &matrix[4 * row], kMatrixRowBytes);
     }

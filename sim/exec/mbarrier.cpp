@@ -3,7 +3,6 @@
 #include <cstring>
 
 #include "isa/ops/mbarrier_state.h"
-#include "sim/exec/sanitizer.h"
 
 namespace warpsim {
 namespace {
@@ -38,7 +37,9 @@ void apply(Block& block, u32 address, Change change) {
     state.pending = state.expected;
   }
   store_state(block, address, state);
-  if (completes) resume_suspended(block, false);
+  if (!completes) return;
+  if (Checker* checker = block.executor->checker()) checker->on_phase_end(block, address);
+  resume_suspended(block, false);
 }
 
 void apply_from(Executor& executor, Block& block, u32 address, Change change) {
@@ -63,8 +64,11 @@ void test(Executor& executor, const Op& op, LaneMask active) {
                      const u64 phase = by_parity ? argument & 1U : std::bit_cast<MbarrierState>(argument).phase;
                      if (state_at(block, address).phase == phase) continue;
                      done |= 1U << lane;
-                     if (block.sanitizer) block.sanitizer->acquire(executor.warp().index, address);
+                     if (executor.checker() != nullptr && pattern.span != 0)
+                       executor.checker()->on_phase_seen(executor, 1U << lane, address);
                    }
+                   if (executor.checker() != nullptr && pattern.span == 0 && (done & pattern.lanes) != 0)
+                     executor.checker()->on_phase_seen(executor, done & pattern.lanes, static_cast<u32>(place.address));
                  });
 
   Path& path = executor.warp().paths.current();
@@ -96,7 +100,10 @@ void update(Executor& executor, const Op& op, u32 lane, std::vector<Completion>&
     executor.out(op.result(1))[lane] = static_cast<u32>(before >> 32U);
   }
 
-  if (const auto& sanitizer = executor.block().sanitizer) sanitizer->release(executor.warp().index, target.address);
+  if (Checker* checker = executor.checker(); checker != nullptr && operation > MbarrierOp::invalidate) {
+    checker->on_mbarrier_arrival(executor, 1U << lane, target);
+    if (operation == MbarrierOp::arrive_after_copies) checker->on_copies_signal(executor, op, lane, target);
+  }
   const auto change = [&](Change by) { apply_from(executor, block, target.address, by); };
   switch (operation) {
     case MbarrierOp::init: return store_state(block, target.address, {count, static_cast<u64>(count), 0, 0});
@@ -144,8 +151,10 @@ Completion locate_mbarrier(Executor& executor, const Op& op, u32 lane, ptx::Spac
 }
 
 void deliver(Executor& executor, const Completion& completion) {
-  apply_from(executor, *completion.block, completion.address,
-             {.pending = -s64{completion.arrivals}, .bytes = -s64{completion.bytes}});
+  const Change change{.pending = -s64{completion.arrivals}, .bytes = -s64{completion.bytes}};
+  if (completion.follows_commit_of != executor.world().epoch)
+    return apply_from(executor, *completion.block, completion.address, change);
+  executor.log.defer([completion, change] { apply(*completion.block, completion.address, change); });
 }
 
 void resume_suspended(Block& block, bool timed_out) {

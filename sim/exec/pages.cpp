@@ -8,8 +8,7 @@
 namespace warpsim {
 namespace {
 
-// Below this a mapping of its own would waste a page, and programs may make very many small allocations.
-constexpr u64 kLeastMapped = u64{64} << 10U;
+constexpr u64 kLeastMapped = Pages::kLeastMapped;
 constexpr std::align_val_t kSmallAlignment{512};
 
 u64 mapped_bytes(u64 bytes) { return round_up(bytes, bytes >= kHugePage ? kHugePage : kLeastMapped); }

@@ -14,6 +14,9 @@ void populate(u8* start, u64 bytes);
 // Zeroed host memory, aligned to 512 bytes or more, that costs nothing until it is touched.
 class Pages {
  public:
+  // Below this a mapping of its own would waste a page, and programs may make very many small allocations.
+  static constexpr u64 kLeastMapped = u64{64} << 10U;
+
   Pages() = default;
   explicit Pages(u64 bytes);  // data() is null if the host refuses
   Pages(Pages&& other) noexcept : data_(std::exchange(other.data_, nullptr)), bytes_(other.bytes_) {}

@@ -14,6 +14,7 @@ enum class Wait : u8 {
   barrier,   // at the barrier `Path::barrier`
   mbarrier,  // suspended in try_wait
   cluster,
+  tensor_memory,  // for columns that other blocks hold
 };
 
 constexpr u32 kNoJoin = ~0U;

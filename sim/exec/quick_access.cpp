@@ -23,13 +23,17 @@ constexpr u32 kFurthest = 1U << 30U;  // from the first lane, so that distances 
 constexpr u32 kBytesAhead = 1024;
 constexpr u32 kWindowWords = HWY_TARGET == HWY_AVX3 ? 2 * kLanes : kLanes;
 
-// Only the low bits of a place count.
+// In both, only the low bits of a place count.
+HWY_INLINE Words pick_from_vector(const u8* vector, Words places) {
+  return TableLookupLanes(LoadU(kWords, reinterpret_cast<const u32*>(vector)),
+                          IndicesFromVec(kWords, places & splat_bits(kLanes - 1)));
+}
 HWY_INLINE Words pick_from_window(const u8* window, Words places) {
-  const auto* words = reinterpret_cast<const u32*>(window);
 #if HWY_TARGET == HWY_AVX3
+  const auto* words = reinterpret_cast<const u32*>(window);
   return Words{_mm512_permutex2var_epi32(LoadU(kWords, words).raw, places.raw, LoadU(kWords, words + kLanes).raw)};
 #else
-  return TableLookupLanes(LoadU(kWords, words), IndicesFromVec(kWords, places & splat_bits(kLanes - 1)));
+  return pick_from_vector(window, places);
 #endif
 }
 
@@ -162,9 +166,13 @@ class WarpAccess {
       beyond = beyond | IfThenElseZero(lanes_of(active_, i), places[i] + splat_bits(kCount - 1));
     }
     if (!is_zero(beyond & splat_bits(~(kWindowWords - 1)))) return false;
+    // Where one vector will do, the second would only be one more line to fetch.
+    const bool is_narrow = is_zero(beyond & splat_bits(~(kLanes - 1)));
     WARPSIM_EACH_PART(i) {
-      _Pragma("GCC unroll 4") for (u32 word = 0; word < kCount; ++word) values[word][i] =
-          pick_from_window(host_ + starts[i], places[i] + splat_bits(word));
+      _Pragma("GCC unroll 4") for (u32 word = 0; word < kCount; ++word) {
+        const Words at = places[i] + splat_bits(word);
+        values[word][i] = is_narrow ? pick_from_vector(host_ + starts[i], at) : pick_from_window(host_ + starts[i], at);
+      }
     }
     return true;
   }
@@ -264,6 +272,28 @@ bool load_nearby_shared(const Op& op, Frame& frame, LaneMask active) noexcept {
   return false;
 }
 
+// As load_nearby_shared finds its windows, for a native::Aim.
+template <u32 kCount>
+bool aim(const Row& addresses, Frame& frame, LaneMask active, s32 offset, u32 range, native::Window& window) noexcept {
+  constexpr u32 kBytes = 4 * kCount, kWindowBytes = 4 * kWindowWords;
+  const std::span<u8> shared = Executor::of(frame).shared_variables();
+  if (shared.size() < range + kBytes) return false;
+  const u32 bias = static_cast<u32>(offset) - address_map::kSharedBegin, room = static_cast<u32>(shared.size()) - range;
+  const Words last = splat_bits(room - kBytes);
+  Words wrong = Zero(kWords), any = wrong;
+  WARPSIM_EACH_PART(i) {
+    const u32 start = std::min(addresses[i * kLanes] + bias, room - kWindowBytes) & -kBytes;
+    const Words own = part_of(addresses, i) + splat_bits(bias), places = own - splat_bits(start);
+    wrong = wrong | IfThenElseZero(lanes_of(active, i), (Max(own, last) ^ last) | (own & splat_bits(kBytes - 1)));
+    any = any | IfThenElseZero(lanes_of(active, i), places);
+    window.starts[i] = shared.data() + (room < kWindowBytes ? 0 : start);
+    Store(ShiftRight<2>(places), kWords, window.places.data() + i * kLanes);
+  }
+  if (room < kWindowBytes || !AllTrue(kWords, (any & splat_bits(~(kWindowBytes - 1))) == Zero(kWords)))
+    window.starts[0] = nullptr;
+  return AllTrue(kWords, wrong == Zero(kWords));
+}
+
 template <u32 kCount, bool kLoads, bool kShared, bool kRecorded>
 constexpr native::Call for_words() {
   if constexpr (kLoads && kShared && !kRecorded) return load_nearby_shared<kCount>;
@@ -295,10 +325,17 @@ native::Call choose_space(const Access& access, bool is_recorded) {
 
 }  // namespace
 
-native::Call choose_quick_access(const Op& op, bool is_recorded) {
-  if (op.access.ordered) return nullptr;
-  if (op.action == Action::load) return choose_space<true>(op.access, is_recorded);
-  return op.action == Action::store ? choose_space<false>(op.access, is_recorded) : nullptr;
+native::Aim choose_aim(const Access& access) {
+  if (access.space != Space::shared || !planes_are_words(access)) return nullptr;
+  const u32 bytes = access_bytes(access);
+  return bytes == 4 ? aim<1> : bytes == 8 ? aim<2> : bytes == 16 ? aim<4> : nullptr;
+}
+
+QuickAccess choose_quick_access(const Op& op, bool is_recorded) {
+  if (op.access.ordered) return {};
+  if (op.action == Action::load)
+    return {choose_space<true>(op.access, is_recorded), is_recorded ? nullptr : choose_aim(op.access)};
+  return {op.action == Action::store ? choose_space<false>(op.access, is_recorded) : nullptr};
 }
 
 }  // namespace warpsim::simd::HWY_NAMESPACE
@@ -308,15 +345,15 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace warpsim {
 
-native::Call quick_access_for([[maybe_unused]] const Op& op, [[maybe_unused]] bool is_recorded,
-                              [[maybe_unused]] simd::InstructionSet set) {
+QuickAccess quick_access_for([[maybe_unused]] const Op& op, [[maybe_unused]] bool is_recorded,
+                             [[maybe_unused]] simd::InstructionSet set) {
 #if HWY_TARGETS & HWY_AVX3
   if (set == HWY_AVX3) return simd::N_AVX3::choose_quick_access(op, is_recorded);
 #endif
 #if HWY_TARGETS & HWY_AVX2
   if (set == HWY_AVX2) return simd::N_AVX2::choose_quick_access(op, is_recorded);
 #endif
-  return nullptr;
+  return {};
 }
 
 }  // namespace warpsim

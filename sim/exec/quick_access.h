@@ -6,7 +6,12 @@
 
 namespace warpsim {
 
-// Null if there is none for that op. They know nothing of the sanitizer.
-native::Call quick_access_for(const Op& op, bool is_recorded, simd::InstructionSet set);
+// Each is null if there is none for the op. They know nothing of the sanitizer.
+struct QuickAccess {
+  native::Call call = nullptr;
+  native::Aim aim = nullptr;
+};
+
+QuickAccess quick_access_for(const Op& op, bool is_recorded, simd::InstructionSet set);
 
 }  // namespace warpsim

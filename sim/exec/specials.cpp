@@ -78,7 +78,10 @@ void sleep(const Op& op, Frame& frame, LaneMask active) {
       std::min(frame.in(op.input(0))[std::countr_zero(active)], kLongestSleepNs);
 }
 
-void nothing(const Op& /*op*/, Frame& /*frame*/, LaneMask /*active*/) {}
+void nothing(const Op& op, Frame& frame, LaneMask active) {
+  Executor& executor = Executor::of(frame);
+  if (op.access.ordered && executor.checker() != nullptr) executor.checker()->on_ordering(executor, op, active);
+}
 
 const Binding kReadSpecial{Action::read_special, choose_special};
 const Binding kSleep{Action::sleep, sleep};

@@ -30,6 +30,16 @@ struct StandIn {
     u32 least = 1;  // the smallest count that runs as the larger ones do
   };
 
+  // For a kernel that runs on several GPUs at once. It is timed on `members` of them, each with operands of its own:
+  // member m finds operand i at address_of(m * operands.size() + i), and m itself in the parameters' first word.
+  struct Team {
+    u32 members = 0;
+    u32 mailbox = 0;  // the operand that others write. Without peer access, it lies in the host's memory
+  };
+  // Such a kernel takes its SMs, and then calls this. Its work begins when `go` is called, between epochs, with the
+  // time at which the last of the others came.
+  using Meet = std::function<void(double now_ns, std::function<void(double last_ns)> go)>;
+
   // Where the kernel finds an operand, whatever its place in the program. Launches of one shape thus have the same
   // parameters, and share a timing.
   static constexpr u64 address_of(u32 operand) { return (u64{1024} + operand) << 39U; }
@@ -42,6 +52,8 @@ struct StandIn {
   // it throws becomes the launch's.
   std::function<void(const AddressSpace&, Workers&)> compute;
   bool computes_in_estimate = false;  // for values that steer the program
+  Team team;
+  Meet meet;
 };
 
 }  // namespace warpsim

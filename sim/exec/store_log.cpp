@@ -116,6 +116,12 @@ StoreLog::LineStore& StoreLog::open_store(const Region& region, u64 line) {
 }
 
 void StoreLog::write(const Region& region, u64 address, const u8* data, u64 bytes) {
+  if (is_direct) [[unlikely]] {
+    std::memcpy(region.host_of(address), data, bytes);
+    if (region.written != nullptr) std::memset(region.written + (address - region.address), 1, bytes);
+    has_direct_stores_ = true;
+    return;
+  }
   for (; bytes >= kLineBytes && address % kLineBytes == 0; address += kLineBytes, data += kLineBytes) {
     // A whole line gains nothing from joining an earlier store, but that it keeps the log short.
     LineStore& store = store_count_ < kMostUnjoinedStores ? add_store(region, address / kLineBytes)
@@ -192,7 +198,6 @@ void StoreLog::apply(const Entry& entry) {
   for_each_run(store.mask, [&](u32 first, u32 count) {
     const u64 offset = store.line * kLineBytes + first - region.address;
     copy_bytes(region.host + offset, &store.data[first], count);
-    if (region.written != nullptr) std::memset(region.written + offset, 1, count);
   });
 }
 

@@ -4,6 +4,7 @@
 #include <array>
 #include <functional>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "isa/simd/row_kernels.h"
@@ -17,6 +18,9 @@ namespace warpsim {
 
 class StoreLog {
  public:
+  // Stores take effect at once, and handlers run their atomics at once. The SMs must then run on one host thread.
+  bool is_direct = false;
+
   // Entries are stamped with this, which never goes back.
   void set_time(Cycle now) { now_ = std::max(now_, now); }
 
@@ -47,7 +51,8 @@ class StoreLog {
     if (buckets_.size() <= kMostBuckets) read_ahead_all(buckets_);
   }
   bool empty() const { return entries_.empty(); }
-  bool has_stores() const { return store_count_ != 0; }
+  // Since it was last asked.
+  bool take_has_stores() { return std::exchange(has_direct_stores_, false) || store_count_ != 0; }
 
   // Applies and empties the logs, in order of time, then of their place in `logs`, then of logging.
   static void commit(std::span<StoreLog* const> logs);
@@ -114,6 +119,7 @@ class StoreLog {
   void clear();
 
   Cycle now_ = 0;
+  bool has_direct_stores_ = false;
   std::vector<Entry> entries_;
   std::vector<LineStore> stores_;  // only the first `store_count_` are in use, so none is ever zeroed
   u32 store_count_ = 0;

@@ -25,7 +25,9 @@ TensorMap read_map(const BulkTransfer& transfer, BulkInput input) {
   read_bytes(transfer.executor, transfer.op, transfer.lane, place, &map, sizeof map);
   if (const std::string problem = find_tensor_map_problem(map); !problem.empty())
     transfer.fault("invalid tensor map: " + problem);
-  if (const u32 coordinates = transfer.op.inputs - kBulkExtent; coordinates != map.rank) {
+  if (transfer.flags.of_four_rows && map.box[1] != 1) transfer.fault("to move four rows, the box must be one row high");
+  if (const u32 coordinates = transfer.flags.of_four_rows ? 2 : transfer.op.inputs - kBulkExtent;
+      coordinates != map.rank) {
     transfer.fault(
         fmt::format("the copy has {} coordinates, but the tensor map has {} dimensions", coordinates, map.rank));
   }
@@ -48,18 +50,19 @@ class BoxCopy {
     for (u32 i = 0; i < map_.rank; ++i) {
       start_[i] = static_cast<s32>(transfer_.word(kBulkExtent + i));
       // The card ignores the element stride of dimension 0.
-      counts_[i] = i == 0 ? 1 : ceil_div(map_.box[i], map_.element_strides[i]);
+      counts_[i] = i == 0 ? 1 : transfer_.flags.of_four_rows ? 4 : ceil_div(map_.box[i], map_.element_strides[i]);
       rows_ *= counts_[i];
       if (!loads_ && start_[i] < 0) transfer_.fault("a copy to a tensor cannot start at a negative coordinate");
     }
-    if (start_[0] * element_bytes_ % kMatrixRowBytes != 0) {
+    if (!loads_ && map_.type == ptx::Type::b4x16_p64) transfer_.fault("padded 4-bit elements can only be loaded");
+    if (start_[0] * element_bits_ % (8 * kMatrixRowBytes) != 0) {
       transfer_.fault(fmt::format("the box starts {} bytes into a row of the tensor, which is not a multiple of 16",
-                                  start_[0] * element_bytes_));
+                                  bytes_of(start_[0])));
     }
     if (transfer_.flags.reduces && !can_reduce(transfer_.flags.reduction, map_.type)) {
       transfer_.fault(fmt::format("this reduction does not exist for a tensor of .{}", name_of(map_.type)));
     }
-    row_bytes_ = map_.box[0] * element_bytes_;
+    row_bytes_ = map_.shared_row_bytes();
     inside_ = find_inside();
     pitch_ = std::max<u32>(row_bytes_, map_.swizzle_bytes);
     shared_ = transfer_.locate_shared(rows_ * pitch_, kBoxAlignment);
@@ -70,15 +73,24 @@ class BoxCopy {
   void run() { loads_ ? load() : store(); }
 
  private:
+  s64 bytes_of(s64 elements) const { return elements * element_bits_ / 8; }
+  // Of a row of the tensor, for each 16 bytes of shared memory.
+  u32 piece_bytes() const { return map_.is_padded() ? 2 * element_bits_ : kMatrixRowBytes; }
+
+  s64 coordinate_of(u32 dimension, u32 place) const {
+    if (transfer_.flags.of_four_rows) return static_cast<s32>(transfer_.word(kBulkExtent + 1 + place));
+    return start_[dimension] + place * map_.element_strides[dimension];
+  }
+
   // Calls `visit(offset in the box, address)`: that of the row's first element in the tensor, if it has one.
   template <class Visit>
   void for_each_row(Visit visit) const {
     std::array<u32, TensorMap::kMaxRank> place{};
     for (u32 row = 0; row < rows_; ++row) {
-      u64 address = map_.address + std::max<s64>(start_[0], 0) * element_bytes_;
+      u64 address = map_.address + bytes_of(std::max<s64>(start_[0], 0));
       bool is_inside = !inside_.empty();
       for (u32 i = 1; i < map_.rank; ++i) {
-        const auto coordinate = static_cast<u64>(start_[i] + place[i] * map_.element_strides[i]);
+        const auto coordinate = static_cast<u64>(coordinate_of(i, place[i]));
         is_inside &= coordinate < map_.dims[i];
         address += coordinate * map_.strides[i - 1];
       }
@@ -92,12 +104,27 @@ class BoxCopy {
     const s64 begin = std::max<s64>(start_[0], 0),
               end = std::min(start_[0] + map_.box[0], static_cast<s64>(map_.dims[0]));
     if (begin >= end) return {};
-    return std::span(row_).subspan((begin - start_[0]) * element_bytes_, (end - begin) * element_bytes_);
+    return std::span(row_).subspan(bytes_of(begin - start_[0]), bytes_of(end - begin));
   }
 
   u32 image_offset(u32 offset) const {
     const auto base = static_cast<u32>(shared_.address);
-    return swizzled(base + offset, map_.swizzle_bytes) - base;
+    if (map_.swizzle_atom == SwizzleAtom::of_16_bytes) return swizzled(base + offset, map_.swizzle_bytes) - base;
+    return swizzled_in_atoms(base + offset, map_.swizzle_atom == SwizzleAtom::of_64_bytes ? 64 : 32) - base;
+  }
+
+  void flip_if_due(u8* piece, u32 offset) const {
+    if (map_.swizzle_atom == SwizzleAtom::of_32_bytes_flipped && (shared_.address + offset) / kLineBytes % 2 != 0)
+      std::swap_ranges(piece, piece + 8, piece + 8);
+  }
+
+  // From a byte for each 6-bit element to the tensor's own form.
+  void pack_row() {
+    for (u32 i = 0; i < row_bytes_ / 4; ++i) {
+      u32 four = 0;
+      for (u32 j = 0; j < 4; ++j) four |= (row_[4 * i + j] & 0x3fU) << 6 * j;
+      std::memcpy(&row_[3 * i], &four, 3);
+    }
   }
 
   // The rows lie far apart, so the host would otherwise miss its caches on one after another.
@@ -127,11 +154,12 @@ class BoxCopy {
       }
       for (u32 at = 0; at < row_bytes_; at += kMatrixRowBytes) {
         const u32 to = image_offset(offset + at);
-        std::memcpy(&image[to], &row_[at], kMatrixRowBytes);
+        std::memcpy(&image[to], &row_[at / kMatrixRowBytes * piece_bytes()], kMatrixRowBytes);
+        flip_if_due(&image[to], to);
         if (pitch_ != row_bytes_) runs.push_back({to, kMatrixRowBytes});
       }
     });
-    transfer_.write_cluster(image, kBoxAlignment, runs);
+    transfer_.write_cluster(image, kBoxAlignment, runs, static_cast<u32>(rows_ * (row_bytes_ - bytes_of(map_.box[0]))));
   }
 
   // The card writes the whole of the last 16 bytes, even past the tensor's edge. What would fall past the
@@ -145,16 +173,19 @@ class BoxCopy {
 
   void store() {
     if (shared_.space != ptx::Space::shared) transfer_.fault("the box must lie in the block's own shared memory");
-    const bool is_checked = transfer_.executor.block().sanitizer != nullptr;
+    const bool is_checked = transfer_.executor.checker() != nullptr;
+    const u64 used = inside_.size() * kMatrixRowBytes / piece_bytes();
     for_each_row([&](u32 offset, std::optional<u64> address) {
       if (!address) return;
-      for (u32 at = 0; at < inside_.size(); at += kMatrixRowBytes) {
+      for (u32 at = 0; at < used; at += kMatrixRowBytes) {
         const u32 from = image_offset(offset + at);
         std::memcpy(&row_[at], shared_.host + from, kMatrixRowBytes);
+        flip_if_due(&row_[at], from);
         if (!is_checked) continue;
         check_shared(transfer_.executor, transfer_.op, transfer_.lane, static_cast<u32>(shared_.address) + from,
-                     std::min<u64>(kMatrixRowBytes, inside_.size() - at), AccessKind::load);
+                     std::min<u64>(kMatrixRowBytes, used - at), AccessKind::load);
       }
+      if (map_.is_padded()) pack_row();
       transfer_.write_global(*address, {row_.data(), stored_bytes(*address)}, map_.type);
     });
   }
@@ -162,14 +193,14 @@ class BoxCopy {
   BulkTransfer transfer_;
   const bool loads_ = transfer_.flags.direction == BulkDirection::global_to_shared;
   const TensorMap map_ = read_map(transfer_, loads_ ? kBulkSource : kBulkDestination);
-  const s64 element_bytes_ = ptx::bytes_of(map_.type);
+  const u32 element_bits_ = ptx::bits_of(map_.type);
   std::array<s64, TensorMap::kMaxRank> start_{};
   std::array<u32, TensorMap::kMaxRank> counts_{};
   u64 rows_ = 1;
   u32 row_bytes_ = 0;
   u32 pitch_ = 0;  // a swizzled row takes the swizzle's whole width
   Place shared_;
-  std::array<u8, 256 * sizeof(u64)> row_;
+  std::array<u8, 256 * sizeof(u64)> row_{};
   std::span<u8> inside_;
 };
 

@@ -29,6 +29,7 @@ FieldBytes bytes_of(TensorMapEdit edit) {
     case TensorMapField::type: return at(offsetof(TensorMap, type), 1);
     case TensorMapField::swizzle: return at(offsetof(TensorMap, swizzle_bytes), 1);
     case TensorMapField::fill: return at(offsetof(TensorMap, fill_with_nan), 1);
+    case TensorMapField::swizzle_atom: return at(offsetof(TensorMap, swizzle_atom), 1);
     default: return at(offsetof(TensorMap, unused), 1);
   }
 }

@@ -42,10 +42,10 @@ class TexelAccesses {
   Place find(u32 lane, u64 address, u32 bytes) {
     const Place place = locate(executor_, op_, lane, ptx::Space::global, address, bytes, bytes, kind_);
     if (!executor_.records(op_)) return place;
-    const u64 line = place.physical() / kLineBytes;
+    const u64 line = place.physical(executor_) / kLineBytes;
     auto known = std::ranges::find_if(lines_, [line](const LineAccess& other) { return other.line == line; });
     if (known == lines_.end()) known = lines_.insert(known, {.line = line});
-    known->sectors |= 1U << (place.physical() % kLineBytes / kSectorBytes);
+    known->sectors |= 1U << (place.physical(executor_) % kLineBytes / kSectorBytes);
     bytes_ = bytes;
     return place;
   }
@@ -88,7 +88,7 @@ void read_request(const Op& op, const Frame& frame, u32 lane, TextureRequest& re
 // concern it.
 const Region* plain_region(Executor& executor, const Op& op, const Texture& texture) {
   const Region* region = executor.region_at(texture.levels[0].address);
-  const bool is_plain = region != nullptr && region->written == nullptr && region->kind != RegionKind::managed &&
+  const bool is_plain = region != nullptr && executor.checker() == nullptr && region->kind != RegionKind::managed &&
                         !executor.records(op) && !executor.log.may_hold(region->address, region->bytes);
   return is_plain ? region : nullptr;
 }

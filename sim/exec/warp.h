@@ -2,10 +2,13 @@
 #pragma once
 
 #include <array>
+#include <boost/align/aligned_allocator.hpp>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "sim/exec/burst_record.h"
+#include "sim/exec/checker.h"
 #include "sim/exec/grid.h"
 #include "sim/exec/paths.h"
 #include "sim/read_ahead.h"
@@ -13,7 +16,6 @@
 namespace warpsim {
 
 struct Block;
-class SharedSanitizer;
 
 // One activation of a function. Each lane has its own part of the rows, so activations of different lanes can overlap.
 struct CallFrame {
@@ -46,10 +48,11 @@ enum class WarpState : u8 {
 struct Warp {
   Block* block = nullptr;
   WarpState state = WarpState::done;
-  bool polled = false;  // since its last backward branch
-  u8 polls = 0;         // backward branches that followed a poll, since it last yielded
-  u32 index = 0;        // in the block
-  u32 slot = 0;         // in the SM: %warpid
+  bool is_stepped = false;  // it runs one op at a time, for the sanitizer or a debugger
+  bool polled = false;      // since its last backward branch
+  u8 polls = 0;             // backward branches that followed a poll, since it last yielded
+  u32 index = 0;            // in the block
+  u32 slot = 0;             // in the SM: %warpid
   Paths paths;
   std::unique_ptr<Storage> storage;
   // The kernel's own part of the storage.
@@ -65,6 +68,7 @@ struct Warp {
 
   Cycle call_returns = 0;  // its latest call of the device runtime
   u32 warpgroup_mmas = 0;  // that it has run
+  u32 cut_loop_trips = 0;  // see sim/gpu/loop_shortcut.h
   u32 cluster_arrivals = 0;
   u32 cluster_phase = 0;  // cluster barriers that it has waited for
 
@@ -101,12 +105,25 @@ struct Cluster {
   std::vector<Warp*> waiting;
 };
 
+// A block's share of its SM's tensor memory. Each block numbers its columns from 0.
+struct TensorMemory {
+  static constexpr u32 kColumns = 512, kLanes = 128, kQuarters = kLanes / kWarpSize;
+  static constexpr u32 kGranule = 32;  // columns
+
+  // The cells of a column that one warp of a group can reach.
+  Row& at(u32 column, u32 quarter) { return cells[quarter * kColumns + column]; }
+
+  std::vector<Row> cells;  // empty until the first allocation
+  u32 allocated = 0;       // a bit for each granule
+  u32 wanted = 0;          // columns, while a warp waits for them
+  bool wants_with_peer = false;
+  bool may_allocate = true;
+  std::optional<u32> granted;  // the first column, until that warp has run again
+};
+
 class Executor;
 
 struct Block {
-  Block();
-  ~Block();
-
   Grid* grid = nullptr;
   Executor* executor = nullptr;
   u64 index = 0;  // x fastest
@@ -121,9 +138,11 @@ struct Block {
   u32 suspended = 0;      // a mask of the warps in try_wait
   u32 open_barriers = 0;  // and of the barriers at which some lanes have arrived
   std::vector<Warp> warps;
-  std::vector<u8> shared;  // by shared address
+  // By shared address. A row of a tile then lies in as few of the host's lines as it can.
+  std::vector<u8, boost::alignment::aligned_allocator<u8, kHostLineBytes>> shared;
   std::array<Barrier, kBarriersInBlock> barriers;
-  std::unique_ptr<SharedSanitizer> sanitizer;
+  std::unique_ptr<BlockChecks> checks;
+  TensorMemory tensor_memory;
 };
 
 }  // namespace warpsim

@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "isa/tensor/matrix_product.h"
-#include "sim/exec/matrix_rows.h"
+#include "sim/exec/shared_operand.h"
 
 namespace warpsim {
 namespace {
@@ -12,43 +12,6 @@ constexpr u32 kWarpsInGroup = 4;
 constexpr u32 kFactorsInUse = 16;  // how far a warp may be ahead of its group and still help it
 constexpr u32 kMostTiles = 32;
 constexpr u32 kMostMatrices = kMostTiles * kMaxTileDepth;
-
-// PTX ISA, "Matrix Descriptor Format". The operand is made of matrices of eight 16-byte rows.
-class SharedOperand {
- public:
-  SharedOperand(u64 descriptor, bool transposed)
-      : start_(field(descriptor, 0)),
-        leading_(field(descriptor, 16)),
-        stride_(field(descriptor, 32)),
-        phase_(descriptor >> 49U & 7U),
-        pitch_(descriptor >> 62U == 0 ? kMatrixRowBytes : 256U >> (descriptor >> 62U)),
-        transposed_(transposed) {}
-
-  // The rows of the matrix that is `outer`-th along M or N and `inner`-th along K, as offsets into the block's memory.
-  void find_rows(u32 outer, u32 inner, u32* offsets) const {
-    const u32 first = start_ + distance_to(outer, inner), pitch = pitch_, phase = phase_;
-    for (u32 row = 0, address = first; row < kMatrixRows; ++row, address += pitch) {
-      offsets[row] = swizzled(address, pitch, phase);
-    }
-  }
-
-  bool transposed() const { return transposed_; }
-
- private:
-  static u32 field(u64 descriptor, u32 shift) { return static_cast<u32>(descriptor >> shift & 0x3fffU) << 4U; }
-
-  u32 distance_to(u32 outer, u32 inner) const {
-    if (!transposed_ || pitch_ == kMatrixRowBytes) return outer * stride_ + along_rows(inner);
-    return inner * stride_ + along_rows(outer);
-  }
-  u32 along_rows(u32 matrix) const {
-    const u32 bytes = matrix * kMatrixRowBytes;
-    return (bytes & (pitch_ - 1)) + (bytes >> std::countr_zero(pitch_)) * leading_;
-  }
-
-  u32 start_, leading_, stride_, phase_, pitch_;
-  bool transposed_;
-};
 
 class WarpProduct {
  public:
@@ -93,7 +56,7 @@ class WarpProduct {
     // Timed groups take turns, and so need places apart. Others run one after another, and share the host's cache.
     const size_t first = warp.block->timed ? use.group * factors.size() / 3 : 0;
     SharedFactor& factor = factors[(first + use.ordinal % kFactorsInUse) % factors.size()];
-    if (std::exchange(factor.use, use) != use || warp.block->sanitizer) factor.decoded.clear();
+    if (std::exchange(factor.use, use) != use || executor_.checker() != nullptr) factor.decoded.clear();
     factor.registers.resize(tiles * flags_.product.depth);
     return factor;
   }
@@ -121,7 +84,7 @@ class WarpProduct {
 
   void read(const SharedOperand& operand, u32 matrices, Row* const* registers) {
     const std::span rows(offsets_.data(), matrices * kMatrixRows);
-    if (executor_.block().sanitizer || !holds_rows(executor_, rows)) [[unlikely]] {
+    if (executor_.checker() != nullptr || !holds_rows(executor_, rows)) [[unlikely]] {
       for (const u32 address : rows) {
         locate(executor_, op_, lane_, ptx::Space::shared, address, kMatrixRowBytes, kMatrixRowBytes, AccessKind::load);
         check_shared(executor_, op_, lane_, address, kMatrixRowBytes, AccessKind::load);

@@ -7,6 +7,8 @@
 
 namespace warpsim {
 
+constexpr u32 kNoSm = ~0U;
+
 // One for the GPU.
 class BlockPlacer : public Wakeable {
  public:
@@ -20,8 +22,10 @@ class BlockPlacer : public Wakeable {
 
   // An SM with room. `room` has, for each, how many more blocks of this launch fit; one at least is not 0. A cluster's
   // other blocks follow its first within the GPC. Short blocks that are not timed may follow this one to its SM,
-  // unasked.
+  // unasked. kNoSm holds the block back until another ends, or until the next epoch.
   virtual u32 place(std::span<const u16> room, u64 block, Cycle now) = 0;
+  // A block that it placed has ended, and its room is free.
+  virtual void on_block_end(u32 /*sm*/, Cycle /*now*/) {}
 };
 
 }  // namespace warpsim

@@ -18,7 +18,7 @@ CompiledKernel& CompiledKernels::of(const std::shared_ptr<const Program>& progra
     std::erase_if(kernels_, [](const auto& entry) { return entry.second.program().use_count() == 1; });
     sweep_at_ = 2 * kernels_.size() + 1;
   }
-  return kernels_.try_emplace(program.get(), config_, program).first->second;
+  return kernels_.try_emplace(program.get(), config_, program, are_checked_).first->second;
 }
 
 }  // namespace warpsim

@@ -14,8 +14,8 @@ namespace warpsim {
 class CompiledKernel {
  public:
   // Throws InputError if an instruction is not supported. The config must outlive it.
-  CompiledKernel(const Config& config, std::shared_ptr<const Program> program)
-      : config_(config), program_(std::move(program)), code_(*program_) {}
+  CompiledKernel(const Config& config, std::shared_ptr<const Program> program, bool is_checked)
+      : config_(config), program_(std::move(program)), code_(*program_, is_checked) {}
 
   const std::shared_ptr<const Program>& program() const { return program_; }
   const BoundCode& code() const { return code_; }
@@ -34,7 +34,8 @@ class CompiledKernel {
 
 class CompiledKernels {
  public:
-  explicit CompiledKernels(const Config& config) : config_(config) {}
+  explicit CompiledKernels(const Config& config, bool are_checked = false)
+      : config_(config), are_checked_(are_checked) {}
 
   // The reference lasts while the caller holds the program.
   CompiledKernel& of(const std::shared_ptr<const Program>& program);
@@ -42,6 +43,7 @@ class CompiledKernels {
 
  private:
   const Config& config_;
+  bool are_checked_;
   std::unordered_map<const Program*, CompiledKernel> kernels_;
   size_t sweep_at_ = 0;  // the size at which unloaded kernels are next looked for
 };

@@ -28,11 +28,12 @@ bool all_warps_are_stuck(const GpuUnits& gpu) {
 
 // Ends a period of the spin watch.
 bool only_spun_in_period(GpuUnits& gpu, bool others_may_act) {
-  for (Multiprocessor* sm : gpu.sms.in_use()) others_may_act |= std::exchange(sm->executor.polled_host_memory, false);
-  const bool only_spun = !std::exchange(gpu.made_progress, false) && !others_may_act &&
-                         !gpu.dispatcher.has_work(gpu.now) && all_warps_are_stuck(gpu);
+  bool polled_host = false;
+  for (Multiprocessor* sm : gpu.sms.in_use()) polled_host |= std::exchange(sm->executor.polled_host_memory, false);
+  gpu.only_spun = !std::exchange(gpu.made_progress, false) && !polled_host && !gpu.dispatcher.has_work(gpu.now) &&
+                  all_warps_are_stuck(gpu);
   ++gpu.world.period;
-  return only_spun;
+  return gpu.only_spun && !others_may_act;
 }
 
 }  // namespace

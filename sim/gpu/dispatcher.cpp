@@ -1,8 +1,15 @@
 #include "sim/gpu/dispatcher.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 namespace warpsim {
+namespace {
+
+constexpr Cycle kLongestHoldingBack = Cycle{1} << 22U;
+
+}  // namespace
 
 Dispatcher::Dispatcher(const Config& config, PolicyCounters& policy_counters)
     : config_(config),
@@ -62,8 +69,22 @@ void Dispatcher::release(u32 sm, const Occupancy& occupancy, Cycle time) {
 }
 
 bool Dispatcher::has_work(Cycle now) const {
-  return std::ranges::any_of(
-      queues_, [&](const BlockQueue* queue) { return !stalled_ || !releases_.empty() || queue->not_before >= now; });
+  return std::ranges::any_of(queues_, [&](const BlockQueue* queue) {
+    return !stalled_ || held_back_since_ || !releases_.empty() || queue->not_before >= now;
+  });
+}
+
+u32 Dispatcher::ask_placer(std::span<const u16> room, u64 block, Cycle now) {
+  const u32 sm = placer_->place(room, block, now);
+  if (sm != kNoSm && (sm >= room.size() || room[sm] == 0))
+    placer_->refuse(
+        fmt::format("put block {} on SM {}, which {}", block, sm, sm < room.size() ? "has no room" : "does not exist"));
+  if (sm != kNoSm || std::ranges::any_of(usage_, &Usage::blocks)) {
+    held_back_since_.reset();
+  } else if (now - held_back_since_.emplace(held_back_since_.value_or(now)) > kLongestHoldingBack) {
+    placer_->refuse(fmt::format("has kept block {} from an empty GPU for {} cycles", block, kLongestHoldingBack));
+  }
+  return sm;
 }
 
 // A cluster lies within one GPC, on the SMs that have most room.
@@ -72,15 +93,17 @@ bool Dispatcher::choose_sms(BlockQueue& queue, Cycle now) {
   placer_->wake_if_due(now);
   if (queue.next == 0) placer_->on_launch(queue.clusters * queue.cluster_blocks, queue.cluster_blocks);
   if (queue.cluster_blocks == 1) {
-    chosen_.assign(1, placer_->place(queue.room, queue.next, now));
-    return true;
+    chosen_.assign(1, ask_placer(queue.room, queue.next, now));
+    return chosen_.front() != kNoSm;
   }
   std::vector<u32> gpc_room(config_.layout.gpcs);
   for (u32 sm = 0; sm < sites_.size(); ++sm) gpc_room[sites_[sm].gpc] += queue.room[sm];
   if (std::ranges::max(gpc_room) < queue.cluster_blocks) return false;
   std::vector<u16> room = queue.room;
   for (u32 sm = 0; sm < sites_.size(); ++sm) room[sm] = gpc_room[sites_[sm].gpc] >= queue.cluster_blocks ? room[sm] : 0;
-  const u32 gpc = sites_[placer_->place(room, queue.next * queue.cluster_blocks, now)].gpc;
+  const u32 first = ask_placer(room, queue.next * queue.cluster_blocks, now);
+  if (first == kNoSm) return false;
+  const u32 gpc = sites_[first].gpc;
   for (u32 sm = 0; sm < sites_.size(); ++sm) room[sm] = sites_[sm].gpc == gpc ? room[sm] : 0;
   for (chosen_.clear(); chosen_.size() < queue.cluster_blocks; --room[chosen_.back()]) {
     chosen_.push_back(static_cast<u32>(std::ranges::max_element(room) - room.begin()));
@@ -107,6 +130,7 @@ void Dispatcher::dispatch(Cycle now, Cycle until) {
   for (now = std::max(now, rate_.free_at()); now < until;) {
     for (; !releases_.empty() && releases_.top().time <= now; releases_.pop()) {
       change_usage(releases_.top().sm, releases_.top().usage, false);
+      placer_->on_block_end(releases_.top().sm, now);
     }
     // By index, since a queue that runs dry leaves the list.
     bool started = false;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <queue>
 #include <span>
 #include <vector>
@@ -69,6 +70,7 @@ class Dispatcher {
   static Usage usage_of(const Occupancy& occupancy);
   void change_usage(u32 sm, const Usage& usage, bool takes);
   void update_room(BlockQueue& queue, u32 sm) const;
+  u32 ask_placer(std::span<const u16> room, u64 block, Cycle now);
   bool choose_sms(BlockQueue& queue, Cycle now);
   bool start_next(BlockQueue& queue, Cycle now);
 
@@ -81,7 +83,8 @@ class Dispatcher {
   std::priority_queue<Release, std::vector<Release>, std::greater<>> releases_;
   const BlockQueue* reserved_for_ = nullptr;
   Port rate_;
-  bool stalled_ = false;  // at the last attempt nothing fitted
+  bool stalled_ = false;                  // at the last attempt nothing fitted
+  std::optional<Cycle> held_back_since_;  // by the placer, with no block on any SM
   std::vector<u32> chosen_;
 };
 

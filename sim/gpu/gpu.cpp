@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "sim/exec/stepper.h"
 #include "sim/gpu/deadlock_watch.h"
 #include "sim/gpu/functional_runner.h"
 #include "sim/gpu/sampled_runner.h"
@@ -16,8 +17,7 @@ constexpr u64 kInstructionsWorthThreads = 1000;  // in an epoch
 
 }  // namespace
 
-Gpu::Gpu(const Config& config, const SimOptions& options, AddressSpace& memory, Workers& workers, const Cycle& now)
-    : units_(config, options, memory, workers, now) {
+Gpu::Gpu(const SystemParts& system, u32 device) : units_(system, device) {
   for (u32 account = Ledger::kAccounts; account-- > 0;) free_accounts_.push_back(static_cast<u8>(account));
 }
 
@@ -35,6 +35,7 @@ void Gpu::submit(CompiledKernel& kernel, Launch launch, Cycle start) {
   if (busy()) (waiting_.empty() ? running_.back() : waiting_.back())->note_company();
   waiting_.push_back(make_runner(kernel, std::move(launch), start));
   ++units_.launches;
+  units_.only_spun = false;
 }
 
 void Gpu::note_copy_to(u64 address, u64 bytes) {
@@ -43,7 +44,7 @@ void Gpu::note_copy_to(u64 address, u64 bytes) {
 }
 
 Cycle Gpu::first_event() const {
-  if (!units_.memory_is_idle()) return units_.now;
+  if (!units_.memory_is_idle() || ran_until_ > units_.now) return units_.now;
   if (const BlockQueue* only = units_.dispatcher.reserved_for()) return only->not_before;
   Cycle first = kNever;
   for (const auto& launch : running_) first = std::min(first, launch->not_before);
@@ -75,23 +76,34 @@ std::span<Multiprocessor* const> Gpu::begin_epoch() {
     if (sm->has_work_before(until)) awake_.push_back(sm);
     untimed_blocks_ += sm->untimed_blocks();
   }
+  if (units_.options.stepper != nullptr) tell_stepper();
   return awake_;
+}
+
+void Gpu::tell_stepper() const {
+  std::vector<const Block*> blocks;
+  for (const Multiprocessor* sm : units_.sms.in_use()) {
+    for (const auto& block : sm->executor.blocks()) blocks.push_back(block.get());
+  }
+  std::ranges::sort(blocks, {}, [](const Block* block) { return std::pair(block->grid->launch.id, block->index); });
+  units_.options.stepper->before_round(blocks, units_.world.memory);
 }
 
 bool Gpu::is_worth_threads() const {
   return instructions_in_epoch_ >= kInstructionsWorthThreads || 2 * untimed_blocks_ >= units_.sms.size();
 }
 
-void Gpu::advance_memory() {
+MemorySystem* Gpu::send_requests() {
   MemorySystem* memory = units_.memory();
-  if (memory == nullptr) return;
+  if (memory == nullptr) return nullptr;
   for (const Multiprocessor* sm : units_.sms.in_use()) {
     Sm* timing = sm->timing_if_made();
     if (timing == nullptr || timing->outbox().empty()) continue;
     memory->offer(sm->executor.sm(), timing->outbox());
     for (const auto& launch : running_) launch->on_requests(timing->outbox());
   }
-  memory->end_epoch(units_.now);
+  memory->send(units_.now);
+  return memory;
 }
 
 void Gpu::end_epoch() {
@@ -107,6 +119,7 @@ void Gpu::end_epoch() {
   const BlockQueue* only = units_.dispatcher.reserved_for();
   epoch_took_no_time_ = only != nullptr && !only->takes_time && units_.memory_is_idle() &&
                         std::ranges::any_of(block_ends_, [](const BlockEnd& block) { return !block.time; });
+  ran_until_ = epoch_took_no_time_ ? -1 : units_.now + units_.epoch;
   for (const BlockEnd& block : block_ends_) by_account_[block.grid->account]->end_block(block);
 
   for (Multiprocessor* sm : awake_) {

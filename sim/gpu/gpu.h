@@ -12,13 +12,14 @@ namespace warpsim {
 
 class Gpu {
  public:
-  // All must outlive it. `now` is the system's clock.
-  Gpu(const Config& config, const SimOptions& options, AddressSpace& memory, Workers& workers, const Cycle& now);
+  Gpu(const SystemParts& system, u32 device);
+
+  u32 device() const { return units_.world.device; }
 
   void submit(CompiledKernel& kernel, Launch launch, Cycle start);
   void note_copy_to(u64 address, u64 bytes);
   bool busy() const { return units_.launches != 0; }
-  // Nothing happens on a busy GPU before this.
+  // Nothing happens on a busy GPU before this. It is kNever while all its kernels wait for those of other GPUs.
   Cycle first_event() const;
   // The host has had a turn, and may have freed memory.
   void resume();
@@ -27,7 +28,8 @@ class Gpu {
 
   // Starts blocks and delivers replies. Returns the SMs that have work.
   std::span<Multiprocessor* const> begin_epoch();
-  void advance_memory();
+  // Hands their requests to the memory system, if there is one, which the system then runs.
+  MemorySystem* send_requests();
   // Frees the blocks that have ended, and stops the launches that have faulted.
   void end_epoch();
   // With the clock moved on: applies the limits, looks for a deadlock, and adds the launches that are over.
@@ -35,7 +37,12 @@ class Gpu {
 
   // Whether the SMs have enough to do in this epoch to pay for waking host threads.
   bool is_worth_threads() const;
-  bool has_memory_system() const { return units_.memory() != nullptr; }
+  MemorySystem* memory() const { return units_.memory(); }
+  MemorySystem& ready_memory() { return units_.ready_memory(); }
+  // Whether it may yet write what another GPU is polling for.
+  bool may_act() const { return (!units_.only_spun || units_.made_progress) && first_event() != kNever; }
+  // The end of the last epoch that it has run.
+  Cycle ran_until() const { return ran_until_; }
   void note_stores() { units_.made_progress = true; }
   // Whether the epoch just ended only ran a sampled launch's untimed blocks, whose time is added afterwards.
   bool epoch_took_no_time() const { return epoch_took_no_time_; }
@@ -44,6 +51,7 @@ class Gpu {
  private:
   std::unique_ptr<LaunchRunner> make_runner(CompiledKernel& kernel, Launch launch, Cycle start);
   void admit_launches();
+  void tell_stepper() const;
   void enforce_limits();
   void collect_ended(std::vector<LaunchResult>& results);
 
@@ -57,6 +65,7 @@ class Gpu {
   std::vector<BlockEnd> block_ends_;
   u64 untimed_blocks_ = 0;
   bool epoch_took_no_time_ = false;
+  Cycle ran_until_ = -1;
   u64 instructions_ = 0;  // of the running launches
   u64 instructions_in_epoch_ = 0;
 };

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <ranges>
 
+#include "sim/sanitizer/sanitizer.h"
+
 namespace warpsim {
 namespace {
 
@@ -12,33 +14,40 @@ constexpr u64 kProbes = 8;  // lines of an operand that are looked for
 
 }  // namespace
 
-GpuUnits::GpuUnits(const Config& config, const SimOptions& options, AddressSpace& address_space, Workers& workers,
-                   const Cycle& now)
-    : config(config),
-      options(options),
-      workers(workers),
-      now(now),
+GpuUnits::GpuUnits(const SystemParts& system, u32 device)
+    : config(system.config),
+      options(system.options),
+      workers(system.workers),
+      now(system.now),
+      sanitizer(system.sanitizer),
       epoch(epoch_length(config)),
-      world{config, options, address_space, std::vector<ThreadScratch>(workers.count())},
+      world{config, options, system.memory, std::vector<ThreadScratch>(workers.count()), device},
       ledger(workers.count()),
       dispatcher(config, policy_counters),
       sms(world, ledger),
-      bench(config, options) {}
+      bench(config, options) {
+  world.checker = sanitizer;
+}
 
 void GpuUnits::prepare_memory() {
   if (options.cold_caches) drop_memory_if_unused();
+  ready_memory();
+}
+
+MemorySystem& GpuUnits::ready_memory() {
   if (!memory_) memory_ = std::make_unique<MemorySystem>(config, workers, ledger);
   // Only the latest copies can still be in L2.
   auto first = copied_.end();
   for (u64 lines = 0; first != copied_.begin() && lines * kLineBytes < config.l2.size.count;) lines += (--first)->count;
   std::for_each(first, copied_.end(), [this](const LineRange& copy) { memory_->preload(copy.first, copy.count, now); });
   copied_.clear();
+  return *memory_;
 }
 
 std::optional<GpuUnits::LineRange> GpuUnits::lines_of(u64 address, u64 bytes) const {
   const Region* region = world.memory.find(address);
   if (options.cold_caches || options.mode == Mode::functional || region == nullptr ||
-      region->kind == RegionKind::pinned)
+      region->kind == RegionKind::pinned || region->is_remote_to(world.device))
     return std::nullopt;
   const u64 physical = region->physical + (address - region->address);
   return LineRange{static_cast<LineNumber>(physical / kLineBytes), ceil_div(physical % kLineBytes + bytes, kLineBytes)};

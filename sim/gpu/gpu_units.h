@@ -12,17 +12,29 @@
 
 namespace warpsim {
 
+class Sanitizer;
+
+// What the GPUs of a System share. All must outlive them.
+struct SystemParts {
+  const Config& config;
+  const SimOptions& options;
+  AddressSpace& memory;
+  Workers& workers;
+  const Cycle& now;
+  Sanitizer* sanitizer = nullptr;
+};
+
 class GpuUnits {
  public:
-  // All must outlive it. `now` is the system's clock.
-  GpuUnits(const Config& config, const SimOptions& options, AddressSpace& address_space, Workers& workers,
-           const Cycle& now);
+  GpuUnits(const SystemParts& system, u32 device);
 
   // The crossbar, L2 and DRAM. They are large, so they exist only from the first timed launch on; until then, null.
   MemorySystem* memory() const { return memory_.get(); }
   bool memory_is_idle() const { return !memory_ || memory_->idle(); }
   // For a launch that is about to be timed: makes them, with what copies have left in L2.
   void prepare_memory();
+  // The same for another GPU's request, which flushes nothing.
+  MemorySystem& ready_memory();
   // These bytes have been written from outside the SMs, which leaves the last of them in L2.
   void leave_in_l2(u64 address, u64 bytes);
   // The same, for bytes that may be touched again and again.
@@ -38,6 +50,7 @@ class GpuUnits {
   const SimOptions& options;
   Workers& workers;
   const Cycle& now;
+  Sanitizer* const sanitizer;
   const Cycle epoch;
   World world;
   Ledger ledger;
@@ -50,6 +63,10 @@ class GpuUnits {
   u64 launches = 0;  // submitted, and not yet ended
   u32 timed_launches = 0;
   u64 resident_blocks = 0;
+  // Of the kernels that run together with other GPUs': the SMs that they want, and when the latest will end.
+  u64 team_sms = 0;
+  Cycle team_end = 0;
+  bool only_spun = false;      // in the last period of the deadlock watch
   bool made_progress = false;  // a block has started or ended, or a store landed, since the deadlock watch last looked
 
  private:

@@ -9,6 +9,7 @@
 #include "sim/exec/launch.h"
 #include "sim/gpu/occupancy.h"
 #include "sim/stats/counters.h"
+#include "sim/stats/energy.h"
 
 namespace warpsim {
 
@@ -39,6 +40,7 @@ struct LaunchResult {
   Counters counters;
   std::vector<InstructionCounters> instructions;  // beside Program::machine
   PolicyCounters policy_counters;
+  LaunchEnergy energy;  // the front end sets it, as it knows how busy the board has been
 
   bool was_timed() const { return !instructions.empty(); }
 };

@@ -3,6 +3,9 @@
 #include <algorithm>
 
 #include "sim/exec/fault_message.h"
+#include "sim/exec/stepper.h"
+#include "sim/gpu/toggles.h"
+#include "sim/sanitizer/sanitizer.h"
 
 namespace warpsim {
 namespace {
@@ -25,7 +28,7 @@ bool needs_products(const Config& config, CompiledKernel& kernel, const Launch& 
 }
 
 Grid make_grid(const GpuUnits& gpu, CompiledKernel& kernel, Launch launch) {
-  const bool computes = needs_products(gpu.config, kernel, launch);
+  const bool computes = gpu.options.is_followed() || needs_products(gpu.config, kernel, launch);
   return {gpu.config, gpu.world.memory, kernel.code(), std::move(launch), computes};
 }
 
@@ -41,8 +44,19 @@ LaunchRunner::LaunchRunner(GpuUnits& gpu, CompiledKernel& kernel, Launch launch,
   occupancy = occupancy_of(gpu.config, described);
   cluster_blocks = static_cast<u32>(described.cluster.volume());
   clusters = described.grid.volume() / cluster_blocks;
+  if (described.trial && described.trial->only_block) {
+    next = *described.trial->only_block;
+    clusters = next + 1;
+  }
   first_block_at_ = not_before =
       std::max(start_ + gpu.config.clocks().whole_cycles(gpu.config.dispatch.start_ns), gpu.now);
+  grid_.cancel_next_cluster = [this]() -> std::optional<Dim3> {
+    if (stopped_ || next == clusters) return std::nullopt;
+    if (next + 1 == clusters) gpu_.dispatcher.remove(*this);
+    ended_blocks_ += cluster_blocks;
+    gpu_.made_progress = true;
+    return grid_.coordinates_of(grid_.block_of(next++, 0));
+  };
   priority = described.priority;
   first_sm = described.first_sm;
   sm_count = described.sm_count;
@@ -59,6 +73,7 @@ void LaunchRunner::admit(u8 account) {
   grid_.account = account;
   gpu_.ledger.close(account);  // write-backs of its last holder may have been counted since
   populate_buffers();
+  if (gpu_.sanitizer != nullptr) gpu_.sanitizer->begin_launch(grid_);
   if (is_sampled(grid_.launch.mode)) gpu_.memo.note_launch(grid_.launch);
   begin();
 }
@@ -101,7 +116,7 @@ void LaunchRunner::start_cluster(u64 cluster, std::span<const u32> sms, Cycle ti
 // Blocks are handed out on one host thread, which for short untimed ones is much of the work.
 void LaunchRunner::add_successors(Block& block) {
   if (untimed_per_sm != 1 || untimed_block_instructions_ == 0 || grid_.launch.mode == Mode::estimate ||
-      gpu_.options.max_instructions)
+      gpu_.options.max_instructions || gpu_.options.stepper != nullptr)
     return;
   const u64 share_of_rest = (clusters - next) / (2 * gpu_.sms.size());
   block.successors =
@@ -131,6 +146,7 @@ void LaunchRunner::announce_end(const BlockEnd& block, Cycle time) const {
 
 void LaunchRunner::stop(std::optional<KernelFault> fault) {
   if (!grid_.fault) grid_.fault = std::move(fault);
+  if (grid_.fault && gpu_.options.stepper != nullptr) gpu_.options.stepper->on_fault(grid_.fault->what(), nullptr, 0);
   stopped_ = true;
   gpu_.dispatcher.remove(*this);
   abort_timed_blocks();
@@ -156,6 +172,7 @@ void LaunchRunner::stop_and_show_warps(FaultKind kind, std::string_view cause, s
 std::optional<LaunchResult> LaunchRunner::take_result() {
   const std::optional<Cycle> settled = has_blocks_left() ? std::nullopt : settled_at();
   if (!settled) return std::nullopt;
+  if (gpu_.sanitizer != nullptr) gpu_.sanitizer->end_launch(grid_);
   LaunchResult result{.launch = std::move(grid_.launch),
                       .occupancy = occupancy,
                       .start = start_,
@@ -172,6 +189,8 @@ std::optional<LaunchResult> LaunchRunner::take_result() {
   complete(result, cycles);
   if (!result.was_timed()) return result;
   result.timed_code = kernel_.timed_code();
+  if (!result.launch.trial)
+    complete_toggles(result, gpu_.world.memory, grid_.needs_products && !result.launch.stand_in);
   if (gpu_.options.ideal.no_tail) {
     const auto mean = static_cast<Cycle>(result.counters[Count::sm_active_cycles] / gpu_.sms.size());
     result.end -= std::max<Cycle>(cycles - mean, 0);

@@ -38,7 +38,7 @@ u64 wanted_carve_out(u64 needed) {
   return std::max({needed, std::min(2 * needed, 132 * kKiB), std::min(4 * needed, 32 * kKiB)});
 }
 
-std::string describe(Dim3 shape) { return fmt::format("{} x {} x {}", shape.x, shape.y, shape.z); }
+std::string shape_text(Dim3 shape) { return fmt::format("{} x {} x {}", shape.x, shape.y, shape.z); }
 
 bool exceeds(Dim3 shape, Dim3 most) { return shape.x > most.x || shape.y > most.y || shape.z > most.z; }
 
@@ -52,14 +52,15 @@ std::optional<std::string> find_shape_problem(const Config& config, const Launch
                        config.sm.max_threads_per_block);
   }
   if (exceeds(launch.block, kLargestBlock)) {
-    return fmt::format("a block of {} is too large: the most is {}", describe(launch.block), describe(kLargestBlock));
+    return fmt::format("a block of {} is too large: the most is {}", shape_text(launch.block),
+                       shape_text(kLargestBlock));
   }
   if (exceeds(launch.grid, kLargestGrid)) {
-    return fmt::format("a grid of {} is too large: the most is {}", describe(launch.grid), describe(kLargestGrid));
+    return fmt::format("a grid of {} is too large: the most is {}", shape_text(launch.grid), shape_text(kLargestGrid));
   }
   if (kernel.required_threads && *kernel.required_threads != launch.block) {
     return fmt::format("{} requires a block of {} (.reqntid), not {}", readable_name(kernel.name),
-                       describe(*kernel.required_threads), describe(launch.block));
+                       shape_text(*kernel.required_threads), shape_text(launch.block));
   }
   if (kernel.max_threads && launch.block.volume() > kernel.max_threads->volume()) {
     return fmt::format("{} allows at most {} threads a block (.maxntid), not {}", readable_name(kernel.name),
@@ -73,7 +74,7 @@ std::optional<std::string> find_cluster_problem(const Config& config, const Laun
   const ptx::Function& kernel = *launch.program->kernel;
   if (kernel.required_cluster && *kernel.required_cluster != cluster) {
     return fmt::format("{} requires clusters of {}, not {}", readable_name(kernel.name),
-                       describe(*kernel.required_cluster), describe(cluster));
+                       shape_text(*kernel.required_cluster), shape_text(cluster));
   }
   if (kernel.explicit_cluster && !launch.explicit_cluster) {
     return fmt::format("{} must be launched with a cluster's shape (.explicitcluster)", readable_name(kernel.name));
@@ -81,7 +82,7 @@ std::optional<std::string> find_cluster_problem(const Config& config, const Laun
   if (cluster == Dim3{}) return std::nullopt;
   if (std::min({cluster.x, cluster.y, cluster.z}) == 0 ||
       grid.x % cluster.x + grid.y % cluster.y + grid.z % cluster.z != 0) {
-    return fmt::format("a grid of {} is not a whole number of clusters of {}", describe(grid), describe(cluster));
+    return fmt::format("a grid of {} is not a whole number of clusters of {}", shape_text(grid), shape_text(cluster));
   }
   u32 most_tpcs = 0;
   for (u32 gpc = 0; gpc < config.layout.gpcs; ++gpc) most_tpcs = std::max(most_tpcs, config.layout.tpcs_in(gpc));

@@ -1,12 +1,14 @@
 #include "sim/gpu/sampled_runner.h"
 
+#include "sim/gpu/loop_shortcut.h"
+
 namespace warpsim {
 
 using Phase = Sampler::Phase;
 
 bool SampledRunner::can_sample(const Launch& launch, const BoundCode& code, const SimOptions& options) {
   return !launch.cooperative && !launch.runtime && launch.sm_count == 0 && !options.max_instructions &&
-         !code.reads_clock;
+         !code.reads_clock && !code.cancels_clusters;
 }
 
 void SampledRunner::begin() {
@@ -14,8 +16,12 @@ void SampledRunner::begin() {
   if (gpu_.launches == 1 && !polls)
     memo_key_ = gpu_.memo.key_of(grid_, kernel_, gpu_.world.memory, gpu_.options.cold_caches);
   if (memo_key_) reused_ = gpu_.memo.find(*memo_key_);
-  sampler_.emplace(grid_, *this, polls, reused_);
-  if (!reused_) return TimedRunner::begin();
+  known_ = reused_;
+  if (!known_ && gpu_.launches == 1 && !polls && !grid_.needs_products && !grid_.launch.trial &&
+      gpu_.options.observers.empty())
+    known_ = time_with_short_loop(gpu_, grid_, *kernel_.timed_code());
+  sampler_.emplace(grid_, *this, polls, known_);
+  if (!known_) return TimedRunner::begin();
   takes_time = false;
   gpu_.dispatcher.reserve_for(this);
 }
@@ -101,7 +107,7 @@ void SampledRunner::after_epoch() {
 }
 
 std::optional<Cycle> SampledRunner::settled_at() const {
-  if (is_stopped() && reused_) return gpu_.now;
+  if (is_stopped() && known_) return gpu_.now;
   if (is_stopped() || sampler_->phase() == Phase::timing) return TimedRunner::settled_at();
   // The clock must first reach the end of the blocks that were not timed.
   return sampler_->phase() == Phase::over && gpu_.now > not_before ? std::optional(not_before) : std::nullopt;

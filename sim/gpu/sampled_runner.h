@@ -37,7 +37,8 @@ class SampledRunner final : public TimedRunner {
 
   std::optional<Sampler> sampler_;  // from begin() on
   std::optional<TimingMemo::Key> memo_key_;
-  std::shared_ptr<const Timing> reused_;
+  std::shared_ptr<const Timing> known_;   // so that no block is timed here
+  std::shared_ptr<const Timing> reused_;  // the same, if it is an earlier launch's
 };
 
 }  // namespace warpsim

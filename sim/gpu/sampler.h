@@ -9,21 +9,10 @@
 
 #include "sim/exec/grid.h"
 #include "sim/gpu/dispatcher.h"
-#include "sim/gpu/launch_result.h"
 #include "sim/gpu/steady_state.h"
+#include "sim/gpu/timing.h"
 
 namespace warpsim {
-
-// A launch's result, kept for its repetitions.
-struct Timing {
-  Cycle cycles = 0;  // from its first block's start to its last write
-  double error = 0;
-  double touched_sectors = 0;
-  bool ran_whole = true;
-  Counters counters;
-  std::vector<InstructionCounters> instructions;
-  PolicyCounters policy_counters;
-};
 
 class Sampler {
  public:

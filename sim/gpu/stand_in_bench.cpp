@@ -4,12 +4,9 @@
 #include <xxhash.h>
 
 #include <algorithm>
-#include <bit>
-#include <cmath>
 #include <cstring>
 
-#include "sim/gpu/system.h"
-#include "sim/memory/memory_system.h"
+#include "sim/gpu/trial.h"
 
 namespace warpsim {
 namespace {
@@ -29,6 +26,7 @@ u64 shape_hash(const Launch& launch, std::span<const Warmth> warmth) {
   add(std::array{launch.grid, launch.block, launch.cluster});
   add(launch.parameters);
   add(warmth);
+  add(std::array{launch.stand_in->team.members});
   for (const StandIn::Operand& operand : launch.stand_in->operands) add(std::array{operand.bytes});
   return hash;
 }
@@ -46,29 +44,11 @@ Launch with_count(const StandIn::Loop& loop, Launch launch, u32 count) {
   return launch;
 }
 
-// Carries each number on along the line from `before`, by so many more of those steps.
-template <class Numbers>
-void carry_on(Numbers& numbers, const Numbers& before, double steps) {
-  using Words = std::array<u64, sizeof(Numbers) / sizeof(u64)>;
-  auto words = std::bit_cast<Words>(numbers);
-  const auto earlier = std::bit_cast<Words>(before);
-  for (size_t i = 0; i < words.size(); ++i)
-    words[i] += std::llround(static_cast<double>(words[i] - std::min(words[i], earlier[i])) * steps);
-  numbers = std::bit_cast<Numbers>(words);
-}
-
 // The runs from which one launch's timing is found.
 class Trials {
  public:
   Trials(const Config& config, const SimOptions& options, std::span<const Warmth> warmth, const AddressSpace& memory)
-      : config_(config), warmth_(warmth), memory_(memory) {
-    options_ = {.mode = Mode::estimate,
-                .jobs = options.jobs,
-                .seed = options.seed,
-                .cold_caches = options.cold_caches,
-                .ideal = options.ideal};
-    options_.ideal.no_tail = false;  // the program's GPU applies it
-  }
+      : config_(config), options_(options_for_trials(options)), warmth_(warmth), memory_(memory) {}
 
   Timing time(const Launch& launch, std::span<const StandIn::Loop> loops) {
     if (loops.empty()) return run(launch);
@@ -80,46 +60,33 @@ class Trials {
     if (count <= shorter + longer) return time(launch, loops.subspan(1));
 
     const Timing before = time(with_count(loop, launch, shorter), loops.subspan(1));
-    Timing timing = time(with_count(loop, launch, longer), loops.subspan(1));
-    const double steps = static_cast<double>(count - longer) / loop.stride;
-    carry_on(timing.cycles, before.cycles, steps);
-    carry_on(timing.counters, before.counters, steps);
-    for (size_t pc = 0; pc < timing.instructions.size(); ++pc)
-      carry_on(timing.instructions[pc], before.instructions[pc], steps);
-    for (const auto& [name, earlier] : before.policy_counters) carry_on(timing.policy_counters[name], earlier, steps);
-    // A run's end is uncertain by about a trip to L2.
-    timing.error += steps * static_cast<double>(epoch_length(config_)) / static_cast<double>(timing.cycles);
-    return timing;
+    return carry_on(before, time(with_count(loop, launch, longer), loops.subspan(1)),
+                    static_cast<double>(count - longer) / loop.stride, config_);
   }
 
   double timed_cycles() const { return timed_cycles_; }
 
  private:
   Timing run(Launch launch) {
-    System system(config_, options_);
     const std::shared_ptr<const StandIn> stand_in = std::exchange(launch.stand_in, nullptr);
-    launch.device = launch.first_sm = launch.sm_count = 0;
-    launch.mode = Mode::estimate;
-    launch.in_graph = false;
-    launch.trial = {.finds_l2_dirty = writes_mostly_cold_lines(*stand_in)};
-    copy_variables(launch, system.memory());
-    for (u32 operand = 0; operand < warmth_.size(); ++operand) add_operand(system, *stand_in, operand);
-
-    system.submit(std::move(launch), 0);
-    LaunchResult result = std::move(system.advance(kNever).at(0));
+    const u32 members = std::max(stand_in->team.members, 1U);
+    System system(config_, options_, members);
+    copy_variables(launch, memory_, system.memory());
+    for (u32 member = 0; member < members; ++member) {
+      for (u32 operand = 0; operand < warmth_.size(); ++operand) add_operand(system, *stand_in, member, operand);
+    }
+    LaunchResult result =
+        stand_in->team.members != 0
+            ? run_team_trial(system, std::move(launch), members)
+            : run_trial(system, std::move(launch), {.finds_l2_dirty = writes_mostly_cold_lines(*stand_in)});
     if (result.fault) {
       throw KernelFault(result.fault->kind(), fmt::format("error: warpsim has a bug: its stand-in for {} faulted\n{}",
                                                           stand_in->name, result.fault->what()));
     }
-    const Clocks clocks = config_.clocks();
-    const Cycle cycles = result.end - result.start - clocks.whole_cycles(config_.dispatch.start_ns) -
-                         clocks.whole_cycles(config_.dispatch.end_ns);
-    timed_cycles_ += static_cast<double>(cycles) * result.sampling->timed_share;
-    return {.cycles = cycles,
-            .error = result.sampling->error_estimate,
-            .counters = result.counters,
-            .instructions = std::move(result.instructions),
-            .policy_counters = std::move(result.policy_counters)};
+    const double timed_share = result.sampling->timed_share;
+    Timing timing = timing_of(std::move(result), config_);
+    timed_cycles_ += static_cast<double>(timing.cycles) * timed_share;
+    return timing;
   }
 
   // Each such line must one day be written back, so it costs DRAM as much as if it pushed another out now.
@@ -132,23 +99,19 @@ class Trials {
     return balance > 0 && !options_.cold_caches;
   }
 
-  void copy_variables(const Launch& launch, AddressSpace& memory) const {
-    for (size_t i = 0; i < launch.program->module->variables.size(); ++i) {
-      const Region* own = memory_.find(launch.variable_addresses[i]);
-      const Region* copy = own != nullptr ? memory.allocate_at(own->address, own->bytes, own->kind) : nullptr;
-      if (copy != nullptr) std::memcpy(copy->host, own->host, own->bytes);
-    }
-  }
-
   // Of an operand that is partly warm, the warm pieces are scattered, since a short run may touch any part of it.
-  void add_operand(System& system, const StandIn& stand_in, u32 operand) const {
-    const u64 address = StandIn::address_of(operand), bytes = stand_in.operands[operand].bytes + kOperandSlack;
+  void add_operand(System& system, const StandIn& stand_in, u32 member, u32 operand) const {
+    const u64 address = StandIn::address_of(member * warmth_.size() + operand);
+    const u64 bytes = stand_in.operands[operand].bytes + kOperandSlack;
+    const bool is_mailbox = stand_in.team.members != 0 && operand == stand_in.team.mailbox;
     // The heap's regions take none of the GPU's room, of which operands that overlap could need too much.
-    system.memory().allocate_at(address, bytes, RegionKind::heap, fmt::format("operand {}", operand));
+    const RegionKind kind = is_mailbox && !config_.links.peer_access ? RegionKind::pinned : RegionKind::heap;
+    system.memory().allocate_at(address, bytes, kind, fmt::format("operand {}", operand), member);
+    if (is_mailbox) system.memory().open_to(address, kAllDevices);
     if (warmth_[operand] == 0 || !stand_in.operands[operand].is_read) return;
     for (u64 at = 0; at < bytes; at += kWarmPieceBytes) {
       if (XXH3_64bits(&at, sizeof at) % StandInBench::kAllWarm < warmth_[operand])
-        system.note_copy_to(0, address + at, std::min(kWarmPieceBytes, bytes - at));
+        system.note_copy_to(member, address + at, std::min(kWarmPieceBytes, bytes - at));
     }
   }
 

@@ -11,6 +11,7 @@ void StandInRunner::begin() try {
   compute_values(stand_in);
   if (grid_.launch.mode == Mode::functional) {
     next = clusters;
+    if (stand_in.meet) meet(gpu_.now);
     return;
   }
   find_time(stand_in);
@@ -49,6 +50,7 @@ void StandInRunner::find_time(const StandIn& stand_in) {
     warmth.push_back(static_cast<StandInBench::Warmth>(std::lround(share * StandInBench::kAllWarm)));
   }
   timed_ = gpu_.bench.time(grid_.launch, warmth, gpu_.world.memory);
+  cycles_ = timed_->timing.cycles;
   for (const bool is_written : {false, true}) {
     for (const StandIn::Operand& operand : stand_in.operands) {
       if (operand.is_written == is_written) gpu_.renew_in_l2(operand.address, operand.bytes);
@@ -64,27 +66,55 @@ void StandInRunner::ask_for_sms() {
   occupancy.warps *= together;
   occupancy.shared_bytes *= together;
   clusters = std::min(ceil_div(blocks, together), sms);
+  if (grid_.launch.stand_in->meet) {
+    gpu_.team_sms += clusters;
+    gpu_.team_end = kNever;
+  } else if (blocks > sms * together && gpu_.team_sms != 0 && gpu_.team_sms < sms) {
+    clusters = share_sms_with_teams(sms);
+  }
   cluster_blocks = 1;
   untimed_per_sm = ~0U;
   gpu_.dispatcher.add(*this);
 }
 
+// A kernel of several waves does not wait for the SMs that a collective holds. Its other SMs do their share meanwhile.
+u64 StandInRunner::share_sms_with_teams(u64 sms) {
+  const u64 left = sms - gpu_.team_sms;
+  const auto beside = std::clamp<u64>(std::max<Cycle>(gpu_.team_end - not_before, 0), 0, cycles_ * sms / left);
+  cycles_ += static_cast<Cycle>(beside * gpu_.team_sms / sms);
+  return left;
+}
+
 void StandInRunner::start_cluster(u64 /*cluster*/, std::span<const u32> sms, Cycle time) {
-  end_ = time + timed_->timing.cycles;
-  gpu_.dispatcher.release(sms.front(), occupancy, end_);
-  ++held_sms_;
+  held_sms_.push_back(sms.front());
   ++gpu_.resident_blocks;
   gpu_.made_progress = true;
+  if (grid_.launch.stand_in->meet) {
+    if (next == clusters) meet(time);
+    return;
+  }
+  end_ = time + cycles_;
+  gpu_.dispatcher.release(sms.front(), occupancy, end_);
   if (next == clusters) not_before = end_;  // which lets the clock jump there
 }
 
+void StandInRunner::meet(Cycle time) {
+  not_before = end_ = kNever;
+  const Clocks clocks = gpu_.config.clocks();
+  grid_.launch.stand_in->meet(clocks.nanoseconds(time).count, [this, clocks, time](double last_ns) {
+    not_before = end_ = gpu_.team_end = std::max(time, clocks.nearest_cycle(Nanoseconds(last_ns))) + cycles_;
+    for (const u32 sm : held_sms_) gpu_.dispatcher.release(sm, occupancy, end_);
+  });
+}
+
 std::optional<Cycle> StandInRunner::settled_at() const {
-  if (!timed_ || is_stopped()) return gpu_.now;
+  if (is_stopped() || (!timed_ && !grid_.launch.stand_in->meet)) return gpu_.now;
   return gpu_.now > end_ ? std::optional(end_) : std::nullopt;
 }
 
 void StandInRunner::complete(LaunchResult& result, Cycle /*cycles*/) {
-  gpu_.resident_blocks -= held_sms_;
+  gpu_.resident_blocks -= held_sms_.size();
+  if (result.launch.stand_in->meet) gpu_.team_sms -= held_sms_.size();
   if (!timed_) return;
   const Timing& timing = timed_->timing;
   result.occupancy = occupancy_of(gpu_.config, result.launch);

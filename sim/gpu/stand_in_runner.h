@@ -23,10 +23,13 @@ class StandInRunner final : public LaunchRunner {
   void compute_values(const StandIn& stand_in);
   void find_time(const StandIn& stand_in);
   void ask_for_sms();
+  u64 share_sms_with_teams(u64 sms);
+  void meet(Cycle time);
 
   std::shared_ptr<const StandInBench::Result> timed_;  // null in functional mode
-  Cycle end_ = 0;
-  u32 held_sms_ = 0;
+  Cycle cycles_ = 0;
+  Cycle end_ = 0;  // kNever while it waits for its team
+  std::vector<u32> held_sms_;
 };
 
 }  // namespace warpsim

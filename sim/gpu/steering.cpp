@@ -7,6 +7,7 @@
 #include <set>
 
 #include "isa/lower/operands.h"
+#include "isa/tensor/tensor_memory.h"
 
 namespace warpsim {
 namespace {
@@ -150,6 +151,9 @@ class Analysis {
         if (!plan.counts_values) steers = {};
         if (plan.aligned) result.join({0, kUnknown});
         break;
+      case Action::tensor_work: steers = inputs_of(op, kProductDescriptor, kProductDescriptor + 1); break;
+      case Action::tensor_allocate: steers = {}; break;
+      case Action::tensor_move:
       case Action::warpgroup_mma:
         steers = {};
         result.join(scratch_);

@@ -2,38 +2,39 @@
 
 #include <algorithm>
 
+#include <mutex>
 #include "sim/gpu/gpu.h"
+#include "sim/memory/fabric.h"
+#include "sim/sanitizer/sanitizer.h"
 
 namespace warpsim {
 namespace {
 
 constexpr size_t kStoresWorthOverlap = 64;  // lines
 
-// Observers are called from one thread.
-u32 jobs_for(const SimOptions& options) {
-  const bool watched = std::ranges::any_of(options.observers, [](const Observer* observer) {
-    return observer->watches_warps() || observer->watches_accesses();
-  });
-  return watched ? 1 : options.jobs;
-}
-
 }  // namespace
 
 System::System(Config config, SimOptions options, u32 devices)
     : config_(std::move(config)),
       options_(std::move(options)),
-      memory_(config_.dram.size.count * devices, options_.sanitize),
+      memory_(config_.dram.size.count, options_.sanitize, devices),
       epoch_(epoch_length(config_)),
-      workers_(std::make_unique<Workers>(jobs_for(options_))),
-      kernels_(std::make_unique<CompiledKernels>(config_)),
+      sanitizer_(options_.sanitize ? std::make_unique<Sanitizer>(memory_) : nullptr),
+      workers_(std::make_unique<Workers>(options_.is_followed() ? 1 : options_.jobs)),
+      kernels_(std::make_unique<CompiledKernels>(config_, options_.sanitize)),
       gpus_(devices) {
-  for (u32 device = 0; device < devices; ++device) reset(device);
+  reset();
 }
 
 System::~System() = default;
 
-void System::reset(u32 device) {
-  gpus_.at(device) = std::make_unique<Gpu>(config_, options_, memory_, *workers_, now_);
+void System::reset() {
+  const auto devices = static_cast<u32>(gpus_.size());
+  const SystemParts parts{config_, options_, memory_, *workers_, now_, sanitizer_.get()};
+  for (u32 device = 0; device < devices; ++device) gpus_[device] = std::make_unique<Gpu>(parts, device);
+  fabric_ = std::make_unique<Fabric>(config_, devices,
+                                     [this](u32 device) -> MemorySystem& { return gpus_[device]->ready_memory(); });
+  if (sanitizer_) sanitizer_->reset();
 }
 
 void System::submit(Launch launch, Cycle start) {
@@ -46,6 +47,12 @@ void System::note_copy_to(u32 device, u64 address, u64 bytes) { gpus_.at(device)
 
 bool System::busy() const { return std::ranges::any_of(gpus_, &Gpu::busy); }
 
+Cycle System::first_event() const {
+  Cycle first = kNever;
+  for (const auto& gpu : gpus_) first = std::min(first, gpu->busy() ? gpu->first_event() : kNever);
+  return first;
+}
+
 std::vector<LaunchResult> System::advance(Cycle until, const std::function<bool()>& should_stop) {
   std::vector<LaunchResult> results;
   busy_gpus_.clear();
@@ -56,8 +63,8 @@ std::vector<LaunchResult> System::advance(Cycle until, const std::function<bool(
   }
   if (busy_gpus_.empty() && until != kNever) now_ = std::max(now_, until / epoch_ * epoch_);
   while (!busy_gpus_.empty() && results.empty() && now_ < until) {
-    Cycle first = kNever;
-    for (const Gpu* gpu : busy_gpus_) first = std::min(first, gpu->first_event());
+    const Cycle first = first_event();
+    if (first == kNever && until == kNever) break;
     if (first >= now_ + epoch_) {
       now_ = static_cast<Cycle>(std::min<u64>(first / epoch_, ceil_div(until, epoch_))) * epoch_;
     } else {
@@ -69,26 +76,59 @@ std::vector<LaunchResult> System::advance(Cycle until, const std::function<bool(
   return results;
 }
 
+// A GPU whose epoch takes no time runs it again and again, while the others wait at its end.
 void System::run_epoch(bool host_may_act, std::vector<LaunchResult>& results) {
+  due_gpus_.clear();
+  for (Gpu* gpu : busy_gpus_) {
+    if (gpu->ran_until() <= now_ && gpu->first_event() < now_ + epoch_) due_gpus_.push_back(gpu);
+  }
+  // Accesses that are followed take effect at once.
+  auto shared =
+      shared_lock_ != nullptr ? std::unique_lock(*shared_lock_, std::defer_lock) : std::unique_lock<SharedMemoryLock>();
+  if (shared_lock_ != nullptr && options_.is_followed()) shared.lock();
   run_sms();
+  if (!options_.observers.empty()) tell_observers_of_sms();
+  if (shared_lock_ != nullptr && !options_.is_followed()) shared.lock();
   commit_stores_and_advance_memory();
-  for (Gpu* gpu : busy_gpus_) gpu->end_epoch();
-  if (!std::ranges::all_of(busy_gpus_, &Gpu::epoch_took_no_time)) now_ += epoch_;
-  for (Gpu* gpu : busy_gpus_) gpu->review_launches(host_may_act || busy_gpus_.size() > 1, results);
+  shared = {};
+  std::ranges::for_each(due_gpus_, &Gpu::end_epoch);
+
+  std::erase_if(due_gpus_, std::not_fn(&Gpu::epoch_took_no_time));
+  for (Gpu* gpu : due_gpus_) review(*gpu, host_may_act, results);
+  if (!due_gpus_.empty()) return;
+  for (Observer* observer : options_.observers) observer->on_epoch({now_, now_ + epoch_});
+  now_ += epoch_;
+  for (Gpu* gpu : busy_gpus_) {
+    if (gpu->ran_until() == now_) review(*gpu, host_may_act, results);
+  }
+}
+
+void System::review(Gpu& gpu, bool host_may_act, std::vector<LaunchResult>& results) {
+  const auto may_act = [&gpu](const Gpu* other) { return other != &gpu && other->may_act(); };
+  // One that has just gone idle has a stream that may have more for it.
+  gpu.review_launches(host_may_act || !results.empty() || std::ranges::any_of(busy_gpus_, may_act), results);
 }
 
 // Global memory is frozen meanwhile, so the SMs of all devices can run on any threads, in any order.
 void System::run_sms() {
   awake_.clear();
   logs_.clear();
-  for (Gpu* gpu : busy_gpus_) {
+  for (Gpu* gpu : due_gpus_) {
     const auto awake = gpu->begin_epoch();
     awake_.insert(awake_.end(), awake.begin(), awake.end());
   }
   workers_->for_each_range(
-      awake_.size(), std::ranges::any_of(busy_gpus_, &Gpu::is_worth_threads), [this](IndexRange range, u32 worker) {
+      awake_.size(), std::ranges::any_of(due_gpus_, &Gpu::is_worth_threads), [this](IndexRange range, u32 worker) {
         Multiprocessor::run_all(std::span(awake_).subspan(range.first, range.count), now_, now_ + epoch_, worker);
       });
+}
+
+void System::tell_observers_of_sms() {
+  virtual_addresses_.allow_refresh();
+  for (const Multiprocessor* sm : awake_) {
+    if (Sm* timing = sm->timing_if_made())
+      timing->observed().tell(options_.observers, [this](u64 physical) { return virtual_addresses_.of(physical); });
+  }
 }
 
 // One commit for all devices puts every store in one order: by cycle, then device, then SM.
@@ -99,13 +139,25 @@ void System::commit_stores_and_advance_memory() {
     StoreLog& log = sm->executor.log;
     if (!log.empty()) logs_.push_back(&log);
     entries += log.size();
-    has_stores |= log.has_stores();
+    has_stores |= log.take_has_stores();
   }
   if (has_stores) std::ranges::for_each(busy_gpus_, &Gpu::note_stores);
   workers_->side_by_side(
-      entries >= kStoresWorthOverlap && std::ranges::any_of(busy_gpus_, &Gpu::has_memory_system),
-      [this] { std::ranges::for_each(busy_gpus_, &Gpu::advance_memory); },
+      entries >= kStoresWorthOverlap && std::ranges::any_of(due_gpus_, &Gpu::memory), [this] { advance_memory(); },
       [this] { StoreLog::commit(logs_, *workers_); });
+}
+
+void System::advance_memory() {
+  DeviceSet to_run = 0;
+  for (Gpu* gpu : due_gpus_) {
+    if (MemorySystem* memory = gpu->send_requests()) {
+      fabric_->take_requests(gpu->device(), *memory);
+      to_run |= 1U << gpu->device();
+    }
+  }
+  fabric_->deliver_requests();
+  for (const u32 device : Bits{to_run | fabric_->asked()}) gpus_[device]->memory()->end_epoch(now_);
+  fabric_->deliver_replies();
 }
 
 void System::report_progress() const {

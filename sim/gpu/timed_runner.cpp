@@ -1,4 +1,5 @@
 #include "sim/gpu/timed_runner.h"
+#include "sim/gpu/series_tap.h"
 
 #include <algorithm>
 #include <utility>
@@ -17,10 +18,6 @@ void add(InstructionCounters& sum, const InstructionCounters& part) {
   sum.atomic_conflicts += part.atomic_conflicts;
   sum.stalls += part.stalls;
   sum.stalls[Stall::selected] += part.executed;
-}
-
-void take_counters(PolicyCounters& sums, PolicyCounters& part) {
-  for (auto& [name, count] : part) sums[name] += std::exchange(count, 0);
 }
 
 }  // namespace
@@ -66,20 +63,53 @@ std::optional<Cycle> TimedRunner::settled_at() const {
   return last;
 }
 
-void TimedRunner::complete(LaunchResult& result, Cycle /*cycles*/) {
-  if (!timed_) return;
+void TimedRunner::add_profiles(LaunchResult& result) const {
   result.instructions.resize(grid_.program.machine.size());
   for (const std::vector<InstructionCounters>& profile : timed_->profiles) {
     for (size_t pc = 0; pc + 1 < profile.size(); ++pc) add(result.instructions[pc], profile[pc]);
   }
-  // Policies serve all launches, so where launches overlap their counts go to the first that ends.
-  take_counters(result.policy_counters, gpu_.policy_counters);
-  gpu_.memory()->take_policy_counters(result.policy_counters);
+}
+
+// Policies serve all launches, so where launches overlap their counts go to the first that ends.
+void TimedRunner::add_policy_counters(PolicyCounters& sums, bool only_looks) {
+  const auto take = [&](PolicyCounters& part) {
+    for (auto& [name, count] : part) sums[name] += only_looks ? count : std::exchange(count, 0);
+  };
+  take(gpu_.policy_counters);
+  gpu_.memory()->take_policy_counters(sums, only_looks);
   for (const Multiprocessor* sm : gpu_.sms.in_use()) {
-    Sm* timing = sm->timing_if_made();
-    if (timing == nullptr) continue;
-    take_counters(result.policy_counters, timing->policy_counters);
-    timing->forget(*timed_);
+    if (Sm* timing = sm->timing_if_made()) take(timing->policy_counters);
+  }
+}
+
+void TimedRunner::after_epoch() {
+  SeriesTap* const series = gpu_.options.series;
+  if (series == nullptr || !timed_ || gpu_.now <= start() ||
+      (gpu_.now - series->origin) % series->interval >= gpu_.epoch)
+    return;
+  LaunchResult so_far{.launch = grid_.launch,
+                      .occupancy = occupancy,
+                      .start = start(),
+                      .end = gpu_.now,
+                      .timed_code = kernel_.timed_code()};
+  for (size_t i = 0; i < so_far.counters.values.size(); ++i)
+    so_far.counters.values[i] = gpu_.ledger.sum(grid_.account, static_cast<Count>(i));
+  for (const Multiprocessor* sm : gpu_.sms.in_use()) {
+    if (const Sm* timing = sm->timing_if_made()) timing->add_open_time(*timed_, gpu_.now, so_far.counters);
+  }
+  add_profiles(so_far);
+  // The ledger counts instructions as they are computed, which is ahead of their issue.
+  for (const InstructionCounters& counted : so_far.instructions) so_far.warp_instructions += counted.executed;
+  if (gpu_.timed_launches == 1) add_policy_counters(so_far.policy_counters, true);
+  series->on_reading(so_far);
+}
+
+void TimedRunner::complete(LaunchResult& result, Cycle /*cycles*/) {
+  if (!timed_) return;
+  add_profiles(result);
+  add_policy_counters(result.policy_counters, false);
+  for (const Multiprocessor* sm : gpu_.sms.in_use()) {
+    if (Sm* timing = sm->timing_if_made()) timing->forget(*timed_);
   }
   --gpu_.timed_launches;
 }

@@ -16,8 +16,8 @@ struct LaunchActivity {
 
 enum class Direction : u8 { host_to_device, device_to_host, device_to_device, host_to_host, memset };
 
-// How the bytes travelled. A migration moves managed memory.
-enum class TransferRoute : u8 { mmio, pinned, pageable, on_device, on_host, migration };
+// How the bytes travelled. A migration moves managed memory. The last two go between GPUs.
+enum class TransferRoute : u8 { mmio, pinned, pageable, on_device, on_host, migration, peer, through_host };
 
 struct TransferActivity {
   Direction direction = Direction::host_to_device;
@@ -26,6 +26,8 @@ struct TransferActivity {
   double start_ns = 0;
   double end_ns = 0;
   TransferRoute route = TransferRoute::pinned;
+  u32 device = 0;     // between two, the one that sends
+  u32 to_device = 0;  // the same, unless it is between two
 };
 
 // A step on the way from a call to the GPU, for a timeline.
@@ -47,6 +49,7 @@ struct HostEvent {
   u32 stream = 0;
   double start_ns = 0;
   double end_ns = 0;
+  u32 device = 0;  // of what a call sets off
 };
 
 }  // namespace warpsim

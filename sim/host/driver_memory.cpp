@@ -15,25 +15,25 @@ constexpr u64 kMostManagedBytes = u64{1} << 40U;
 
 double mebibytes(u64 bytes) { return static_cast<double>(bytes) / (1U << 20U); }
 
-DriverError out_of_memory(const AddressSpace& memory, u64 bytes, const std::string& purpose) {
+DriverError out_of_memory(const AddressSpace& memory, u64 bytes, const std::string& purpose, u32 device) {
   return {
       DriverError::Kind::out_of_memory,
       fmt::format("out of memory: cannot allocate {} bytes{}{}: {} of the GPU's {} are in use, or the host has no room",
-                  bytes, purpose.empty() ? "" : " for ", purpose, memory.used(), memory.capacity())};
+                  bytes, purpose.empty() ? "" : " for ", purpose, memory.used(device), memory.capacity())};
 }
 
 }  // namespace
 
-const Region& Driver::take_region(u64 bytes, RegionKind kind, std::string name, RegionOwner owner) {
+const Region& Driver::take_region(u64 bytes, RegionKind kind, std::string name, RegionOwner owner, u32 device) {
   const std::string purpose = name;
   const Region* region = nullptr;
   if (kind != RegionKind::managed) {
-    region = memory_.allocate(bytes, kind, std::move(name), owner);
+    region = memory_.allocate(bytes, kind, std::move(name), owner, device);
   } else if (bytes <= kMostManagedBytes) {
     const auto [address, backing] = managed_.allocate(bytes);
-    if (address != nullptr) region = memory_.adopt(address, bytes, kind, std::move(name), backing);
+    if (address != nullptr) region = memory_.adopt(address, bytes, kind, std::move(name), backing, device);
   }
-  if (region == nullptr) throw out_of_memory(memory_, bytes, purpose);
+  if (region == nullptr) throw out_of_memory(memory_, bytes, purpose, device);
   return *region;
 }
 
@@ -48,7 +48,7 @@ const Region& Driver::allocation_at(u64 address) const {
 double Driver::mapping_ns(const Region& region, bool mapping) {
   const HostConfig& host = config_.host;
   if (region.bytes <= kPageBytes / 2) {
-    u64& small = small_bytes_[region.kind];
+    u64& small = small_bytes_[{region.device, region.kind}];
     const u64 pages = ceil_div(small, kPageBytes);
     const u64 block = round_up(region.bytes, kSmallestBlock);
     small = mapping ? small + block : small - std::min(small, block);
@@ -60,8 +60,8 @@ double Driver::mapping_ns(const Region& region, bool mapping) {
   return host.map_ns + (mapping ? host.map_ns_per_mib : host.unmap_ns_per_mib) * mebibytes(region.bytes);
 }
 
-u64 Driver::allocate(u64 bytes, RegionKind kind, std::string name) {
-  const Region& region = take_region(bytes, kind, std::move(name));
+u64 Driver::allocate(u64 bytes, RegionKind kind, std::string name, u32 device) {
+  const Region& region = take_region(bytes, kind, std::move(name), RegionOwner::program, device);
   allocations_.insert(region.address);
   // The host may write its own memory unseen.
   if (kind != RegionKind::device) memory_.mark_written(region.address, bytes);
@@ -82,8 +82,8 @@ void Driver::allocate_at(u64 address, u64 bytes, RegionKind kind, std::string na
   spend(HostEvent::Kind::allocation, "allocate", mapping_ns(*region, true));
 }
 
-void Driver::pin(void* host, u64 bytes) {
-  const Region* region = memory_.adopt(host, bytes, RegionKind::pinned);
+void Driver::pin(void* host, u64 bytes, u32 device) {
+  const Region* region = memory_.adopt(host, bytes, RegionKind::pinned, {}, nullptr, device);
   if (region == nullptr) throw DriverError(DriverError::Kind::invalid_value, "that memory is already registered");
   allocations_.insert(region->address);
   memory_.mark_written(region->address, bytes);
@@ -91,9 +91,11 @@ void Driver::pin(void* host, u64 bytes) {
 }
 
 void Driver::release(u64 address) {
-  allocation_at(address);
+  DeviceSet users = 0;
+  for (u32 device = 0; device < config_.devices; ++device)
+    users |= memory_.is_open_to(allocation_at(address), device) ? 1U << device : 0;
   managed_.look_for_host_touches(address);
-  drain();
+  drain(users);
   spend(HostEvent::Kind::allocation, "free", mapping_ns(allocation_at(address), false));
   give_back(address);
 }
@@ -104,15 +106,16 @@ void Driver::give_back(u64 address) {
   managed_.release(address);
 }
 
-void Driver::reserve(u64 bytes) {
-  if (!memory_.reserve(bytes)) throw out_of_memory(memory_, bytes, "a pool");
+void Driver::reserve(u64 bytes, u32 device) {
+  if (!memory_.reserve(bytes, device)) throw out_of_memory(memory_, bytes, "a pool", device);
   spend(HostEvent::Kind::allocation, "grow a pool",
         config_.host.map_ns + config_.host.map_ns_per_mib * mebibytes(bytes));
 }
 
-u64 Driver::allocate_pooled(u64 bytes, RegionKind kind) {
-  const Region* region = kind == RegionKind::device ? memory_.allocate_pooled(bytes) : memory_.allocate(bytes, kind);
-  if (region == nullptr) throw out_of_memory(memory_, bytes, "a pool");
+u64 Driver::allocate_pooled(u64 bytes, RegionKind kind, u32 device) {
+  const Region* region =
+      kind == RegionKind::device ? memory_.allocate_pooled(bytes, device) : memory_.allocate(bytes, kind);
+  if (region == nullptr) throw out_of_memory(memory_, bytes, "a pool", device);
   return region->address;
 }
 

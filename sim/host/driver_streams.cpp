@@ -47,10 +47,10 @@ u32 Driver::create_stream(const StreamOptions& options) { return open_stream(nex
 
 u32 Driver::open_stream(u32 id, const StreamOptions& options) {
   const u32 entries = config_.host.ring_entries;
-  const Region& ring =
-      take_region(entries * sizeof(RingEntry), RegionKind::pinned, "a stream's command ring", RegionOwner::driver);
-  const u32 label = options.label.value_or(id);
-  front_end_->open_channel(id, label, {reinterpret_cast<RingEntry*>(ring.host), entries});
+  const Region& ring = take_region(entries * sizeof(RingEntry), RegionKind::pinned, "a stream's command ring",
+                                   RegionOwner::driver, options.device);
+  const u32 label = options.label.value_or(id + 1 - config_.devices);
+  front_end_->open_channel(id, options.device, label, {reinterpret_cast<RingEntry*>(ring.host), entries});
   streams_.emplace(id, Stream{options, ring.address}).first->second.options.label = label;
   return id;
 }
@@ -68,7 +68,7 @@ void Driver::close_destroyed_streams() {
     memory_.release(stream.ring);
     memory_.release(stream.grid_workspace);
     used_since_drain_.erase(id);
-    used_since_default_.erase(id);
+    used_since_default_[stream.options.device].erase(id);
     streams_.erase(id);
     return true;
   });
@@ -77,13 +77,19 @@ void Driver::close_destroyed_streams() {
 
 void Driver::validate(const Work& work) const {
   if (is_empty_transfer(work)) return;
-  if (const auto* copy = std::get_if<Copy>(&work)) path_of(memory_, config_.host, *copy);
-  if (const auto* fill = std::get_if<Memset>(&work)) path_of(memory_, config_.host, *fill);
+  if (const auto* copy = std::get_if<Copy>(&work)) path_of(memory_, config_.host, *copy, 0);
+  if (const auto* fill = std::get_if<Memset>(&work)) path_of(memory_, config_.host, *fill, 0);
   if (const auto* launch = std::get_if<Launch>(&work)) {
     if (const std::optional<LaunchProblem> problem = find_launch_problem(config_, *launch)) {
       throw DriverError(error_kind(problem->kind), problem->cause);
     }
   }
+}
+
+void Driver::find_path(StreamCommand& command, u32 device) const {
+  if (const auto* copy = std::get_if<Copy>(&command.work)) command.path = path_of(memory_, config_.host, *copy, device);
+  if (const auto* fill = std::get_if<Memset>(&command.work))
+    command.path = path_of(memory_, config_.host, *fill, device);
 }
 
 // Fills in what the stream decides.
@@ -92,13 +98,14 @@ void Driver::finish_launch(Stream& stream, Launch& launch) {
   launch.first_sm = stream.options.first_sm;
   launch.sm_count = stream.options.sm_count;
   if (!launch.cooperative) return;
-  if (stream.grid_workspace == 0) stream.grid_workspace = take_grid_workspace();
+  if (stream.grid_workspace == 0) stream.grid_workspace = take_grid_workspace(stream.options.device);
   launch.grid_workspace = stream.grid_workspace;
 }
 
-u64 Driver::take_grid_workspace() {
+u64 Driver::take_grid_workspace(u32 device) {
   const u64 address =
-      take_region(kGridWorkspaceBytes, RegionKind::device, "the grid barrier", RegionOwner::driver).address;
+      take_region(kGridWorkspaceBytes, RegionKind::device, "the grid barrier", RegionOwner::driver, device).address;
+  memory_.open_to(address, kAllDevices);  // a graph's stream may launch on any GPU
   memory_.mark_written(address, kGridWorkspaceBytes);
   return address;
 }
@@ -128,11 +135,12 @@ double Driver::call_cost(const StreamCommand& command) const {
 
 // A command of the default stream waits for the blocking streams, and later ones are behind it in any case.
 void Driver::add_implicit_waits(u32 stream, std::vector<Fence>& waits) {
-  if (stream == kDefaultStream) {
-    for (const u32 other : std::exchange(used_since_default_, {})) waits.push_back(streams_.at(other).tail);
+  const u32 device = stream_options(stream).device;
+  if (is_default(stream)) {
+    for (const u32 other : std::exchange(used_since_default_[device], {})) waits.push_back(streams_.at(other).tail);
   } else if (streams_.at(stream).options.blocking) {
-    waits.push_back(streams_.at(kDefaultStream).tail);
-    used_since_default_.insert(stream);
+    waits.push_back(streams_.at(device).tail);
+    used_since_default_[device].insert(stream);
   }
   used_since_drain_.insert(stream);
   std::erase(waits, nullptr);
@@ -146,24 +154,23 @@ Fence Driver::submit(u32 stream, Work work, std::vector<Fence> waits, std::optio
   std::string_view name = "enqueue";
   double staging = 0;
   bool needs_cpu = false;
+  find_path(command, stream_options(stream).device);
   if (auto* launch = std::get_if<Launch>(&command.work)) {
     name = "launch";
     finish_launch(streams_.at(stream), *launch);
     validate(command.work);
     require_runtime_if_called(*launch);
     launch->id = next_launch_++;
-  } else if (const auto* copy = std::get_if<Copy>(&command.work)) {
+  } else if (std::holds_alternative<Copy>(command.work)) {
     name = "copy";
-    command.path = path_of(memory_, config_.host, *copy);
     // Work that is not a call of its own, such as a graph's, reads its source when it runs.
     if (!call_ns) {
       staging = stage(command);
       needs_cpu = command.staged.empty() && (command.path.route == TransferRoute::pageable ||  //
                                              command.path.route == TransferRoute::on_host);
     }
-  } else if (const auto* fill = std::get_if<Memset>(&command.work)) {
+  } else if (std::holds_alternative<Memset>(command.work)) {
     name = "memset";
-    command.path = path_of(memory_, config_.host, *fill);
   }
 
   while (front_end_->ring(stream).full()) {
@@ -172,6 +179,7 @@ Fence Driver::submit(u32 stream, Work work, std::vector<Fence> waits, std::optio
   }
   spend(HostEvent::Kind::submit, name, call_ns.value_or(call_cost(command)) + staging, stream);
   add_implicit_waits(stream, command.waits);
+  if (options().sanitize) tell_sanitizer(stream, command);
   Fence done = streams_.at(stream).tail = command.done;
   front_end_->push(stream, std::move(command), now_ns());
   if (needs_cpu) wait(done);
@@ -185,7 +193,7 @@ Fence Driver::spawn(u32 label, Work work, std::vector<Fence> waits, SpawnTime ti
   if (auto* launch = std::get_if<Launch>(&command.work)) {
     launch->id = next_launch_++;
     if (launch->cooperative) {
-      launch->grid_workspace = take_grid_workspace();
+      launch->grid_workspace = take_grid_workspace(launch->device);
       command.sequel = [this, workspace = launch->grid_workspace, rest = std::move(command.sequel)](double now_ns) {
         memory_.release(workspace);
         return rest ? rest(now_ns) : nullptr;
@@ -193,8 +201,7 @@ Fence Driver::spawn(u32 label, Work work, std::vector<Fence> waits, SpawnTime ti
     }
   }
   try {
-    if (const auto* copy = std::get_if<Copy>(&command.work)) command.path = path_of(memory_, config_.host, *copy);
-    if (const auto* fill = std::get_if<Memset>(&command.work)) command.path = path_of(memory_, config_.host, *fill);
+    find_path(command, 0);
   } catch (const DriverError&) {  // NOLINT(bugprone-empty-catch): its memory has been freed, so it will fault
   }
   Fence done = command.done;
@@ -204,7 +211,7 @@ Fence Driver::spawn(u32 label, Work work, std::vector<Fence> waits, SpawnTime ti
 
 void Driver::copy_and_wait(u32 stream, const Copy& copy) {
   if (copy.extent.bytes() == 0) return;
-  const Direction direction = path_of(memory_, config_.host, copy).direction;
+  const auto [direction, route, from, to] = path_of(memory_, config_.host, copy, stream_options(stream).device);
   const auto is_managed = [this](const Pitched& side) {
     const Region* region = memory_.find(side.address);
     return region != nullptr && region->kind == RegionKind::managed;
@@ -213,7 +220,14 @@ void Driver::copy_and_wait(u32 stream, const Copy& copy) {
   const bool host_is_done = staged || direction == Direction::device_to_device;
   // A copy from pageable memory starts by waiting for the stream.
   if (staged) block_on_stream(stream);
-  const Fence done = submit(stream, copy);
+  // On another GPU's memory, it also takes its place in that GPU's default stream.
+  std::set<u32> others{from, to};
+  others.erase(stream_options(stream).device);
+  std::vector<Fence> waits;
+  waits.reserve(others.size());
+  for (const u32 other : others) waits.push_back(submit(other, Marker{}, {}, 0));
+  const Fence done = submit(stream, copy, std::move(waits));
+  for (const u32 other : others) submit(other, Marker{}, {done}, 0);
   if (!done->released() && (!host_is_done || is_managed(copy.to) || is_managed(copy.from))) wait(done);
 }
 
@@ -222,6 +236,7 @@ void Driver::block_on(Fence fence) {  // NOLINT(performance-unnecessary-value-pa
   if (fence == nullptr) return;
   if (driver_options_.wait && !fence->released()) driver_options_.wait(fence);
   front_end_->run(kNeverNs, fence.get());
+  note_seen(fence);
   const double seen_ns = (fence->released() ? fence->released_ns : front_end_->fault_ns()) + config_.pcie.latency_ns;
   if (seen_ns > now_ns()) spend(HostEvent::Kind::wait, "wait", seen_ns - now_ns());
 }
@@ -230,18 +245,20 @@ void Driver::serve_host_faults() {
   spend(HostEvent::Kind::wait, "page faults", front_end_->serve_host_faults(now_ns()) - now_ns());
 }
 
-void Driver::drain() {
+void Driver::drain(DeviceSet devices) {
   serve_host_faults();
   std::vector<std::pair<u32, Fence>> tails;
   tails.reserve(used_since_drain_.size());
-  for (const u32 stream : used_since_drain_) tails.emplace_back(stream, streams_.at(stream).tail);
+  for (const u32 stream : used_since_drain_) {
+    if ((devices >> stream_options(stream).device & 1U) != 0) tails.emplace_back(stream, streams_.at(stream).tail);
+  }
   for (const auto& [stream, tail] : tails) block_on(tail);
   // Another thread may have used a stream again during the waits.
   for (const auto& [stream, tail] : tails) {
     const auto found = streams_.find(stream);
     if (found == streams_.end() || found->second.tail != tail) continue;
     used_since_drain_.erase(stream);
-    used_since_default_.erase(stream);
+    used_since_default_[found->second.options.device].erase(stream);
   }
   close_destroyed_streams();
 }
@@ -260,17 +277,17 @@ void Driver::wait(const Fence& fence) {
 
 std::vector<Fence> Driver::ends_of(u32 stream) const {
   std::vector<Fence> ends{streams_.at(stream).tail};
-  if (stream != kDefaultStream) return ends;
-  for (const u32 other : used_since_default_) ends.push_back(streams_.at(other).tail);
+  if (!is_default(stream)) return ends;
+  for (const u32 other : used_since_default_[stream]) ends.push_back(streams_.at(other).tail);
   std::erase(ends, nullptr);
   return ends;
 }
 
 void Driver::block_on_stream(u32 stream) {
   for (const Fence& fence : ends_of(stream)) block_on(fence);
-  if (stream != kDefaultStream) return;
+  if (!is_default(stream)) return;
   // The host has seen these end, so what it submits from now on is behind them.
-  std::erase_if(used_since_default_, [this](u32 other) {
+  std::erase_if(used_since_default_[stream], [this](u32 other) {
     return streams_.at(other).tail->released_ns + config_.pcie.latency_ns <= now_ns();
   });
 }
@@ -285,8 +302,8 @@ bool Driver::poll(u32 stream) {
   return ends.empty() ? poll(nullptr) : std::ranges::all_of(ends, [this](const Fence& fence) { return poll(fence); });
 }
 
-void Driver::synchronize() {
-  drain();
+void Driver::synchronize_devices(DeviceSet devices) {
+  drain(devices);
   wait(nullptr);
 }
 
@@ -301,7 +318,9 @@ bool Driver::poll(const Fence& fence) {
   const double visible_ns = now_ns() - config_.pcie.latency_ns;
   front_end_->run(visible_ns, fence.get());
   throw_if_faulted();
-  return fence == nullptr || fence->released_ns <= visible_ns;
+  if (fence != nullptr && fence->released_ns > visible_ns) return false;
+  note_seen(fence);
+  return true;
 }
 
 }  // namespace warpsim

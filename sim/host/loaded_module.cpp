@@ -32,43 +32,62 @@ template <class Item, class Eligible>
 
 }  // namespace
 
-LoadedModule::LoadedModule(std::shared_ptr<const ptx::Module> module, AddressSpace& memory,
-                           const VariableAddresses& allocated)
-    : module_(std::move(module)), memory_(memory), addresses_(std::make_shared<u64[]>(module_->variables.size())) {
+LoadedModule::LoadedModule(std::shared_ptr<const ptx::Module> module, AddressSpace& memory, VariableAddresses allocated,
+                           u32 device)
+    : module_(std::move(module)), memory_(memory), allocated_(std::move(allocated)) {
+  on_first_device_ = variable_addresses_on(device);
+}
+
+LoadedModule::~LoadedModule() {
+  while (!addresses_.empty()) release_variables_on(addresses_.begin()->first);
+  for (const u64 address : managed_) memory_.release(address);
+}
+
+const std::shared_ptr<u64[]>& LoadedModule::variable_addresses_on(u32 device) {
+  if (const auto found = addresses_.find(device); found != addresses_.end()) return found->second;
+  const auto addresses = std::make_shared<u64[]>(module_->variables.size());
+  std::vector<u32> fresh;
   for (u32 i = 0; i < module_->variables.size(); ++i) {
     const ptx::Variable& variable = module_->variables[i];
     if (!lives_in_device_memory(variable)) continue;
-    if (const auto given = allocated.find(variable.name); given != allocated.end()) {
-      addresses_[i] = given->second;
+    if (const auto given = allocated_.find(variable.name); given != allocated_.end()) {
+      addresses[i] = given->second;
       continue;
     }
-    const Region* region =
-        memory_.allocate(std::max<u64>(variable.bytes, 1), kind_of(variable), variable.name, RegionOwner::module);
+    const Region* region = memory_.allocate(std::max<u64>(variable.bytes, 1), kind_of(variable), variable.name,
+                                            RegionOwner::module, device);
     if (region == nullptr) {
-      release_variables();
+      for (const u32 other : fresh) memory_.release(addresses[other]);
       throw DriverError(DriverError::Kind::out_of_memory,
                         fmt::format("no room for the {} bytes of variable '{}'", variable.bytes, variable.name));
     }
-    addresses_[i] = region->address;
-    owned_.push_back(i);
+    addresses[i] = region->address;
+    fresh.push_back(i);
   }
-  for (const u32 i : owned_) initialise(module_->variables[i], addresses_[i]);
+  for (const u32 i : fresh) {
+    const ptx::Variable& variable = module_->variables[i];
+    initialise(variable, addresses[i], addresses.get());
+    if (variable.is_managed) managed_.push_back(allocated_[variable.name] = addresses[i]);
+  }
+  return addresses_[device] = addresses;
 }
 
-LoadedModule::~LoadedModule() { release_variables(); }
-
-void LoadedModule::release_variables() {
-  for (const u32 i : owned_) memory_.release(addresses_[i]);
+void LoadedModule::release_variables_on(u32 device) {
+  const auto gone = addresses_.extract(device);
+  for (u32 i = 0; gone && i < module_->variables.size(); ++i) {
+    const ptx::Variable& variable = module_->variables[i];
+    if (lives_in_device_memory(variable) && !allocated_.contains(variable.name)) memory_.release(gone.mapped()[i]);
+  }
 }
 
-void LoadedModule::initialise(const ptx::Variable& variable, u64 address) const {
+void LoadedModule::initialise(const ptx::Variable& variable, u64 address, const u64* addresses) const {
   u8* bytes = memory_.find(address)->host;
   std::ranges::copy(variable.initial, bytes);
   for (const ptx::Relocation& relocation : variable.relocations) {
     const ptx::Operand& target = relocation.target;
     const u64 base = target.kind == ptx::Operand::Kind::function
                          ? address_map::kFunctionBegin + target.index * address_map::kFunctionStride
-                         : addresses_[target.index];
+                         : addresses[target.index];
     const u64 value = (base + static_cast<u64>(target.value)) >> relocation.shift;
     for (u32 i = 0; i < relocation.bytes; ++i) bytes[relocation.offset + i] = static_cast<u8>(value >> 8 * i);
   }

@@ -26,7 +26,7 @@ ManagedMemory::Allocation ManagedMemory::allocate(u64 bytes) {
     range.offset = std::exchange(shared_pages_used_, shared_pages_used_ + room);
   }
   if (!range.pages->is_mapped()) return {};
-  range.homes.resize(ceil_div(bytes, granule_));
+  range.homes.resize(ceil_div(bytes, granule_), kNowhere);
   const Allocation allocation{range.pages->for_program() + range.offset, range.pages->for_simulator() + range.offset};
   ranges_[reinterpret_cast<u64>(allocation.address)] = std::move(range);
   return allocation;
@@ -52,8 +52,14 @@ void ManagedMemory::change_home(Range& range, u64 granule, Side side, Migration&
   Side& home = range.homes[granule];
   if (home == side) return;
   // The host's first touch is the program's own CPU time, which is not counted.
-  if (home != Side::nowhere || side == Side::device) ++migration.faults;
-  if (home != Side::nowhere) migration.bytes += std::min(granule_, range.bytes - granule * granule_);
+  if (home != kNowhere || side != kOnHost) ++migration.faults;
+  const u64 bytes = std::min(granule_, range.bytes - granule * granule_);
+  if (home < kOnHost && side != kOnHost) {
+    migration.peer_bytes += bytes;
+    migration.peer = home;
+  } else if (home != kNowhere) {
+    migration.bytes += bytes;
+  }
   home = side;
 }
 
@@ -62,7 +68,7 @@ void ManagedMemory::look_at(const Run& run) {
   Range& range = *run.range;
   const std::vector<bool> touched = range.pages->touched(range.offset + run.first * granule_, granule_, run.count);
   for (u64 i = 0; i < run.count; ++i) {
-    if (touched[i]) change_home(range, run.first + i, Side::host, host_faults_);
+    if (touched[i]) change_home(range, run.first + i, kOnHost, host_faults_);
   }
 }
 
@@ -72,13 +78,13 @@ void ManagedMemory::move(const Run& run, Side side, Migration& migration) {
   Range& range = *run.range;
   const u64 moved_before = migration.bytes, offset = range.offset + run.first * granule_, bytes = run.count * granule_;
   for (u64 i = 0; i < run.count; ++i) change_home(range, run.first + i, side, migration);
-  if (side != Side::device) return;
+  if (side == kOnHost) return;
   if (migration.bytes != moved_before) range.pages->forget_touches(offset, bytes);
   u64& noted = just_used_[reinterpret_cast<u64>(range.pages->for_program()) + offset];
   noted = std::max(noted, bytes);
 }
 
-Migration ManagedMemory::move_to_device(std::span<const u64> granules) {
+Migration ManagedMemory::move_to_device(std::span<const u64> granules, u32 device) {
   Migration migration;
   for (size_t first = 0, end = 0; first < granules.size(); first = end) {
     const Range* range = run_at(granules[first], 1).range;
@@ -86,15 +92,15 @@ Migration ManagedMemory::move_to_device(std::span<const u64> granules) {
       return granules[i] == granules[i - 1] + granule_ && run_at(granules[i], 1).range == range;
     };
     for (end = first + 1; end < granules.size() && continues(end);) ++end;
-    move(run_at(granules[first], (end - first) * granule_), Side::device, migration);
+    move(run_at(granules[first], (end - first) * granule_), static_cast<Side>(device), migration);
   }
   return migration;
 }
 
-u64 ManagedMemory::prefetch(u64 address, u64 bytes, Side side) {
+Migration ManagedMemory::prefetch(u64 address, u64 bytes, Side side) {
   Migration migration;
   move(run_at(address, bytes), side, migration);
-  return migration.bytes;
+  return migration;
 }
 
 void ManagedMemory::look_for_host_touches(u64 address) { look_at(run_at(address, ~u64{0})); }

@@ -13,11 +13,15 @@
 
 namespace warpsim {
 
-enum class Side : u8 { nowhere, host, device };
+// A GPU's number, or one of these.
+using Side = u8;
+constexpr Side kOnHost = 254, kNowhere = 255;
 
 struct Migration {
   u64 faults = 0;  // a first touch faults, but moves nothing
-  u64 bytes = 0;
+  u64 bytes = 0;   // to or from the host
+  u64 peer_bytes = 0;
+  u32 peer = 0;  // that the last of those came from
 };
 
 class ManagedMemory {
@@ -32,9 +36,9 @@ class ManagedMemory {
   void release(u64 address);
 
   // A kernel has touched the granules at these addresses, which are in order.
-  Migration move_to_device(std::span<const u64> granules);
-  // The bytes that had to move. Memory that is not managed is left alone.
-  u64 prefetch(u64 address, u64 bytes, Side side);
+  Migration move_to_device(std::span<const u64> granules, u32 device);
+  // Memory that is not managed is left alone.
+  Migration prefetch(u64 address, u64 bytes, Side side);
 
   // Looks at all of the allocation at the address, or of every allocation.
   void look_for_host_touches(u64 address);

@@ -32,6 +32,19 @@ const Region* region_of(const AddressSpace& memory, const Pitched& side, const E
 
 bool on_device(const Region* region) { return region != nullptr && region->kind != RegionKind::pinned; }
 
+u32 device_of(const Region* region, u32 otherwise) {
+  return region != nullptr && region->is_remote_to(otherwise) ? region->device : otherwise;
+}
+
+TransferPath path_between(const AddressSpace& memory, const Region& from, const Region& to, u32 device) {
+  const u32 source = device_of(&from, device), target = device_of(&to, device);
+  const bool is_direct = memory.is_open_to(to, source) || memory.is_open_to(from, target);
+  const TransferRoute route = source == target ? TransferRoute::on_device
+                              : is_direct      ? TransferRoute::peer
+                                               : TransferRoute::through_host;
+  return {Direction::device_to_device, route, source, target};
+}
+
 u8* backing_of(const AddressSpace& memory, const Pitched& side, const Extent& extent) {
   const Region* region = region_of(memory, side, extent);
   return region != nullptr ? region->host_of(side.address) : reinterpret_cast<u8*>(side.address);
@@ -72,22 +85,26 @@ u64 span_of(const Pitched& side, const Extent& extent) {
   return static_cast<u64>(std::min<Wide>(span, ~u64{0}));
 }
 
-TransferPath path_of(const AddressSpace& memory, const HostConfig& host, const Copy& copy) {
+TransferPath path_of(const AddressSpace& memory, const HostConfig& host, const Copy& copy, u32 device) {
   const Region* to = region_of(memory, copy.to, copy.extent);
   const Region* from = region_of(memory, copy.from, copy.extent);
-  if (on_device(to) && on_device(from)) return {Direction::device_to_device, TransferRoute::on_device};
+  if (on_device(to) && on_device(from)) return path_between(memory, *from, *to, device);
+  const u32 own = device_of(on_device(to) ? to : from, device);
+  const auto path = [&](Direction direction, TransferRoute route) { return TransferPath{direction, route, own, own}; };
   if (on_device(from))
-    return {Direction::device_to_host, to != nullptr ? TransferRoute::pinned : TransferRoute::pageable};
-  if (!on_device(to)) return {Direction::host_to_host, TransferRoute::on_host};
-  if (copy.extent.bytes() <= host.mmio_write_limit.count) return {Direction::host_to_device, TransferRoute::mmio};
-  return {Direction::host_to_device, from != nullptr ? TransferRoute::pinned : TransferRoute::pageable};
+    return path(Direction::device_to_host, to != nullptr ? TransferRoute::pinned : TransferRoute::pageable);
+  if (!on_device(to)) return path(Direction::host_to_host, TransferRoute::on_host);
+  if (copy.extent.bytes() <= host.mmio_write_limit.count) return path(Direction::host_to_device, TransferRoute::mmio);
+  return path(Direction::host_to_device, from != nullptr ? TransferRoute::pinned : TransferRoute::pageable);
 }
 
-TransferPath path_of(const AddressSpace& memory, const HostConfig& host, const Memset& fill) {
+TransferPath path_of(const AddressSpace& memory, const HostConfig& host, const Memset& fill, u32 device) {
   const Region* to = region_of(memory, fill.to, fill.extent);
   if (to == nullptr) refuse(fmt::format("address {:#x} is in no allocation", fill.to.address));
-  if (fill.extent.bytes() <= host.inline_fill_limit.count) return {Direction::memset, TransferRoute::mmio};
-  return {Direction::memset, on_device(to) ? TransferRoute::on_device : TransferRoute::pinned};
+  const TransferRoute route = fill.extent.bytes() <= host.inline_fill_limit.count ? TransferRoute::mmio
+                              : on_device(to)                                     ? TransferRoute::on_device
+                                                                                  : TransferRoute::pinned;
+  return {Direction::memset, route, device_of(to, device), device_of(to, device)};
 }
 
 void perform(const AddressSpace& memory, const Copy& copy, Workers* workers) {

@@ -12,11 +12,13 @@ namespace warpsim {
 struct TransferPath {
   Direction direction = Direction::host_to_device;
   TransferRoute route = TransferRoute::pinned;
+  u32 device = 0;  // as in TransferActivity
+  u32 to_device = 0;
 };
 
-// These throw DriverError if a side runs outside its allocation.
-TransferPath path_of(const AddressSpace& memory, const HostConfig& host, const Copy& copy);
-TransferPath path_of(const AddressSpace& memory, const HostConfig& host, const Memset& fill);
+// These throw DriverError if a side runs outside its allocation. Managed memory counts as that of `device`.
+TransferPath path_of(const AddressSpace& memory, const HostConfig& host, const Copy& copy, u32 device);
+TransferPath path_of(const AddressSpace& memory, const HostConfig& host, const Memset& fill, u32 device);
 // With `workers`, a large one is shared among them.
 void perform(const AddressSpace& memory, const Copy& copy, Workers* workers = nullptr);
 void perform(const AddressSpace& memory, const Memset& fill);

@@ -62,7 +62,7 @@ struct Memset {
 struct Prefetch {
   u64 address = 0;
   u64 bytes = 0;
-  bool to_device = true;
+  std::optional<u32> device = 0;  // none for the host
 };
 
 // Runs on the host when the stream reaches it.
@@ -84,6 +84,7 @@ constexpr double kNeverNs = std::numeric_limits<double>::infinity();
 // Each command releases one when it completes. Events, waits and the default stream's rules are all made of them.
 struct Semaphore {
   double released_ns = kNeverNs;
+  std::shared_ptr<const Task> task;  // under the sanitizer
   bool released() const { return released_ns != kNeverNs; }
 };
 using Fence = std::shared_ptr<const Semaphore>;  // null is a fence that has been passed

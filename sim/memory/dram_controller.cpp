@@ -1,5 +1,7 @@
 #include "sim/memory/dram_controller.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <span>
 
@@ -14,8 +16,8 @@ constexpr Cycle kLatenciesWritesMayWait = 8;  // for a batch to gather, while th
 
 DramController::DramController(const Config& config, u32 index, PolicyCounters& policy_counters)
     : channel_(config, index),
-      scheduler_(
-          make_policy<DramScheduler>(config.dram.scheduler, "dram.scheduler", {config.dram.banks}, policy_counters)),
+      scheduler_(make_policy<DramScheduler>(config.dram.scheduler, "dram.scheduler", {config.dram.banks, index},
+                                            policy_counters)),
       latency_(config.clocks().whole_cycles(config.dram.latency_ns)),
       window_(config.dram.window),
       write_batch_(config.dram.write_batch) {}
@@ -70,7 +72,10 @@ void DramController::advance(Cycle horizon, Ledger::Page& ledger) {
     if (queue == nullptr) break;
     const std::span window(queue->items.data() + queue->first, std::min<size_t>(queue->size(), window_));
     scheduler_->wake_if_due(channel_.bus_free_at().cycle());
-    const auto chosen = window.begin() + static_cast<std::ptrdiff_t>(scheduler_->pick(window, channel_));
+    const size_t place = scheduler_->pick(window, channel_);
+    if (place >= window.size()) [[unlikely]]
+      scheduler_->refuse(fmt::format("picked place {} in a window of {}", place, window.size()));
+    const auto chosen = window.begin() + static_cast<std::ptrdiff_t>(place);
     serve(*chosen, ledger);
     std::move_backward(window.begin(), chosen, chosen + 1);
     ++queue->first;

@@ -13,6 +13,7 @@ class DramScheduler : public Wakeable {
   static constexpr std::string_view kKind = "dram_scheduler";
   struct Shape {
     u32 banks;
+    u32 channel = 0;
   };
 
   // A place in the window, which holds reads alone or writes alone, oldest first, and is not empty.

@@ -41,14 +41,14 @@ u32 GpcLink::translate(const Request& request) {
 
 void GpcLink::route(const Request& request) {
   const L2Address address = map_.in_l2(request.line);
-  const bool is_for_host = request.line >= kHostPhysical / kLineBytes;
-  if (!is_for_host && to_slices[address.slice].empty()) slices_asked.push_back(address.slice);
-  Request& routed = (is_for_host ? to_host : to_slices[address.slice]).emplace_back(request);
+  const bool leaves_board = is_off_board(u64{request.line} * kLineBytes);
+  if (!leaves_board && to_slices[address.slice].empty()) slices_asked.push_back(address.slice);
+  Request& routed = (leaves_board ? off_board : to_slices[address.slice]).emplace_back(request);
   const auto returning = static_cast<u16>(request.returns ? count_sectors(request.sectors) : 0);
   const u32 sent = request.kind == AccessKind::load ? 1 : request.packets();
   routed.time = out_.reserve(request.time, gpc_write_time_ * sent) + config_.crossbar.latency;
   routed.token = gpc_ << kTokenBitsInGpc |
-                 open_requests_.add({request.token, request.from.sm, returning, is_for_host ? 0 : translate(request)});
+                 open_requests_.add({request.token, request.from.sm, returning, leaves_board ? 0 : translate(request)});
   routed.partition = partition_;
   routed.home = address.home;
   routed.index = address.index;

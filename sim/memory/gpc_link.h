@@ -19,7 +19,7 @@ class alignas(64) GpcLink {
   GpcLink(const Config& config, u32 gpc, Cycle epoch);
 
   // Takes from `outboxes` the requests that leave in the epoch that starts at `now`, and puts them in `to_slices`
-  // and `to_host`, as they arrive there.
+  // and `off_board`, as they arrive there.
   void send(Cycle now);
   // Takes replies in any order, each with the time at which it reaches the GPC.
   void post(const Reply& reply, Cycle time) { replies_by_epoch_[place_in_ring(time)].emplace_back(reply).time = time; }
@@ -33,7 +33,7 @@ class alignas(64) GpcLink {
   // The owner empties these.
   std::vector<std::vector<Request>> to_slices;
   std::vector<u32> slices_asked;
-  std::vector<Request> to_host;
+  std::vector<Request> off_board;
 
  private:
   static constexpr size_t kEpochsInRing = 64;

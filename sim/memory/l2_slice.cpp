@@ -4,6 +4,7 @@ namespace warpsim {
 namespace {
 
 constexpr size_t kSetsReadAhead = 8;
+constexpr size_t kMostMissesToPrefetch = 512;  // assumed
 
 SectorMask widen_to_fetch_size(SectorMask sectors, u64 fetch_bytes) {
   if (fetch_bytes >= kLineBytes) return kAllSectors;
@@ -18,7 +19,8 @@ L2Slice::L2Slice(const Config& config, u32 index, const std::vector<Cycle>& writ
       write_backlogs_(write_backlogs),
       map_(config),
       index_(index),
-      most_dirty_ways_(config.l2.max_dirty_ways) {
+      most_dirty_ways_(config.l2.max_dirty_ways),
+      has_prefetcher_(config.l2.prefetcher.name != "none") {
   const L2Config& l2 = config.l2;
   const Clocks clocks = config.clocks();
   const auto sector_time = [&](double bytes_per_cycle) {
@@ -69,6 +71,9 @@ inline void L2Slice::take_fills() {
     if (const Waiter& waiter = misses_.first_waiter(fill.miss); waiter.is_copy) misses_.read_ahead_line(waiter.id);
   }
   for (const DramFill& fill : fills) {
+    if (has_prefetcher_) [[unlikely]] {
+      if (const std::optional<CacheFill> seen = misses_.fill_by(fill.miss, fill.time)) seen_fills.push_back(*seen);
+    }
     misses_.arrive(fill.miss, fill.time, [this](const Waiter& waiter, Cycle ready) { resume(waiter, ready); });
   }
   fills.clear();
@@ -86,12 +91,32 @@ inline void L2Slice::read_ahead_for(size_t place) {
 }
 
 inline void L2Slice::serve(const Request& request, u32 set) {
-  const CacheVisit visit{set, request.line, request.time, request.from, request.streaming};
+  const CacheVisit visit{set, request.line, request.time, request.from, request.streaming, request.kind};
   write_back_wait_ = 0;
   switch (request.kind) {
-    case AccessKind::load: return read(request, visit);
-    case AccessKind::store: return write(request, visit);
-    case AccessKind::atomic: return atomic(request, visit);
+    case AccessKind::load: {
+      const size_t answered = replies.size();
+      read(request, visit);
+      if (has_prefetcher_) [[unlikely]]
+        seen_loads.emplace_back(request, replies.size() != answered);
+      return;
+    }
+    case AccessKind::store: write(request, visit); break;
+    case AccessKind::atomic: atomic(request, visit); break;
+  }
+  if (request.landing_delay != 0) [[unlikely]]
+    hold_until_landed(request, visit);
+}
+
+// Another GPU's write has its value here at once. So that a poll learns of it no sooner than it could, the answer waits
+// as long as for the first poll to come after the write has landed. A far partition must then fetch its copy again.
+void L2Slice::hold_until_landed(const Request& request, const CacheVisit& visit) {
+  const Cycle polled = request.time + request.landing_delay + config_.near_l2_round_trip() / 2;
+  for (u32 partition = 0; partition < partitions_.size(); ++partition) {
+    CacheLine* line = partitions_[partition].cache.find(visit).line;
+    if (line == nullptr || line->pending != 0) continue;  // a poll then waits for the fetch
+    line->filled_at =
+        static_cast<u32>(line->readable_at(polled + (partition != request.home ? config_.l2.far_latency : 0)));
   }
 }
 
@@ -158,6 +183,20 @@ void L2Slice::read_at_home(const Request& request, const CacheVisit& visit, Sect
                                                 widen_to_fetch_size(absent, config_.dram.fetch_size.count), waiter);
   if (missing == 0) return;
   (*counters_)[Count::l2_miss_sectors] += count_sectors(missing & sectors);
+  send_to_dram(request, request.line, missing, false, miss);
+  use(home.data, request.time, fill_time_ * count_sectors(missing));
+}
+
+void L2Slice::prefetch(const Request& request, Ledger::Page& ledger) {
+  if (misses_.size() >= kMostMissesToPrefetch) return;
+  counters_ = &ledger[request.account];
+  Partition& home = partitions_[request.home];
+  const CacheVisit visit{home.cache.set_of(request.index), request.line, request.time, request.from};
+  const SectorCache::Place place = find_or_insert(home, visit, request);
+  if (place.line == nullptr || (request.sectors & ~(place.line->valid | place.line->pending)) == 0) return;
+  const auto [miss, missing] = misses_.wait_for(
+      home.cache, visit.set, place, widen_to_fetch_size(request.sectors, config_.dram.fetch_size.count),
+      {kNoItem, request.time, AccessKind::load, false, false, ServedBy::dram});
   send_to_dram(request, request.line, missing, false, miss);
   use(home.data, request.time, fill_time_ * count_sectors(missing));
 }
@@ -248,6 +287,7 @@ void L2Slice::send_to_dram(const Request& cause, LineNumber line, SectorMask sec
 }
 
 void L2Slice::resume(const Waiter& waiter, Cycle time) {
+  if (waiter.id == kNoItem) return;
   time = std::max(time, waiter.not_before) + (waiter.is_far ? config_.l2.far_latency : 0);
   if (!waiter.is_copy) {
     const ServedBy served_by = waiter.is_far && waiter.served_by == ServedBy::l2 ? ServedBy::far_l2 : waiter.served_by;

@@ -26,6 +26,8 @@ class L2Slice {
 
   // Empties `fills` and `requests`.
   void serve(Ledger::Page& ledger);
+  // Fetches what the line's home lacks, unless many misses are in flight.
+  void prefetch(const Request& request, Ledger::Page& ledger);
   // As a copy engine leaves it: valid at home, and clean.
   void preload(LineNumber line, Cycle now);
   bool holds(LineNumber line) const;
@@ -39,6 +41,9 @@ class L2Slice {
   // The owner empties these.
   std::vector<Reply> replies;
   std::vector<ToDram> to_dram;
+  // These two are filled only if L2 has a prefetcher.
+  std::vector<std::pair<Request, bool>> seen_loads;  // and whether each hit
+  std::vector<CacheFill> seen_fills;
 
  private:
   struct Partition {
@@ -51,7 +56,7 @@ class L2Slice {
   };
   // Who waits for a line: an SM's request, or another partition that wants a copy.
   struct Waiter {
-    u32 id;  // the request's token, or the other partition's miss
+    u32 id;  // the request's token, or the other partition's miss; kNoItem for a prefetch
     Cycle not_before;
     AccessKind kind;
     bool is_copy;
@@ -70,6 +75,7 @@ class L2Slice {
                     Waiter waiter);
   void write(const Request& request, const CacheVisit& visit);
   void atomic(const Request& request, const CacheVisit& visit);
+  void hold_until_landed(const Request& request, const CacheVisit& visit);
   Cycle travel_home(const Request& request);
   void make_dirty(Partition& home, const CacheVisit& visit, u32 way, const Request& request);
   void limit_partial_lines(Partition& home, const CacheVisit& visit, const Request& request);
@@ -83,6 +89,7 @@ class L2Slice {
   LineMap map_;
   u32 index_;
   u32 most_dirty_ways_;
+  bool has_prefetcher_;
   FineCycles read_time_, write_time_, write_request_time_, fill_time_, fabric_time_, tag_time_;
   FineCycles atomic_time_, atomic_request_time_, same_address_time_, same_address_float_time_;
   std::vector<Partition> partitions_;

@@ -23,15 +23,23 @@ MemorySystem::MemorySystem(const Config& config, Workers& workers, Ledger& ledge
       epoch_(epoch_length(config)),
       sites_(sm_sites(config.layout)),
       write_backlogs_(config.dram.channels),
+      map_(config),
+      from_peers_(config.l2.slices_per_partition),
       is_asked_(config.l2.slices_per_partition) {
   for (u32 gpc = 0; gpc < config.layout.gpcs; ++gpc) links_.emplace_back(config, gpc, epoch_);
   for (u32 i = 0; i < config.l2.slices_per_partition; ++i) {
     slices_.emplace_back(config, i, write_backlogs_, policy_counters_.emplace_back());
   }
   for (u32 i = 0; i < config.dram.channels; ++i) channels_.emplace_back(config, i, policy_counters_.emplace_back());
+  if (config.l2.prefetcher.name != "none") prefetcher_.emplace(config, policy_counters_.emplace_back());
 }
 
 void MemorySystem::post(const Reply& reply) {
+  if (gpc_of(reply.token) == kPeersGpc) [[unlikely]] {
+    --open_for_peers_;
+    replies_to_peers.emplace_back(reply).token &= (1U << kTokenBitsInGpc) - 1;
+    return;
+  }
   links_[gpc_of(reply.token)].post(reply, std::max(reply.time + config_.crossbar.latency, delivered_until_));
 }
 
@@ -77,7 +85,9 @@ void MemorySystem::run_channels(Cycle horizon, bool in_parallel) {
 void MemorySystem::gather_requests(u32 slice, Cycle now) {
   sort_by_time(now + config_.crossbar.latency, slices_[slice].requests, [&](auto visit) {
     for (const GpcLink* link : busy_links_) std::ranges::for_each(link->to_slices[slice], visit);
+    std::ranges::for_each(from_peers_[slice], visit);
   });
+  from_peers_[slice].clear();
   for (GpcLink* link : busy_links_) link->to_slices[slice].clear();
 }
 
@@ -110,6 +120,15 @@ void MemorySystem::post_replies() {
   }
 }
 
+void MemorySystem::prefetch(Cycle now) {
+  prefetcher_->advance(now + config_.crossbar.latency, slices_, ledger_.page(0));
+  for (u32 slice = 0; slice < slices_.size(); ++slice) {
+    if (!slices_[slice].to_dram.empty()) busy_slices_.push_back(slice);
+  }
+  pass_requests_to_dram();
+  busy_slices_.clear();
+}
+
 void MemorySystem::begin_epoch(Cycle now, std::span<std::vector<Reply>> inboxes) {
   delivered_until_ = now + epoch_;
   for (GpcLink& link : links_) {
@@ -127,41 +146,68 @@ void MemorySystem::offer(u32 sm, std::vector<Request>& outbox) {
   offered_ += outbox.size();
 }
 
-void MemorySystem::end_epoch(Cycle now) {
-  const bool in_parallel = std::exchange(offered_, 0) >= kRequestsWorthThreads;
-  workers_.for_each(busy_links_.size(), in_parallel, [&](size_t i, u32 /*worker*/) { busy_links_[i]->send(now); });
+void MemorySystem::ask(u32 slice) {
+  if (!is_asked_[slice]) busy_slices_.push_back(slice);
+  is_asked_[slice] = true;
+}
+
+void MemorySystem::send(Cycle now) {
+  workers_.for_each(busy_links_.size(), offered_ >= kRequestsWorthThreads,
+                    [&](size_t i, u32 /*worker*/) { busy_links_[i]->send(now); });
   for (GpcLink* link : busy_links_) {
-    for (const Request& request : link->to_host) serve_host_memory(request);
-    for (const u32 slice : link->slices_asked) {
-      if (!is_asked_[slice]) busy_slices_.push_back(slice);
-      is_asked_[slice] = true;
+    for (const Request& request : link->off_board) {
+      if (is_on_peer(u64{request.line} * kLineBytes)) {
+        const Count count = request.kind == AccessKind::load ? Count::peer_read_sectors : Count::peer_write_sectors;
+        ledger_.page(0)[request.account][count] += count_sectors(request.sectors);
+        requests_to_peers.push_back(request);
+      } else {
+        serve_host_memory(request);
+      }
     }
-    link->to_host.clear();
+    for (const u32 slice : link->slices_asked) ask(slice);
+    link->off_board.clear();
     link->slices_asked.clear();
   }
+}
+
+// It comes in at the line's home.
+void MemorySystem::accept(Request request, u32 token) {
+  const L2Address address = map_.in_l2(request.line);
+  request.token = kPeersGpc << kTokenBitsInGpc | token;
+  request.account = Ledger::kPeersAccount;
+  request.partition = request.home = address.home;
+  request.index = address.index;
+  from_peers_[address.slice].push_back(request);
+  ask(address.slice);
+  ++open_for_peers_;
+  ++offered_;
+}
+
+void MemorySystem::end_epoch(Cycle now) {
+  const bool in_parallel = std::exchange(offered_, 0) >= kRequestsWorthThreads;
   // The slices run twice: for the requests, and then for what DRAM has answered meanwhile.
   run_slices(now, in_parallel);
   busy_links_.clear();
+  if (prefetcher_) prefetch(now);
   run_channels(now + epoch_ + config_.crossbar.latency, in_parallel);
   run_slices(now, in_parallel);
 }
 
-bool MemorySystem::idle() const { return std::ranges::all_of(links_, &GpcLink::idle); }
+bool MemorySystem::idle() const { return open_for_peers_ == 0 && std::ranges::all_of(links_, &GpcLink::idle); }
 
 void MemorySystem::preload(LineNumber first, u64 lines, Cycle now) {
-  const LineMap map(config_);
   const u64 kept = std::min(lines, config_.l2.size.count / kLineBytes);
   const size_t shares = kept >= kLinesWorthThreads ? workers_.count() : 1;
   workers_.for_each(shares, true, [&](size_t share, u32 /*worker*/) {
     const size_t lowest = slices_.size() * share / shares, end = slices_.size() * (share + 1) / shares;
     for (u64 place = lines - kept; place != lines; ++place) {
       const auto line = static_cast<LineNumber>(first + place);
-      if (const u32 slice = map.in_l2(line).slice; slice >= lowest && slice < end) slices_[slice].preload(line, now);
+      if (const u32 slice = map_.in_l2(line).slice; slice >= lowest && slice < end) slices_[slice].preload(line, now);
     }
   });
 }
 
-bool MemorySystem::holds(LineNumber line) const { return slices_[LineMap(config_).in_l2(line).slice].holds(line); }
+bool MemorySystem::holds(LineNumber line) const { return slices_[map_.in_l2(line).slice].holds(line); }
 
 void MemorySystem::hasten_write_backs(bool hastens) {
   if (std::exchange(hastens_, hastens) == hastens) return;
@@ -174,9 +220,9 @@ u64 MemorySystem::dirty_lines() const {
   return lines;
 }
 
-void MemorySystem::take_policy_counters(PolicyCounters& sums) {
+void MemorySystem::take_policy_counters(PolicyCounters& sums, bool only_looks) {
   for (PolicyCounters& counters : policy_counters_) {
-    for (auto& [name, count] : counters) sums[name] += std::exchange(count, 0);
+    for (auto& [name, count] : counters) sums[name] += only_looks ? count : std::exchange(count, 0);
   }
 }
 

@@ -1,4 +1,5 @@
-// Everything beyond the SMs: crossbar, L2 and DRAM, and the link to the host's memory.
+// Everything beyond the SMs: crossbar, L2 and DRAM, and the link to the host's memory. Fabric joins
+// those of several GPUs.
 #pragma once
 
 #include <deque>
@@ -7,6 +8,7 @@
 
 #include "sim/config/topology.h"
 #include "sim/memory/gpc_link.h"
+#include "sim/memory/l2_prefetcher.h"
 #include "sim/memory/l2_slice.h"
 #include "sim/workers.h"
 
@@ -24,8 +26,17 @@ class MemorySystem {
   void begin_epoch(Cycle now, std::span<std::vector<Reply>> inboxes);
   // An SM's requests, in order of time.
   void offer(u32 sm, std::vector<Request>& outbox);
-  // Takes from each outbox the requests that leave in that epoch, and serves what it can.
+  // Takes from each outbox the requests that leave in that epoch.
+  void send(Cycle now);
+  // Then serves what it can.
   void end_epoch(Cycle now);
+
+  // For the fabric, between those two: a request from another GPU, which is answered in `replies_to_peers`.
+  void accept(Request request, u32 token);
+  // The answer to one of `requests_to_peers`.
+  void post(const Reply& reply);
+  std::vector<Request> requests_to_peers;
+  std::vector<Reply> replies_to_peers;
 
   bool idle() const;
   // Puts lines in L2, as a copy from the host leaves them; only the last, if they do not all fit.
@@ -35,15 +46,16 @@ class MemorySystem {
   // While it is on, each line that becomes dirty pushes another out, as once L2 has filled with them. A sampled launch
   // uses it to reach its steady pace sooner.
   void hasten_write_backs(bool hastens);
-  // Adds the policies' counters to `sums`, and zeroes them.
-  void take_policy_counters(PolicyCounters& sums);
+  // Adds the policies' counters to `sums`, and zeroes them unless it `only_looks`.
+  void take_policy_counters(PolicyCounters& sums, bool only_looks = false);
 
  private:
-  void post(const Reply& reply);
+  void ask(u32 slice);
   void gather_requests(u32 slice, Cycle now);
   void run_slices(Cycle now, bool in_parallel);
   void pass_requests_to_dram();
   void post_replies();
+  void prefetch(Cycle now);
   template <class Body>
   void for_each_of(const std::vector<u32>& units, bool in_parallel, Body body);
   void serve_host_memory(const Request& request);
@@ -60,8 +72,12 @@ class MemorySystem {
   std::vector<Cycle> write_backlogs_;
   std::deque<L2Slice> slices_;
   std::deque<DramController> channels_;
+  std::optional<L2Prefetcher> prefetcher_;
   bool hastens_ = false;
   Port to_host_, from_host_;
+  LineMap map_;
+  std::vector<std::vector<Request>> from_peers_;  // by slice
+  size_t open_for_peers_ = 0;
   size_t offered_ = 0;  // requests, in this epoch
   size_t posted_ = 0;   // replies, in the last
   std::vector<GpcLink*> busy_links_;

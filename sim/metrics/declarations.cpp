@@ -67,7 +67,7 @@ void declare_time(Declarations& d) {
         [](Totals t) { return t.cycles; });
   d.add(kDuration, "ns", "The launch's time, with the fixed costs of starting and ending a grid",
         [](Totals t) { return std::round(t.seconds * 1e9); });
-  d.add("lts__cycles_elapsed.avg.per_second", "Hz", "L2's clock", [](Totals t) { return t.config.l2.clock_mhz * 1e6; });
+  d.add(kL2Clock, "Hz", "L2's clock", [](Totals t) { return t.config.l2.clock_mhz * 1e6; });
   d.add(kActiveCycles, "cycles", "The time for which an SM held a block, as the mean over all SMs",
         [](Totals t) { return t[Count::sm_active_cycles] / t.sms; });
   d.add(kAchievedOccupancy, "%", "Achieved occupancy: the share of an active SM's warp slots that were filled",
@@ -188,6 +188,11 @@ Value host_bytes(Totals t, Count sectors) {
   return t[sectors] * kSectorBytes;
 }
 
+Value peer_bytes(Totals t, Count sectors) {
+  if (t[Count::peer_read_sectors] + t[Count::peer_write_sectors] == 0) return std::nullopt;
+  return t[sectors] * kSectorBytes;
+}
+
 void declare_dram(Declarations& d) {
   d.add(kDramBytesRead, "bytes", "Read from DRAM", [](Totals t) { return t[Count::dram_read_sectors] * kSectorBytes; });
   d.add(kDramBytesWritten, "bytes", "Written to DRAM; what stays in L2 does not count",
@@ -202,6 +207,40 @@ void declare_dram(Declarations& d) {
         [](Totals t) { return host_bytes(t, Count::host_read_sectors); });
   d.add("pcie__write_bytes.sum", "bytes", "Written to the host's memory, by a kernel that touches it",
         [](Totals t) { return host_bytes(t, Count::host_write_sectors); });
+  d.add("warpsim__peer_read_bytes.sum", "bytes", "Read from other GPUs' memory, by a kernel that touches it",
+        [](Totals t) { return peer_bytes(t, Count::peer_read_sectors); });
+  d.add("warpsim__peer_write_bytes.sum", "bytes", "Written to other GPUs' memory, by a kernel that touches it",
+        [](Totals t) { return peer_bytes(t, Count::peer_write_sectors); });
+}
+
+void declare_energy(Declarations& d) {
+  // A config may give no energies.
+  const auto add = [&d](std::string name, std::string_view unit, std::string help, auto formula) {
+    d.add(std::move(name), unit, std::move(help), [formula](Totals t) {
+      return t.result.energy.joules.total() > 0 ? Value(formula(t, t.result.energy)) : std::nullopt;
+    });
+  };
+  constexpr std::array<std::string_view, kEnergyPartNames.size()> kSpentOn{
+      "whatever the board does: leakage, clocks and the memory's refresh",
+      "on SMs that hold blocks, on starting those, and on fetching and issuing instructions",
+      "on the register files",
+      "in the pipes, but for the tensor cores",
+      "in the tensor cores, with their registers",
+      "in L1 and shared memory",
+      "between the SMs and L2, and between L2's partitions",
+      "in L2",
+      "in DRAM, and on the way to it"};
+  add(kEnergy, "J", "Energy of the whole board", [](Totals, const LaunchEnergy& e) { return e.joules.total(); });
+  for (size_t i = 0; i < kSpentOn.size(); ++i) {
+    add(kEnergyOf(kEnergyPartNames[i]), "J", fmt::format("Energy spent {}", kSpentOn[i]),
+        [i](Totals, const LaunchEnergy& e) { return e.joules.parts[i]; });
+  }
+  add(kPower, "W", "The board's mean power",
+      [](Totals t, const LaunchEnergy& e) { return e.joules.total() / t.seconds; });
+  add(kClock, "MHz", "The SMs' clock, which the power cap may hold down",
+      [](Totals, const LaunchEnergy& e) { return e.clock_mhz; });
+  d.add(kReadToggles, "%", "Bits of loaded values that differ from one sector to the next; 50 for random ones",
+        [](Totals t) { return percent(t[toggled_bits(Signal::read)], t[sampled_bits(Signal::read)]); });
 }
 
 // The diagnosis works these out, since they need to know what each instruction was in the PTX.
@@ -213,6 +252,7 @@ void declare_profile(Declarations& d) {
   d.add(kAtomicConflicts, "passes", "That shared atomics took because their lanes met in a bank");
   d.add(kDoubleConversions, "instructions", "That converted between fp32 and fp64");
   d.add(kDivisionInstructions, "instructions", "That exact divisions, remainders and square roots became");
+  d.add("warpsim__warp_time_in_epilogue.pct", "%", "Of warps' time that came after their last tensor-core product");
   d.add(kSpillBytes, "bytes", "Of a thread's registers that ptxas would spill to local memory");
 }
 
@@ -220,7 +260,8 @@ std::vector<MetricDeclaration> declare_all() {
   Declarations d;
   declare_launch(d);
   d.needs_timing = true;
-  for (const auto declare : {declare_time, declare_issue, declare_l1, declare_l2, declare_dram, declare_profile})
+  for (const auto declare :
+       {declare_time, declare_issue, declare_l1, declare_l2, declare_dram, declare_energy, declare_profile})
     declare(d);
   d.add(kAveragedLaunches, "launches", "From `analyze`: how many launches a profiler's summary took the mean of");
   d.add("policy__KEY.NAME.sum", "events", "The counter NAME of the policy that the config's KEY chooses");

@@ -10,7 +10,7 @@ LaunchTotals::LaunchTotals(const Config& config, const LaunchResult& result)
       blocks(static_cast<double>(result.launch.grid.volume())),
       sms(config.layout.sm_count()),
       cycles(static_cast<double>(result.end - result.start)),
-      seconds(config.clocks().seconds(result.end - result.start)) {
+      seconds(config.clocks().seconds(result.end - result.start) + result.energy.delay_ns * 1e-9) {
   if (!was_timed()) return;
   issue_slots = cycles * sms * config.sm.schedulers;
   tensor_cycles = (*this)[Count::tensor_cycles];

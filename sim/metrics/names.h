@@ -34,6 +34,7 @@ constexpr const char* kInstructions = "smsp__inst_executed.sum";
 
 constexpr const char* kCycles = "gpc__cycles_elapsed.max";
 constexpr const char* kDuration = "gpu__time_duration.sum";
+constexpr const char* kL2Clock = "lts__cycles_elapsed.avg.per_second";
 constexpr const char* kActiveCycles = "sm__cycles_active.avg";
 constexpr const char* kAchievedOccupancy = "sm__warps_active.avg.pct_of_peak_sustained_active";
 constexpr const char* kDispatchThroughput = "warpsim__dispatch_throughput.pct";
@@ -68,6 +69,12 @@ constexpr const char* kAtomicThroughput = "lts__d_atomic_input_cycles_active.avg
 constexpr const char* kDramBytesRead = "dram__bytes_read.sum";
 constexpr const char* kDramBytesWritten = "dram__bytes_write.sum";
 constexpr const char* kDramThroughput = "gpu__dram_throughput.avg.pct_of_peak_sustained_elapsed";
+
+constexpr const char* kEnergy = "warpsim__energy.sum";
+constexpr Family kEnergyOf{"warpsim__energy_", ".sum"};
+constexpr const char* kPower = "warpsim__power.avg";
+constexpr const char* kClock = "warpsim__sm_clock_mhz";
+constexpr const char* kReadToggles = "warpsim__read_toggle_rate.pct";
 
 constexpr Family kFlops{"warpsim__flops_", ".sum"};
 constexpr const char* kExcessSectors = "warpsim__excess_global_sectors.sum";

@@ -2,7 +2,9 @@
 #pragma once
 
 #include <array>
+#include <optional>
 
+#include "isa/ops/op_class.h"
 #include "sim/stall.h"
 #include "support/types.h"
 
@@ -36,9 +38,30 @@ struct InstructionCounters {
   StallCycles stalls;        // cycles that warps waited to issue it
 };
 
+// Wires whose toggling is sampled: the ports of each kind of pipe, the factors of the tensor cores, and the values that
+// go to or from shared memory, are read from other memory, and are written there.
+enum class Signal : u8 { fp32, alu, multiply, fp16, fp64, transcendental, tensor, shared, read, written };
+constexpr size_t kPipeSignals = 6, kSignals = 10;
+
+constexpr std::optional<Signal> pipe_signal_of(OpClass op_class) {
+  switch (op_class) {
+    case OpClass::fp32: return Signal::fp32;
+    case OpClass::alu:
+    case OpClass::move: return Signal::alu;
+    case OpClass::multiply:
+    case OpClass::multiply_wide: return Signal::multiply;
+    case OpClass::fp16:
+    case OpClass::fp16_widen: return Signal::fp16;
+    case OpClass::fp64: return Signal::fp64;
+    case OpClass::transcendental: return Signal::transcendental;
+    default: return std::nullopt;
+  }
+}
+
 // For a whole launch. sim/metrics/declarations.cpp turns them into metrics, and says what each of those means.
 enum class Count : u8 {
   instructions,
+  blocks,
   sm_active_cycles,
   warp_cycles,  // from each warp's start to its end
   global_load_requests,
@@ -51,8 +74,9 @@ enum class Count : u8 {
   local_load_sectors,
   local_load_hit_sectors,
   local_store_sectors,
-  l1_passes,         // through the banks that L1 and shared memory have in common
-  warpgroup_passes,  // those that feed wgmma, which are not in l1_passes
+  l1_passes,                    // through the banks that L1 and shared memory have in common
+  warpgroup_passes,             // those that feed wgmma, which are not in l1_passes
+  tensor_memory_multiply_adds,  // counted as f16 ones
   shared_load_passes,
   shared_store_passes,
   shared_atomic_passes,
@@ -78,8 +102,19 @@ enum class Count : u8 {
   dram_row_misses,
   host_read_sectors,
   host_write_sectors,
-  count,  // of the above
+  peer_read_sectors,
+  peer_write_sectors,
+  first_sampled_bits,  // and one for each further Signal
+  first_toggled_bits = first_sampled_bits + kSignals,
+  count = first_toggled_bits + kSignals,  // of the above
 };
+
+constexpr Count sampled_bits(Signal signal) {
+  return static_cast<Count>(static_cast<u8>(Count::first_sampled_bits) + static_cast<u8>(signal));
+}
+constexpr Count toggled_bits(Signal signal) {
+  return static_cast<Count>(static_cast<u8>(Count::first_toggled_bits) + static_cast<u8>(signal));
+}
 
 using Counters = Tally<Count, static_cast<size_t>(Count::count)>;
 

@@ -12,7 +12,8 @@ namespace warpsim {
 class Ledger {
  public:
   static constexpr u32 kAccounts = 128;
-  using Page = std::array<Counters, kAccounts>;
+  static constexpr u8 kPeersAccount = kAccounts;  // for what other GPUs ask of this one's memory; nobody reads it
+  using Page = std::array<Counters, kAccounts + 1>;
 
   explicit Ledger(u32 workers) : pages_(workers) {}
 

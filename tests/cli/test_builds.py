@@ -37,19 +37,30 @@ class Builds(CommandTest):
 
     def test_what_cmake_builds_by_default_under_exec_runs(self):
         self.write("app.cu", KERNEL + ANSWER + MAIN)
-        self.write("CMakeLists.txt", "cmake_minimum_required(VERSION 3.25)\nproject(app CUDA)\nadd_executable(app app.cu)\n")
-        self.warpsim("exec", "--", "sh", "-c", "cmake -B build -G Ninja -DCMAKE_CUDA_ARCHITECTURES=native && cmake --build build")
+        self.write(
+            "CMakeLists.txt", "cmake_minimum_required(VERSION 3.25)\nproject(app CUDA)\nadd_executable(app app.cu)\n"
+        )
+        self.warpsim(
+            "exec", "--", "sh", "-c", "cmake -B build -G Ninja -DCMAKE_CUDA_ARCHITECTURES=native && cmake --build build"
+        )
         self.assertIn("add", self.warpsim("exec", "--", "build/app").stderr)
 
     def test_builds_that_ask_for_no_ptx_a_static_runtime_or_debugging_run(self):
         self.write("kernel.cu", KERNEL)
         self.write("app.cu", 'extern "C" __global__ void add(int*, int);\n' + ANSWER + MAIN)
-        for flags in ("-gencode=arch=compute_90,code=sm_90 -rdc=true", "-arch=native -lcudart_static", "-arch=sm_90 -G -Werror=all-warnings"):
+        for flags in (
+            "-gencode=arch=compute_90,code=sm_90 -rdc=true",
+            "-arch=native -lcudart_static",
+            "-arch=sm_90 -G -Werror=all-warnings",
+        ):
             self.warpsim("exec", "--", "nvcc", *flags.split(), "app.cu", "kernel.cu", "-o", "app")
             self.warpsim("exec", "--", "./app")
 
     def test_a_cubins_own_ptx_is_taken_over_ptx_for_an_older_gpu(self):
-        self.write("app.cu", KERNEL.replace("*to += amount;", "\n#if __CUDA_ARCH__ == 900\n*to += amount;\n#endif\n") + ANSWER + MAIN)
+        self.write(
+            "app.cu",
+            KERNEL.replace("*to += amount;", "\n#if __CUDA_ARCH__ == 900\n*to += amount;\n#endif\n") + ANSWER + MAIN,
+        )
         targets = "-gencode=arch=compute_80,code=compute_80", "-gencode=arch=compute_90,code=sm_90"
         self.warpsim("exec", "--", "nvcc", *targets, "app.cu", "-o", "app")
         self.warpsim("exec", "--", "./app")
@@ -63,13 +74,17 @@ class Builds(CommandTest):
         self.nvcc("part.cu", "-shared", "-Xcompiler=-fPIC", "-o", "part.so")
         for folder, remedy in {"cupy_backends": "cupy-cuda12x<13", "site-packages": "exec -- pip install"}.items():
             (self.folder / folder).mkdir()
-            script = f"import ctypes; ctypes.CDLL('{shutil.copy(self.folder / 'part.so', self.folder / folder)}').answer()"
+            script = (
+                f"import ctypes; ctypes.CDLL('{shutil.copy(self.folder / 'part.so', self.folder / folder)}').answer()"
+            )
             self.assertIn(remedy, self.refused("exec", "--", sys.executable, "-c", script))
 
     def test_the_newer_of_a_programs_own_cpp_library_and_ours_is_loaded(self):
         """As in conda, the program has an RPATH, and loads the driver before any C++ of its own."""
         self.write("app.c", LOADS_DRIVER)
-        subprocess.run(["cc", "app.c", "-Wl,--disable-new-dtags,-rpath,$ORIGIN/lib", "-o", "app"], cwd=self.folder, check=True)
+        subprocess.run(
+            ["cc", "app.c", "-Wl,--disable-new-dtags,-rpath,$ORIGIN/lib", "-o", "app"], cwd=self.folder, check=True
+        )
         system = subprocess.run(["c++", "-print-file-name=libstdc++.so.6"], capture_output=True, text=True, check=True)
         (self.folder / "lib").mkdir()
         link = self.folder / "lib/libstdc++.so.6"
@@ -77,7 +92,9 @@ class Builds(CommandTest):
             shutil.copy(system.stdout.strip(), link.with_name(name))
             link.unlink(missing_ok=True)
             link.symlink_to(name)
-            loaded = {Path(word).name for word in self.warpsim("exec", "--", "./app").stdout.split() if "libstdc++" in word}
+            loaded = {
+                Path(word).name for word in self.warpsim("exec", "--", "./app").stdout.split() if "libstdc++" in word
+            }
             self.assertEqual(loaded, {name if is_newer else Path(system.stdout.strip()).resolve().name})
 
     def test_neither_a_librarys_rpath_nor_a_full_path_leads_to_nvidias_runtime(self):
@@ -91,7 +108,10 @@ class Builds(CommandTest):
 
     def test_a_cubins_ptx_has_its_source_lines(self):
         self.write("store.h", "inline __device__ void store(int* to) { to[1 << 28] = 1; }\n")
-        self.write("part.cu", '#include "store.h"\n__device__ void part(int* to) {\n  *to = 2;\n  store(to);\n  to[1] = 3;\n}\n')
+        self.write(
+            "part.cu",
+            '#include "store.h"\n__device__ void part(int* to) {\n  *to = 2;\n  store(to);\n  to[1] = 3;\n}\n',
+        )
         kernel = "__device__ void part(int*);\n" + KERNEL.replace("*to += amount;", "part(to);")
         self.write("app.cu", kernel + ANSWER + MAIN)
         self.write("whole.cu", '#include "part.cu"\n#include "app.cu"\n')

@@ -35,7 +35,14 @@ class Capture(CommandTest):
         return ints(self.folder / f"{workload}.out/buffer0.npy")
 
     def test_every_way_of_reaching_memory_replays(self) -> None:
-        first_values = {"end": 500, "before_start": 500, "distance": 700, "tagged": 500, "packed": 501, "numbers": 65536}
+        first_values = {
+            "end": 500,
+            "before_start": 500,
+            "distance": 700,
+            "tagged": 500,
+            "packed": 501,
+            "numbers": 65536,
+        }
         first_values |= {"chain": 1234, "variables": 17550, "texture": 500, "tensor_map": 1, "heap": 1}
         first_values |= {"cooperative": 32, "stack": 820}
         for name, first in first_values.items():

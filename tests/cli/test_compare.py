@@ -118,7 +118,7 @@ class Calibrate(CommandTest):
         )
 
     def test_an_unknown_card_gets_a_config_that_behaves_like_it(self) -> None:
-        unknown = {"device": "NVIDIA X 1", "compute_capability": 89, "layout.gpcs": 3, "sm.clock_mhz": 2100}
+        unknown = {"device": "NVIDIA X 1", "compute_capability": 87, "layout.gpcs": 3, "sm.clock_mhz": 2100}
         unknown |= {"l2.latency": 150, "dram.latency_ns": 200, "ops.fp64.interval": 32, "pcie.generation": 3}
         self.write("x.yaml", json.dumps({"extends": "rtx3090", **unknown}))
         only = ["--only", "clock,l2.latency,dram.latency,pipe.dfma,dispatch.threads32,pcie.to_host.pinned.16MiB"]

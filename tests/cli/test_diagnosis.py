@@ -94,6 +94,34 @@ class Diagnosis(CommandTest):
                 else:
                     self.assertGreater(first["what_if"]["speedup"], 1.25)
 
+    def test_on_few_sms_the_cause_leads_and_the_verdict_agrees(self) -> None:
+        launch = ["--kernel", "one_bank", "--grid", 16, "--block", 1024, "--arg", "f32[16384]", "--arg", 256]
+        for flags in ([], ["--what-if"]):
+            with self.subTest(flags):
+                report = self.report(SYMPTOMS, *launch, *flags)["launches"][0]
+                self.assertEqual((report["bottleneck"], rules(report)[0]), ("l1_bandwidth", "bank_conflicts"))
+        self.assertGreater(report["findings"][0]["what_if"]["speedup"], 2)
+
+    def test_a_short_kernel_has_no_tail(self) -> None:
+        launch = ["--kernel", "divides", "--grid", 40, "--block", 256, "--arg", "f32[10240]", "--arg", 32]
+        report = self.report(SYMPTOMS, *launch)["launches"][0]
+        self.assertNotEqual(report["bottleneck"], "launch_overhead")
+        self.assertNotIn("tail_wave", rules(report))
+
+    def test_tensor_kernels_get_findings_of_their_own(self) -> None:
+        for name, rule in [
+            ("triton/matmul_f16_64x32", "shallow_pipeline"),
+            ("hopper/triton_matmul_f16_64x64", "small_tiles"),
+            ("hopper/gemm_wgmma", "exposed_epilogue"),
+        ]:
+            with self.subTest(name):
+                first = self.simulated(name, "--what-if")["findings"][0]
+                self.assertEqual(first["rule"], rule)
+                self.assertGreater(first["what_if"]["speedup"], 1.15)
+                if rule != "exposed_epilogue":
+                    self.assertEqual(rules(self.measured(name))[0], rule)
+        self.assertEqual(rules(self.measured("hopper/triton_matmul_f16_128x256")), [])
+
     def test_a_what_if_changes_nothing_else_in_the_report(self) -> None:
         workload = [ROOT / "examples/tutorial/transpose.yaml", "--param", "n=1024"]
         plain, tried = self.report(*workload), self.report(*workload, "--what-if")

@@ -71,7 +71,7 @@ class Exec(CommandTest):
         self.assertRegex(done.stdout, r"(?s)SIGTRAP.*poke.*main")
 
     def test_a_call_that_is_not_implemented_names_itself(self) -> None:
-        self.assertIn("cudaIpcGetMemHandle is not supported", self.scene("ipc", status=2)[1])
+        self.assertIn("cudaImportExternalSemaphore is not supported", self.scene("unsupported", status=2)[1])
 
     def test_only_the_chosen_launches_are_timed(self) -> None:
         report, _ = self.scene("", "--time-kernels", "^gr.w$", "--launch-skip", 1, "--launch-count", 1)

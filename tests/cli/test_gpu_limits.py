@@ -70,7 +70,9 @@ class Contradictions(CommandTest):
         self.assertEqual(self.config("sm.max_threads=4096")["sm"]["max_warps"], 128)
         self.assertEqual(self.config("sm.max_warps=128")["sm"]["max_threads"], 4096)
         l2 = self.config("l2.ways=32", "l2.max_partial_ways=3", "l2.clock_mhz=850", "l2.far_latency=200")["l2"]
-        self.assertEqual([l2[key] for key in ("max_dirty_ways", "max_partial_ways", "latency", "far_latency")], [12, 3, 212, 200])
+        self.assertEqual(
+            [l2[key] for key in ("max_dirty_ways", "max_partial_ways", "latency", "far_latency")], [12, 3, 212, 200]
+        )
 
     def test_any_number_of_sms_can_be_asked_for(self):
         def sms(*flags):
@@ -83,7 +85,15 @@ class Contradictions(CommandTest):
         self.assertEqual(sms("--gpu=mine.yaml", "--set=layout.tpcs_per_gpc=2"), 32)
 
     def test_a_printed_config_loads_again(self):
-        for setting in ("l1.size=128KiB", "sm.max_warps=16", "l2.ways=2", "layout.gpcs=1", "sm.registers=16384", "layout.sms=77", "sm.clock_mhz=50"):
+        for setting in (
+            "l1.size=128KiB",
+            "sm.max_warps=16",
+            "l2.ways=2",
+            "layout.gpcs=1",
+            "sm.registers=16384",
+            "layout.sms=77",
+            "sm.clock_mhz=50",
+        ):
             printed = self.warpsim("gpus", "h100", "--set", setting).stdout
             self.assertEqual(self.warpsim("gpus", self.write("whole.yaml", printed)).stdout, printed)
 

@@ -11,6 +11,7 @@ from harness import ROOT, WARPSIM, CommandTest
 
 README = (ROOT / "README.md").read_text()
 TUTORIAL = (ROOT / "docs/tutorial.md").read_text()
+PROMPT = "(warpsim) "
 
 
 def gist(text: str) -> str:
@@ -27,7 +28,7 @@ def anchors(page: Path) -> set[str]:
 class Manual(CommandTest):
     def test_the_tutorial_prints_what_is_shown(self) -> None:
         shutil.copytree(ROOT / "examples/tutorial", self.folder, dirs_exist_ok=True)
-        self.follow(TUTORIAL, least_steps=11)
+        self.follow(TUTORIAL, least_steps=13)
 
     def test_the_readmes_commands_run(self) -> None:
         for name in ("examples", "traces"):
@@ -57,7 +58,9 @@ class Manual(CommandTest):
         for command, *shown in steps:
             with self.subTest(command):
                 words = [WARPSIM, *shlex.split(command)[1:]]
-                done = subprocess.run(words, cwd=self.folder, capture_output=True, text=True, timeout=300)
+                typed = "".join(line.removeprefix(PROMPT) + "\n" for line in shown if line.startswith(PROMPT))
+                shown = [line for line in shown if not line.startswith(PROMPT)]
+                done = subprocess.run(words, cwd=self.folder, input=typed, capture_output=True, text=True, timeout=300)
                 self.assertEqual(done.returncode, 3 if any("error:" in line for line in shown) else 0, done.stderr)
                 printed = gist(done.stdout + done.stderr)
                 for part in map(gist, shown):

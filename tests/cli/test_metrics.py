@@ -6,8 +6,14 @@ import unittest
 from harness import ADD, CommandTest
 
 POLICY_COUNTERS = "policy__KEY.NAME.sum"
-# These take a CUDA program that gives a kernel the host's memory, or a profiler's summary.
-NOT_FROM_RUN = {"pcie__read_bytes.sum", "pcie__write_bytes.sum", "warpsim__averaged_launches"}
+# These take a CUDA program that gives a kernel the host's memory or a peer's, or a profiler's summary.
+NOT_FROM_RUN = {
+    "pcie__read_bytes.sum",
+    "pcie__write_bytes.sum",
+    "warpsim__peer_read_bytes.sum",
+    "warpsim__peer_write_bytes.sum",
+    "warpsim__averaged_launches",
+}
 
 COUNT = """.version 8.0
 .target sm_90

@@ -10,6 +10,8 @@ from typing import Any
 from harness import CYCLES, ROOT, TRACES, CommandTest, floats
 
 KERNELS = ROOT / "tests/diagnosis"
+# test_rewrites.py has the others.
+FIRST_THREE = ["--rewrite=demote_f64", "--rewrite=approximate_division", "--rewrite=register_cap"]
 
 
 def workload(ptx: object, buffers: str, launch: str) -> str:
@@ -26,8 +28,8 @@ class Optimize(CommandTest):
         return trials
 
     def test_demotion_gains_what_float_literals_gain_on_the_card(self) -> None:
-        trials = self.optimize(TRACES / "compute/spring_double_literals.yaml", "--cold-caches")
-        self.assertEqual([name for name, trial in trials.items() if trial["applied"]], ["demote_f64"])
+        trials = self.optimize(TRACES / "compute/spring_double_literals.yaml", "--cold-caches", *FIRST_THREE)
+        self.assertEqual([name for name, trial in trials.items() if trial["applied"]], ["demote_f64", "best"])
         slow, fast = (
             json.loads((TRACES / f"compute/spring_{kind}_literals.h100.json").read_text())["launches"][0]["metrics"]
             for kind in ("double", "float")
@@ -60,7 +62,7 @@ class Optimize(CommandTest):
             "{kernel: chases, grid: 2112, block: 128, registers: 72, args: [x, 32]"
         )
         text = workload(KERNELS / "symptoms.ptx", "x: {type: f32, count: 270336}", launches)
-        trials = self.optimize(self.write("w.yaml", text))
+        trials = self.optimize(self.write("w.yaml", text), *FIRST_THREE)
         alone = [trials[name]["speedup"] for name in ("approximate_division", "register_cap")]
         self.assertGreater(min(alone), 1.02)
         self.assertGreater(trials["combined"]["speedup"], max(alone))

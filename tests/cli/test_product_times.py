@@ -58,7 +58,9 @@ class ProductTimes(CommandTest):
 
     def test_half_the_sms_take_about_twice_as_long(self) -> None:
         (whole,), (half,) = (
-            self.times("bf16,tn,2048,2048,512,1", "--set", f"layout.gpcs={gpcs}", "--set", "layout.disabled_tpcs=[]").values()
+            self.times(
+                "bf16,tn,2048,2048,512,1", "--set", f"layout.gpcs={gpcs}", "--set", "layout.disabled_tpcs=[]"
+            ).values()
             for gpcs in (4, 2)
         )
         self.assertTrue(1.6 < half / whole < 2.1, (whole, half))

@@ -53,7 +53,9 @@ MODULES = {
     ),
     "a register's number with a leading zero": kernel("mov.u32 %r1, 0; mov.u32 %r01, 42; mov.u32 %v, %r1;"),
     "prototypes with no semicolon": kernel(
-        CALL_TWICE, f"{TWICE}\n.extern .func stop() .noreturn\n.global .u32 x;", f"{TWICE}{TWICE_BODY}\n.extern .func z()"
+        CALL_TWICE,
+        f"{TWICE}\n.extern .func stop() .noreturn\n.global .u32 x;",
+        f"{TWICE}{TWICE_BODY}\n.extern .func z()",
     ),
     "a prototype in a body": kernel(f"{TWICE};{CALL_TWICE}", after=TWICE + TWICE_BODY),
     "a variable of the module in a body": kernel(

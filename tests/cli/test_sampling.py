@@ -83,6 +83,31 @@ ROW:
   st.global.u32 [%first], %r2;
   ret;
 }
+.entry grind(.param .u64 data, .param .u32 trips) {
+  .reg .u32 %left;
+  .reg .f32 %x, %y;
+  .reg .u64 %at;
+  .reg .pred %p;
+  ld.param.u32 %left, [trips];
+  ld.param.u64 %at, [data];
+  ld.global.v2.f32 {%x, %y}, [%at];
+again:
+  .pragma "nounroll";
+  fma.rn.f32 %x, %x, %x, %y;
+  fma.rn.f32 %y, %y, %y, %x;
+  sub.u32 %left, %left, 1;
+  setp.ne.u32 %p, %left, 0;
+  @%p bra again;
+  st.global.f32 [%at+128], %y;
+  ret;
+}
+"""
+
+GRIND = """ptx: kernels.ptx
+buffers:
+  data: {type: f32, count: 64}
+launches:
+  - {kernel: grind, grid: 400, block: 256, args: [data, 600]}
 """
 
 COUNT = """ptx: kernels.ptx
@@ -159,6 +184,12 @@ launches: [{kernel: fold, grid: 640, block: 256, args: [rows]}]
         (estimated,) = self.launches("estimate", COUNT, 1, **params)
         self.assert_close(estimated, whole, CYCLES, estimated["sampling"]["error_estimate"])
         self.assert_close(estimated, whole, INSTRUCTIONS, 0.1)
+
+    def test_a_long_loop_is_estimated_from_short_ones(self):
+        (whole,), (estimated,) = self.launches("timing", GRIND), self.launches("estimate", GRIND)
+        self.assertEqual(estimated["sampling"]["timed_share"], 0)
+        self.assert_close(estimated, whole, INSTRUCTIONS, 0.001)
+        self.assert_close(estimated, whole, CYCLES, 0.05)
 
     def test_a_repeated_launch_reuses_a_confirmed_timing(self) -> None:
         whole, reused = (self.launches(mode, blocks=100, repeat=16) for mode in ("timing", "sampled"))

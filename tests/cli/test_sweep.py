@@ -114,7 +114,9 @@ class Spaces(SweepTest):
     def test_one_key_at_a_time_is_ranked_by_its_effect(self) -> None:
         axes = ["l2.latency=106,110", "layout.sms=131,132", "l2.clock_mhz=425,850,1700"]
         arguments = ["add.yaml", "--one-at-a-time", *(f"--vary={axis}" for axis in axes)]
-        self.assertRegex(self.warpsim("sweep", *arguments).stdout, r"Speed-ups\n  l2.clock_mhz .* 1700  425: 0\.\d\dx, 850: ")
+        self.assertRegex(
+            self.warpsim("sweep", *arguments).stdout, r"Speed-ups\n  l2.clock_mhz .* 1700  425: 0\.\d\dx, 850: "
+        )
         rows = self.rows()
         self.assertEqual(len(rows), 5)
         (slowest,) = (row for row in rows if row["l2.clock_mhz"] == "425")

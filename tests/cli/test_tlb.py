@@ -58,7 +58,7 @@ class Translation(CommandTest):
     def test_the_reach_follows_the_config(self):
         self.assertEqual(self.added_cycles(1024, "tlb.entries=64"), 0)
         self.assertEqual(self.added_cycles(1024, "tlb.page=128MiB"), 0)
-        self.assertAlmostEqual(self.added_cycles(1024, "tlb.page=2MiB", "tlb.gpc_entries=512"), 9 + 472, delta=10)
+        self.assertAlmostEqual(self.added_cycles(1024, "tlb.page=2MiB", "tlb.gpc_entries=512"), 9 + 95, delta=10)
 
 
 if __name__ == "__main__":

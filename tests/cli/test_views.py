@@ -44,8 +44,8 @@ class Views(CommandTest):
         body = self.drawn(self.hostile_page())
         self.assertEqual(
             re.findall("<h2>(.*?)</h2>", body),
-            ["Kernels", "Findings", "Throughput", "Stalls", "Memory", "Code"]
-            + ["Blocks by SM", "One warp", "Host timeline"],
+            ["Kernels", "Findings", "Throughput", "Stalls", "Energy", "Memory", "Code"]
+            + ["Blocks by SM", "One warp", "Host timeline", "Energy of the run"],
         )
         self.assertIn("transpose.cu:7", body)
         self.assertEqual(body.count("&lt;img src=x"), 3)
@@ -77,7 +77,9 @@ class Views(CommandTest):
 
     def test_watching_changes_no_figure(self) -> None:
         self.assertEqual(self.report(*TRANSPOSE, "--html", "a", "--timeline", "b"), self.report(*TRANSPOSE))
-        self.assertIn("--json and --html would both write", self.refused("run", *TRANSPOSE, "--html", "a", "--json", "a"))
+        self.assertIn(
+            "--json and --html would both write", self.refused("run", *TRANSPOSE, "--html", "a", "--json", "a")
+        )
 
     def test_the_timeline_has_every_block_within_its_kernel(self) -> None:
         report = self.report(*TRANSPOSE, "--timeline", "t.json")

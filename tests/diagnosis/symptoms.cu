@@ -51,3 +51,15 @@ KERNEL(one_counter) {
   for (int i = 0; i < steps; ++i) taken += atomicAdd(&counters[place], i + threadIdx.x) != 0;
   mine(data) = taken > steps;
 }
+
+// A warp reads eight rows of one bank.
+KERNEL(one_bank) {
+  __shared__ float tile[32][32];
+  tile[threadIdx.x / 32][threadIdx.x % 32] = mine(data);
+  float x = 0;
+  for (int i = 0; i < steps; ++i) {
+    __syncthreads();
+    x += tile[threadIdx.x % 8][(threadIdx.x / 32 + i) % 32];
+  }
+  mine(data) = x;
+}

@@ -49,10 +49,18 @@ def arrays() -> Iterator[bytes]:
 def fat_binaries() -> Iterator[bytes]:
     if not shutil.which("nvcc"):
         sys.exit("the fatbin target needs nvcc for its first inputs")
-    made = BUILD / "fuzz" / "made"
-    for options in (["-fatbin", f"--compress-mode={mode}"] for mode in ("none", "speed", "size")):
-        subprocess.run(["nvcc", "-arch=sm_90", *options, "-o", made, ROOT / "examples/saxpy.cu"], check=True)
+    made = BUILD / "fuzz" / "made.a"  # nvcc wants that ending for a library
+    compressed = [["-fatbin", f"--compress-mode={mode}"] for mode in ("none", "speed", "size")]
+    for options in [*compressed, ["-cubin", "-lineinfo"], ["-dc"], ["-lib", "-rdc=true"]]:
+        subprocess.run(["nvcc", "-arch=sm_90", *options, "-o", made, ROOT / "examples/tutorial/running_sum.cu"], check=True)
         yield made.read_bytes()
+
+
+def debugged_kernels() -> Iterator[bytes]:
+    expressions = ["sums[me] + before * 2", "*&sums[1]@4", "(me << 3) % reach || !%r1", "threadIdx.x / -1.5e3 ? 1 : 0x7"]
+    for _, text in files("*.ptx"):
+        if b", debug" in text:
+            yield from (expression.encode() + b"\n" + text for expression in expressions)
 
 
 def reports_and_traces() -> Iterator[bytes]:
@@ -65,6 +73,7 @@ def reports_and_traces() -> Iterator[bytes]:
 SEEDS: dict[str, Callable[[], Iterator[bytes]]] = {
     "parser": kernels,
     "kernel": kernels,
+    "debugger": debugged_kernels,
     "yaml": yaml,
     "fatbin": fat_binaries,
     "npy": arrays,

@@ -64,6 +64,12 @@ class Deb(Installation):
                 shutil.rmtree(self.folder / "linked", ignore_errors=True)
                 self.link_and_run(examples, prefix)
 
+        self.call("cmake", "-G", "Ninja", "-S", "mine/plugins", "-B", "plugins", f"-DCMAKE_PREFIX_PATH={prefix}")
+        self.call("cmake", "--build", "plugins")
+        words = ["run", "mine/plugins/thrash.yaml", "--param=passes=2", "--json=-", "--set=sm.scheduler=ccws"]
+        words += ["--set=l1.replacement=bypass", "--plugin=plugins/ccws.so", "--plugin=plugins/l1_bypass.so"]
+        self.assertRegex(self.call(prefix / "bin/warpsim", *words), r"(?s)replacement\.bypassed.*scheduler\.lost_lines")
+
     def link_and_run(self, examples: Path, prefix: Path) -> None:
         self.call("cmake", "-G", "Ninja", "-S", examples / "library", "-B", "linked", f"-DCMAKE_PREFIX_PATH={prefix}")
         self.call("cmake", "--build", "linked")

@@ -70,7 +70,9 @@ class Nvml(unittest.TestCase):
         self.assertEqual(pynvml.nvmlDeviceGetClockInfo(self.gpu, pynvml.NVML_CLOCK_SM), 1980)
         self.assertEqual(pynvml.nvmlSystemGetCudaDriverVersion(), driver.cuDriverGetVersion()[1])
         bus = driver.cuDeviceGetPCIBusId(13, 0)[1].rstrip(b"\0")
-        self.assertEqual(pynvml.nvmlDeviceGetPciInfo(pynvml.nvmlDeviceGetHandleByPciBusId(bus)).busId, f"0000{bus.decode()}")
+        self.assertEqual(
+            pynvml.nvmlDeviceGetPciInfo(pynvml.nvmlDeviceGetHandleByPciBusId(bus)).busId, f"0000{bus.decode()}"
+        )
 
     def test_memory_in_use_follows_allocations(self):
         held = cuda.device_array(1 << 24, np.uint8)

@@ -14,6 +14,9 @@ endif()
 
 add_test(NAME python_numba COMMAND warpsim_cli exec --quiet -- ${venv}/bin/python ${scripts}/test_numba.py)
 
+add_test(NAME debug_adapter COMMAND ${venv}/bin/python ${scripts}/test_debug_adapter.py)
+set_tests_properties(debug_adapter PROPERTIES ENVIRONMENT WARPSIM=$<TARGET_FILE:warpsim_cli>)
+
 add_test(NAME package_wheel COMMAND ${venv}/bin/python ${scripts}/test_install.py Wheel)
 set_tests_properties(package_wheel PROPERTIES ${install_test} FIXTURES_SETUP wheel)
 foreach(part package triton torch)

@@ -40,8 +40,15 @@ class Values(unittest.TestCase):
 
     def test_numbers_promote_as_numbers(self):
         for tensor in (torch.arange(6), torch.arange(6).half(), torch.tensor(3).half(), torch.arange(6).byte()):
-            for function in (lambda x: x + 2, lambda x: 1 - x * 0.5, lambda x: x / 4, lambda x: x.fmod(4),
-                             lambda x: 2**x, lambda x: torch.isin(3, x), lambda x: torch.bucketize(2.5, x.flatten())):
+            for function in (
+                lambda x: x + 2,
+                lambda x: 1 - x * 0.5,
+                lambda x: x / 4,
+                lambda x: x.fmod(4),
+                lambda x: 2**x,
+                lambda x: torch.isin(3, x),
+                lambda x: torch.bucketize(2.5, x.flatten()),
+            ):
                 assert_close(function(tensor.cuda()).cpu(), function(tensor))
 
     def test_a_number_is_not_rounded_to_the_tensors_type(self):
@@ -101,12 +108,30 @@ class Values(unittest.TestCase):
         query, key, value = torch.randn(3, 2, 4, 40, 16)
         for backend in (SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.CUDNN_ATTENTION):
             with self.subTest(backend=backend):
-                self.check(lambda *qkv: F.scaled_dot_product_attention(*qkv, is_causal=True), query, key, value,
-                           dtype=torch.half, backend=backend)
-        self.check(lambda *qkv: F.scaled_dot_product_attention(*qkv, enable_gqa=True), query, key[:, :2], value[:, :2],
-                   dtype=torch.half, backend=SDPBackend.FLASH_ATTENTION)
-        self.check(F.scaled_dot_product_attention, query[:, :, :7], key, value, torch.randn(2, 1, 7, 40),
-                   backend=SDPBackend.EFFICIENT_ATTENTION)
+                self.check(
+                    lambda *qkv: F.scaled_dot_product_attention(*qkv, is_causal=True),
+                    query,
+                    key,
+                    value,
+                    dtype=torch.half,
+                    backend=backend,
+                )
+        self.check(
+            lambda *qkv: F.scaled_dot_product_attention(*qkv, enable_gqa=True),
+            query,
+            key[:, :2],
+            value[:, :2],
+            dtype=torch.half,
+            backend=SDPBackend.FLASH_ATTENTION,
+        )
+        self.check(
+            F.scaled_dot_product_attention,
+            query[:, :, :7],
+            key,
+            value,
+            torch.randn(2, 1, 7, 40),
+            backend=SDPBackend.EFFICIENT_ATTENTION,
+        )
 
     def test_attention_drops_the_same_weights_forward_and_backward(self):
         query, key = torch.randn(2, 1, 1, 16, 16, device="cuda").half()
@@ -121,9 +146,15 @@ class Values(unittest.TestCase):
 
     def test_shapes_that_depend_on_values(self):
         x = torch.randint(5, (6, 7))
-        for function in (torch.nonzero, torch.unique, lambda x: x[x > 2], lambda x: x.flatten().bincount(),
-                         lambda x: x[0].repeat_interleave(x[1]), lambda x: torch.linalg.inv(x[:, :6].double()),
-                         lambda x: torch.fft.rfft(x.float())):
+        for function in (
+            torch.nonzero,
+            torch.unique,
+            lambda x: x[x > 2],
+            lambda x: x.flatten().bincount(),
+            lambda x: x[0].repeat_interleave(x[1]),
+            lambda x: torch.linalg.inv(x[:, :6].double()),
+            lambda x: torch.fft.rfft(x.float()),
+        ):
             assert_close(function(x.cuda()).cpu(), function(x))
         self.assertEqual(str(x.cuda()), str(x)[:-1] + ", device='cuda:0')")
 
@@ -176,8 +207,15 @@ class Device(unittest.TestCase):
     def test_seeds_repeat_and_draws_differ(self):
         def draws():
             torch.manual_seed(1)
-            return [draw for _ in "12" for draw in (torch.rand(9, device="cuda"), torch.randperm(50, device="cuda"),
-                                                    torch.ones(99, device="cuda").multinomial(9))]
+            return [
+                draw
+                for _ in "12"
+                for draw in (
+                    torch.rand(9, device="cuda"),
+                    torch.randperm(50, device="cuda"),
+                    torch.ones(99, device="cuda").multinomial(9),
+                )
+            ]
 
         first, second = draws(), draws()
         assert_close(first, second)

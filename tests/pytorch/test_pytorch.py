@@ -37,7 +37,7 @@ print(all(segment["is_expandable"] for segment in torch.cuda.memory_snapshot()),
 FAILING = """
 import torch
 try:
-    torch.batch_norm_stats(torch.ones(2, 3, device="cuda"), 1e-5)
+    torch._convert_weight_to_int4pack(torch.ones(8, 64, dtype=torch.uint8, device="cuda"), 2)
 except NotImplementedError as error:
     print(error)
 x = torch.ones(3, device="cuda")
@@ -56,8 +56,18 @@ def line_of(script, remark):
 class ScriptTest(CommandTest):
     def script(self, path, *options, arguments=(), status=0, **variables):
         environment = os.environ | {"TORCHINDUCTOR_CACHE_DIR": str(self.folder), "TORCHINDUCTOR_COMPILE_THREADS": "1"}
-        return self.warpsim("exec", "-j", 1, *options, "--", sys.executable, path, *arguments, status=status,
-                            env=environment | variables)
+        return self.warpsim(
+            "exec",
+            "-j",
+            1,
+            *options,
+            "--",
+            sys.executable,
+            path,
+            *arguments,
+            status=status,
+            env=environment | variables,
+        )
 
 
 class Behaviour(ScriptTest):
@@ -65,8 +75,13 @@ class Behaviour(ScriptTest):
         self.script(HERE / "behaviour.py", "-q", "--mode", "functional")
 
     def test_expandable_segments_keep_their_tensors(self):
-        done = self.script(self.write("growing.py", GROWING), "-q", "--mode", "functional",
-                           PYTORCH_CUDA_ALLOC_CONF="expandable_segments:True")
+        done = self.script(
+            self.write("growing.py", GROWING),
+            "-q",
+            "--mode",
+            "functional",
+            PYTORCH_CUDA_ALLOC_CONF="expandable_segments:True",
+        )
         self.assertEqual(done.stdout, "True 2500.0 0.0 5.0\n")
 
     def test_the_users_own_sitecustomize_runs(self):
@@ -76,16 +91,41 @@ class Behaviour(ScriptTest):
 
     def test_failures_name_the_operator(self):
         done = self.script(self.write("failing.py", FAILING), "-q", "--mode", "functional", status=3)
-        self.assertIn("cannot simulate aten::batch_norm_stats", done.stdout)
+        self.assertIn("cannot simulate aten::_convert_weight_to_int4pack", done.stdout)
         self.assertIn("device-side assert", done.stdout)
         self.assertRegex(done.stderr, "aten::index_select failed on the device: .*out of")
 
     def test_estimates_store_nothing_but_what_steers_the_program(self):
-        steered, milliseconds, kibibytes = self.script(self.write("large.py", LARGE), "-q", "--mode",
-                                                       "estimate").stdout.split()
+        steered, milliseconds, kibibytes = self.script(
+            self.write("large.py", LARGE), "-q", "--mode", "estimate"
+        ).stdout.split()
         self.assertEqual(steered, "True")
         self.assertAlmostEqual(2 * 2**30 / float(milliseconds) / 1e9, 2.8, delta=0.6)  # TB/s
         self.assertLess(int(kibibytes), 3 * 2**20)
+
+
+class SeveralGpus(ScriptTest):
+    def torchrun(self, script, *options):
+        launcher = ["torch.distributed.run", "--standalone", "--nproc-per-node", 2, script]
+        return self.script("-m", "-q", "--devices", 2, *options, arguments=launcher)
+
+    def test_two_ranks_give_the_losses_of_one_gpu_with_the_doubled_batch(self):
+        script, report = ROOT / "tests/multi/data_parallel.py", self.folder / "report.json"
+        alone = self.script(script, "-q", "--mode", "functional").stdout.split()
+        together = self.torchrun(script, "--json", report).stdout.split()
+        self.assertEqual((len(alone), len(together)), (4, 4))
+        self.assertLess(float(alone[-1]), 0.9 * float(alone[0]))
+        for one, two in zip(alone, together):
+            self.assertAlmostEqual(float(one), float(two), delta=1e-5)
+        found = json.loads(report.read_text())
+        self.assertEqual([device["communication_ns"] > 0 for device in found["devices"]], [True, True])
+        self.assertIn("allreduce", [operator["name"] for operator in found["operators"]])
+
+    def test_sharded_and_pipelined_models_are_right(self):
+        self.torchrun(ROOT / "tests/multi/parallel_styles.py", "--mode", "functional")
+
+    def test_one_process_uses_both_gpus(self):
+        self.script(HERE / "two_gpus.py", "-q", "--devices", 2)
 
 
 class Reports(ScriptTest):
@@ -110,15 +150,23 @@ class Reports(ScriptTest):
                 self.assertAlmostEqual(loss, expected, delta=1e-4)
 
         report = json.loads((self.folder / "report.json").read_text())
-        calls = {(call["name"], call["module"], call["backward"], call.get("source", {}).get("line"))
-                 for call in report["operators"]}
+        calls = {
+            (call["name"], call["module"], call["backward"], call.get("source", {}).get("line"))
+            for call in report["operators"]
+        }
         chain = line_of(script, "# a chain")
-        self.assertLessEqual({("tanh", "Model.blocks.0 (Block)", False, chain),
-                              ("tanh_backward", "Model.blocks.0 (Block)", True, chain),
-                              ("addmm", "Model.blocks.0.out", False, chain)}, calls)
+        self.assertLessEqual(
+            {
+                ("tanh", "Model.blocks.0 (Block)", False, chain),
+                ("tanh_backward", "Model.blocks.0 (Block)", True, chain),
+                ("addmm", "Model.blocks.0.out", False, chain),
+            },
+            calls,
+        )
         self.assertIn(("_foreach_add_", "SGD"), {call[:2] for call in calls})
-        self.assertTrue(any(call["name"].startswith("triton_") and call["timed_by"]["own_ptx"] > 0
-                            for call in report["operators"]))
+        self.assertTrue(
+            any(call["name"].startswith("triton_") and call["timed_by"]["own_ptx"] > 0 for call in report["operators"])
+        )
         self.assertGreater(report["timed_by"]["stand_in"], report["timed_by"]["traffic"])
         self.assertEqual(sum(report["timed_by"].values()), sum(kernel["ns"] for kernel in report["kernels"]))
         self.assertRegex(done.stderr, r"Model\.blocks\.\*\.qkv, backward .* train\.py:\d+")

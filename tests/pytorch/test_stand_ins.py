@@ -13,15 +13,22 @@ HERE = Path(__file__).parent
 MOST_MEAN_ERROR = 0.13
 
 # Their stand-ins leave out blocks that have no work, or divide the work in another way.
-RESHAPED = {"Memset", "Memcpy", "fused_dropout_kernel_vec", "DeviceRadixSortHistogramKernel",
-            "flash_bwd_dot_do_o_kernel", "flash_bwd_convert_dq_kernel"}
+RESHAPED = {
+    "Memset",
+    "Memcpy",
+    "fused_dropout_kernel_vec",
+    "DeviceRadixSortHistogramKernel",
+    "flash_bwd_dot_do_o_kernel",
+    "flash_bwd_convert_dq_kernel",
+}
 
 
 class StandInTest(ScriptTest):
     def launches(self, gpu, *arguments):
         report = self.folder / "report.json"
-        self.script(HERE / "timed_operators.py", "-q", "--mode", "estimate", "--gpu", gpu, "--json", report,
-                    arguments=arguments)
+        self.script(
+            HERE / "timed_operators.py", "-q", "--mode", "estimate", "--gpu", gpu, "--json", report, arguments=arguments
+        )
         return json.loads(report.read_text())["launches"]
 
 
@@ -34,13 +41,14 @@ class Recorded(StandInTest):
         for (name, kernels), replay in zip(cases.items(), replays):
             # PyTorch first sets the graph's random seed and offset.
             twice = list(dropwhile(lambda launch: launch["stand_in"] == "aten::fill_", replay))
-            ours = twice[len(twice) // 2:]
+            ours = twice[len(twice) // 2 :]
             if "cuDNN" not in name:
                 self.assertEqual(len(ours), len(kernels), name)
                 for launch, (kernel, grid, block, _) in zip(ours, kernels):
                     if kernel not in RESHAPED:
-                        self.assertEqual([prod(launch["grid"]), prod(launch["block"])], [prod(grid), prod(block)],
-                                         kernel)
+                        self.assertEqual(
+                            [prod(launch["grid"]), prod(launch["block"])], [prod(grid), prod(block)], kernel
+                        )
             real = sum(us for *_, us in kernels)
             errors.append((twice[-1]["end_ns"] - twice[-1 - len(ours)]["end_ns"]) / 1000 / real - 1)
             print(f"{name:30} {real:7.1f} us {errors[-1]:+5.0%}")

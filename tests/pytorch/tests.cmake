@@ -7,7 +7,7 @@ endif()
 
 # Compiling PyTorch's Python anew would take most of each program's time.
 set(compiled PYTHONDONTWRITEBYTECODE= PYTHONPYCACHEPREFIX=${PROJECT_BINARY_DIR}/pycache)
-foreach(part Behaviour Reports Recorded Odd)
+foreach(part Behaviour Reports SeveralGpus Recorded Odd)
   set(script test_pytorch.py)
   if(part MATCHES "Recorded|Odd")
     set(script test_stand_ins.py)

@@ -1,4 +1,5 @@
 """Operators for test_stand_ins.py. `recorded` replays each case that a card has timed; `odd` tries awkward shapes."""
+
 import json
 import sys
 from pathlib import Path
@@ -39,19 +40,27 @@ def attention(backend, batch, heads, queries, keys, depth, dtype=bfloat16, key_h
 
 
 def convolution(batch, inputs, outputs, size, taps, stride=1, groups=1, **kind):
-    return both_ways(lambda x, w: F.conv2d(x, w, None, stride, taps // 2, 1, groups),
-                     make(batch, inputs, size, size, **kind), make(outputs, inputs // groups, taps, taps, **kind))
+    return both_ways(
+        lambda x, w: F.conv2d(x, w, None, stride, taps // 2, 1, groups),
+        make(batch, inputs, size, size, **kind),
+        make(outputs, inputs // groups, taps, taps, **kind),
+    )
 
 
 def batch_norm(*shape, dtype=bfloat16, last=False):
     mean, variance, weight, bias = (make(shape[1], dtype=dtype) for _ in range(4))
-    return both_ways(lambda x, w, b: F.batch_norm(x, mean, variance, w, b, True), make(*shape, dtype=dtype, last=last),
-                     weight, bias)
+    return both_ways(
+        lambda x, w, b: F.batch_norm(x, mean, variance, w, b, True), make(*shape, dtype=dtype, last=last), weight, bias
+    )
 
 
 def layer_norm(rows, columns, dtype=bfloat16):
-    return both_ways(lambda x, w, b: F.layer_norm(x, (columns,), w, b), make(rows, columns, dtype=dtype),
-                     make(columns, dtype=dtype), make(columns, dtype=dtype))
+    return both_ways(
+        lambda x, w, b: F.layer_norm(x, (columns,), w, b),
+        make(rows, columns, dtype=dtype),
+        make(columns, dtype=dtype),
+        make(columns, dtype=dtype),
+    )
 
 
 def group_norm(groups, *shape):
@@ -109,11 +118,31 @@ def odd(dtype):
     """Sizes that fill no vector, warp or tile, at addresses that are not aligned."""
     x = make(5 * 7 * 11 * 13 + 1, dtype=dtype)[1:].view(5, 7, 11, 13)
     index, wide = torch.zeros(3, dtype=int64, device="cuda"), make(3, 5003, dtype=dtype)
-    yield lambda: (x + 1, x * x[0, 0], x.transpose(1, 3).exp(), x > 0, x.long(), x + x.int(), x[0, 0, 0, 0].neg(),
-                   torch.where(x > 0, x, x[:1]), x.flip(1), x.tril(), x.roll(2, 1), torch.arange(77, device="cuda"))
+    yield lambda: (
+        x + 1,
+        x * x[0, 0],
+        x.transpose(1, 3).exp(),
+        x > 0,
+        x.long(),
+        x + x.int(),
+        x[0, 0, 0, 0].neg(),
+        torch.where(x > 0, x, x[:1]),
+        x.flip(1),
+        x.tril(),
+        x.roll(2, 1),
+        torch.arange(77, device="cuda"),
+    )
     yield lambda: (torch.cat([x, x[:, :3]], 1), torch.stack([x.mT] * 70), torch.randn_like(x), F.dropout(x))
-    yield lambda: (x[index], x[:, index, :, index], x.index_select(2, index), x.clone().index_add_(1, index, x[:, :3]),
-                   x.gather(0, index.view(3, 1, 1, 1)), x.scatter(0, index.view(3, 1, 1, 1), 2), x.sum((0, 2)), x.all(1))
+    yield lambda: (
+        x[index],
+        x[:, index, :, index],
+        x.index_select(2, index),
+        x.clone().index_add_(1, index, x[:, :3]),
+        x.gather(0, index.view(3, 1, 1, 1)),
+        x.scatter(0, index.view(3, 1, 1, 1), 2),
+        x.sum((0, 2)),
+        x.all(1),
+    )
     yield lambda: optimizer_steps(dtype)
     yield lambda: (wide.cumsum(0), wide.cumsum(1), wide[0].cumsum(0))
     for matrix in (x.view(385, 13), wide):
@@ -123,8 +152,10 @@ def odd(dtype):
     yield both_ways(F.embedding, index, make(9, 33, dtype=dtype))
     for last in (False, True):
         yield batch_norm(3, 5, 7, 9, dtype=dtype, last=last)
-        yield both_ways(lambda y: F.interpolate(F.max_pool2d(F.avg_pool2d(y, 2, 1), 3, 2, 1), (9, 7), mode="bilinear"),
-                        make(3, 5, 11, 13, dtype=dtype, last=last))
+        yield both_ways(
+            lambda y: F.interpolate(F.max_pool2d(F.avg_pool2d(y, 2, 1), 3, 2, 1), (9, 7), mode="bilinear"),
+            make(3, 5, 11, 13, dtype=dtype, last=last),
+        )
         for shape in ((3, 3, 5, 17, 7, 2), (1, 9, 70, 5, 3), (2, 6, 6, 9, 3, 2, 6), (2, 12, 6, 3, 1, 1, 3)):
             yield convolution(*shape, dtype=dtype, last=last)
     if dtype != float64:

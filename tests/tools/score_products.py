@@ -50,8 +50,10 @@ def main() -> int:
     for shape, error in errors.items():
         print(f"{shape:36} {card[shape]:8.2f} µs {error:+6.1f}%")
     sizes = [abs(error) for error in errors.values()]
-    print(f"{len(sizes)} products right in {time.time() - began:.0f} s: mean error {statistics.mean(sizes):.1f}%, "
-          f"median {statistics.median(sizes):.1f}%, worst {max(sizes):.0f}%")
+    print(
+        f"{len(sizes)} products right in {time.time() - began:.0f} s: mean error {statistics.mean(sizes):.1f}%, "
+        f"median {statistics.median(sizes):.1f}%, worst {max(sizes):.0f}%"
+    )
     return 0
 
 

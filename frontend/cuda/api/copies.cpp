@@ -31,11 +31,20 @@ cudaError_t copy_symbol(bool to_symbol, const void* symbol, const void* other, s
 cudaError_t copy_3d_between(const cudaMemcpy3DPeerParms* peers, When when) {
   return call([&](Context& c) {
     const cudaMemcpy3DPeerParms& p = at(peers);
-    require_device(p.srcDevice);
-    require_device(p.dstDevice);
+    c.device_at(p.srcDevice);
+    c.device_at(p.dstDevice);
     const cudaMemcpy3DParms copy{p.srcArray, p.srcPos, p.srcPtr, p.dstArray,
                                  p.dstPos,   p.dstPtr, p.extent, cudaMemcpyDeviceToDevice};
     run_copy(c, copy_operation(c, copy), when);
+  });
+}
+
+// Addresses are unified, so the devices are only checked.
+cudaError_t copy_between(void* to, int to_device, const void* from, int from_device, size_t bytes, When when) {
+  return call([&](Context& c) {
+    c.device_at(to_device);
+    c.device_at(from_device);
+    run_copy(c, rows_operation(c, {{address_of(to)}, {address_of(from)}, {bytes}}, cudaMemcpyDeviceToDevice), when);
   });
 }
 
@@ -101,13 +110,11 @@ cudaError_t cudaMemcpyAsync(void* to, const void* from, size_t bytes, cudaMemcpy
 }
 
 cudaError_t cudaMemcpyPeer(void* to, int to_device, const void* from, int from_device, size_t bytes) {
-  if (to_device != 0 || from_device != 0) return noted(cudaErrorInvalidDevice);
-  return cudaMemcpy(to, from, bytes, cudaMemcpyDeviceToDevice);
+  return copy_between(to, to_device, from, from_device, bytes, {});
 }
 cudaError_t cudaMemcpyPeerAsync(void* to, int to_device, const void* from, int from_device, size_t bytes,
                                 cudaStream_t stream) {
-  if (to_device != 0 || from_device != 0) return noted(cudaErrorInvalidDevice);
-  return cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToDevice, stream);
+  return copy_between(to, to_device, from, from_device, bytes, stream);
 }
 
 cudaError_t cudaMemcpy2D(void* to, size_t to_pitch, const void* from, size_t from_pitch, size_t width, size_t height,

@@ -13,8 +13,6 @@ using namespace warpsim::cuda;
 
 namespace {
 
-constexpr const char* kBusId = "0000:01:00.0";
-
 // The sizes are rounded as the card rounds them.
 void set_limit(const Config& config, DriverContext::Settings& settings, cudaLimit limit, u64 value) {
   constexpr u64 kLargestStack = 512U << 10U;
@@ -53,13 +51,13 @@ void set_limit(const Config& config, DriverContext::Settings& settings, cudaLimi
 cudaError_t warpsim::cuda::get_device_properties(void* properties, int device, int runtime_major) {
   return call([&](Context& c) {
     require(properties != nullptr);
-    require_device(device);
-    write_device_properties(c.config(), runtime_major, properties);
+    write_device_properties(c.config(), c.device_at(device), runtime_major, properties);
   });
 }
 
 cudaError_t cudaPeekAtLastError() {
   if (caller().in_callback) return last_error;
+  Context::note_error_seen(std::nullopt);
   const cudaError_t lasting = with_context([](Context& c) { c.throw_lasting_error(); });
   return lasting != cudaSuccess ? lasting : last_error;
 }
@@ -71,11 +69,13 @@ cudaError_t cudaGetLastError() {
 }
 
 const char* cudaGetErrorName(cudaError_t error) {
+  Context::note_error_seen(error);
   const char* name = runtime_error_name(error);
   return name != nullptr ? name : "unrecognized error code";
 }
 
 const char* cudaGetErrorString(cudaError_t error) {
+  Context::note_error_seen(error);
   const char* meaning = error_meaning(error);
   return meaning != nullptr ? meaning : cudaGetErrorName(error);
 }
@@ -87,55 +87,58 @@ cudaError_t cudaDriverGetVersion(int* version) {
 
 cudaError_t cudaGetDeviceCount(int* count) {
   if (count == nullptr) return noted(cudaErrorInvalidValue);
-  const cudaError_t code = caller().in_callback ? cudaSuccess : call([](Context&) {});
-  if (code == cudaSuccess) *count = 1;
-  return code;
+  if (!caller().in_callback) return call([&](Context& c) { *count = static_cast<int>(c.visible_devices().size()); });
+  *count = Context::count_visible_devices();
+  return cudaSuccess;
 }
 
 cudaError_t cudaGetDevice(int* device) {
-  return call([&](Context&) { at(device) = 0; });
+  return call([&](Context& c) { at(device) = c.ordinal_of(c.current_device()); });
 }
 
-// The only device is the nearest to any description.
+// They are all alike, so the first is as near as any to the description.
 cudaError_t cudaChooseDevice(int* device, const cudaDeviceProp* wanted) {
-  return wanted != nullptr ? cudaGetDevice(device) : noted(cudaErrorInvalidValue);
+  return call([&](Context&) {
+    require(wanted != nullptr);
+    at(device) = 0;
+  });
 }
 
 cudaError_t cudaSetDevice(int device) {
   return call([&](Context& c) {
-    require_device(device);
-    if (!caller().contexts.empty()) caller().contexts.back() = c.primary();
+    const std::shared_ptr<DriverContext>& context = c.primary(c.device_at(device)).context;
+    if (!caller().contexts.empty()) caller().contexts.pop_back();
+    caller().contexts.push_back(context);
     c.driver();
   });
 }
 
-cudaError_t cudaInitDevice(int device, unsigned device_flags, unsigned flags) {
+cudaError_t cudaInitDevice(int ordinal, unsigned device_flags, unsigned flags) {
   const auto initialise = [&](Context& c) {
-    c.initialise();
-    require_device(device);
+    const u32 device = c.device_at(ordinal);
     if ((flags & cudaInitDeviceFlagsAreValid) != 0) {
       require_context_flags(device_flags);
-      c.primary()->flags = device_flags;
+      c.primary(device).context->flags = device_flags;
     }
     c.driver();
-    c.activate(*c.primary());
-    c.runtime_uses_primary = true;
+    c.activate_for_runtime(device);
   };
   // Not as a call of the runtime, which would make the context current.
   return noted(with_context(initialise));
 }
 
 cudaError_t cudaSetValidDevices(int* devices, int count) {
-  return call([&](Context&) {
-    require(is_within(count, 1));
-    if (count == 1) require_device(at(devices));
+  return call([&](Context& c) {
+    require(is_within(count, std::ssize(c.visible_devices())));
+    for (int i = 0; i < count; ++i) c.device_at((&at(devices))[i]);
+    caller().first_choice = count != 0 ? *devices : 0;
   });
 }
 
 cudaError_t cudaSetDeviceFlags(unsigned flags) {
   return call([&](Context& c) {
     require_context_flags(flags);
-    c.primary()->flags = flags;
+    c.primary(c.current_device()).context->flags = flags;
   });
 }
 
@@ -143,65 +146,42 @@ cudaError_t cudaSetDeviceFlags(unsigned flags) {
 cudaError_t cudaGetDeviceFlags(unsigned* flags) {
   return call([&](Context& c) {
     const DriverContext& context = c.current_or_primary();
-    at(flags) = context.flags | (&context == c.primary().get() && context.is_active ? cudaDeviceMapHost : 0);
+    at(flags) = context.flags | (c.is_primary(context) && context.is_active ? cudaDeviceMapHost : 0);
   });
 }
 
 cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int device) {
   return call([&](Context& c) {
-    require_device(device);
-    const std::optional<int> known = device_attribute(c.config(), attribute);
+    const std::optional<int> known = device_attribute(c.config(), attribute, c.device_at(device));
     require(known.has_value());
     at(value) = *known;
   });
 }
 
 cudaError_t cudaDeviceGetPCIBusId(char* id, int length, int device) {
-  return call([&](Context&) {
-    require_device(device);
+  return call([&](Context& c) {
+    const int bus = *device_attribute(c.config(), cudaDevAttrPciBusId, c.device_at(device));
     require(id != nullptr && length > 0);
-    std::snprintf(id, length, "%s", kBusId);
+    std::snprintf(id, length, "0000:%02X:00.0", bus);
   });
 }
 
 cudaError_t cudaDeviceGetByPCIBusId(int* device, const char* id) {
-  return call([&](Context&) {
+  return call([&](Context& c) {
     // DOMAIN:BUS:DEVICE.FUNCTION in hexadecimal, without the domain or the function if they are 0.
-    std::string_view text = &at(id);
-    require(text.find(':') != std::string_view::npos);
-    if (std::ranges::count(text, ':') == 2) {
-      require(text.find_first_not_of('0') == text.find(':'), cudaErrorInvalidDevice);
-      text.remove_prefix(text.find(':') + 1);
-    }
-    require(text == "01:00.0" || text == "01:00" || text == "1:0.0" || text == "1:0", cudaErrorInvalidDevice);
-    at(device) = 0;
+    const std::string text = &at(id);
+    require(text.find(':') != std::string::npos);
+    unsigned domain = 0, bus = 0, slot = 0, function = 0;
+    std::sscanf((std::ranges::count(text, ':') == 2 ? text : "0:" + text).c_str(), "%x:%x:%x.%x", &domain, &bus, &slot,
+                &function);
+    const int ordinal = c.ordinal_of(bus - 1);
+    require((domain | slot | function) == 0 && ordinal >= 0, cudaErrorInvalidDevice);
+    at(device) = ordinal;
   });
-}
-
-cudaError_t cudaDeviceCanAccessPeer(int* can, int device, int peer) {
-  return call([&](Context&) {
-    require_device(device);
-    require_device(peer);
-    at(can) = 0;
-  });
-}
-
-cudaError_t cudaDeviceEnablePeerAccess(int peer, unsigned flags) {
-  return call([&](Context&) {
-    require_device(peer);
-    throw Failure{flags == 0 ? cudaErrorPeerAccessUnsupported : cudaErrorInvalidValue};
-  });
-}
-
-cudaError_t cudaDeviceDisablePeerAccess(int peer) {
-  return noted(peer == 0 ? cudaErrorPeerAccessNotEnabled : cudaErrorInvalidDevice);
 }
 
 cudaError_t cudaDeviceSynchronize() {
-  return call([](Context& c) {
-    c.current();
-    c.synchronize();
-  });
+  return call([](Context& c) { c.synchronize(c.current().device); });
 }
 
 cudaError_t cudaDeviceReset() {
@@ -209,7 +189,7 @@ cudaError_t cudaDeviceReset() {
     // A kernel's fault goes with the context.
     const bool was_faulted =
         last_error != cudaSuccess && with_context([](Context& inner) { inner.throw_lasting_error(); }) == last_error;
-    c.destroy(*c.primary());
+    c.destroy(*c.primary(c.current_device()).context);
     if (was_faulted) last_error = cudaSuccess;
   });
 }

@@ -6,6 +6,7 @@
 #include <bit>
 
 #include "frontend/cuda/context.h"
+#include "frontend/cuda/errors.h"
 
 // New in CUDA 13.
 extern "C" cudaError_t cudaMemGetDefaultMemPool(cudaMemPool_t* pool, cudaMemLocation* where,
@@ -31,16 +32,14 @@ cudaError_t call(Body body) {
 template <class Body>
 cudaError_t launch_call(const void* function, Body body) {
   const cudaError_t code = call(body);
-  if (code != cudaSuccess) Context::note_failed_launch(function, cudaGetErrorString(code));
+  if (code != cudaSuccess) Context::note_failed_launch(function, error_meaning(code));
   return code;
 }
 
-// There is one device.
-inline void require_device(int device) { require(device == 0, cudaErrorInvalidDevice); }
-
-inline void require_location(const cudaMemLocation& where, cudaError_t no_such_device = cudaErrorInvalidDevice) {
+inline void require_location(Context& c, const cudaMemLocation& where,
+                             cudaError_t no_such_device = cudaErrorInvalidDevice) {
   require(where.type != cudaMemLocationTypeInvalid && is_within(where.type, cudaMemLocationTypeHostNumaCurrent));
-  require(where.type != cudaMemLocationTypeDevice || where.id == 0, no_such_device);
+  if (where.type == cudaMemLocationTypeDevice) c.device_at(where.id, no_such_device);
   require(where.type != cudaMemLocationTypeHostNuma || where.id >= 0);
 }
 

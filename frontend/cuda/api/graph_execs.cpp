@@ -24,11 +24,11 @@ Node& switchable_node(Context& c, cudaGraphExec_t exec, cudaGraphNode_t handle) 
   return node;
 }
 
-Gauge& gauge_of(Context& c, int device, cudaGraphMemAttributeType attribute) {
-  require_device(device);
+Gauge& gauge_of(Context& c, int ordinal, cudaGraphMemAttributeType attribute) {
+  const u32 device = c.device_at(ordinal);
   require(is_within(attribute, cudaGraphMemAttrReservedMemHigh));
   GraphMemory& memory = c.state().graph_memory;
-  return attribute <= cudaGraphMemAttrUsedMemHigh ? memory.used() : memory.reserved();
+  return attribute <= cudaGraphMemAttrUsedMemHigh ? memory.used(device) : memory.reserved(device);
 }
 
 bool is_high_mark(cudaGraphMemAttributeType attribute) {
@@ -78,7 +78,8 @@ cudaError_t cudaGraphInstantiateWithParams(cudaGraphExec_t* exec, cudaGraph_t ha
     if (const Node* node = find_cycle(graph)) refuse_graph(p, cudaGraphInstantiateInvalidStructure, node);
     graph.for_each_graph([&p](const Graph& part) { check_conditions(part, p); });
     DeviceState& state = c.state();
-    state.graph_execs.adopt(exec, std::make_shared<GraphExec>(c.driver(), state.graph_memory, graph, p.flags));
+    state.graph_execs.adopt(
+        exec, std::make_shared<GraphExec>(c.driver(), state.graph_memory, graph, p.flags, c.current_device()));
     p.result_out = cudaGraphInstantiateSuccess;
   });
 }
@@ -134,10 +135,7 @@ cudaError_t cudaGraphNodeGetEnabled(cudaGraphExec_t exec, cudaGraphNode_t node, 
 }
 
 cudaError_t cudaDeviceGraphMemTrim(int device) {
-  return call([&](Context& c) {
-    require_device(device);
-    c.state().graph_memory.trim();
-  });
+  return call([&](Context& c) { c.state().graph_memory.trim(c.device_at(device)); });
 }
 
 cudaError_t cudaDeviceGetGraphMemAttribute(int device, cudaGraphMemAttributeType attribute, void* value) {

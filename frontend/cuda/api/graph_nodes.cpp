@@ -113,12 +113,18 @@ MakeOperation from_symbol(bool to_symbol, const void* symbol, const void* other,
 MakeOperation from(cudaMemAllocNodeParams* p) {
   return [p](Context& c, const Operation*) {
     const cudaMemPoolProps& pool = at(p).poolProps;
-    require_location(pool.location, cudaErrorInvalidValue);
+    require_location(c, pool.location, cudaErrorInvalidValue);
     require(pool.allocType == cudaMemAllocationTypePinned && pool.handleTypes == cudaMemHandleTypeNone);
     if (pool.location.type != cudaMemLocationTypeDevice) throw Unsupported{"a node that allocates on the host"};
-    for (size_t i = 0; i < p->accessDescCount; ++i)
-      require_location((&at(p->accessDescs))[i].location, cudaErrorInvalidValue);
-    const std::shared_ptr<GraphBlock> block = c.state().graph_memory.make_block(p->bytesize);
+    DeviceSet open_to = 0;
+    for (size_t i = 0; i < p->accessDescCount; ++i) {
+      const auto& [where, flags] = (&at(p->accessDescs))[i];
+      require_location(c, where, cudaErrorInvalidValue);
+      if (where.type == cudaMemLocationTypeDevice && flags != 0) open_to |= 1U << c.device_at(where.id);
+    }
+    const std::shared_ptr<GraphBlock> block =
+        c.state().graph_memory.make_block(p->bytesize, c.device_at(pool.location.id));
+    c.driver().open_to(block->address, open_to);
     p->dptr = pointer_to(block->address);
     return Operation{.type = cudaGraphNodeTypeMemAlloc, .block = block};
   };

@@ -40,7 +40,7 @@ void check_library_options(const cudaLibraryOption* options, void** values, unsi
 
 std::vector<const ptx::Function*> kernels_of(Context& c, cudaLibrary_t library) {
   std::vector<const ptx::Function*> kernels;
-  for (const ptx::Function& function : c.libraries[library].load(c.driver()).source().functions) {
+  for (const ptx::Function& function : c.libraries[library].load(c.driver(), c.current_device()).source().functions) {
     if (function.is_kernel && function.is_defined) kernels.push_back(&function);
   }
   return kernels;
@@ -49,7 +49,9 @@ std::vector<const ptx::Function*> kernels_of(Context& c, cudaLibrary_t library) 
 cudaError_t get_variable(void** pointer, size_t* bytes, cudaLibrary_t library, const char* name, bool must_be_managed) {
   return call([&](Context& c) {
     require(pointer != nullptr || bytes != nullptr);
-    const Symbol symbol = c.libraries[library].symbol(c.driver(), &at(name));
+    Library& code = c.libraries[library];
+    const Symbol symbol =
+        code.symbol(c.driver(), code.owner != nullptr ? code.owner->device : c.current_device(), &at(name));
     require(symbol.is_managed || !must_be_managed, cudaErrorSymbolNotFound);
     offer(pointer, pointer_to(symbol.address));
     offer(bytes, symbol.bytes);
@@ -75,7 +77,7 @@ void warpsim::cuda::load_code(Context& context, cudaLibrary_t* handle, const voi
   library.owner = owner;
   const Config& config = context.config();
   try {
-    LoadedModule& module = library.load(context.driver());
+    LoadedModule& module = library.load(context.driver(), context.current_device());
     require(options.target() == 0 || options.target() >= module.source().target, cudaErrorInvalidPtx);
     check_code(context.driver(), module);
   } catch (const Failure&) {
@@ -119,7 +121,7 @@ cudaError_t cudaLibraryUnload(cudaLibrary_t library) {
 cudaError_t cudaLibraryGetKernel(cudaKernel_t* kernel, cudaLibrary_t handle, const char* name) {
   return call([&](Context& c) {
     Library& library = c.libraries[handle];
-    require(library.has_kernel(c.driver(), &at(name)), cudaErrorSymbolNotFound);
+    require(library.has_kernel(c.driver(), c.current_device(), &at(name)), cudaErrorSymbolNotFound);
     at(kernel) = reinterpret_cast<cudaKernel_t>(&c.add_kernel(library, name));
   });
 }

@@ -146,9 +146,9 @@ cudaError_t cudaHostGetFlags(unsigned* flags, void* pointer) {
 
 cudaError_t cudaMemGetInfo(size_t* free, size_t* total) {
   return call([&](Context& c) {
-    c.current();
+    const u32 device = c.current().device;
     const AddressSpace& memory = c.driver().memory();
-    offer(free, memory.capacity() - std::min(memory.used(), memory.capacity()));
+    offer(free, memory.capacity() - std::min(memory.used(device), memory.capacity()));
     offer(total, memory.capacity());
   });
 }
@@ -161,7 +161,7 @@ cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const vo
     if (region != nullptr && region->kind == RegionKind::managed) type = cudaMemoryTypeManaged;
     // Field by field, since CUDA 12's struct is shorter.
     at(attributes).type = type;
-    attributes->device = region != nullptr ? 0 : cudaInvalidDeviceId;
+    attributes->device = region != nullptr ? c.ordinal_of(region->device) : cudaInvalidDeviceId;
     attributes->devicePointer = region != nullptr ? const_cast<void*>(pointer) : nullptr;
     attributes->hostPointer = type != cudaMemoryTypeDevice ? const_cast<void*>(pointer) : nullptr;
   });
@@ -179,10 +179,12 @@ cudaError_t warpsim::cuda::prefetch(const void* pointer, size_t bytes, cudaMemLo
                                     cudaStream_t stream) {
   return call([&](Context& c) {
     require(flags == 0);
-    require_location(to);
+    require_location(c, to);
     require_managed(c, pointer, bytes);
-    c.streams().enqueue(c.stream(stream),
-                        {.work = Prefetch{address_of(pointer), bytes, to.type == cudaMemLocationTypeDevice}});
+    c.streams().enqueue(
+        c.stream(stream),
+        {.work = Prefetch{address_of(pointer), bytes,
+                          to.type == cudaMemLocationTypeDevice ? std::optional(c.device_at(to.id)) : std::nullopt}});
   });
 }
 
@@ -190,7 +192,7 @@ cudaError_t warpsim::cuda::prefetch(const void* pointer, size_t bytes, cudaMemLo
 cudaError_t warpsim::cuda::advise(const void* pointer, size_t bytes, int advice, cudaMemLocation where) {
   return call([&](Context& c) {
     require(advice >= cudaMemAdviseSetReadMostly && advice <= cudaMemAdviseUnsetAccessedBy);
-    if (advice == cudaMemAdviseSetPreferredLocation || advice >= cudaMemAdviseSetAccessedBy) require_location(where);
+    if (advice == cudaMemAdviseSetPreferredLocation || advice >= cudaMemAdviseSetAccessedBy) require_location(c, where);
     require_managed(c, pointer, bytes);
   });
 }

@@ -9,7 +9,8 @@ namespace {
 // In a capture it becomes a node, which takes over a block of that size that the stream has freed.
 u64 capture_allocation(Context& c, Stream& stream, size_t bytes) {
   const auto freed = stream.point.freed_blocks.extract(bytes);
-  const std::shared_ptr<GraphBlock> block = freed ? freed.mapped() : c.state().graph_memory.make_block(bytes);
+  const std::shared_ptr<GraphBlock> block =
+      freed ? freed.mapped() : c.state().graph_memory.make_block(bytes, c.context_of(stream).device);
   c.streams().enqueue(stream, {.type = cudaGraphNodeTypeMemAlloc, .block = block});
   return block->address;
 }
@@ -35,15 +36,15 @@ bool* reuse_policy(Pool& pool, cudaMemPoolAttr attribute) {
   return is_within(index, std::ssize(pool.reuse_policies) - 1) ? &pool.reuse_policies.at(index) : nullptr;
 }
 
-// Only the device has a default pool and a current one here.
+// Only a GPU has a default pool and a current one here.
 template <class Body>
 cudaError_t with_pools_of(const cudaMemLocation* where, cudaMemAllocationType type, Body body) {
   return call([&](Context& c) {
-    require_location(at(where), cudaErrorInvalidValue);
+    require_location(c, at(where), cudaErrorInvalidValue);
     require(type != cudaMemAllocationTypeInvalid);
     if (where->type != cudaMemLocationTypeDevice || type != cudaMemAllocationTypePinned)
       throw Unsupported{"a default pool of managed memory or on the host"};
-    body(c.pools());
+    body(c.pools(), c.device_at(where->id));
   });
 }
 
@@ -54,7 +55,9 @@ cudaError_t cudaMallocFromPoolAsync(void** pointer, size_t bytes, cudaMemPool_t 
 }
 
 cudaError_t cudaMallocAsync(void** pointer, size_t bytes, cudaStream_t stream) {
-  return call([&](Context& c) { allocate(c, pointer, bytes, c.pools().current(), stream); });
+  return call([&](Context& c) {
+    allocate(c, pointer, bytes, c.pools().current(c.context_of(c.stream(stream)).device), stream);
+  });
 }
 
 cudaError_t cudaFreeAsync(void* pointer, cudaStream_t handle) {
@@ -77,50 +80,43 @@ cudaError_t cudaFreeAsync(void* pointer, cudaStream_t handle) {
 }
 
 cudaError_t cudaDeviceGetDefaultMemPool(cudaMemPool_t* pool, int device) {
-  return call([&](Context& c) {
-    require_device(device);
-    at(pool) = c.pools().default_pool();
-  });
+  return call([&](Context& c) { at(pool) = c.pools().default_pool(c.device_at(device)); });
 }
 
 cudaError_t cudaDeviceGetMemPool(cudaMemPool_t* pool, int device) {
-  return call([&](Context& c) {
-    require_device(device);
-    at(pool) = c.pools().current();
-  });
+  return call([&](Context& c) { at(pool) = c.pools().current(c.device_at(device)); });
 }
 
 cudaError_t cudaDeviceSetMemPool(int device, cudaMemPool_t pool) {
-  return call([&](Context& c) {
-    require_device(device);
-    c.pools().make_current(pool);
-  });
+  return call([&](Context& c) { c.pools().make_current(c.device_at(device), pool); });
 }
 
 cudaError_t cudaMemGetDefaultMemPool(cudaMemPool_t* pool, cudaMemLocation* where, cudaMemAllocationType type) {
-  return with_pools_of(where, type, [&](const Pools& pools) { at(pool) = pools.default_pool(); });
+  return with_pools_of(where, type, [&](const Pools& pools, u32 device) { at(pool) = pools.default_pool(device); });
 }
 
 cudaError_t cudaMemGetMemPool(cudaMemPool_t* pool, cudaMemLocation* where, cudaMemAllocationType type) {
-  return with_pools_of(where, type, [&](const Pools& pools) { at(pool) = pools.current(); });
+  return with_pools_of(where, type, [&](const Pools& pools, u32 device) { at(pool) = pools.current(device); });
 }
 
 cudaError_t cudaMemSetMemPool(cudaMemLocation* where, cudaMemAllocationType type, cudaMemPool_t pool) {
-  return with_pools_of(where, type, [&](Pools& pools) { pools.make_current(pool); });
+  return with_pools_of(where, type, [&](Pools& pools, u32 device) { pools.make_current(device, pool); });
 }
 
 cudaError_t cudaMemPoolCreate(cudaMemPool_t* pool, const cudaMemPoolProps* properties) {
   return call([&](Context& c) {
     const cudaMemPoolProps& wanted = at(properties);
-    require_location(wanted.location, cudaErrorInvalidValue);
+    require_location(c, wanted.location, cudaErrorInvalidValue);
     require(wanted.allocType != cudaMemAllocationTypeInvalid &&
             wanted.location.type != cudaMemLocationTypeHostNumaCurrent);
     if (wanted.allocType != cudaMemAllocationTypePinned) throw Unsupported{"a pool of managed memory"};
     if (wanted.handleTypes != cudaMemHandleTypeNone) throw Unsupported{"a pool that other processes can share"};
     const bool is_on_device = wanted.location.type == cudaMemLocationTypeDevice;
+    const u32 device = is_on_device ? c.device_at(wanted.location.id) : 0;
     c.pools().create(pool, {.kind = is_on_device ? RegionKind::device : RegionKind::pinned,
                             .most_bytes = wanted.maxSize != 0 ? wanted.maxSize : ~u64{0},
-                            .device_has_access = is_on_device});
+                            .device = device,
+                            .open_to = is_on_device ? 1U << device : 0});
   });
 }
 
@@ -168,12 +164,15 @@ cudaError_t cudaMemPoolSetAccess(cudaMemPool_t handle, const cudaMemAccessDesc* 
   return call([&](Context& c) {
     Pool& pool = c.pools()[handle];
     for (const auto& [where, flags] : std::span(&at(accesses), count)) {
-      require_location(where);
+      require_location(c, where);
       require(where.type == cudaMemLocationTypeDevice &&
               (flags == cudaMemAccessFlagsProtNone || flags == cudaMemAccessFlagsProtReadWrite));
-      // A device cannot be shut out of its own memory.
-      require(pool.kind == RegionKind::pinned || flags == cudaMemAccessFlagsProtReadWrite, cudaErrorInvalidDevice);
-      pool.device_has_access = flags == cudaMemAccessFlagsProtReadWrite;
+      const u32 device = c.device_at(where.id);
+      const bool has_access = flags == cudaMemAccessFlagsProtReadWrite;
+      // A device cannot be shut out of its own memory, nor let into one that it has no way to.
+      require(pool.kind == RegionKind::pinned || (device == pool.device ? has_access : c.config().links.peer_access),
+              cudaErrorInvalidDevice);
+      c.pools().set_access(handle, device, has_access);
     }
   });
 }
@@ -181,9 +180,10 @@ cudaError_t cudaMemPoolSetAccess(cudaMemPool_t handle, const cudaMemAccessDesc* 
 cudaError_t cudaMemPoolGetAccess(cudaMemAccessFlags* flags, cudaMemPool_t handle, cudaMemLocation* where) {
   return call([&](Context& c) {
     const Pool& pool = c.pools()[handle];
-    require_location(at(where));
-    const bool has_access =
-        where->type == cudaMemLocationTypeDevice ? pool.device_has_access : pool.kind == RegionKind::pinned;
+    require_location(c, at(where));
+    const bool has_access = where->type == cudaMemLocationTypeDevice
+                                ? (pool.open_to >> c.device_at(where->id) & 1U) != 0
+                                : pool.kind == RegionKind::pinned;
     at(flags) = has_access ? cudaMemAccessFlagsProtReadWrite : cudaMemAccessFlagsProtNone;
   });
 }

@@ -38,7 +38,7 @@ void __cudaRegisterManagedVar(void* handle, void** pointer, char* /*unused*/, co
 }
 
 char __cudaInitModule(void* handle) {
-  return call([&](Context& c) { c.libraries[handle].load(c.driver()); }) == cudaSuccess ? 1 : 0;
+  return call([&](Context& c) { c.libraries[handle].load(c.driver(), c.current_device()); }) == cudaSuccess ? 1 : 0;
 }
 
 unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, size_t shared, cudaStream_t stream) {

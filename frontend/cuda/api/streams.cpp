@@ -75,10 +75,7 @@ cudaError_t cudaStreamGetId(cudaStream_t stream, unsigned long long* id) {
 }
 
 extern "C" cudaError_t cudaStreamGetDevice(cudaStream_t stream, int* device) {
-  return call([&](Context& c) {
-    c.stream(stream);
-    at(device) = 0;
-  });
+  return call([&](Context& c) { at(device) = c.ordinal_of(c.context_of(c.stream(stream)).device); });
 }
 
 cudaError_t cudaStreamSetAttribute(cudaStream_t stream, cudaLaunchAttributeID id,
@@ -105,6 +102,7 @@ cudaError_t cudaStreamQuery(cudaStream_t handle) {
   return query([&](Context& c) {
     const Stream& stream = awaited_stream(c, handle);
     const u32 id = stream.id;
+    if (const std::optional<bool> answer = c.answer_for_watcher(stream.last)) return *answer;
     c.runner().catch_up(Fence(stream.last));
     return c.driver().poll(id);
   });
@@ -166,7 +164,14 @@ cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
 
 cudaError_t cudaEventSynchronize(cudaEvent_t event) {
   return call([&](Context& c) {
-    c.driver().wait(awaited_event(c, event));
+    Fence fence = awaited_event(c, event);
+    const auto& shared = c.state().events[event].shared;
+    if (const std::optional<HostCall> wait = shared ? shared->wait_for_other_process() : std::nullopt) {
+      const u32 stream = c.driver().create_stream({.blocking = false, .device = c.current_device()});
+      fence = c.driver().submit(stream, *wait, {}, 0);
+      c.driver().destroy_stream(stream);
+    }
+    c.driver().wait(fence);
     c.pools().release_spare();
   });
 }
@@ -174,6 +179,8 @@ cudaError_t cudaEventSynchronize(cudaEvent_t event) {
 cudaError_t cudaEventQuery(cudaEvent_t event) {
   return query([&](Context& c) {
     const Fence fence = awaited_event(c, event);
+    if (const auto& shared = c.state().events[event].shared; shared && shared->is_others()) return shared->is_done();
+    if (const std::optional<bool> answer = c.answer_for_watcher(fence)) return *answer;
     c.runner().catch_up(fence);
     return c.driver().poll(fence);
   });
@@ -186,6 +193,8 @@ cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t start, cudaEve
     require(milliseconds != nullptr);
     const Fence first = timed_record(c, start);
     const Fence last = timed_record(c, end);
+    require(c.state().events[start].owner->device == c.state().events[end].owner->device,
+            cudaErrorInvalidResourceHandle);
     for (const Fence& fence : {last, first}) {
       if (!fence->released()) c.runner().catch_up(fence, kShortWorkNs);
       c.throw_lasting_error();

@@ -7,9 +7,9 @@ using namespace warpsim::cuda;
 namespace {
 
 std::shared_ptr<DriverContext> context_named(Context& c, CUcontext handle) {
-  if (handle == handle_of(c.primary().get())) return c.primary();
-  require(c.created_contexts.contains(handle), cudaErrorDeviceUninitialized);
-  return c.created_contexts.share(handle);
+  std::shared_ptr<DriverContext> context = c.find_context(handle);
+  require(context != nullptr, cudaErrorDeviceUninitialized);
+  return context;
 }
 
 // Null stands for the current one.
@@ -19,13 +19,13 @@ DriverContext& context_or_current(Context& c, CUcontext handle) {
   return context;
 }
 
-CUresult create_context(CUcontext* handle, unsigned flags, CUdevice device, bool is_partial) {
+CUresult create_context(CUcontext* handle, unsigned flags, CUdevice ordinal, bool is_partial) {
   return drive([&](Context& c) {
     require_context_flags(flags);
-    require_device(device);
+    const u32 device = c.device_at(ordinal);
     if (is_partial) throw Unsupported{"a context with a part of the GPU"};
     c.driver();
-    c.activate(c.created_contexts.add(handle, {.flags = flags}));
+    c.activate(c.created_contexts.add(handle, {.flags = flags, .device = device}));
     caller().contexts.push_back(c.created_contexts.share(*handle));
   });
 }
@@ -39,34 +39,39 @@ extern "C" {
 
 CUresult cuDevicePrimaryCtxRetain(CUcontext* context, CUdevice device) {
   return drive([&](Context& c) {
-    require_device(device);
-    at(context) = handle_of(c.primary().get());
+    PrimaryContext& primary = c.primary(c.device_at(device));
+    at(context) = handle_of(primary.context.get());
     c.driver();
-    c.activate(*c.primary());
-    ++c.primary_retains;
+    c.activate(*primary.context);
+    ++primary.retains;
   });
 }
+
 CUresult cuDevicePrimaryCtxRelease(CUdevice device) {
   return drive([&](Context& c) {
-    require_device(device);
-    require(c.primary_retains != 0, cudaErrorDeviceUninitialized);
-    if (--c.primary_retains == 0 && !c.runtime_uses_primary) c.destroy(*c.primary());
+    PrimaryContext& primary = c.primary(c.device_at(device));
+    require(primary.retains != 0, cudaErrorDeviceUninitialized);
+    if (--primary.retains == 0 && !primary.is_used_by_runtime) c.destroy(*primary.context);
   });
 }
+
 CUresult cuDevicePrimaryCtxReset(CUdevice device) {
+  return drive([&](Context& c) { c.destroy(*c.primary(c.device_at(device)).context); });
+}
+
+CUresult cuDevicePrimaryCtxSetFlags(CUdevice device, unsigned flags) {
   return drive([&](Context& c) {
-    require_device(device);
-    c.destroy(*c.primary());
+    DriverContext& context = *c.primary(c.device_at(device)).context;
+    require_context_flags(flags);
+    context.flags = flags;
   });
 }
-CUresult cuDevicePrimaryCtxSetFlags(CUdevice device, unsigned flags) {
-  return device == 0 ? result(cudaSetDeviceFlags(flags)) : CUDA_ERROR_INVALID_DEVICE;
-}
+
 CUresult cuDevicePrimaryCtxGetState(CUdevice device, unsigned* flags, int* active) {
   return drive([&](Context& c) {
-    require_device(device);
-    offer(flags, c.primary()->flags & ~u32{CU_CTX_MAP_HOST});
-    offer(active, c.primary()->is_active);
+    const DriverContext& context = *c.primary(c.device_at(device)).context;
+    offer(flags, context.flags & ~u32{CU_CTX_MAP_HOST});
+    offer(active, context.is_active);
   });
 }
 
@@ -86,7 +91,7 @@ CUresult cuCtxDestroy(CUcontext handle) {
   return drive([&](Context& c) {
     require(handle != nullptr);
     const std::shared_ptr<DriverContext> context = context_named(c, handle);
-    require(context != c.primary(), cudaErrorDeviceUninitialized);
+    require(!c.is_primary(*context), cudaErrorDeviceUninitialized);
     c.created_contexts.remove(handle);
     c.destroy(*context);
     if (auto& stack = caller().contexts; !stack.empty() && stack.back() == context) stack.pop_back();
@@ -122,19 +127,13 @@ CUresult cuCtxGetCurrent(CUcontext* context) {
 }
 
 CUresult cuCtxGetDevice_v2(CUdevice* device, CUcontext context) {
-  return drive([&](Context& c) {
-    context_or_current(c, context);
-    at(device) = 0;
-  });
+  return drive([&](Context& c) { at(device) = c.ordinal_of(context_or_current(c, context).device); });
 }
 CUresult cuCtxGetDevice(CUdevice* device) { return cuCtxGetDevice_v2(device, nullptr); }
 
-// It waits for the work of every context.
+// It waits for the work of every context on that GPU.
 CUresult cuCtxSynchronize_v2(CUcontext context) {
-  return drive([&](Context& c) {
-    context_or_current(c, context);
-    c.synchronize();
-  });
+  return drive([&](Context& c) { c.synchronize(context_or_current(c, context).device); });
 }
 CUresult cuCtxSynchronize() { return cuCtxSynchronize_v2(nullptr); }
 

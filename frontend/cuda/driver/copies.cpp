@@ -33,6 +33,13 @@ CUresult copy_3d(const CUDA_MEMCPY3D* given, When when) {
   });
 }
 
+// It has contexts where the other has reserved fields, and addresses are unified.
+CUresult copy_3d(const CUDA_MEMCPY3D_PEER* given, When when) {
+  if (given == nullptr) return CUDA_ERROR_INVALID_VALUE;
+  const auto plain = std::bit_cast<CUDA_MEMCPY3D>(*given);
+  return copy_3d(&plain, when);
+}
+
 CUresult copy_2d(const CUDA_MEMCPY2D* p, When when) {
   if (p == nullptr) return CUDA_ERROR_INVALID_VALUE;
   const CUDA_MEMCPY3D deep{.srcXInBytes = p->srcXInBytes,
@@ -93,6 +100,9 @@ CUresult cuMemcpy2DUnaligned(const CUDA_MEMCPY2D* p) { return copy_2d(p, {}); }
 CUresult cuMemcpy2DAsync(const CUDA_MEMCPY2D* p, CUstream stream) { return copy_2d(p, stream); }
 CUresult cuMemcpy3D(const CUDA_MEMCPY3D* p) { return copy_3d(p, {}); }
 CUresult cuMemcpy3DAsync(const CUDA_MEMCPY3D* p, CUstream stream) { return copy_3d(p, stream); }
+
+CUresult cuMemcpy3DPeer(const CUDA_MEMCPY3D_PEER* p) { return copy_3d(p, {}); }
+CUresult cuMemcpy3DPeerAsync(const CUDA_MEMCPY3D_PEER* p, CUstream stream) { return copy_3d(p, stream); }
 
 CUresult cuMemsetD8(CUdeviceptr to, u8 value, size_t count) { return fill(to, 0, value, count, 1, {}); }
 CUresult cuMemsetD16(CUdeviceptr to, u16 value, size_t count) { return fill(to, 0, value, count, 1, {}); }

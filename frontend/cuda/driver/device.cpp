@@ -71,25 +71,26 @@ CUresult cuGetExportTable(const void** table, const CUuuid* /*id*/) {
 
 CUresult cuDeviceGetCount(int* count) { return result(cudaGetDeviceCount(count)); }
 CUresult cuDeviceGet(CUdevice* device, int ordinal) {
-  return ordinal == 0 ? result(cudaGetDevice(device)) : CUDA_ERROR_INVALID_DEVICE;
+  return drive([&](Context& c) {
+    c.device_at(ordinal);
+    at(device) = ordinal;
+  });
 }
 CUresult cuDeviceGetName(char* name, int length, CUdevice device) {
   return drive([&](Context& c) {
-    require_device(device);
+    c.device_at(device);
     require(name != nullptr && length > 0);
     std::snprintf(name, length, "%s", c.config().device.c_str());
   });
 }
 CUresult cuDeviceGetUuid_v2(CUuuid* uuid, CUdevice device) {
-  return drive([&](Context& c) {
-    require_device(device);
-    device_uuid(c.config()).copy(at(uuid).bytes, sizeof uuid->bytes);
-  });
+  return drive(
+      [&](Context& c) { device_uuid(c.config(), c.device_at(device)).copy(at(uuid).bytes, sizeof uuid->bytes); });
 }
 CUresult cuDeviceGetUuid(CUuuid* uuid, CUdevice device) { return cuDeviceGetUuid_v2(uuid, device); }
 CUresult cuDeviceTotalMem(size_t* bytes, CUdevice device) {
   return drive([&](Context& c) {
-    require_device(device);
+    c.device_at(device);
     at(bytes) = c.config().dram.size.count;
   });
 }
@@ -103,9 +104,6 @@ CUresult cuDeviceComputeCapability(int* major, int* minor, CUdevice device) {
 }
 CUresult cuDeviceGetPCIBusId(char* id, int length, CUdevice device) {
   return result(cudaDeviceGetPCIBusId(id, length, device));
-}
-CUresult cuDeviceCanAccessPeer(int* can, CUdevice device, CUdevice peer) {
-  return result(cudaDeviceCanAccessPeer(can, device, peer));
 }
 CUresult cuDeviceGetByPCIBusId(CUdevice* device, const char* id) { return result(cudaDeviceGetByPCIBusId(device, id)); }
 

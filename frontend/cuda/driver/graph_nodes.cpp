@@ -114,8 +114,7 @@ cudaMemsetParams for_runtime(Context& /*c*/, const CUDA_MEMSET_NODE_PARAMS& p) {
 template <auto kFunction, class Parameters, class... Leading>
 CUresult with_parameters(const Parameters* given, CUcontext context, Leading... leading) {
   return drive([&](Context& c) {
-    require(context == nullptr || context == handle_of(c.primary().get()) || c.created_contexts.contains(context),
-            cudaErrorDeviceUninitialized);
+    require(context == nullptr || c.find_context(context) != nullptr, cudaErrorDeviceUninitialized);
     const auto parameters = for_runtime(c, at(given));
     check(kFunction(leading..., &parameters));
   });

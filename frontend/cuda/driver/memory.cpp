@@ -33,10 +33,12 @@ bool get_pointer_attribute(Context& c, const Region* region, u64 address, CUpoin
     case CU_POINTER_ATTRIBUTE_RANGE_SIZE: give(range.bytes); break;
     case CU_POINTER_ATTRIBUTE_IS_MANAGED: give(is_managed ? 1U : 0U); break;
     case CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL:
-      at(static_cast<int*>(data)) = region != nullptr ? 0 : CU_DEVICE_INVALID;
+      at(static_cast<int*>(data)) = region != nullptr ? c.ordinal_of(found.device) : CU_DEVICE_INVALID;
+      break;
+    case CU_POINTER_ATTRIBUTE_IS_LEGACY_CUDA_IPC_CAPABLE:
+      give(allocation != nullptr && allocation->kind == Allocation::Kind::device);
       break;
     case CU_POINTER_ATTRIBUTE_SYNC_MEMOPS:
-    case CU_POINTER_ATTRIBUTE_IS_LEGACY_CUDA_IPC_CAPABLE:
     case CU_POINTER_ATTRIBUTE_IS_GPU_DIRECT_RDMA_CAPABLE: give(false); break;
     case CU_POINTER_ATTRIBUTE_MAPPED: give(true); break;
     case CU_POINTER_ATTRIBUTE_ACCESS_FLAGS: give(CU_POINTER_ATTRIBUTE_ACCESS_FLAG_READWRITE); break;

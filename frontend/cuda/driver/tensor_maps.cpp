@@ -12,7 +12,8 @@ namespace {
 
 ptx::Type element_type(CUtensorMapDataType type) {
   using enum ptx::Type;
-  constexpr auto kTypes = std::to_array({u8, u16, u32, s32, u64, s64, f16, f32, f64, bf16, f32, tf32, tf32});
+  constexpr auto kTypes =
+      std::to_array({u8, u16, u32, s32, u64, s64, f16, f32, f64, bf16, f32, tf32, tf32, b4x16, b4x16_p64, b6x16_p32});
   require(static_cast<size_t>(type) < kTypes.size());
   return kTypes[type];
 }
@@ -24,9 +25,9 @@ CUresult cuTensorMapEncodeTiled(CUtensorMap* out, CUtensorMapDataType type, cuui
                                 const cuuint32_t* element_strides, CUtensorMapInterleave interleave,
                                 CUtensorMapSwizzle swizzle, CUtensorMapL2promotion promotion,
                                 CUtensorMapFloatOOBfill fill) {
-  return drive([&](Context&) {
+  return drive([&](Context& c) {
     // Approximation: the promotion, which widens fetches into L2, is checked but not modelled.
-    require(rank >= 1 && rank <= TensorMap::kMaxRank && is_within(swizzle, CU_TENSOR_MAP_SWIZZLE_128B) &&
+    require(rank >= 1 && rank <= TensorMap::kMaxRank && is_within(swizzle, CU_TENSOR_MAP_SWIZZLE_128B_ATOM_64B) &&
             is_within(interleave, CU_TENSOR_MAP_INTERLEAVE_32B) &&
             is_within(promotion, CU_TENSOR_MAP_L2_PROMOTION_L2_256B));
     require(fill == CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE ||
@@ -36,7 +37,10 @@ CUresult cuTensorMapEncodeTiled(CUtensorMap* out, CUtensorMapDataType type, cuui
     map.address = address_of(address);
     map.rank = static_cast<u8>(rank);
     map.type = element_type(type);
-    map.swizzle_bytes = swizzle == CU_TENSOR_MAP_SWIZZLE_NONE ? 0 : 16U << static_cast<u32>(swizzle);
+    const auto width = std::min(swizzle, CU_TENSOR_MAP_SWIZZLE_128B);
+    map.swizzle_bytes = width == CU_TENSOR_MAP_SWIZZLE_NONE ? 0 : 16U << static_cast<u32>(width);
+    map.swizzle_atom = static_cast<SwizzleAtom>(swizzle - width);
+    require(c.config().compute_capability >= 100 || (swizzle == width && ptx::bits_of(map.type) >= 8));
     map.fill_with_nan = fill != CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE;
     for (u32 i = 0; i < rank; ++i) {
       map.dims[i] = (&at(dims))[i];

@@ -6,15 +6,16 @@ using namespace warpsim::cuda;
 
 namespace {
 
-void require_device_location(const CUmemLocation& where, cudaError_t no_such_device) {
-  require_location(location_of(where), no_such_device);
+u32 device_of(Context& c, const CUmemLocation& where, cudaError_t no_such_device) {
+  require_location(c, location_of(where), no_such_device);
   if (where.type != CU_MEM_LOCATION_TYPE_DEVICE) throw Unsupported{"virtual memory on the host"};
+  return c.device_at(where.id);
 }
 
 // Any piece may be asked for as one that a file descriptor can share, as PyTorch does; only sharing it is refused.
-void require_properties(const CUmemAllocationProp& properties) {
+void require_properties(Context& c, const CUmemAllocationProp& properties) {
   require(properties.type == CU_MEM_ALLOCATION_TYPE_PINNED);
-  require_device_location(properties.location, cudaErrorInvalidDevice);
+  device_of(c, properties.location, cudaErrorInvalidDevice);
   require((properties.requestedHandleTypes & CU_MEM_HANDLE_TYPE_FABRIC) == 0, cudaErrorNotPermitted);
   require(has_only(properties.requestedHandleTypes, CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR));
 }
@@ -45,8 +46,9 @@ CUresult cuMemCreate(CUmemGenericAllocationHandle* handle, size_t bytes, const C
                      unsigned long long flags) {
   return drive([&](Context& c) {
     require(handle != nullptr && flags == 0);
-    require_properties(at(properties));
-    *handle = c.state().allocations.with_room([&] { return c.virtual_memory().create(bytes, *properties); });
+    require_properties(c, at(properties));
+    *handle = c.state().allocations.with_room(
+        [&] { return c.virtual_memory().create(bytes, *properties, c.device_at(properties->location.id)); });
   });
 }
 CUresult cuMemGetAllocationPropertiesFromHandle(CUmemAllocationProp* properties, CUmemGenericAllocationHandle handle) {
@@ -77,15 +79,18 @@ CUresult cuMemSetAccess(CUdeviceptr address, size_t bytes, const CUmemAccessDesc
   return drive([&](Context& c) {
     require(count != 0);
     for (const auto& [where, flags] : std::span(&at(accesses), count)) {
-      require_device_location(where, cudaErrorInvalidValue);
+      const u32 device = device_of(c, where, cudaErrorInvalidValue);
       require(flags == CU_MEM_ACCESS_FLAGS_PROT_READWRITE || is_within(flags, CU_MEM_ACCESS_FLAGS_PROT_READ));
-      c.virtual_memory().set_access(address, bytes, flags);
+      const auto* mapping = c.virtual_memory().mapping_at(address);
+      require(mapping == nullptr || mapping->second.piece->device == device || c.config().links.peer_access,
+              cudaErrorInvalidDevice);
+      c.virtual_memory().set_access(address, bytes, device, flags);
     }
   });
 }
 CUresult cuMemGetAccess(unsigned long long* flags, const CUmemLocation* where, CUdeviceptr address) {
   return drive([&](Context& c) {
-    require_device_location(at(where), cudaErrorInvalidValue);
-    at(flags) = at(c.virtual_memory().mapping_at(address)).second.access;
+    const u32 device = device_of(c, at(where), cudaErrorInvalidValue);
+    at(flags) = at(c.virtual_memory().mapping_at(address)).second.access[device];
   });
 }

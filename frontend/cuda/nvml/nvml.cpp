@@ -48,7 +48,12 @@ struct ProcessV2 {
 constexpr std::string_view kDriverRelease = "580.65.06";  // the first with kDriverVersion
 
 struct Device {};
-const Device kGpu;
+// CUDA_VISIBLE_DEVICES hides none of them from NVML.
+const std::array<Device, kMostDevices> kGpus;
+
+u32 number_of(const Device* gpu) { return (address_of(gpu) - address_of(kGpus.data())) / sizeof(Device); }
+bool is_gpu(const Device* gpu) { return address_of(gpu) - address_of(kGpus.data()) < sizeof kGpus; }
+
 std::atomic<int> initialisations;
 
 template <class Body>
@@ -62,7 +67,7 @@ Result answer(bool has_valid_arguments, Body body) {
 
 template <class T, class Find>
 Result give(const Device* gpu, T* to, Find find) {
-  return answer(gpu == &kGpu && to != nullptr, [&](Context& c) {
+  return answer(is_gpu(gpu) && to != nullptr, [&](Context& c) {
     *to = static_cast<T>(find(c));
     return kSuccess;
   });
@@ -70,7 +75,7 @@ Result give(const Device* gpu, T* to, Find find) {
 
 template <class Find>
 Result give_text(const Device* gpu, char* to, u32 room, Find find) {
-  return answer(gpu == &kGpu && to != nullptr, [&](Context& c) {
+  return answer(is_gpu(gpu) && to != nullptr, [&](Context& c) {
     const std::string text(find(c));
     if (text.size() >= room) return kInsufficientSize;
     std::memcpy(to, text.c_str(), text.size() + 1);
@@ -81,33 +86,49 @@ Result give_text(const Device* gpu, char* to, u32 room, Find find) {
 template <class Test>
 Result find_gpu(const char* name, const Device** gpu, Test is_ours) {
   return answer(name != nullptr && gpu != nullptr, [&](Context& c) {
-    if (!is_ours(c)) return kNotFound;
-    *gpu = &kGpu;
-    return kSuccess;
+    for (u32 device = 0; device < c.config().devices; ++device) {
+      if (!is_ours(c, device)) continue;
+      *gpu = &kGpus[device];
+      return kSuccess;
+    }
+    return kNotFound;
   });
 }
 
-bool has_context(const Context& c) { return c.primary()->is_active || !c.created_contexts.all().empty(); }
+bool has_context(Context& c, const Device* gpu) {
+  const auto is_there = [gpu](const auto& entry) { return entry.second->device == number_of(gpu); };
+  return c.primary(number_of(gpu)).context->is_active || std::ranges::any_of(c.created_contexts.all(), is_there);
+}
 
-// Each process has a simulated GPU to itself.
-Memory memory_of(Context& c) {
+// A process sees only its own use of it.
+Memory memory_of(Context& c, const Device* gpu) {
   const u64 total = c.config().dram.size.count;
-  const u64 used = has_context(c) ? std::min(total, c.driver().memory().used()) : 0;
+  const u64 used = has_context(c, gpu) ? std::min(total, c.driver().memory().used(number_of(gpu))) : 0;
   return {total, total - used, used};
 }
 
 template <class Entry>
 Result list_processes(const Device* gpu, u32* count, Entry* entries) {
-  return answer(gpu == &kGpu && count != nullptr, [&](Context& c) {
-    const u32 room = std::exchange(*count, has_context(c) ? 1 : 0);
+  return answer(is_gpu(gpu) && count != nullptr, [&](Context& c) {
+    const u32 room = std::exchange(*count, has_context(c, gpu) ? 1 : 0);
     if (*count == 0) return kSuccess;
     if (room == 0 || entries == nullptr) return kInsufficientSize;
-    *entries = Entry{Process{static_cast<u32>(getpid()), memory_of(c).used}};
+    *entries = Entry{Process{static_cast<u32>(getpid()), memory_of(c, gpu).used}};
     return kSuccess;
   });
 }
 
-u32 attribute(Context& c, cudaDeviceAttr which) { return device_attribute(c.config(), which).value_or(0); }
+Result describe_link(const Device* gpu, u32 link, u32* to, u32 value) {
+  return answer(is_gpu(gpu) && to != nullptr, [&](Context& c) {
+    if (c.config().devices == 1 || link >= c.config().links.nvlinks) return kNotSupported;
+    *to = value;
+    return kSuccess;
+  });
+}
+
+u32 attribute(Context& c, cudaDeviceAttr which, u32 device = 0) {
+  return device_attribute(c.config(), which, device).value_or(0);
+}
 
 }  // namespace
 
@@ -137,10 +158,10 @@ const char* nvmlErrorString(Result result) {
 }
 
 Result nvmlSystemGetDriverVersion(char* text, u32 room) {
-  return give_text(&kGpu, text, room, [](Context&) { return kDriverRelease; });
+  return give_text(kGpus.data(), text, room, [](Context&) { return kDriverRelease; });
 }
 Result nvmlSystemGetNVMLVersion(char* text, u32 room) {
-  return give_text(&kGpu, text, room,
+  return give_text(kGpus.data(), text, room,
                    [](Context&) { return fmt::format("{}.{}", kDriverVersion / 1000, kDriverRelease); });
 }
 Result nvmlSystemGetCudaDriverVersion(int* version) {
@@ -151,36 +172,37 @@ Result nvmlSystemGetCudaDriverVersion(int* version) {
 Result nvmlSystemGetCudaDriverVersion_v2(int* version) { return nvmlSystemGetCudaDriverVersion(version); }
 
 Result nvmlDeviceGetCount_v2(u32* count) {
-  return give(&kGpu, count, [](Context&) { return 1; });
+  return give(kGpus.data(), count, [](Context& c) { return c.config().devices; });
 }
 Result nvmlDeviceGetHandleByIndex_v2(u32 index, const Device** gpu) {
-  return give(index == 0 ? &kGpu : nullptr, gpu, [](Context&) { return &kGpu; });
+  const Result result = find_gpu("", gpu, [index](Context&, u32 device) { return device == index; });
+  return result == kNotFound ? kInvalidArgument : result;
 }
 Result nvmlDeviceGetHandleByUUID(const char* uuid, const Device** gpu) {
-  return find_gpu(uuid, gpu, [&](Context& c) { return device_uuid_text(c.config()) == uuid; });
+  return find_gpu(uuid, gpu, [&](Context& c, u32 device) { return device_uuid_text(c.config(), device) == uuid; });
 }
 Result nvmlDeviceGetHandleByPciBusId_v2(const char* id, const Device** gpu) {
-  return find_gpu(id, gpu, [&](Context& c) {
+  return find_gpu(id, gpu, [&](Context& c, u32 number) {
     u32 domain = 0, bus = 0, device = 0;
     return std::sscanf(id, "%x:%x:%x", &domain, &bus, &device) == 3 && domain == 0 && device == 0 &&
-           bus == attribute(c, cudaDevAttrPciBusId);
+           bus == attribute(c, cudaDevAttrPciBusId, number);
   });
 }
 
 Result nvmlDeviceGetIndex(const Device* gpu, u32* index) {
-  return give(gpu, index, [](Context&) { return 0; });
+  return give(gpu, index, [gpu](Context&) { return number_of(gpu); });
 }
 Result nvmlDeviceGetMinorNumber(const Device* gpu, u32* number) { return nvmlDeviceGetIndex(gpu, number); }
 Result nvmlDeviceGetName(const Device* gpu, char* text, u32 room) {
   return give_text(gpu, text, room, [](Context& c) { return c.config().device; });
 }
 Result nvmlDeviceGetUUID(const Device* gpu, char* text, u32 room) {
-  return give_text(gpu, text, room, [](Context& c) { return device_uuid_text(c.config()); });
+  return give_text(gpu, text, room, [gpu](Context& c) { return device_uuid_text(c.config(), number_of(gpu)); });
 }
 Result nvmlDeviceGetPciInfo_v3(const Device* gpu, PciInfo* info) {
-  return give(gpu, info, [](Context& c) {
+  return give(gpu, info, [gpu](Context& c) {
     constexpr u32 kNvidia = 0x10de;
-    PciInfo pci{.bus = attribute(c, cudaDevAttrPciBusId), .product = kNvidia};
+    PciInfo pci{.bus = attribute(c, cudaDevAttrPciBusId, number_of(gpu)), .product = kNvidia};
     std::snprintf(pci.legacy_bus_id, sizeof pci.legacy_bus_id, "0000:%02hhX:00.0", static_cast<u8>(pci.bus));
     std::snprintf(pci.bus_id, sizeof pci.bus_id, "0000%s", pci.legacy_bus_id);
     return pci;
@@ -206,10 +228,12 @@ Result nvmlDeviceGetMaxClockInfo(const Device* gpu, u32 domain, u32* clock) {
   return nvmlDeviceGetClockInfo(gpu, domain, clock);
 }
 
-Result nvmlDeviceGetMemoryInfo(const Device* gpu, Memory* memory) { return give(gpu, memory, memory_of); }
+Result nvmlDeviceGetMemoryInfo(const Device* gpu, Memory* memory) {
+  return give(gpu, memory, [gpu](Context& c) { return memory_of(c, gpu); });
+}
 Result nvmlDeviceGetMemoryInfo_v2(const Device* gpu, MemoryV2* memory) {
   return give(gpu, memory, [&](Context& c) {
-    const auto [total, free, used] = memory_of(c);
+    const auto [total, free, used] = memory_of(c, gpu);
     return MemoryV2{memory->version, total, 0, free, used};
   });
 }
@@ -223,13 +247,31 @@ Result nvmlDeviceGetComputeRunningProcesses_v3(const Device* gpu, u32* count, Pr
 // Zeros say that the GPU belongs to no fabric. The first word, its version, holds the structure's size.
 Result nvmlDeviceGetGpuFabricInfoV(const Device* gpu, u32* info) {
   constexpr u32 kSizeBits = 0xffffff;
-  return answer(gpu == &kGpu && info != nullptr && (*info & kSizeBits) > sizeof *info, [&](Context&) {
+  return answer(is_gpu(gpu) && info != nullptr && (*info & kSizeBits) > sizeof *info, [&](Context&) {
     std::memset(info + 1, 0, (*info & kSizeBits) - sizeof *info);
     return kSuccess;
   });
 }
 
-// Sensors and links that the model does not have. Many cards lack some too, so programs expect this answer.
+Result nvmlDeviceGetNvLinkState(const Device* gpu, u32 link, u32* is_active) {
+  return describe_link(gpu, link, is_active, 1);
+}
+
+Result nvmlDeviceGetNvLinkRemoteDeviceType(const Device* gpu, u32 link, u32* type) {
+  constexpr u32 kSwitch = 2;
+  return describe_link(gpu, link, type, kSwitch);
+}
+
+Result nvmlDeviceGetP2PStatus(const Device* gpu, const Device* peer, u32 capability, u32* status) {
+  constexpr u32 kNvLink = 2, kAtomics = 3, kOk = 0, kUnsupported = 5;
+  return give(is_gpu(peer) ? gpu : nullptr, status, [capability](Context& c) {
+    const LinksConfig& links = c.config().links;
+    const bool needs_nvlink = capability == kNvLink || capability == kAtomics;
+    return links.peer_access && (links.nvlinks != 0 || !needs_nvlink) ? kOk : kUnsupported;
+  });
+}
+
+// Sensors that the model does not have. Many cards lack some too, so programs expect this answer.
 #define WARPSIM_ABSENT(name) \
   Result nvmlDeviceGet##name() { return initialisations == 0 ? kUninitialised : kNotSupported; }
 WARPSIM_ABSENT(CurrentClocksEventReasons)
@@ -237,10 +279,7 @@ WARPSIM_ABSENT(CurrentClocksThrottleReasons)
 WARPSIM_ABSENT(EnforcedPowerLimit)
 WARPSIM_ABSENT(FanSpeed)
 WARPSIM_ABSENT(MigMode)
-WARPSIM_ABSENT(NvLinkRemoteDeviceType)
 WARPSIM_ABSENT(NvLinkRemotePciInfo_v2)
-WARPSIM_ABSENT(NvLinkState)
-WARPSIM_ABSENT(P2PStatus)
 WARPSIM_ABSENT(PerformanceState)
 WARPSIM_ABSENT(PowerManagementLimit)
 WARPSIM_ABSENT(PowerUsage)

@@ -96,6 +96,12 @@ constexpr uint32_t kWarpgroupStepBytes = 128;  // of a row, along k
 constexpr uint32_t kWarpgroupThreads = 384;
 constexpr uint32_t kMostStages = 16;
 
+// tensor_memory_product.cu takes the same parameters. Its blocks have 128 rows, and store a piece at a time.
+constexpr uint32_t kTensorMemoryThreads = 192;
+constexpr uint32_t kTensorMemoryRows = 128;
+constexpr uint32_t kTensorMemoryPieceColumns = 32;
+constexpr uint32_t kTensorMemoryPieceBytes = kTensorMemoryRows * kTensorMemoryPieceColumns * 4;
+
 // A warpgroup stores 64 rows at a time, in pieces of so many columns.
 constexpr uint32_t piece_columns(uint32_t columns) {
   const uint32_t pieces = (columns + 63) / 64;

@@ -1,118 +1,42 @@
 // arch: 90a
-// Tiles on Hopper's warpgroup tensor cores. One thread of the first warpgroup feeds a ring of stages by bulk copies,
-// and the other warpgroups multiply.
-#include "tiles.cuh"
+// Tiles on Hopper's warpgroup tensor cores, which keep their sums in registers.
+#include "ring_tiles.cuh"
 
-constexpr unsigned kGroupThreads = 128;
-constexpr unsigned kBarrierBytes = 1024;  // at the start of shared memory
+struct WarpgroupCores {
+  float d[32] = {};
 
-// A stage has an mbarrier that says that it is full, and one that says that it is empty.
-struct Ring {
-  unsigned stages;
-  unsigned stage = 0;
-  unsigned phase = 0;
-
-  __device__ unsigned full() const { return shared_start() + 16 * stage; }
-  __device__ unsigned empty() const { return full() + 8; }
-  __device__ void advance() {
-    const bool wraps = ++stage == stages;
-    stage = wraps ? 0 : stage;
-    phase ^= wraps;
+  __device__ static void prepare() {}
+  __device__ static void finish() {}
+  __device__ float take(unsigned /*rounds*/) const { return d[0]; }
+  __device__ void put(unsigned /*rounds*/, float value) { d[0] = value; }
+  template <int kPending>
+  __device__ void wait() const {
+    asm volatile("wgmma.wait_group.sync.aligned %0;" ::"n"(kPending));
   }
-};
 
-__device__ void await(unsigned barrier, unsigned phase) {
-  asm volatile(
-      "{.reg .pred done; again: mbarrier.try_wait.parity.shared::cta.b64 done, [%0], %1; @!done bra again;}" ::"r"(
-          barrier),
-      "r"(phase));
-}
-
-__device__ void fetch(Cursor& from, unsigned barrier) {
-  if (from.bytes == 0) return;
-  asm volatile("cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];" ::"r"(
-                   shared_start() + kBarrierBytes),
-               "l"(from.next()), "r"(from.bytes), "r"(barrier));
-}
-
-__device__ void feed(Cursor held, Cursor left, Cursor right, Ring ring, unsigned steps) {
-#pragma unroll 1
-  for (unsigned step = 0; step < steps; ++step, ring.advance()) {
-    await(ring.empty(), ring.phase ^ 1);
-    asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(ring.full()),
-                 "r"(left.bytes + right.bytes + (step == 0 ? held.bytes : 0)));
-    if (step == 0) fetch(held, ring.full());
-    fetch(left, ring.full());
-    fetch(right, ring.full());
-  }
-}
-
-// A round is a product of 64 by 64 by 64 bytes.
-__device__ void multiply(float (&d)[32], unsigned rounds) {
-  const uint64_t tile = (shared_start() + kBarrierBytes) >> 4 | 1ULL << 16 | 64ULL << 32 | 1ULL << 62;
-  asm volatile("wgmma.fence.sync.aligned;");
+  __device__ void multiply(unsigned rounds) {
+    const uint64_t tile = (shared_start() + kBarrierBytes) >> 4 | 1ULL << 16 | 64ULL << 32 | 1ULL << 62;
+    asm volatile("wgmma.fence.sync.aligned;");
 #define EIGHT(i)                                                                                              \
   "+f"(d[i]), "+f"(d[i + 1]), "+f"(d[i + 2]), "+f"(d[i + 3]), "+f"(d[i + 4]), "+f"(d[i + 5]), "+f"(d[i + 6]), \
       "+f"(d[i + 7])
 #pragma unroll 1
-  for (; rounds != 0; --rounds) {
+    for (; rounds != 0; --rounds) {
 #pragma unroll
-    for (int half = 0; half < 2; ++half) {
-      asm volatile(
-          "wgmma.mma_async.sync.aligned.m64n64k16.f32.f16.f16 {%0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, "
-          "%13, %14, %15, %16, %17, %18, %19, %20, %21, %22, %23, %24, %25, %26, %27, %28, %29, %30, %31}, %32, %32, "
-          "1, 1, 1, 0, 0;"
-          : EIGHT(0), EIGHT(8), EIGHT(16), EIGHT(24)
-          : "l"(tile));
+      for (int half = 0; half < 2; ++half) {
+        asm volatile(
+            "wgmma.mma_async.sync.aligned.m64n64k16.f32.f16.f16 {%0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, "
+            "%12, "
+            "%13, %14, %15, %16, %17, %18, %19, %20, %21, %22, %23, %24, %25, %26, %27, %28, %29, %30, %31}, %32, %32, "
+            "1, 1, 1, 0, 0;"
+            : EIGHT(0), EIGHT(8), EIGHT(16), EIGHT(24)
+            : "l"(tile));
+      }
     }
+    asm volatile("wgmma.commit_group.sync.aligned;");
   }
-  asm volatile("wgmma.commit_group.sync.aligned;");
-}
+};
 
 extern "C" __global__ void __maxnreg__(80) warpgroup_tiles(const __grid_constant__ Tiles p) {
-  const unsigned threads = blockDim.x - kGroupThreads, thread = threadIdx.x - kGroupThreads;
-  if (threadIdx.x < 2 * p.stages) {
-    asm volatile("mbarrier.init.shared::cta.b64 [%0], %1;" ::"r"(shared_start() + 8 * threadIdx.x),
-                 "r"(threadIdx.x % 2 == 0 ? 1 : threads / 32));
-  }
-  const auto offsets = p.layout.offsets(blockIdx.x);
-  const unsigned steps = steps_of(p, offsets.of[kRoles]);
-  unsigned word = compute(p.before, 0);
-  __syncthreads();
-  Ring ring{p.stages};
-  if (threadIdx.x == 0) feed({p, kHeld, offsets}, {p, kLeft, offsets}, {p, kRight, offsets}, ring, steps);
-  if (threadIdx.x < kGroupThreads) return;
-
-  const auto release = [&](unsigned barrier) {
-    if (thread % 32 == 0) asm volatile("mbarrier.arrive.shared::cta.b64 _, [%0];" ::"r"(barrier));
-  };
-  Cursor direct(p, kDirect, offsets), added(p, kAdded, offsets);
-  float sums[32] = {};
-  unsigned in_use = 0;
-#pragma unroll 1
-  for (unsigned step = 0; step < steps; ++step, in_use = ring.empty(), ring.advance()) {
-    await(ring.full(), ring.phase);
-    if (p.scores == 0) word = compute(p.each_step, word);
-    multiply(sums, p.products[0]);
-    asm volatile("wgmma.wait_group.sync.aligned 1;");
-    if (step != 0) release(in_use);
-    if (p.scores == 0) continue;
-    word ^= load_pairs(direct, thread, threads);
-    asm volatile("wgmma.wait_group.sync.aligned 0;");
-    word = compute(p.each_step, word);
-    sums[0] = softmax(p.scores, sums[0] + __uint_as_float(word));
-    multiply(sums, p.products[1]);
-    if (added.bytes == 0) continue;
-    asm volatile("wgmma.wait_group.sync.aligned 0;");
-    if (thread == 0) {
-      asm volatile(
-          "cp.async.bulk.wait_group.read 0;\n"
-          "cp.reduce.async.bulk.global.shared::cta.bulk_group.add.f32 [%0], [%1], %2; cp.async.bulk.commit_group;" ::
-              "l"(added.next()),
-          "r"(shared_start() + kBarrierBytes), "r"(added.bytes));
-    }
-  }
-  asm volatile("wgmma.wait_group.sync.aligned 0; cp.async.bulk.wait_group.read 0;");
-  store_result(p, {p, kResult, offsets}, word ^ __float_as_uint(sums[0]), thread, threads,
-               shared_start() + kBarrierBytes, [threads] { asm volatile("bar.sync 1, %0;" ::"r"(threads)); });
+  run_tiles<WarpgroupCores>(p);
 }

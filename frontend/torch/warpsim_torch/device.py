@@ -44,6 +44,10 @@ def _gpu() -> timing.Gpu:
                       gpu.shared_memory_per_block_optin, gpu.L2_cache_size)
 
 
+def _current_stream() -> int:
+    return int(torch._C._cuda_getCurrentRawStream(torch._C._cuda_getDevice()))
+
+
 def may_steer(tensor: torch.Tensor) -> bool:
     """Whether it is small and holds integers, as a mask or a length that a program branches on."""
     return tensor.numel() <= _MOST_THAT_STEER and not tensor.is_floating_point() and not tensor.is_complex()
@@ -98,7 +102,7 @@ def queue(steps: list[Step], whole: Step, random_state: bytes) -> None:
     if whole.plan.may_steer or library.mode() != "estimate":
         _need_value_process()
         job = random_state + whole.plan.description
-    stream = torch._C._cuda_getCurrentRawStream(0)
+    stream = _current_stream()
     for plan, addresses in steps:
         if plan.launches.launches.count:
             torch.cuda.check_error(library.queue(stream, plan.launches, addresses, job, len(job or b""),
@@ -108,13 +112,13 @@ def queue(steps: list[Step], whole: Step, random_state: bytes) -> None:
 
 def queue_products(with_values: bool) -> None:
     """The calls of cuBLAS in this thread's last rehearsal."""
-    torch.cuda.check_error(library.queue_stand_ins(torch._C._cuda_getCurrentRawStream(0), with_values))
+    torch.cuda.check_error(library.queue_stand_ins(_current_stream(), with_values))
 
 
 def tell(random_state: bytes) -> None:
     """Gives the value process the state with which a graph is about to be launched."""
     if _has_value_process:
-        torch.cuda.check_error(library.tell(torch._C._cuda_getCurrentRawStream(0), random_state, len(random_state)))
+        torch.cuda.check_error(library.tell(_current_stream(), random_state, len(random_state)))
 
 
 def on_host(tensor: torch.Tensor) -> torch.Tensor:

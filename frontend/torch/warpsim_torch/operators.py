@@ -5,13 +5,20 @@ of the allocator are the card's. If it launched a kernel that has no PTX, stand-
 called cuBLAS, those calls are let through. Otherwise it is run again, in earnest.
 """
 import threading
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, NoReturn
 
 import torch
 
 from . import closed_libraries, device, library, origins, values
-from .description import Indescribable, map_tensors, overload_named, with_numbers_as_tensors, written_arguments
+from .description import (
+    Indescribable,
+    map_tensors,
+    overload_named,
+    tensors_in,
+    with_numbers_as_tensors,
+    written_arguments,
+)
 from .library import CLOSED_LAUNCHES, INNER_WORK, OWN_WORK, READ_BACK, STAND_INS
 from .random_numbers import NO_STATE, Draw
 
@@ -39,6 +46,18 @@ class _ReadsBack(Exception):
 _thread = _Thread()
 
 
+@cache
+def _has_several_gpus() -> bool:
+    return bool(torch._C._cuda_getDeviceCount() > 1)
+
+
+def _device_of(args: tuple[Any, ...], kwargs: dict[str, Any]) -> int:
+    """The GPU that a call runs on; -1 for the current one."""
+    devices = (tensor.device for tensor in tensors_in([args, list(kwargs.values())]) if tensor.is_cuda)
+    found = kwargs.get("device") or next(devices, None)
+    return found.index if found is not None and found.type == "cuda" and found.index is not None else -1
+
+
 class _Origin:
     """Within it, this thread's launches have that origin."""
 
@@ -50,6 +69,18 @@ class _Origin:
         library.set_origin(_thread.origin)
 
     __exit__ = __enter__
+
+
+class Collective:
+    """An operator of torch.distributed. It runs as it is, on our NCCL, and only needs its place in the report."""
+
+    def __init__(self, name: str) -> None:
+        self.kernel = torch.library.get_kernel(name, "CUDA")
+        self.short_name = name.removeprefix("c10d::").strip("_")
+
+    def __call__(self, keys: Any, /, *args: Any, **kwargs: Any) -> Any:
+        with torch._C.DisableTorchFunction(), _Origin(origins.of_call(self.short_name, False, args, None)):
+            return self.kernel.call_boxed(keys, *args, **kwargs)
 
 
 class Operator:
@@ -78,10 +109,24 @@ class Operator:
         with torch._C.DisableTorchFunction():
             if self.short_name == "_local_scalar_dense" or (self.is_copy and not (args[0].is_cuda and args[1].is_cuda)):
                 return self.cross_to_or_from_host(keys, args, kwargs)
+            if self.is_copy and args[0].device != args[1].device:
+                return self.cross_to_other_gpu(keys, args, kwargs)
+            before = torch.cuda._exchange_device(_device_of(args, kwargs)) if _has_several_gpus() else -1
             try:
                 return self.run(keys, args, kwargs) if _thread.steps is None else self.run_within(keys, args, kwargs)
             except Indescribable as what:
                 self.refuse(f"it is given {what}")
+            finally:
+                if before >= 0:
+                    torch.cuda._maybe_exchange_device(before)
+
+    def cross_to_other_gpu(self, keys: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        """Only a plain copy crosses. What a kernel would do on the way is done before it and after."""
+        target, source = args[:2]
+        if not target.is_contiguous():
+            return target.copy_(torch.empty_like(target, memory_format=torch.contiguous_format).copy_(source))
+        source = source.to(target.dtype).expand_as(target).resolve_conj().resolve_neg().contiguous()
+        return self.own_code(keys, (target, source, *args[2:]), kwargs)
 
     def cross_to_or_from_host(self, keys: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         result = self.own_code(keys, args, kwargs)

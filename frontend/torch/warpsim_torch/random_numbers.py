@@ -36,7 +36,7 @@ class Draw:
 
     def __init__(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
         given = (value for value in (*args, *kwargs.values()) if isinstance(value, torch.Generator))
-        self.generator = next(given, None) or torch.cuda.default_generators[0]
+        self.generator = next(given, None) or torch.cuda.default_generators[torch._C._cuda_getDevice()]
         is_known = self.generator.device.type == "cuda" and not torch._C._cuda_isCurrentStreamCapturing()
         self.offset = self.generator.get_offset() if is_known else None
 

@@ -8,11 +8,10 @@ import torch
 from torch._C._dynamo import eval_frame
 
 from . import autotuning, closed_libraries, library, random_numbers, values
-from .operators import CAN_KEEP_KERNELS, Operator
+from .operators import CAN_KEEP_KERNELS, Collective, Operator
 
-# Views and allocation give the device no work, and collectives are for NCCL to refuse. A sparse tensor is made by other
-# operators.
-_LEFT_ALONE = re.compile(r"""c10d::|symm_mem::|aten::(
+# Views and allocation give the device no work. A sparse tensor is made by other operators.
+_LEFT_ALONE = re.compile(r"""symm_mem::|aten::(
     empty|empty_strided|resize_|set_|as_strided|view|view_as_real|view_as_complex|unfold|_reshape_alias|record_stream
     |_nested_view_from_buffer|is_set_to|_efficientzerotensor|_fused_sdp_choice|_use_\w+|_cudnn_rnn_flatten_weight
     |_to_sparse\w*|_nested_tensor_from_mask_left_aligned
@@ -32,7 +31,9 @@ def _replace(names: list[str]) -> None:
     for name in names:
         if name not in _replaced and not _LEFT_ALONE.match(name):
             _replaced.add(name)
-            _library(name.partition("::")[0]).impl(name, Operator(name), "CUDA", with_keyset=True)
+            namespace = name.partition("::")[0]
+            replacement = Collective(name) if namespace == "c10d" else Operator(name)
+            _library(namespace).impl(name, replacement, "CUDA", with_keyset=True)
 
 
 def _cuda_operators() -> list[str]:
@@ -75,4 +76,5 @@ def set_up_torch(_: object) -> None:
     # Else torch.compile would try to compile this package, whenever an operator ran in a function that it had split.
     if CAN_KEEP_KERNELS:
         skip = eval_frame._FrameAction.SKIP
-        eval_frame.set_code_exec_strategy(Operator.__call__.__code__, eval_frame._FrameExecStrategy(skip, skip))
+        for call in (Operator.__call__, Collective.__call__):
+            eval_frame.set_code_exec_strategy(call.__code__, eval_frame._FrameExecStrategy(skip, skip))

@@ -14,10 +14,22 @@ function hostTracks() {
     add(name, { start, end, paint: 2, label: bytesText(bytes), note: `${words(direction)}, ${words(route)}${rate}` });
   }
   const MOST_STREAMS = 8;
-  for (const [kernel, stream, timed, start, end] of report.launch_spans) {
-    add(stream < MOST_STREAMS ? `Stream ${stream}` : "Other streams", { start, end, paint: 0, label: report.kernel_names[kernel], note: timed ? "" : "not timed" });
+  const spans = report.launch_spans.toSorted((a, b) => a[5] - b[5]);
+  for (const [kernel, stream, timed, start, end, device] of spans) {
+    const track = stream < MOST_STREAMS ? `Stream ${stream}` : "Other streams";
+    add(report.devices ? `GPU ${device}: ${track.toLowerCase()}` : track, { start, end, paint: 0, label: report.kernel_names[kernel], note: timed ? "" : "not timed" });
   }
   return [...tracks];
+}
+
+function devicesCard() {
+  if (report.mode === "functional" || !report.devices) return null;
+  const rows = report.devices.map(({ device, compute_ns: compute, communication_ns: communication, exposed_communication_ns: exposed }) => ({
+    label: `GPU ${device}`,
+    percent: exposed > 0 ? (100 * exposed) / (compute + exposed) : 0,
+    about: `${timeText(compute)} of compute, ${timeText(communication)} of communication, ${timeText(exposed)} of it exposed`,
+  }));
+  return card("GPUs", "The share of each one's busy time in which it only communicates, or waits for the others to.", bars(rows));
 }
 
 function hostCard() {

@@ -60,7 +60,7 @@ function heading(launch) {
     launch.cluster && `cluster ${shapeText(launch.cluster)}`,
     `${launch.metrics.launch__registers_per_thread} registers`,
     shared && `${countText(shared)} B shared`,
-    report.launch_count > 1 && `launch ${launch.id}, stream ${launch.stream}`,
+    report.launch_count > 1 && `launch ${launch.id}, ${report.devices ? `GPU ${launch.device}, ` : ""}stream ${launch.stream}`,
     launch.partial && "stopped early by --max-instructions",
     launch.sampling?.timed_share < 1 && `${(100 * launch.sampling.timed_share).toPrecision(2)}% of the blocks timed`,
   ];
@@ -79,7 +79,7 @@ function show(launch) {
     tiles(launch),
     launch.bottleneck && [
       findingsCard(launch, code),
-      html("div", { class: "row" }, throughputCard(launch), stallCard(launch), rooflineCard(launch)),
+      html("div", { class: "row" }, throughputCard(launch), stallCard(launch), rooflineCard(launch), energyCard(launch)),
       memoryCard(launch),
     ],
     code && [code.node, blockMapCard(launch), warpCard(launch)],
@@ -128,18 +128,27 @@ function refusalsCard() {
     report.refused_launches.map(({ name, cause, count }) => html("p", { class: "hot" }, `${name} (${countText(count)}): ${cause}`)));
 }
 
+function bugsCard() {
+  return card("What the sanitizer found", "", report.bugs.map(({ kind, is_error, message }) =>
+    [html("b", {}, words(kind)), html("pre", { class: is_error ? "hot wide" : "wide" }, message)]).flat());
+}
+
 function drawPage() {
   const failed = report.checks.filter(({ passed }) => !passed);
   fill(document.body, {}, [
     html("header", {}, html("b", {}, "warpsim"), html("span", {}, report.config.device),
-      html("span", {}, `${report.gpu} · ${report.mode} mode${report.cold_caches ? " · cold caches" : ""} · version ${report.simulator.version}`)),
+      html("span", {}, `${report.gpu} · ${{ card: "validated on a card", published: "checked against published figures" }[report.validation] ?? "not validated"} · ${report.mode} mode${report.cold_caches ? " · cold caches" : ""} · version ${report.simulator.version}`)),
     failed.map(({ output, mismatch, not_checked }) =>
       card(`Output ${output} is not ${not_checked ? "checked" : "as expected"}`, "", html("p", { class: "hot" }, not_checked || mismatch))),
     report.incomplete && card("Some launches are missing", "", html("p", { class: "hot" }, "A process ended before they had been reported.")),
+    report.bugs.length > 0 && bugsCard(),
     report.refused_launches.length > 0 && refusalsCard(),
     report.launch_count > 1 && summaryCards(),
     launchArea,
+    seriesCard(),
+    devicesCard(),
     hostCard(),
+    (report.launch_count > 1 || report.sustained) && runEnergyCard(),
     metricsArea,
     tip,
   ]);

@@ -6,13 +6,14 @@ namespace {
 
 class Stride final : public Prefetcher {
  public:
-  Stride(const PolicySetup& setup, const Shape& /*shape*/)
-      : degree_(static_cast<u32>(setup.parameter("degree"))),
+  Stride(const PolicySetup& setup, const Shape& shape)
+      : is_in_l2_(shape.level == 2),
+        degree_(static_cast<u32>(setup.parameter("degree"))),
         streams_(static_cast<size_t>(setup.parameter("entries"))),
         wished_(setup.counter("lines_wished")) {}
 
   void on_load(const Request& load, bool /*hit*/) override {
-    const u64 key = u64{load.from.pc} << 16U | load.from.warp;
+    const u64 key = (is_in_l2_ ? u64{load.from.sm} << 48U : 0) | u64{load.from.pc} << 16U | load.from.warp;
     Stream& stream = streams_[(key * 0x9e3779b97f4a7c15 >> 32U) % streams_.size()];
     if (stream.key != key) {
       stream = {key, load.time, load.line};
@@ -37,6 +38,7 @@ class Stride final : public Prefetcher {
     bool confirmed = false;
   };
 
+  bool is_in_l2_;  // where the warps of all SMs meet
   u32 degree_;
   std::vector<Stream> streams_;
   u64& wished_;

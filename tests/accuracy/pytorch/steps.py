@@ -1,4 +1,5 @@
 """Steps to which no stand-in was fitted. h100.json has a card's times for them."""
+
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -30,17 +31,24 @@ class Apply(nn.Module):
 def language_model(family: str, batch: int, tokens: int, head: str = "ForCausalLM", **config) -> Callable:
     def build() -> tuple:
         import transformers
+
         model = getattr(transformers, "AutoModel" + head).from_config(
-            transformers.AutoConfig.for_model(family, use_cache=False, **config))
+            transformers.AutoConfig.for_model(family, use_cache=False, **config)
+        )
         return Apply(lambda model, ids: model(ids)[0], model), [randint(1000, (batch, tokens))]
+
     return build
 
 
 def vision(name: str, batch: int, size: int = 224, layout: torch.memory_format = torch.contiguous_format) -> Callable:
     def build() -> tuple:
         import torchvision
-        return (torchvision.models.get_model(name).to(memory_format=layout),
-                [randn(batch, 3, size, size).contiguous(memory_format=layout)])
+
+        return (
+            torchvision.models.get_model(name).to(memory_format=layout),
+            [randn(batch, 3, size, size).contiguous(memory_format=layout)],
+        )
+
     return build
 
 
@@ -54,8 +62,10 @@ def unet() -> tuple:
         c = F.interpolate(bottom(F.avg_pool2d(b, 2)), scale_factor=2)
         return top_up(torch.cat([a, F.interpolate(middle_up(torch.cat([b, c], 1)), scale_factor=2)], 1))
 
-    return (Apply(forward, block(4, 64), block(64, 128), block(128, 256), block(384, 128), block(192, 64)),
-            [randn(4, 4, 64, 64)])
+    return (
+        Apply(forward, block(4, 64), block(64, 128), block(128, 256), block(384, 128), block(192, 64)),
+        [randn(4, 4, 64, 64)],
+    )
 
 
 def recommender() -> tuple:
@@ -63,10 +73,15 @@ def recommender() -> tuple:
         features = torch.stack([bottom(dense), *(table(ids[i]).sum(1) for i, table in enumerate(tables))], 1)
         return top((features @ features.mT).tril().flatten(1)).sigmoid()
 
-    return (Apply(forward, nn.ModuleList(nn.Embedding(20000, 64) for _ in range(7)),
-                  nn.Sequential(nn.Linear(16, 256), nn.ReLU(), nn.Linear(256, 64)),
-                  nn.Sequential(nn.Linear(64, 512), nn.LeakyReLU(), nn.Linear(512, 8))),
-            [randn(2048, 16), randint(20000, (7, 2048, 10))])
+    return (
+        Apply(
+            forward,
+            nn.ModuleList(nn.Embedding(20000, 64) for _ in range(7)),
+            nn.Sequential(nn.Linear(16, 256), nn.ReLU(), nn.Linear(256, 64)),
+            nn.Sequential(nn.Linear(64, 512), nn.LeakyReLU(), nn.Linear(512, 8)),
+        ),
+        [randn(2048, 16), randint(20000, (7, 2048, 10))],
+    )
 
 
 def graph_network() -> tuple:
@@ -76,8 +91,10 @@ def graph_network() -> tuple:
             x = F.normalize(F.elu(torch.zeros_like(x).index_add_(0, edges[1], messages)))
         return x.log_softmax(1)
 
-    return (Apply(forward, nn.ModuleList(nn.Linear(64, 64) for _ in range(3))),
-            [randn(10000, 64), randint(10000, (2, 60000))])
+    return (
+        Apply(forward, nn.ModuleList(nn.Linear(64, 64) for _ in range(3))),
+        [randn(10000, 64), randint(10000, (2, 60000))],
+    )
 
 
 def nucleus() -> tuple:
@@ -94,14 +111,33 @@ def classifier() -> tuple:
         return F.cross_entropy(head(encoder(embed(ids))).flatten(0, 1), ids.flatten(), reduction="none")
 
     layer = nn.TransformerEncoderLayer(256, 4, 1024, dropout=0.0, batch_first=True, norm_first=True)
-    return (Apply(forward, nn.Embedding(4000, 256), nn.TransformerEncoder(layer, 2, enable_nested_tensor=False),
-                  nn.Linear(256, 4000)), [randint(4000, (8, 128))])
+    return (
+        Apply(
+            forward,
+            nn.Embedding(4000, 256),
+            nn.TransformerEncoder(layer, 2, enable_nested_tensor=False),
+            nn.Linear(256, 4000),
+        ),
+        [randint(4000, (8, 128))],
+    )
 
 
 def autoencoder() -> tuple:
-    return (nn.Sequential(nn.Conv2d(3, 32, 4, 2, 1), nn.BatchNorm2d(32), nn.LeakyReLU(), nn.Conv2d(32, 64, 4, 2, 1),
-                          nn.BatchNorm2d(64), nn.LeakyReLU(), nn.ConvTranspose2d(64, 32, 4, 2, 1), nn.ReLU(),
-                          nn.ConvTranspose2d(32, 3, 4, 2, 1), nn.Tanh()), [randn(16, 3, 64, 64)])
+    return (
+        nn.Sequential(
+            nn.Conv2d(3, 32, 4, 2, 1),
+            nn.BatchNorm2d(32),
+            nn.LeakyReLU(),
+            nn.Conv2d(32, 64, 4, 2, 1),
+            nn.BatchNorm2d(64),
+            nn.LeakyReLU(),
+            nn.ConvTranspose2d(64, 32, 4, 2, 1),
+            nn.ReLU(),
+            nn.ConvTranspose2d(32, 3, 4, 2, 1),
+            nn.Tanh(),
+        ),
+        [randn(16, 3, 64, 64)],
+    )
 
 
 def mixer() -> tuple:
@@ -112,11 +148,14 @@ def mixer() -> tuple:
         return x.mean(1)
 
     def layers(width: int, hidden: int) -> nn.Module:
-        return nn.ModuleList(nn.Sequential(nn.Linear(width, hidden), nn.GELU(), nn.Linear(hidden, width))
-                             for _ in range(3))
+        return nn.ModuleList(
+            nn.Sequential(nn.Linear(width, hidden), nn.GELU(), nn.Linear(hidden, width)) for _ in range(3)
+        )
 
-    return (Apply(forward, nn.ModuleList(nn.LayerNorm(512) for _ in range(6)), layers(196, 256), layers(512, 2048)),
-            [randn(8, 196, 512)])
+    return (
+        Apply(forward, nn.ModuleList(nn.LayerNorm(512) for _ in range(6)), layers(196, 256), layers(512, 2048)),
+        [randn(8, 196, 512)],
+    )
 
 
 def retrieval() -> tuple:
@@ -140,11 +179,35 @@ CASES = dict(
     squeezenet=Case(vision("squeezenet1_1", 8), float16),
     resnet18_train=Case(vision("resnet18", 16, 96), train=True),
     unet=Case(unet, float16),
-    qwen2_prefill=Case(language_model("qwen2", 2, 384, num_hidden_layers=4, vocab_size=32000, hidden_size=896,
-                                      intermediate_size=4864, num_attention_heads=14, num_key_value_heads=2), bfloat16),
-    llama_train=Case(language_model("llama", 4, 256, num_hidden_layers=2, vocab_size=8192, hidden_size=512,
-                                    intermediate_size=1408, num_attention_heads=8, num_key_value_heads=4),
-                     bfloat16, train=True),
+    qwen2_prefill=Case(
+        language_model(
+            "qwen2",
+            2,
+            384,
+            num_hidden_layers=4,
+            vocab_size=32000,
+            hidden_size=896,
+            intermediate_size=4864,
+            num_attention_heads=14,
+            num_key_value_heads=2,
+        ),
+        bfloat16,
+    ),
+    llama_train=Case(
+        language_model(
+            "llama",
+            4,
+            256,
+            num_hidden_layers=2,
+            vocab_size=8192,
+            hidden_size=512,
+            intermediate_size=1408,
+            num_attention_heads=8,
+            num_key_value_heads=4,
+        ),
+        bfloat16,
+        train=True,
+    ),
     t5_encoder=Case(language_model("t5", 4, 128, head="ForTextEncoding"), bfloat16),
     classifier_train=Case(classifier, train=True),
     recommender=Case(recommender),
@@ -152,10 +215,34 @@ CASES = dict(
     nucleus=Case(nucleus),
     distilbert=Case(language_model("distilbert", 4, 256, head=""), bfloat16),
     opt_prefill=Case(language_model("opt", 2, 256, num_hidden_layers=4), float16),
-    gpt_neox_train=Case(language_model("gpt_neox", 2, 256, num_hidden_layers=2, vocab_size=8192, hidden_size=512,
-                                       intermediate_size=2048, num_attention_heads=8), bfloat16, train=True),
-    gemma_prefill=Case(language_model("gemma", 1, 512, num_hidden_layers=2, vocab_size=16000, hidden_size=1024,
-                                      intermediate_size=4096, num_attention_heads=4, num_key_value_heads=1), bfloat16),
+    gpt_neox_train=Case(
+        language_model(
+            "gpt_neox",
+            2,
+            256,
+            num_hidden_layers=2,
+            vocab_size=8192,
+            hidden_size=512,
+            intermediate_size=2048,
+            num_attention_heads=8,
+        ),
+        bfloat16,
+        train=True,
+    ),
+    gemma_prefill=Case(
+        language_model(
+            "gemma",
+            1,
+            512,
+            num_hidden_layers=2,
+            vocab_size=16000,
+            hidden_size=1024,
+            intermediate_size=4096,
+            num_attention_heads=4,
+            num_key_value_heads=1,
+        ),
+        bfloat16,
+    ),
     alexnet=Case(vision("alexnet", 8)),
     regnet=Case(vision("regnet_x_400mf", 8, 128), float16),
     autoencoder_train=Case(autoencoder, train=True),

@@ -83,7 +83,7 @@ TEST_CASE("a malformed instruction is refused with its cause") {
       {"mov.b64 d0, {w0, w1, w2}", "2 or 4 elements"},
       {"add.s32 w0, w1.b0, w2", "only video instructions"},
       {"vadd2.u32.u32.u32 w0, w1.h40, w2, w3", "no selector .h40"},
-      {"tcgen05.fence::before_thread_sync", "needs compute capability 10.0"},
+      {"tcgen05.fence::before_thread_sync", "exists only on compute capability 10.0"},
   }));
   CHECK_THROWS_WITH(Rig(instruction), says(message));
 }

@@ -31,7 +31,7 @@ TEST_CASE("a module's header and a kernel's directives are read") {
       .section .debug_str { $L__name: .b8 107, 0 .b32 .debug_abbrev+4 })");
   CHECK(module.version == 87);
   CHECK(module.target == 90);
-  CHECK(module.arch_specific);
+  CHECK(module.target_suffix == "a");
   const Function& kernel = module.functions.at(0);
   CHECK(kernel.max_threads == Dim3{64, 2, 1});
   CHECK(kernel.min_blocks == 3U);

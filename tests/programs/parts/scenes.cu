@@ -36,9 +36,10 @@ int main(int argc, char** argv) {
     CUDA(cudaMalloc(&data, 4));
   }
   if (scene == "managed") CHECK(data[0] == 6);
-  if (scene == "ipc") {
-    cudaIpcMemHandle_t handle;
-    CHECK(cudaIpcGetMemHandle(&handle, data) == cudaErrorNotSupported);
+  if (scene == "unsupported") {
+    cudaExternalSemaphore_t semaphore;
+    const cudaExternalSemaphoreHandleDesc handle{};
+    CHECK(cudaImportExternalSemaphore(&semaphore, &handle) == cudaErrorNotSupported);
   }
   std::printf("done\n");
 }

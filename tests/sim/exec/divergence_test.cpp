@@ -80,7 +80,7 @@ TEST_CASE("the sanitizer finds a race within a warp, which a warp barrier mends"
   rig.options.sanitize = true;
   const auto fault = rig.run(exchange("")).fault;
   REQUIRE(fault);
-  CHECK(fault->kind() == FaultKind::race);
+  CHECK(fault->kind() == FaultKind::sanitizer);
   CHECK(!rig.run(exchange("bar.warp.sync -1;")).fault);
 }
 

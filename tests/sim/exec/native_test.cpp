@@ -67,12 +67,55 @@ TEST_CASE("random accesses come out the same in native code, races and all") {
   }
 }
 
+// Loads at several offsets from two addresses, whose lanes may be alike, in a row, far apart or at the memory's end.
+std::string random_tile_loads(std::mt19937& random) {
+  constexpr std::array kPlaces{"mov.u32 {0}, %t;",       "shr.u32 {0}, %t, 4;", "and.b32 {0}, %t, 3;",
+                               "mul.lo.u32 {0}, %t, 5;", "mov.u32 {0}, %r5;",   "or.b32 {0}, %t, 0xffc;"};
+  constexpr std::array kForms{"u32 %r1", "v2.u32 {%r2, %r3}", "v4.u32 {%r1, %r2, %r3, %r4}"};
+  constexpr u32 kOffsets = 8;
+  const u32 width = random() % kForms.size(), bytes = 4U << width;
+  const std::string form = kForms[width];
+  std::string text;
+  for (const char* address : {"%d1", "%d2"}) {
+    text += fmt::format(fmt::runtime(kPlaces[random() % kPlaces.size()]), "%r0") +
+            fmt::format("and.b32 %r0, %r0, {}; mad.wide.u32 {}, %r0, {}, %d0;\n", 2048 / bytes - 1, address, bytes);
+  }
+  const bool diverges = random() % 3 == 0;
+  const u32 label = random();
+  if (diverges) text += fmt::format("setp.lt.s32 %p0, %r5, 0; @%p0 bra SKIP{};\n", label);
+  for (u32 i = 0; i < 6; ++i) {
+    text +=
+        fmt::format("ld.shared.{}, [%d{}+{}];", form, 1 + random() % 2, 2048 / kOffsets * (random() % (kOffsets + 1))) +
+        "mad.lo.u32 %r5, %r5, 77, %r1; xor.b32 %r5, %r5, %r2; add.u32 %r5, %r5, %r3; xor.b32 %r5, %r5, %r4;\n";
+    if (random() % 4 == 0) text += "st.shared.u32 [%d1+1024], %r5;\n";
+  }
+  return text + fmt::format("SKIP{}: {}\n", label, random() % 2 == 0 ? "bar.sync 0;" : "");
+}
+
+TEST_CASE("loads of a tile between barriers come out the same in native code, as warps leave one by one") {
+  for (u32 seed = 0; seed < 30; ++seed) {
+    std::mt19937 random(seed);
+    std::string body = R"(.shared .align 16 .b8 tile[4096]; mov.u64 %d0, tile; mul.lo.u32 %r5, %t, 0x9e3779b1;
+        mov.u32 %r1, 1; mov.u32 %r2, 2; mov.u32 %r3, 3; mov.u32 %r4, 4; mad.wide.u32 %d1, %t, 4, %d0;)";
+    for (u32 row = 0; row < 8; ++row)
+      body += fmt::format("mad.lo.u32 %r5, %r5, 5, 1; st.shared.u32 [%d1+{}], %r5;", 512 * row);
+    body += fmt::format("shr.u32 %r6, %t, 5; xor.b32 %r6, %r6, {}; add.u32 %r6, %r6, 30; AGAIN: bar.sync 0;", seed % 4);
+    for (u32 i = 0; i < 5; ++i) body += random_tile_loads(random);
+    body += R"(sub.u32 %r6, %r6, 1; setp.ne.u32 %p1, %r6, 0; @%p1 bra AGAIN;
+        mov.u32 %r0, %ctaid.x; mad.wide.u32 %d1, %r0, 1024, %mine; st.global.u32 [%d1], %r5;)";
+    CHECK_FALSE(run_both_ways(body, Mode::functional, 3, 128).fault);
+  }
+}
+
 TEST_CASE("a fault in native code names the same line and thread") {
-  const std::string access = GENERATE("mad.wide.u32 %d1, %r0, 4096, %mine; ld.global.u32 %r1, [%d1];",
-                                      "mad.wide.u32 %d1, %r0, 4096, %mine; st.global.u32 [%d1+4000], %r1;",
-                                      "add.u32 %r2, %r0, %t; mad.wide.u32 %d1, %r2, 4, %d0; ld.shared.u32 %r1, [%d1];",
-                                      "add.u32 %r2, %r0, %t; mad.wide.u32 %d1, %r2, 4, %d0; st.shared.u32 [%d1], %r1;",
-                                      "shr.u32 %r2, %r0, 9; mad.wide.u32 %d1, %r2, %t, %d0; ld.shared.u32 %r1, [%d1];");
+  const std::string access =
+      GENERATE("mad.wide.u32 %d1, %r0, 4096, %mine; ld.global.u32 %r1, [%d1];",
+               "mad.wide.u32 %d1, %r0, 4096, %mine; st.global.u32 [%d1+4000], %r1;",
+               "add.u32 %r2, %r0, %t; mad.wide.u32 %d1, %r2, 4, %d0; ld.shared.u32 %r1, [%d1];",
+               "add.u32 %r2, %r0, %t; mad.wide.u32 %d1, %r2, 4, %d0; st.shared.u32 [%d1], %r1;",
+               "shr.u32 %r2, %r0, 9; mad.wide.u32 %d1, %r2, %t, %d0; ld.shared.u32 %r1, [%d1];",
+               "bar.sync 0; add.u32 %r2, %r0, %t; mad.wide.u32 %d1, %r2, 4, %d0; ld.shared.u32 %r1, [%d1];\n"
+               "ld.shared.u32 %r3, [%d1+100]; add.u32 %r1, %r1, %r3;");
   const std::string body =
       ".shared .align 16 .b8 tile[1024]; mov.u64 %d0, tile; mov.u32 %r0, 0; mov.u32 %r1, 0; AGAIN:\n" + access +
       "\nadd.u32 %r0, %r0, 1; setp.ne.u32 %p0, %r1, 7; @%p0 bra AGAIN;";

@@ -22,23 +22,30 @@ std::vector<LaunchResult> run_to_end(System& system) {
   return all;
 }
 
-TEST_CASE("two GPUs share memory and nothing else") {
+TEST_CASE("two GPUs do not slow each other, unless one uses the other's memory") {
   KernelRig rig;
   const Cycle alone = cycles_of(rig.run(kAddOne, 200, 64));
   rig.options.jobs = GENERATE(1, 3);
+  const bool shares = GENERATE(false, true);
   System system(rig.config, rig.options, 2);
-  const Region& buffer = *system.memory().allocate(4 * KernelRig::kWords, RegionKind::device);
-  for (const u32 device : {0, 1}) system.submit(launch_on(rig, device, buffer, kAddOne), 0);
+  const Region& first = *system.memory().allocate(4 * KernelRig::kWords, RegionKind::device);
+  const Region& second =
+      *system.memory().allocate(4 * KernelRig::kWords, RegionKind::device, {}, RegionOwner::program, 1);
+  system.memory().open_to(first.address, 1U << 1U);
+  system.submit(launch_on(rig, 0, first, kAddOne), 0);
+  system.submit(launch_on(rig, 1, shares ? first : second, kAddOne), 0);
   const std::vector<LaunchResult> results = run_to_end(system);
   REQUIRE(results.size() == 2);
-  for (const LaunchResult& result : results) CHECK(cycles_of(result) == alone);
-  CHECK(reinterpret_cast<const u32*>(buffer.host)[63] == 400);
+  for (const LaunchResult& result : results) CHECK((shares ? cycles_of(result) > alone : cycles_of(result) == alone));
+  CHECK(reinterpret_cast<const u32*>(first.host)[63] == (shares ? 400 : 200));
+  CHECK(reinterpret_cast<const u32*>(second.host)[63] == (shares ? 0 : 200));
 }
 
 TEST_CASE("a kernel on one GPU sees a flag that a kernel on another sets later") {
   const KernelRig rig;
   System system(rig.config, rig.options, 2);
   const Region& flag = *system.memory().allocate(4 * KernelRig::kWords, RegionKind::device);
+  system.memory().open_to(flag.address, 1U << 1U);
   system.submit(
       launch_on(rig, 0, flag, "WAIT: ld.volatile.global.u32 %r0, [%data]; setp.eq.u32 %p0, %r0, 0; @%p0 bra WAIT;"), 0);
   system.submit(launch_on(rig, 1, flag, "st.volatile.global.u32 [%data], 1;"), 10'000);

@@ -278,13 +278,13 @@ TEST_CASE("other calls may be made in the middle of a wait") {
 TEST_CASE("a pool's regions take only the room that it has reserved, and outlast a reset") {
   Rig rig;
   rig.driver.reset();
-  rig.driver.reserve(2 * kMiB);
-  const u64 first = rig.driver.allocate_pooled(2 * kMiB, RegionKind::device);
-  rig.driver.allocate_pooled(2 * kMiB, RegionKind::device);
+  rig.driver.reserve(2 * kMiB, 0);
+  const u64 first = rig.driver.allocate_pooled(2 * kMiB, RegionKind::device, 0);
+  rig.driver.allocate_pooled(2 * kMiB, RegionKind::device, 0);
   rig.driver.reset();
   CHECK(rig.driver.memory().used() == 2 * kMiB);
   CHECK(rig.driver.memory().find(first) != nullptr);
-  CHECK_THROWS_AS(rig.driver.reserve(rig.driver.memory().capacity()), DriverError);
+  CHECK_THROWS_AS(rig.driver.reserve(rig.driver.memory().capacity(), 0), DriverError);
 }
 
 #ifdef __linux__

@@ -41,7 +41,7 @@ cublasStatus_t cublasCreate_v2(cublasHandle_t* handle) {
 cublasStatus_t cublasDestroy_v2(cublasHandle_t handle) {
   return with_handle(__func__, handle, [&](const Call& call) {
     handles().remove(handle);
-    call.context.driver().synchronize();
+    call.context.driver().synchronize_devices(1U << call.context.current_device());
   });
 }
 

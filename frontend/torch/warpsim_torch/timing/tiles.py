@@ -9,6 +9,7 @@ from .layout import layout
 
 _ROLES = ("held", "left", "right", "direct", "added", "result")
 _LEAST_STEPS = 16  # a longer loop is timed from two of about this length
+_BY_WARPGROUPS = {9: "warpgroup_tiles", 10: "tensor_memory_tiles"}  # by major version
 
 
 @dataclass(frozen=True)
@@ -21,7 +22,7 @@ class Tile:
 
 
 def has_warpgroups(gpu: Gpu) -> bool:
-    return gpu.capability == 90
+    return gpu.capability // 10 in _BY_WARPGROUPS
 
 
 def tiled(gpu: Gpu, grid: Sequence[int], steps: int, *, warps: int, products: tuple[float, float], stages: int,
@@ -52,7 +53,8 @@ def tiled(gpu: Gpu, grid: Sequence[int], steps: int, *, warps: int, products: tu
     if registers:
         shared_bytes = max(shared_bytes, gpu.shared_bytes_per_block // (65536 // (registers * threads) + 1))
     per_round = 64 * 64 * 32 * (warps // 4) if by_warpgroups else 16 * 16 * 8 * 16 * warps
-    module = "warpgroup_tiles" if by_warpgroups else "warp_tiles_80" if gpu.capability >= 80 else "warp_tiles_75"
+    by_warps = "warp_tiles_80" if gpu.capability >= 80 else "warp_tiles_75"
+    module = _BY_WARPGROUPS[gpu.capability // 10] if by_warpgroups else by_warps
     return launch(f"{module}.{module.rstrip('_0123456789')}", views[0].count, threads + 128 * by_warpgroups,
                   Trips(steps, _LEAST_STEPS // 2, _LEAST_STEPS) if causal_dim is None else steps,
                   0 if causal_dim is None else grid[causal_dim], stages, [round(each / per_round) for each in products],

@@ -6,7 +6,7 @@ from typing import Any
 import torch
 
 from ..description import overload_named, with_numbers_as_tensors, written_arguments
-from . import attention, layers  # noqa: F401 (they fill FUNCTIONS)
+from . import attention, layers, shared_batch_norm  # noqa: F401 (they fill FUNCTIONS)
 from .functions import FUNCTIONS, seed_generator, state
 
 SISTER_PACKAGES = ("torchvision", "torchaudio")

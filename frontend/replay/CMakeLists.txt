@@ -1,0 +1,15 @@
+# What is preloaded into programs for `optimize`. They must bring nothing with them but the C library.
+if(NOT TARGET cuda_driver)
+  return()
+endif()
+foreach(name held_time substitute)
+  add_library(warpsim_${name} SHARED preload/${name}.cpp)
+  target_include_directories(warpsim_${name} PRIVATE ${PROJECT_SOURCE_DIR})
+  target_compile_options(warpsim_${name} PRIVATE -O1 -fno-sanitize=all -fno-exceptions)
+  target_link_options(warpsim_${name} PRIVATE -fno-sanitize=all -static-libstdc++ -static-libgcc
+    LINKER:--as-needed LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/preload/exports.map)
+  target_link_libraries(warpsim_${name} PRIVATE ${CMAKE_DL_LIBS})
+  set_target_properties(warpsim_${name} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/warpsim)
+  add_dependencies(warpsim_cli warpsim_${name})
+  install(TARGETS warpsim_${name} LIBRARY DESTINATION lib/warpsim)
+endforeach()

@@ -1,0 +1,19 @@
+// What the planners of the products that TMA feeds share.
+#pragma once
+
+#include "frontend/stand_ins/product_parts.h"
+
+namespace warpsim::product {
+
+// Whether tensor cores can do it, and TMA can move its matrices.
+bool suits_boxes(const Problem& problem);
+// A box has at most 256 elements a side, and lands at a multiple of 128 bytes.
+bool fits_boxes(const Problem& problem, const Matrix& matrix, u32 extent, u32 sharers);
+// Of tiles of that extent, which so many blocks each fetch a share of. It fills in the tensor map.
+SharedOperand share(const Problem& problem, const Matrix& matrix, u32 extent, u32 sharers, unsigned char* map);
+void encode(const Matrix& matrix, u32 element_bytes, u32 box_width, u32 box_lines, u64 batch, unsigned char* to);
+
+// With a block on each SM.
+u64 clusters_that_fit(const Config& config, u32 cluster_blocks);
+
+}  // namespace warpsim::product
