@@ -51,6 +51,8 @@ struct Region {
 
   // Managed memory comes to whichever GPU touches it, and pinned memory lies on none.
   bool is_remote_to(u32 viewer) const { return device != viewer && kind < RegionKind::managed; }
+  // Whether a kernel that polls it may be released by something that the simulator does not see coming.
+  bool is_written_from_outside() const { return kind >= RegionKind::managed || is_shared; }
   bool holds(u64 at, u64 count) const { return at - address < bytes && count <= bytes - (at - address); }
   // 0 within it, and just past its end.
   u64 distance_to(u64 at) const { return at < address ? address - at : at - address - std::min(at - address, bytes); }

@@ -76,8 +76,7 @@ void atomic(const Op& op, Frame& frame, LaneMask active) {
                    if (executor.records(op)) record_access(executor, op, pattern, place, bytes, AccessKind::atomic);
                    if (Checker* checker = executor.checker())
                      checker->on_lanes(executor, op, pattern, place, bytes, AccessKind::atomic);
-                   executor.polled_host_memory |=
-                       place.region != nullptr && (place.region->kind == RegionKind::pinned || place.region->is_shared);
+                   executor.polled_host_memory |= place.region != nullptr && place.region->is_written_from_outside();
                    if (place.space == Space::shared || executor.log.is_direct)
                      return apply<kWords>(op, frame, pattern, place, operands);
 

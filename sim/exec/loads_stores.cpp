@@ -46,7 +46,7 @@ Source source_of(Executor& executor, const Op& op, const AddressPattern& pattern
   if (place.space == Space::shared_cluster) return when_settled;
   if (place.region == nullptr) return place.host != nullptr ? Source::memory : Source::each_lane;
   if (op.access.ordered) {
-    executor.polled_host_memory |= place.region->kind >= RegionKind::managed || place.region->is_shared;
+    executor.polled_host_memory |= place.region->is_written_from_outside();
     return when_settled;
   }
   StoreLog& log = executor.log;
