@@ -84,6 +84,16 @@ ops:                                  # latency and interval in cycles
   group_commit: {pipe: cbu, latency: 1, interval: 1}          # assumed
   group_wait: {pipe: cbu, latency: 4, interval: 1}            # assumed
 
+ptxas:                                # of CUDA 13.0
+  words_per_gap: 10                   # tuned with the next four: the register counts of the kernels in traces/
+  spare_registers: 3                  # tuned
+  words_per_recomputed: 14            # tuned
+  least_recomputed: 3                 # tuned
+  words_per_model_error: 4            # tuned
+  same_bank_share: 0.25               # tuned: the machine code of those kernels
+  pipe_load_decay: 0.95               # assumed: about the last twenty instructions count
+  load_scoreboards: 4                 # assumed: of the six that a warp has, two are kept for quicker results
+
 tensor_memory:                        # the B200's; Hopper has none
   load_latency: 38                    # cycles, fitted: a dependent load takes 44 (FlashGPU-Sim)
   cycles_per_column: 0.5              # cycles, published: 64 columns take 75 (FlashGPU-Sim)
@@ -223,6 +233,8 @@ links:                            # of an HGX board, with NVSwitch
   copy_start_ns: 2800             # published: a small peer copy takes 2.3 to 3.4 us
   staged_start_ns: 16000          # published: 14 to 19 us without peer access
   staged_efficiency: 0.59         # published: 37 GB/s without peer access
+  ll_step_trips: 2                # fitted with the next: the sizes at which NCCL changes protocol
+  simple_step_trips: 9            # fitted
 
 host:
   ring_entries: 1024              # measured: a launch blocks behind 1021 others

@@ -4,12 +4,23 @@
 
 namespace warpsim {
 
+// How freely ptxas spends registers. "Words" are the values that are live at once.
+struct RegisterHabits {
+  u32 words_per_gap = 10;
+  u32 spare_registers = 3;
+  u32 words_per_recomputed = 14;
+  u32 least_recomputed = 3;
+  u32 words_per_model_error = 4;
+  bool operator==(const RegisterHabits&) const = default;
+};
+
 // All that lowering knows about the GPU. It holds no latency, so sweeping one never recompiles.
 struct Target {
   u32 compute_capability = 90;
   u32 max_registers = 255;  // a thread
   u32 registers_per_sm = 65536;
   u32 threads_per_sm = 2048;
+  RegisterHabits habits;
   bool operator==(const Target&) const = default;
 };
 

@@ -1,8 +1,9 @@
 #include "frontend/stand_ins/collective.h"
-#include "sim/lines.h"
 
 #include <algorithm>
 #include <cmath>
+
+#include "sim/lines.h"
 
 namespace warpsim {
 namespace {
@@ -15,14 +16,13 @@ struct Protocol {
   u32 least_thread_bytes;  // with less to do, threads and channels are dropped
   u32 round_bytes;         // the most that a channel moves in a step
   double data_share;       // of the bytes that cross the link
-  // For choosing: what a step costs beyond its data, in trips over the link. Fitted to where H100s change protocol.
-  double trips_per_step;
+  double LinksConfig::* trips_per_step;
   u32 most_channels;
   double channel_bytes_per_ns;  // for choosing: about the most that one moves here, however fast the links are
 };
 
-constexpr Protocol kLowLatency{"nccl_ll", 512, 8, 32U << 10U, 0.5, 2, 16, 12};
-constexpr Protocol kSimple{"nccl_simple", 512, 64, 1U << 20U, 1, 9, 32, 24};
+constexpr Protocol kLowLatency{"nccl_ll", 512, 8, 32U << 10U, 0.5, &LinksConfig::ll_step_trips, 16, 12};
+constexpr Protocol kSimple{"nccl_simple", 512, 64, 1U << 20U, 1, &LinksConfig::simple_step_trips, 32, 24};
 
 constexpr u32 kFewestThreads = 128;
 constexpr u32 kChainRoundBytes = 64U << 10U;
@@ -41,7 +41,7 @@ const Protocol& choose_protocol(const Config& config, const Collective& c) {
   const auto guess_ns = [&](const Protocol& protocol) {
     const double bytes_per_ns = std::min(protocol.data_share * config.links.bytes_per_ns(config.pcie),
                                          protocol.most_channels * protocol.channel_bytes_per_ns);
-    return (hops_of(c) + 2) * protocol.trips_per_step * config.links.latency_ns + sent / bytes_per_ns;
+    return (hops_of(c) + 2) * (config.links.*protocol.trips_per_step) * config.links.latency_ns + sent / bytes_per_ns;
   };
   return guess_ns(kLowLatency) <= guess_ns(kSimple) ? kLowLatency : kSimple;
 }

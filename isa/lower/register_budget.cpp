@@ -11,21 +11,6 @@ constexpr u32 kFewest = 16;     // that ptxas reports for any kernel
 constexpr u32 kGranule = 8;     // registers are handed to a thread in multiples of this
 constexpr u32 kSchedulers = 4;  // an SM's, each with a quarter of its registers
 
-// The rest are fitted to the counts that ptxas 13 gives the kernels of traces/.
-
-// Where it costs no occupancy, ptxas leaves a gap for every so many words, and a few registers more.
-constexpr u32 kWordsPerGap = 10;
-constexpr u32 kSpareRegisters = 3;
-// To reach the next step of occupancy, ptxas recomputes about one word in so many rather than keep it, and at least a
-// few.
-constexpr u32 kWordsPerRecomputed = 14;
-constexpr u32 kLeastRecomputed = 3;
-// The model may need one word in so many more than the real ptxas, so it spills only beyond that above a known count.
-constexpr u32 kWordsPerModelError = 4;
-
-// The words that are left once ptxas has recomputed all that it can.
-u32 squeezed(u32 words) { return words - std::min(words, std::max(kLeastRecomputed, words / kWordsPerRecomputed)); }
-
 u32 words_in(u32 registers) { return std::max(registers, kFewest) - kReserved; }
 
 // The most registers with which so many warps fit on each scheduler.
@@ -51,9 +36,15 @@ RegisterBudget::RegisterBudget(const ptx::Definition& kernel, const Target& targ
       kernel.body, [](const ptx::Instruction& written) { return written.mnemonic.is(ptx::Opcode::setmaxnreg); });
 }
 
+// The words that are left once ptxas has recomputed all that it can.
+u32 RegisterBudget::squeezed(u32 words) const {
+  const RegisterHabits& habits = target_.habits;
+  return words - std::min(words, std::max(habits.least_recomputed, words / habits.words_per_recomputed));
+}
+
 u32 RegisterBudget::limit() const {
   if (uses_setmaxnreg_) return words_in(target_.max_registers);
-  return words_in(known_ ? std::min(cap_, *known_ + *known_ / kWordsPerModelError) : cap_);
+  return words_in(known_ ? std::min(cap_, *known_ + *known_ / target_.habits.words_per_model_error) : cap_);
 }
 
 // Where ptxas is known to have taken more than it needs, it has packed them loosely.
@@ -61,7 +52,7 @@ u32 RegisterBudget::allowance(u32 least) const {
   const u32 free = free_allowance(least);
   if (!known_ || uses_setmaxnreg_) return free;
   const u32 known = words_in(*known_);
-  return std::clamp(free, known - known / (kWordsPerGap + 1), known);
+  return std::clamp(free, known - known / (target_.habits.words_per_gap + 1), known);
 }
 
 // ptxas uses whatever costs no further occupancy.
@@ -83,8 +74,8 @@ u32 RegisterBudget::stretched_allowance(u32 least) const {
 // Where it costs no occupancy, ptxas packs loosely: it aligns pairs and avoids registers that an access still reads.
 u32 RegisterBudget::registers(u32 words) const {
   if (known_ || uses_setmaxnreg_) return known_.value_or(cap_);
-  return std::clamp(std::min(words + words / kWordsPerGap + kSpareRegisters, allowance(words)) + kReserved, kFewest,
-                    cap_);
+  const u32 loose = words + words / target_.habits.words_per_gap + target_.habits.spare_registers;
+  return std::clamp(std::min(loose, allowance(words)) + kReserved, kFewest, cap_);
 }
 
 }  // namespace warpsim::ir

@@ -19,6 +19,7 @@ class RegisterBudget {
   u32 registers(u32 words) const;
 
  private:
+  u32 squeezed(u32 words) const;
   u32 free_allowance(u32 least) const;
 
   Target target_;

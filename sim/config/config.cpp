@@ -302,6 +302,7 @@ void describe(Schema& schema, Config& config) {
   describe(schema, config.dispatch);
   describe(schema, config.sm);
   describe(schema, config.ops);
+  describe(schema, config.ptxas);
   describe(schema, config.tensor_memory);
   describe(schema, config.shared);
   describe(schema, config.l1);

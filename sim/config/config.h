@@ -6,12 +6,12 @@
 #include <vector>
 
 #include "isa/ops/op_class.h"
-#include "isa/target.h"
 #include "sim/clocks.h"
 #include "sim/config/host_config.h"
 #include "sim/config/links_config.h"
 #include "sim/config/pipe.h"
 #include "sim/config/power_config.h"
+#include "sim/config/ptxas_config.h"
 #include "sim/config/schema.h"
 #include "sim/lines.h"
 
@@ -213,6 +213,7 @@ struct Config {
   DispatchConfig dispatch;
   SmConfig sm;
   std::array<OpTiming, kOpClasses> ops;
+  PtxasConfig ptxas;
   TensorMemoryConfig tensor_memory;
   SharedConfig shared;
   L1Config l1;
@@ -232,7 +233,9 @@ struct Config {
   Clocks clocks() const { return {sm.clock_mhz, l2.clock_mhz, dram.clock_mhz}; }
   double cycles_per_ns() const { return clocks().cycles_per_ns(); }
   u32 near_l2_round_trip() const { return 2 * crossbar.latency + l2.latency; }
-  Target target() const { return {compute_capability, sm.max_registers_per_thread, sm.registers, sm.max_threads}; }
+  Target target() const {
+    return {compute_capability, sm.max_registers_per_thread, sm.registers, sm.max_threads, ptxas.registers};
+  }
 };
 
 void describe(Schema& schema, Config& config);

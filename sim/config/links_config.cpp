@@ -31,6 +31,14 @@ void describe(Schema& schema, LinksConfig& links) {
   schema.param("staged_efficiency", &links.staged_efficiency, "share", "Of PCIe's peak, reached by such a copy")
       .range(0.01, 1)
       .if_absent("0.59");
+  schema
+      .param("ll_step_trips", &links.ll_step_trips, "latencies",
+             "What NCCL, in choosing a protocol, expects a low-latency step to cost beyond its data")
+      .range(0, 1000)
+      .if_absent("2");
+  schema.param("simple_step_trips", &links.simple_step_trips, "latencies", "The same for its simple protocol")
+      .range(0, 1000)
+      .if_absent("9");
 }
 
 }  // namespace warpsim

@@ -17,6 +17,8 @@ struct LinksConfig {
   double copy_start_ns = 0;
   double staged_start_ns = 0;
   double staged_efficiency = 0;
+  double ll_step_trips = 0;
+  double simple_step_trips = 0;
 
   // Of the data in whole lines, out of one GPU or into one.
   double bytes_per_ns(const PcieConfig& pcie) const {

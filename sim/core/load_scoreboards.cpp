@@ -6,7 +6,6 @@
 namespace warpsim {
 namespace {
 
-constexpr size_t kScoreboards = 4;  // of six; ptxas keeps two for quicker results
 constexpr size_t kUnused = ~size_t{0};
 
 struct Scoreboard {
@@ -36,7 +35,7 @@ std::vector<size_t> first_uses(const std::vector<MachineInstruction>& code, cons
 
 // As in ptxas, loads with one user share, and once all scoreboards are taken the rest join the one that is needed last.
 std::vector<std::vector<u16>> loads_awaited_together(const std::vector<MachineInstruction>& code,
-                                                     const std::vector<bool>& is_target) {
+                                                     const std::vector<bool>& is_target, u32 scoreboards) {
   const std::vector<size_t> uses = first_uses(code, is_target);
   std::vector<std::vector<u16>> awaited(code.size());
   std::vector<Scoreboard> taken;
@@ -48,8 +47,8 @@ std::vector<std::vector<u16>> loads_awaited_together(const std::vector<MachineIn
     if (uses[pc] == kUnused) continue;
     auto board = std::ranges::find(taken, uses[pc], &Scoreboard::awaited_at);
     if (board == taken.end()) {
-      board = taken.size() < kScoreboards ? taken.insert(taken.end(), {uses[pc], {}})
-                                          : std::ranges::max_element(taken, {}, &Scoreboard::awaited_at);
+      board = taken.size() < scoreboards ? taken.insert(taken.end(), {uses[pc], {}})
+                                         : std::ranges::max_element(taken, {}, &Scoreboard::awaited_at);
     }
     board->awaited_at = std::min(board->awaited_at, uses[pc]);
     board->registers.push_back(code[pc].writes.front());  // all of a load's results come at once

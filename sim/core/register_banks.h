@@ -16,10 +16,13 @@ using BankReads = std::array<u8, 2>;
 // Takes a program's instructions in order, and says what each reads from the banks.
 class BankAssigner {
  public:
+  explicit BankAssigner(double same_bank_share) : same_bank_share_(same_bank_share) {}
+
   // `before` is the instruction that issues just ahead of it, if any; the reuse cache keeps that one's operands.
   BankReads reads_of(const MachineInstruction& instruction, const MachineInstruction* before);
 
  private:
+  double same_bank_share_;
   s32 imbalance_ = 0;  // reads of the first bank so far, less those of the second
 };
 

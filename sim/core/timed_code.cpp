@@ -12,8 +12,6 @@ namespace {
 
 constexpr u32 kInstructionBytes = 16;
 constexpr Cycle kWriteBack = 3;  // assumed: from when a result can be forwarded to when it is in its register
-// ptxas puts a move in whichever pipe has been idler nearby. Assumed: "nearby" is the last twenty instructions or so.
-constexpr double kLoadDecay = 0.95;
 constexpr u16 kNoEntry = 0xffff;
 constexpr size_t kMostEntriesListed = 255;
 
@@ -77,7 +75,7 @@ class StallCounter {
         product_latency_(config.timing_of(OpClass::multiply).latency),
         writers_(registers) {}
 
-  // Sets the instruction's stall count, and the pipe of a move.
+  // Sets the instruction's stall count. A move goes to whichever pipe has lately been idler.
   void place(TimedOp& op, const MachineInstruction& instruction) {
     if (op.op_class == OpClass::move && pipe_load_of(multiplier_) < pipe_load_of(op.pipe)) op.pipe = multiplier_;
     Cycle& pipe_free = pipe_free_[static_cast<size_t>(op.pipe)];
@@ -111,7 +109,7 @@ class StallCounter {
     if (op.has_fixed_latency && !instruction.writes.empty())
       settled_ = std::max(settled_, start + op.latency + kWriteBack);
 
-    for (double& load : pipe_loads_) load *= kLoadDecay;
+    for (double& load : pipe_loads_) load *= config_.ptxas.pipe_load_decay;
     pipe_loads_[static_cast<size_t>(op.pipe)] += op.interval;
   }
 
@@ -171,11 +169,11 @@ TimedCode::TimedCode(const Config& config, const Program& program)
 
   const std::vector<bool> is_target = find_targets(program);
   const std::vector<u32> bank = places_in_bank(*program.module);
-  const auto awaited = loads_awaited_together(program.machine, is_target);
+  const auto awaited = loads_awaited_together(program.machine, is_target, config.ptxas.load_scoreboards);
   // Within a stretch of straight code, only the first use of a result has to wait for it.
   std::vector<u32> awaited_in(scoreboard_size);  // the stretch in which each entry was last waited for
   u32 stretch = 1;
-  BankAssigner banks;
+  BankAssigner banks(config.ptxas.same_bank_share);
   StallCounter stalls(config, program.machine_registers);
   for (const MachineInstruction& instruction : program.machine) {
     TimedOp op = time_alone(config, instruction, bank);

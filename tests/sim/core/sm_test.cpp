@@ -135,7 +135,7 @@ TEST_CASE("the first three loads have a scoreboard each, and the rest are awaite
   code.reserve(12);
   for (u16 reg = 0; reg < 6; ++reg) code.push_back({.name = "LDG", .is_far_load = true, .writes = {reg}});
   for (u16 reg = 0; reg < 6; ++reg) code.push_back({.name = "FADD", .reads = {reg}});
-  const auto awaited = loads_awaited_together(code, std::vector<bool>(code.size()));
+  const auto awaited = loads_awaited_together(code, std::vector<bool>(code.size()), 4);
   CHECK(awaited[6 + 2] == std::vector<u16>{2});
   CHECK(awaited[6 + 3] == std::vector<u16>{3, 4, 5});
   CHECK(awaited[6 + 4].empty());
@@ -151,10 +151,22 @@ TEST_CASE("a register bank gives one operand a cycle, and the reuse cache gives 
   };
   const MachineInstruction fma{.writes = {1}, .reads = {1, 2, 3}, .general_reads = 0b111};
   const MachineInstruction neighbour{.writes = {4}, .reads = {4, 2, 5}, .general_reads = 0b111};
-  CHECK(cycles_each(BankAssigner().reads_of(fma, nullptr)) == Approx(2).margin(0.03));
+  CHECK(cycles_each(BankAssigner(0).reads_of(fma, nullptr)) == Approx(2).margin(0.03));
   CHECK(cycles_each({1, 1}) == 1);
-  const BankReads after_neighbour = BankAssigner().reads_of(fma, &neighbour);
+  const BankReads after_neighbour = BankAssigner(0).reads_of(fma, &neighbour);
   CHECK(after_neighbour[0] + after_neighbour[1] == 2);
+}
+
+TEST_CASE("the config says how many pairs of operands share a bank") {
+  for (const double share : {0.0, 0.25, 0.5}) {
+    BankAssigner banks(share);
+    double sharing = 0;
+    for (u16 a = 0; a < 100; ++a) {
+      for (u16 b = 100; b < 200; ++b)
+        sharing += banks.reads_of({.reads = {a, b}, .general_reads = 0b11}, nullptr) != BankReads{1, 1} ? 1e-4 : 0;
+    }
+    CHECK(sharing == Approx(share).margin(0.04));
+  }
 }
 
 TEST_CASE("a loop that outgrows the instruction cache waits for it on every trip") {
