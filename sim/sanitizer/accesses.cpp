@@ -9,6 +9,7 @@
 #include "sim/exec/bad_address.h"
 #include "sim/sanitizer/race_message.h"
 #include "sim/sanitizer/sanitizer.h"
+#include "sim/sanitizer/visits.h"
 
 namespace warpsim {
 namespace {
@@ -56,7 +57,6 @@ class Sanitizer::AccessCheck {
   }
 
   void check_lanes(const AddressPattern& pattern, u32 bytes) {
-    const auto first_lane = static_cast<u32>(std::countr_zero(pattern.lanes));
     if (!keeps_to_array(0, pattern.span + bytes)) {
       for (const u32 lane : Bits{pattern.lanes}) check_array(pattern.offsets[lane], bytes, lane);
     }
@@ -64,13 +64,13 @@ class Sanitizer::AccessCheck {
     if (kind_ == AccessKind::atomic) {
       for (const u32 lane : Bits{pattern.lanes}) set_written(pattern.offsets[lane], bytes, lane, true);
     }
-    if (shadow_ == nullptr) return;
+    if (shadow_ == nullptr || is_held(pattern, bytes)) return;
+    release_held_reads();
     if (traits_.is_strong()) {
       for (const u32 lane : Bits{pattern.lanes}) visit_flag(pattern.offsets[lane], {bytes, lane});
       return;
     }
-    if (pattern.contiguous) return visit(0, {pattern.span + bytes, first_lane, bytes});
-    for (LaneMask rest = pattern.lanes; rest != 0;) rest &= ~visit_lanes_from(pattern, bytes, rest);
+    for_each_run_of_lanes(pattern, bytes, [this](u32 offset, const ByteRun& run) { return visit(offset, run); });
   }
 
   void check_bytes(const ByteRun& run) {
@@ -87,7 +87,12 @@ class Sanitizer::AccessCheck {
       // The lanes of a warp make such an access together.
       if (is_by_warp) block_.order.meet({warp_, kAllLanes, true});
       note_copy(run);
-      traits_.is_strong() ? visit_flags(run) : visit(0, run);
+      release_held_reads();
+      if (traits_.is_strong()) {
+        visit_flags(run);
+      } else {
+        visit(0, run);
+      }
       if (is_by_warp) block_.order.meet({warp_, kAllLanes, true});
     }
     if (kind_ != AccessKind::load) note_store(run);
@@ -236,20 +241,21 @@ class Sanitizer::AccessCheck {
     now_.traits |= Visit::kInFlight;
   }
 
-  // Takes the first lanes of `rest` that are all at one address, or at neighbouring ones, and returns them.
-  LaneMask visit_lanes_from(const AddressPattern& pattern, u32 bytes, LaneMask rest) {
-    const auto first = static_cast<u32>(std::countr_zero(rest)),
-               most = static_cast<u32>(std::countr_one(rest >> first));
-    const u32* const offsets = &pattern.offsets[first];
-    const u32 step = most > 1 && offsets[1] == offsets[0] ? 0 : bytes;
-    u32 count = 1;
-    while (count < most && offsets[count] == offsets[0] + count * step) ++count;
-    if (step != 0) {
-      visit(offsets[0], {count * bytes, first, bytes});
-    } else if (visit(offsets[0], {bytes, first}); was_recorded_) {
-      visit(offsets[0], {bytes, first + count - 1});
-    }
-    return byte_mask(first, count);
+  bool is_held(const AddressPattern& pattern, u32 bytes) {
+    if (place_.block == nullptr || place_.block->cluster || kind_ != AccessKind::load || traits_.is_strong())
+      return false;
+    return block_.held_reads.hold({pattern, timed_visit(), static_cast<u32>(place_.address), bytes, warp_},
+                                  block_.order);
+  }
+
+  void release_held_reads() {
+    if (place_.block != nullptr && !place_.block->cluster) block_.held_reads.make_way_for(now_, block_.order, *shadow_);
+  }
+
+  Visit timed_visit() const {
+    Visit visit = now_;
+    visit.time = block_.order.time();
+    return visit;
   }
 
   void visit_flags(const ByteRun& run) {
@@ -273,35 +279,28 @@ class Sanitizer::AccessCheck {
       block_.order.write_flag(lane, flags[address], traits_.reach, traits_.releases);
   }
 
-  void visit(u32 offset, const ByteRun& run) {
+  // Returns whether the shadow has kept it.
+  bool visit(u32 offset, const ByteRun& run) {
     if (place_.region != nullptr &&
         (place_.region->kind >= RegionKind::managed || !launch_.unordered_transfers.empty()))
       check_beside_host(offset, run);
-    const u64 address = place_.address + offset;
-    Visit now = now_;
-    now.time = block_.order.time();
-    now.thread_shift = run.lane_bytes != 0 ? std::countr_zero(run.lane_bytes) : Visit::kOneThread;
-    const u32 first_thread = warp_ * kWarpSize + run.first_lane;
-    for_each_sector(address, run.bytes, [&](u64 sector, u32 mask, u64 done) {
-      const u32 first_byte = std::countr_zero(mask);
-      now.bytes = mask;
-      now.thread = static_cast<s16>(run.lane_bytes == 0
-                                        ? first_thread
-                                        : first_thread + (done >> now.thread_shift) - (first_byte >> now.thread_shift));
+    bool was_kept = false;
+    for_each_visit(timed_visit(), place_.address + offset, run, warp_, [&](u64 sector, Visit now, u64 done) {
       const u8* values = run.values != nullptr ? static_cast<const u8*>(run.values) + done : nullptr;
-      if (values != nullptr)
-        now.traits = now_.traits | (is_unchanged(offset + done, values, std::popcount(mask)) ? Visit::kUnchanged : 0);
+      if (values != nullptr && is_unchanged(offset + done, values, std::popcount(now.bytes)))
+        now.traits |= Visit::kUnchanged;
       const auto unordered = [&](const Visit& earlier, u32 bytes) {
         return is_of_ordered_launch(earlier) ? 0 : block_.order.unordered(earlier, now, bytes, warp_, skips_l1_);
       };
       const auto race = [&](const Visit& earlier, u32 bytes) {
-        judge(sector, earlier, now, bytes, values != nullptr ? values - first_byte : nullptr);
+        judge(sector, earlier, now, bytes, values != nullptr ? values - std::countr_zero(now.bytes) : nullptr);
       };
       // Only the warpgroup as a whole waits for a wgmma, so what follows one warp's wait may overwrite what another
       // read.
       if (op_.action == Action::warpgroup_mma) return shadow_->check(sector, now, unordered, race);
-      was_recorded_ = shadow_->add(sector, now, unordered, race);
+      was_kept = shadow_->add(sector, now, unordered, race);
     });
+    return was_kept;
   }
 
   bool is_unchanged(u64 offset, const u8* values, u32 bytes) const {
@@ -411,7 +410,6 @@ class Sanitizer::AccessCheck {
   const bool skips_l1_ = traits_.skips_l1 || place_.block != nullptr;
   Shadow* shadow_ = nullptr;
   Visit now_;  // all but its bytes, threads and time
-  bool was_recorded_ = false;
 };
 
 void Sanitizer::on_lanes(Executor& executor, const Op& op, const AddressPattern& pattern, const Place& place, u32 bytes,

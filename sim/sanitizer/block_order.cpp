@@ -31,6 +31,13 @@ void BlockOrder::start(u32 block, u32 warps) {
   warps_.assign(warps, {});
 }
 
+BlockOrder BlockOrder::by_barriers_alone() const {
+  BlockOrder order;
+  order.start(block_, static_cast<u32>(warps_.size()));
+  order.floor_ = floor_;
+  return order;
+}
+
 u32 BlockOrder::unordered_by_byte(const Visit& earlier, const Visit& now, u32 bytes, bool skips_l1) const {
   const auto knows = [&](const View& view, u32 thread) {
     return covers(view.known, earlier, thread) ||

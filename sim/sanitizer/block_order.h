@@ -37,6 +37,10 @@ class BlockOrder {
   void start(u32 block, u32 warps);
   u32 block() const { return block_; }
   u32 time() const { return time_; }
+  bool is_past_for_all(u32 time) const { return time <= floor_; }
+  // Whether the warp knows of nothing but barriers of the whole block; and the order that those alone give.
+  bool is_by_barriers_alone(u32 warp) const { return !has_clocks_ && warps_[warp].floor <= floor_; }
+  BlockOrder by_barriers_alone() const;
 
   // Of `bytes`, those for which `earlier` does not happen before `now`, a visit of this block. An access that
   // `skips_l1` needs no fence after the flag that it has read.
@@ -45,8 +49,11 @@ class BlockOrder {
     if (earlier.block == block_) {
       if (earlier.time <= floor_ || (earlier.thread == now.thread && earlier.thread_shift == now.thread_shift))
         return 0;
-      if (earlier.first_thread() / kWarpSize == warp)
-        return earlier.time <= warps_[warp].floor ? 0 : unordered_by_byte(earlier, now, bytes, skips_l1);
+      if (earlier.first_thread() / kWarpSize == warp) {
+        if (earlier.time <= warps_[warp].floor) return 0;
+        // Only then can some of the bytes be one thread's in both.
+        if (earlier.thread_shift != now.thread_shift) return unordered_by_byte(earlier, now, bytes, skips_l1);
+      }
     }
     return has_clocks_ ? unordered_by_byte(earlier, now, bytes, skips_l1) : bytes;
   }

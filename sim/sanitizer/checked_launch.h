@@ -8,6 +8,7 @@
 
 #include "sim/exec/bug.h"
 #include "sim/exec/fault_message.h"
+#include "sim/sanitizer/held_reads.h"
 #include "sim/sanitizer/op_traits.h"
 #include "sim/sanitizer/stream_order.h"
 #include "sim/sanitizer/undefined_values.h"
@@ -99,6 +100,7 @@ struct CheckedBlock final : BlockChecks {
   CheckedLaunch* launch = nullptr;
   BlockOrder order;
   std::optional<Shadow> shadow;     // of its shared memory
+  HeldReads held_reads;             // of the same
   std::vector<u32> shared_written;  // for each sector, a bit a byte
   std::vector<CheckedWarp> warps;
   std::unordered_map<u64, Published> flags;  // in its shared memory

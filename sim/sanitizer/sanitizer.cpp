@@ -103,6 +103,7 @@ void Sanitizer::begin_block(Block& block) {
   } else {
     own.shadow.emplace(0, block.shared.size());
   }
+  own.held_reads.clear();
   own.shared_written.assign(sectors, 0);
   // The scratch of cooperative groups is theirs to get right, and they do read it before writing it.
   if (block.grid->program.uses_shared_scratch)

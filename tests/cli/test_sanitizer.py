@@ -19,6 +19,7 @@ LINES = {
 # The kind of each scene's bug, and words that its message must have.
 ERRORS = {
     "between_warps": ("race", "__syncthreads()"),
+    "read_again": ("race", "__syncwarp()"),
     "vote_orders_nothing": ("race", "__syncwarp()"),
     "between_blocks": ("race", "no barrier orders blocks"),
     "narrow_scope": ("race", "block scope"),

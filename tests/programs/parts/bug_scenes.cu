@@ -26,6 +26,20 @@ __global__ void between_warps(int* out, bool mended) {
   out[threadIdx.x] = other;
 }
 
+// The first read is ordered before the store, and the second, of the same word, is not.
+__global__ void read_again(int* out, bool mended) {
+  __shared__ int tile[32];
+  tile[threadIdx.x] = static_cast<int>(threadIdx.x) + 1;
+  __syncthreads();
+  const int first = tile[threadIdx.x ^ 1];
+  __syncwarp();
+  const int second = tile[threadIdx.x ^ 1];
+  if (mended) __syncwarp();
+  tile[threadIdx.x] = first + second;  // read_again
+  __syncthreads();
+  out[threadIdx.x] = tile[31 - threadIdx.x];
+}
+
 __global__ void vote_orders_nothing(int* out, bool mended) {
   out[threadIdx.x] = static_cast<int>(threadIdx.x) + 1;
   const unsigned votes = __ballot_sync(kAll, threadIdx.x % 2 == 0);
@@ -228,6 +242,7 @@ Scene launch_of(void (*kernel)(int*, bool), int blocks, int threads) {
 
 int main(int count, char** arguments) {
   const std::map<std::string, Scene> scenes{{"between_warps", launch_of(between_warps, 1, 64)},
+                                            {"read_again", launch_of(read_again, 1, 32)},
                                             {"vote_orders_nothing", launch_of(vote_orders_nothing, 1, 32)},
                                             {"between_blocks", launch_of(between_blocks, 2, 1)},
                                             {"narrow_scope", launch_of(narrow_scope, 2, 1)},
