@@ -39,6 +39,7 @@ struct PtxRemarks {
     while (!text.empty()) {
       std::string_view line = text.substr(text.rfind('\n') + 1);
       text.remove_suffix(std::min(line.size() + 1, text.size()));
+      line = line.substr(0, line.find_last_not_of(" \t\r") + 1);
       if (line.empty()) continue;
       if (!take(line, kRemarkStart)) break;
       if (take(line, "stands for ")) {

@@ -58,6 +58,8 @@ class OptimizeProgram(CommandTest):
         library = Path(WARPSIM).parents[1] / "lib/warpsim/libwarpsim_substitute.so"
         on_a_card = ("env", "WARPSIM_PTX=out/best", f"LD_PRELOAD={library}")
         environment = os.environ | {"ASAN_OPTIONS": "verify_asan_link_order=0"}
+        for module in (self.folder / "out/best").glob("*.ptx"):  # as an editor on Windows saves it
+            module.write_bytes(module.read_bytes().replace(b"\n", b"\r\n") + b"\r\n")
         for flags, prefix in [(["--ptx", "out/best"], ()), ([], on_a_card)]:
             with self.subTest(prefix):
                 report = self.execute(*flags, prefix=prefix, env=environment)
