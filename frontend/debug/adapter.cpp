@@ -7,13 +7,13 @@
 #include <filesystem>
 #include <map>
 
+#include "frontend/debug/adapter_messages.h"
 #include "frontend/debug/commands.h"
 
 namespace warpsim::debug {
 namespace {
 
 constexpr u64 kMostFramesInThread = 1000;  // a frame's id is its thread's, times this, plus its own number
-constexpr u64 kLongestRequest = 1U << 24U;
 
 class Adapter {
  public:
@@ -22,7 +22,7 @@ class Adapter {
 
   void serve() {
     while (!is_done_) {
-      if (const std::optional<json::value> request = take_request()) {
+      if (const std::optional<json::value> request = take_message(unread_)) {
         handle(*request);
       } else if (const auto stop =
                      debuggee_.is_started() && !debuggee_.is_stopped() ? debuggee_.wait(STDIN_FILENO) : std::nullopt) {
@@ -41,22 +41,9 @@ class Adapter {
     json::array children;
   };
 
-  std::optional<json::value> take_request() {
-    constexpr std::string_view kField = "Content-Length:", kHeaderEnd = "\r\n\r\n";
-    const size_t end = unread_.find(kHeaderEnd), field = unread_.find(kField);
-    if (end == std::string::npos && unread_.size() < kLongestRequest) return std::nullopt;
-    const u64 length = field < end ? std::strtoull(&unread_[field + kField.size()], nullptr, 10) : 0;
-    if (length == 0 || length > kLongestRequest)
-      throw InputError("a request of the Debug Adapter Protocol has no usable Content-Length");
-    const size_t body = end + kHeaderEnd.size();
-    if (unread_.size() < body + length) return std::nullopt;
-    return parse_json({"the request", std::exchange(unread_, unread_.substr(body + length)).substr(body, length)});
-  }
-
   void send(json::object message) {
     message["seq"] = ++sent_;
-    const std::string text = compact_json(message);
-    fmt::print("Content-Length: {}\r\n\r\n{}", text.size(), text);
+    fmt::print("{}", framed(message));
     std::fflush(stdout);
   }
 

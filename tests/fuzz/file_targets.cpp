@@ -1,4 +1,5 @@
-// The other files that users hand over.
+// The other files that users hand over, and the messages of their editors.
+#include "frontend/debug/adapter_messages.h"
 #include "frontend/nsight/ncu_csv.h"
 #include "frontend/report/report.h"
 #include "frontend/sweep/plan.h"
@@ -55,6 +56,13 @@ void read_json(const std::string& input) {
   input.find("\"simulator\"") != std::string::npos ? report_json(parse_report(text)) : trace_json(parse_trace(text));
 }
 
+// The requests are not carried out, since they may name any program to run.
+void read_editor_messages(const std::string& input) {
+  std::string unread = input;
+  while (const std::optional<json::value> request = debug::take_message(unread)) debug::framed({{"body", *request}});
+}
+
+const RegisterTarget kEditor{"editor", read_editor_messages};
 const RegisterTarget kYaml{"yaml", read_yaml};
 const RegisterTarget kNpy{"npy", read_npy};
 const RegisterTarget kJson{"json", read_json};

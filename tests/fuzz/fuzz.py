@@ -6,6 +6,7 @@ is left beside it. Once its cause is mended, put it in tests/fuzz/findings/TARGE
 """
 
 import argparse
+import json
 import os
 import re
 import shutil
@@ -63,6 +64,16 @@ def debugged_kernels() -> Iterator[bytes]:
             yield from (expression.encode() + b"\n" + text for expression in expressions)
 
 
+def rewritten_kernels() -> Iterator[bytes]:
+    yield from (kernel + b"// warpsim: stands for 1f 2e\n// warpsim: block 128 k\n" for kernel in kernels())
+
+
+def editor_messages() -> Iterator[bytes]:
+    for arguments in ({}, {"source": {"path": "k.cu"}, "breakpoints": [{"line": 7, "condition": "i == 1.5"}]}):
+        body = json.dumps({"seq": 1, "type": "request", "command": "setBreakpoints", "arguments": arguments}).encode()
+        yield 2 * (b"Content-Length: %d\r\n\r\n%s" % (len(body), body))
+
+
 def reports_and_traces() -> Iterator[bytes]:
     yield from (text for _, text in files("add_*.h100.json", "gemm*.h100.json"))
     for workload in ("traces/seed/add_4.yaml", "examples/tutorial/lock.yaml"):
@@ -74,6 +85,8 @@ SEEDS: dict[str, Callable[[], Iterator[bytes]]] = {
     "parser": kernels,
     "kernel": kernels,
     "debugger": debugged_kernels,
+    "editor": editor_messages,
+    "rewrites": rewritten_kernels,
     "yaml": yaml,
     "fatbin": fat_binaries,
     "npy": arrays,

@@ -1,5 +1,6 @@
 set(fuzz ${CMAKE_CURRENT_LIST_DIR})
-add_library(fuzz_targets OBJECT ${fuzz}/targets.cpp ${fuzz}/ptx_targets.cpp ${fuzz}/file_targets.cpp)
+add_library(fuzz_targets OBJECT ${fuzz}/targets.cpp ${fuzz}/ptx_targets.cpp ${fuzz}/file_targets.cpp
+  ${fuzz}/rewrite_target.cpp)
 target_link_libraries(fuzz_targets PUBLIC warpsim Boost::json fmt::fmt)
 target_compile_options(fuzz_targets PUBLIC -O0)
 if(TARGET warpsim_cuda)
