@@ -4,8 +4,8 @@
 #include <pthread.h>
 
 #include <csignal>
-
 #include <numeric>
+
 #include "frontend/cuda/properties.h"
 
 namespace warpsim::cuda {

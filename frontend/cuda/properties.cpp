@@ -1,5 +1,4 @@
 #include "frontend/cuda/properties.h"
-#include <sstream>
 
 #include <driver_types.h>
 #include <fmt/core.h>
@@ -8,6 +7,7 @@
 #include <cmath>
 #include <cstdlib>
 #include <cstring>
+#include <sstream>
 
 namespace warpsim::cuda {
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include <optional>
-
 #include <vector>
+
 #include "sim/config/config.h"
 
 namespace warpsim::cuda {

@@ -1,10 +1,10 @@
 #include "frontend/results/journal.h"
 
 #include <algorithm>
+#include <deque>
 #include <map>
 #include <utility>
 
-#include <deque>
 #include "frontend/diagnosis/diagnose.h"
 #include "frontend/report/report_parts.h"
 #include "frontend/results/time_shares.h"

@@ -2,9 +2,9 @@
 #include "isa/ops/warp.h"
 
 #include <algorithm>
-
 #include <cmath>
 #include <compare>
+
 #include "isa/ops/float_formats.h"
 #include "isa/ops/lanewise.h"
 

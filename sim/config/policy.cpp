@@ -1,4 +1,5 @@
 #include "sim/config/policy.h"
+
 #include "support/diagnostic.h"
 
 namespace warpsim {

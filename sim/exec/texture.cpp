@@ -42,10 +42,10 @@ class TexelAccesses {
   Place find(u32 lane, u64 address, u32 bytes) {
     const Place place = locate(executor_, op_, lane, ptx::Space::global, address, bytes, bytes, kind_);
     if (!executor_.records(op_)) return place;
-    const u64 line = place.physical(executor_) / kLineBytes;
+    const u64 physical = place.physical(executor_), line = physical / kLineBytes;
     auto known = std::ranges::find_if(lines_, [line](const LineAccess& other) { return other.line == line; });
     if (known == lines_.end()) known = lines_.insert(known, {.line = line});
-    known->sectors |= 1U << (place.physical(executor_) % kLineBytes / kSectorBytes);
+    known->sectors |= 1U << (physical % kLineBytes / kSectorBytes);
     bytes_ = bytes;
     return place;
   }

@@ -1,8 +1,8 @@
 #include "sim/gpu/loop_shortcut.h"
 
 #include <algorithm>
-
 #include <cmath>
+
 #include "isa/lower/operands.h"
 #include "sim/gpu/occupancy.h"
 #include "sim/gpu/trial.h"

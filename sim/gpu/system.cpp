@@ -1,8 +1,8 @@
 #include "sim/gpu/system.h"
 
 #include <algorithm>
-
 #include <mutex>
+
 #include "sim/gpu/gpu.h"
 #include "sim/memory/fabric.h"
 #include "sim/sanitizer/sanitizer.h"
@@ -82,13 +82,15 @@ void System::run_epoch(bool host_may_act, std::vector<LaunchResult>& results) {
   for (Gpu* gpu : busy_gpus_) {
     if (gpu->ran_until() <= now_ && gpu->first_event() < now_ + epoch_) due_gpus_.push_back(gpu);
   }
-  // Accesses that are followed take effect at once.
-  auto shared =
-      shared_lock_ != nullptr ? std::unique_lock(*shared_lock_, std::defer_lock) : std::unique_lock<SharedMemoryLock>();
-  if (shared_lock_ != nullptr && options_.is_followed()) shared.lock();
+  // Other processes are kept out while memory changes: at the commit or, if accesses are followed, as they run.
+  std::unique_lock<SharedMemoryLock> shared;
+  const auto lock_if = [&](bool is_time) {
+    if (is_time && shared_lock_ != nullptr) shared = std::unique_lock(*shared_lock_);
+  };
+  lock_if(options_.is_followed());
   run_sms();
   if (!options_.observers.empty()) tell_observers_of_sms();
-  if (shared_lock_ != nullptr && !options_.is_followed()) shared.lock();
+  lock_if(!options_.is_followed());
   commit_stores_and_advance_memory();
   shared = {};
   std::ranges::for_each(due_gpus_, &Gpu::end_epoch);

@@ -1,8 +1,9 @@
 #include "sim/gpu/timed_runner.h"
-#include "sim/gpu/series_tap.h"
 
 #include <algorithm>
 #include <utility>
+
+#include "sim/gpu/series_tap.h"
 
 namespace warpsim {
 namespace {

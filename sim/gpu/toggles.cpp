@@ -1,8 +1,8 @@
 #include "sim/gpu/toggles.h"
 
+#include <algorithm>
 #include <cstring>
 
-#include <algorithm>
 #include "sim/lines.h"
 
 namespace warpsim {

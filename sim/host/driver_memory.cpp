@@ -91,9 +91,10 @@ void Driver::pin(void* host, u64 bytes, u32 device) {
 }
 
 void Driver::release(u64 address) {
+  const Region& region = allocation_at(address);
   DeviceSet users = 0;
   for (u32 device = 0; device < config_.devices; ++device)
-    users |= memory_.is_open_to(allocation_at(address), device) ? 1U << device : 0;
+    users |= memory_.is_open_to(region, device) ? 1U << device : 0;
   managed_.look_for_host_touches(address);
   drain(users);
   spend(HostEvent::Kind::allocation, "free", mapping_ns(allocation_at(address), false));

@@ -183,14 +183,11 @@ void declare_l2(Declarations& d) {
         Count::merged_read_sectors);
 }
 
-Value host_bytes(Totals t, Count sectors) {
-  if (t[Count::host_read_sectors] + t[Count::host_write_sectors] == 0) return std::nullopt;
-  return t[sectors] * kSectorBytes;
-}
-
-Value peer_bytes(Totals t, Count sectors) {
-  if (t[Count::peer_read_sectors] + t[Count::peer_write_sectors] == 0) return std::nullopt;
-  return t[sectors] * kSectorBytes;
+// The bytes that went one way over a link; none if the launch used it in neither.
+template <Count kSectors, Count kOtherWay>
+Value link_bytes(Totals t) {
+  if (t[kSectors] + t[kOtherWay] == 0) return std::nullopt;
+  return t[kSectors] * kSectorBytes;
 }
 
 void declare_dram(Declarations& d) {
@@ -204,13 +201,13 @@ void declare_dram(Declarations& d) {
   d.add("warpsim__dram_row_hit_rate.pct", "%", "Requests to DRAM that found their row open",
         [](Totals t) { return percent(t[Count::dram_row_hits], t[Count::dram_row_hits] + t[Count::dram_row_misses]); });
   d.add("pcie__read_bytes.sum", "bytes", "Read from the host's memory, by a kernel that touches it",
-        [](Totals t) { return host_bytes(t, Count::host_read_sectors); });
+        link_bytes<Count::host_read_sectors, Count::host_write_sectors>);
   d.add("pcie__write_bytes.sum", "bytes", "Written to the host's memory, by a kernel that touches it",
-        [](Totals t) { return host_bytes(t, Count::host_write_sectors); });
+        link_bytes<Count::host_write_sectors, Count::host_read_sectors>);
   d.add("warpsim__peer_read_bytes.sum", "bytes", "Read from other GPUs' memory, by a kernel that touches it",
-        [](Totals t) { return peer_bytes(t, Count::peer_read_sectors); });
+        link_bytes<Count::peer_read_sectors, Count::peer_write_sectors>);
   d.add("warpsim__peer_write_bytes.sum", "bytes", "Written to other GPUs' memory, by a kernel that touches it",
-        [](Totals t) { return peer_bytes(t, Count::peer_write_sectors); });
+        link_bytes<Count::peer_write_sectors, Count::peer_read_sectors>);
 }
 
 void declare_energy(Declarations& d) {

@@ -1,5 +1,4 @@
 #include "frontend/cuda/machine/activity_watch.h"
-#include <utility>
 
 #include <unistd.h>
 
@@ -7,6 +6,7 @@
 #include <filesystem>
 #include <fstream>
 #include <sstream>
+#include <utility>
 
 namespace warpsim::cuda {
 namespace {

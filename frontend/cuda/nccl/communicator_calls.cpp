@@ -1,7 +1,7 @@
 // NCCL's calls that make, describe and end communicators. Each is done when it returns, even if it need not block.
 #include <fmt/core.h>
-
 #include <unistd.h>
+
 #include "frontend/cuda/nccl/entry.h"
 
 using namespace warpsim;

@@ -1,7 +1,8 @@
 #include "frontend/cuda/nccl/entry.h"
-#include "frontend/cuda/errors.h"
 
 #include <fmt/core.h>
+
+#include "frontend/cuda/errors.h"
 
 namespace warpsim::nccl {
 namespace {

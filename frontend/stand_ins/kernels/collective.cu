@@ -1,5 +1,6 @@
-// Collectives, in two of the protocols that NCCL's manual names, LL and Simple. In each step a channel takes a piece from the GPU
-// before it, may add its own input, and stores the result in its output, in the next GPU's mailbox, or in both.
+// Collectives, in two of the protocols that NCCL's manual names, LL and Simple. In each step a channel takes a piece
+// from the GPU before it, may add its own input, and stores the result in its output, in the next GPU's mailbox, or in
+// both.
 #include "frontend/stand_ins/kernels/collective.h"
 
 namespace {
@@ -16,7 +17,9 @@ constexpr unsigned kTail = 0, kHead = kLineUnits, kState = 2 * kLineUnits;  // i
 
 __device__ uint4 load_volatile(const uint4* from) {
   uint4 v;
-  asm volatile("ld.volatile.global.v4.u32 {%0, %1, %2, %3}, [%4];" : "=r"(v.x), "=r"(v.y), "=r"(v.z), "=r"(v.w) : "l"(from));
+  asm volatile("ld.volatile.global.v4.u32 {%0, %1, %2, %3}, [%4];"
+               : "=r"(v.x), "=r"(v.y), "=r"(v.z), "=r"(v.w)
+               : "l"(from));
   return v;
 }
 
@@ -47,7 +50,7 @@ struct LowLatency {
       uint2 sum{};
       if (p.parts & kReads) sum = reinterpret_cast<const uint2*>(p.input)[min(i, 2 * p.last_input)];
       if (p.parts & kReceives) {
-        // The input, which is zeros here, must be aligned in registers before polling begins.
+        // The input is zeros here. Adding it to the address makes polling start only once it has come, as in NCCL.
         uint4 got;
         do got = load_volatile(p.inbox + i + sum.x);
         while (got.y != p.flag_in || got.w != p.flag_in);
@@ -82,7 +85,9 @@ struct Simple {
 };
 
 __device__ unsigned count_steps(const Arguments& a) {
-  return a.pattern == CollectivePattern::all_reduce ? 2 * a.ranks - 1 : a.pattern < CollectivePattern::broadcast ? a.ranks : 1;
+  return a.pattern == CollectivePattern::all_reduce ? 2 * a.ranks - 1
+         : a.pattern < CollectivePattern::broadcast ? a.ranks
+                                                    : 1;
 }
 
 __device__ unsigned parts_of(const Arguments& a, unsigned step, unsigned steps) {
@@ -91,16 +96,21 @@ __device__ unsigned parts_of(const Arguments& a, unsigned step, unsigned steps) 
   const unsigned place = is_chain ? a.member : step, last = (is_chain ? a.members : steps) - 1;
   // Inputs are added up to here, and outputs are written from here on.
   const unsigned turn = a.pattern == CollectivePattern::all_reduce ? a.ranks - 1
-                        : a.pattern == CollectivePattern::reduce_scatter || a.pattern == CollectivePattern::reduce ? last : 0;
-  return (place != 0 ? kReceives : 0) | (place <= turn ? kReads : 0) | (place >= turn ? kWrites : 0) | (place != last ? kSends : 0);
+                        : a.pattern == CollectivePattern::reduce_scatter || a.pattern == CollectivePattern::reduce
+                            ? last
+                            : 0;
+  return (place != 0 ? kReceives : 0) | (place <= turn ? kReads : 0) | (place >= turn ? kWrites : 0) |
+         (place != last ? kSends : 0);
 }
 
 template <class Protocol>
 __device__ void run(const Arguments& a) {
   const auto operand = [&](unsigned member, Arguments::Operand which) {
-    return reinterpret_cast<uint4*>(a.first_operand + (member % a.members * Arguments::kOperands + which) * a.operand_stride);
+    return reinterpret_cast<uint4*>(a.first_operand +
+                                    (member % a.members * Arguments::kOperands + which) * a.operand_stride);
   };
-  const unsigned pair = a.pattern == CollectivePattern::exchange ? 2 : 1, channel = blockIdx.x / pair, channels = gridDim.x / pair;
+  const unsigned pair = a.pattern == CollectivePattern::exchange ? 2 : 1, channel = blockIdx.x / pair,
+                 channels = gridDim.x / pair;
   const unsigned own_part = channel * (Arguments::kHeaderUnits + Arguments::kSlots * a.slot_units);
   uint4* const own = operand(a.member, Arguments::kMailbox) + own_part;
   uint4* const next = operand(a.member + 1, Arguments::kMailbox) + own_part;
@@ -137,7 +147,9 @@ __device__ void run(const Arguments& a) {
       const bool is_ring = a.pattern < CollectivePattern::broadcast;
       const unsigned from = place_in(a.input_units, !is_ring || a.pattern == CollectivePattern::all_gather);
       const unsigned to = place_in(a.output_units, !is_ring || a.pattern == CollectivePattern::reduce_scatter);
-      const auto slot = [&](unsigned count) { return Arguments::kHeaderUnits + count % Arguments::kSlots * a.slot_units; };
+      const auto slot = [&](unsigned count) {
+        return Arguments::kHeaderUnits + count % Arguments::kSlots * a.slot_units;
+      };
       Protocol::move({parts, min(a.round_units, a.units - done), input + from, own + slot(received), output + to,
                       next + slot(sent), a.input_units - 1 - from, a.output_units - 1 - to, received + 1, sent + 1});
       received += parts & kReceives ? 1 : 0;
