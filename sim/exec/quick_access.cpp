@@ -45,9 +45,16 @@ class WarpAccess {
       : executor_(executor), op_(op), active_(active) {}
 
   HWY_INLINE bool load() {
-    if (!locate() || (!kShared && meets_own_stores()) || !record(AccessKind::load)) return false;
+    if (!locate()) return false;
+    const bool is_overlaid = !kShared && meets_own_stores();
+    if ((is_overlaid && (!is_run_ || any_line(&StoreLog::is_unsettled))) || !record(AccessKind::load)) return false;
     Words values[kCount][kParts];
-    if (is_run_) {
+    if (is_overlaid) {
+      HWY_ALIGN u8 packed[kRunBytes];
+      std::memcpy(packed, host_ + first_, kRunBytes);
+      executor_.log.overlay(address_, packed, kRunBytes);
+      unpack(packed, values);
+    } else if (is_run_) {
       // Neighbouring warps run next, and the host's own prefetcher loses track among so many streams.
       if (!kShared) read_ahead_bytes(host_ + first_ + kBytesAhead, kRunBytes);
       unpack(host_ + first_, values);
@@ -127,11 +134,14 @@ class WarpAccess {
   }
 
   HWY_INLINE bool meets_own_stores() const {
-    StoreLog& log = executor_.log;
-    if (!is_run_) return log.may_hold(address_ - first_, u64{last_} + kBytes);
-    if (!log.may_hold(address_, kRunBytes)) return false;
+    if (!is_run_) return executor_.log.may_hold(address_ - first_, u64{last_} + kBytes);
+    return executor_.log.may_hold(address_, kRunBytes) && any_line(&StoreLog::holds_line_of);
+  }
+
+  // Of a run.
+  HWY_INLINE bool any_line(bool (StoreLog::*test)(u64)) const {
     for (u64 at = address_ / kLineBytes * kLineBytes; at < address_ + kRunBytes; at += kLineBytes) {
-      if (log.holds_line_of(at)) return true;
+      if ((executor_.log.*test)(at)) return true;
     }
     return false;
   }
