@@ -116,7 +116,7 @@ def main() -> int:
     typed = [name for name in python if not name.startswith(("traces/", "examples/")) and "/test_" not in name]
     formatting = ["-i"] if options.fix else ["--dry-run", "--Werror"]
     results = {
-        "clang-format": succeeds(["clang-format-19", *formatting], chosen("*.cpp", "*.h")),
+        "clang-format": succeeds(["clang-format-19", *formatting], chosen("*.cpp", "*.h", "frontend/*.cu*")),
         "ruff": succeeds(["ruff", "check", "--quiet", "--force-exclude", *["--fix"] * options.fix], python),
         "mypy": succeeds(["mypy", "--no-error-summary"], typed),
         "clang-tidy": clang_tidy(chosen("*.cpp")),

@@ -50,7 +50,7 @@ struct LowLatency {
       uint2 sum{};
       if (p.parts & kReads) sum = reinterpret_cast<const uint2*>(p.input)[min(i, 2 * p.last_input)];
       if (p.parts & kReceives) {
-        // The input is zeros here. Adding it to the address makes polling start only once it has come, as in NCCL.
+        // The input is zeros here. Adding it to the address makes polling start only once it has come.
         uint4 got;
         do got = load_volatile(p.inbox + i + sum.x);
         while (got.y != p.flag_in || got.w != p.flag_in);

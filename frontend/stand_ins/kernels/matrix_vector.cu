@@ -27,7 +27,8 @@ __device__ void multiply(const MatrixVector& p) {
   const uint32_t first = along_k ? threadIdx.x & (sharers - 1) : threadIdx.x * sharers / kVectorThreads;
   const uint32_t line_elements = matrix.line_bytes / sizeof(Element);
   const bool has_row = row < (along_k ? matrix.lines : line_elements);
-  const uint64_t row_pitch = along_k ? matrix.pitch : sizeof(Element), k_pitch = along_k ? sizeof(Element) : matrix.pitch;
+  const uint64_t row_pitch = along_k ? matrix.pitch : sizeof(Element),
+                 k_pitch = along_k ? sizeof(Element) : matrix.pitch;
 
   uint64_t from = matrix.address + batch * matrix.batch_pitch + row * row_pitch + first * k_pitch;
   const uint32_t step_length = kLoads * sharers, k = along_k ? line_elements : matrix.lines;
@@ -51,14 +52,15 @@ __device__ void multiply(const MatrixVector& p) {
     __syncthreads();
 #pragma unroll
     for (int i = 0; i < kLoads * kVectors; ++i) {
-      sums[i % kVectors] += static_cast<Sum>(value_of<Element>(a[i / kVectors])) *
-                            parts[i % kVectors][first % 16 + i / kVectors * 7];
+      sums[i % kVectors] +=
+          static_cast<Sum>(value_of<Element>(a[i / kVectors])) * parts[i % kVectors][first % 16 + i / kVectors * 7];
     }
   }
 
   // The threads of a row are added up within each warp, and then through shared memory.
 #pragma unroll
-  for (int i = 0; i < 4 * kVectors; ++i) sums[i % kVectors] += __shfl_xor_sync(~0U, sums[i % kVectors], 1 << i / kVectors);
+  for (int i = 0; i < 4 * kVectors; ++i)
+    sums[i % kVectors] += __shfl_xor_sync(~0U, sums[i % kVectors], 1 << i / kVectors);
   Sum sum = 0;
 #pragma unroll
   for (const Sum part : sums) sum += part;
@@ -77,9 +79,9 @@ __device__ void multiply(const MatrixVector& p) {
 
 }  // namespace
 
-#define WARPSIM_KERNEL(bits, Element, Sum, vectors)                                             \
+#define WARPSIM_KERNEL(bits, Element, Sum, vectors)                                              \
   extern "C" __global__ void gemv_f##bits##_x##vectors(const __grid_constant__ MatrixVector p) { \
-    multiply<Element, Sum, vectors>(p);                                                         \
+    multiply<Element, Sum, vectors>(p);                                                          \
   }
 WARPSIM_KERNEL(16, __half, float, 1)
 WARPSIM_KERNEL(32, float, float, 1)
