@@ -230,7 +230,8 @@ Operand Selector::legalise(const Operand& operand, bool may_be_constant) {
 std::vector<Value> Selector::emit(Sass step, const Operands& operands, size_t words, bool tests) {
   const StepKind& kind = kind_of(step);
   const bool is_uniform_step = is_scalar_ && kind.uniform.has_value();
-  // An instruction has one slot for a literal, a constant or a uniform register, and the strongest claim gets it.
+  // An instruction has one slot for a literal, a constant or a uniform register, and the first of the strongest claims
+  // gets it.
   enum Claim : u8 { kNoClaim, kConstant, kUniformRegister, kImmediate };
   const auto claim = [&](const Operand& operand) {
     if (is_free(operand.low) && is_free(operand.high)) return kNoClaim;
@@ -245,7 +246,7 @@ std::vector<Value> Selector::emit(Sass step, const Operands& operands, size_t wo
     for (const Operand& operand : operands) {
       // Where two values are in uniform registers here, ptxas would have kept one in a general register all along.
       const bool stays =
-          is_uniform_step || claim(operand) == kNoClaim || claim(operand) == kUniformRegister || operand == *claimant;
+          is_uniform_step || claim(operand) == kNoClaim || claim(operand) == kUniformRegister || &operand == &*claimant;
       if (stays == staying)
         add_reads(reads, is_uniform_step && is_literal(operand) ? operand : legalise(operand, stays));
     }

@@ -115,6 +115,16 @@ TEST_CASE("parameters, casts, moves and constants fold away") {
   CHECK(std::ranges::count(folded->constants, Constant{.value = 42}) == 1);
 }
 
+TEST_CASE("an instruction has one slot for a constant, even if it names the same one twice") {
+  const auto loads = [](const std::string& other) {
+    return Lowered({.body = "ld.const.f32 %f0, [table]; cvt.rn.f32.u32 %f1, %r0; cvt.rn.f16x2.f32 %r2, %f0, " + other +
+                            "; st.global.u32 [%rd1], %r2;",
+                    .globals = ".const .f32 table[2];"})
+        .count("LDC");
+  };
+  CHECK(loads("%f0") == loads("%f1") + 1);
+}
+
 TEST_CASE("what nothing reads is dropped, but for its effects") {
   const Source source{
       "ld.global.u32 %r2, [%rd1]; ld.volatile.global.u32 %r3, [%rd1]; atom.global.add.u32 %r4, [%rd1], 1;"};
