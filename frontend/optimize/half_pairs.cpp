@@ -128,6 +128,30 @@ class HalfPairs {
     }
   }
 
+  // Statements that put a word of a constant table in both halves of `name`; none if the operand is no such word.
+  // A conversion can read only one operand from the constant bank, and the other takes a slow load of two words. So it
+  // takes this word with the one two places off, and ptxas loads only every other pair.
+  std::string repeated_constant(const Instruction& reader, const Operand& operand, const std::string& name) {
+    const Instruction* load = flow_.source_of(reader, operand);
+    if (!is_recent_ || load == nullptr || !load->mnemonic.is(Opcode::ld) || space_of(*load) != ptx::Space::constant ||
+        load->guard || !is_register(load->operands[0]))
+      return "";
+    const Operand &address = *address_in(*load), &table = address.parts[0];
+    if (table.kind != Operand::Kind::module_variable) return "";
+    const ptx::Variable& variable = code_.module.variables[table.index];
+    const auto offset = static_cast<u64>(address.value + table.value);
+    if ((offset | 8U) >= variable.bytes / 4 * 4) return "";
+    const auto word_at = [&](u64 place) { return fmt::format("[{}+{}]", variable.name, place); };
+    const std::string first = code_.fresh(32), second = code_.fresh(32), both = code_.fresh(32), low = code_.fresh(16),
+                      high = code_.fresh(16);
+    const std::string& own = (offset & 8U) == 0 ? low : high;
+    return statement("ld.const.f32", {first, word_at(offset & ~u64{8})}) +
+           statement("ld.const.f32", {second, word_at(offset | 8U)}) +
+           statement(fmt::format("cvt.rn.{}.f32", type_), {both, second, first}) +
+           statement("mov.b32", {'{' + low + ", " + high + '}', both}) +
+           statement("mov.b32", {name, '{' + own + ", " + own + '}'});
+  }
+
   std::string input(const Pair& pair, size_t place, const Instruction& at) {
     const InputKey key = key_of(pair, place);
     auto& [name, made_at] = packed_inputs_[key];
@@ -135,7 +159,10 @@ class HalfPairs {
     name = code_.fresh(32);
     made_at = &at;
     const std::string &low = std::get<0>(key), &high = std::get<2>(key);
-    if (is_recent_) {
+    if (const std::string packing = low == high ? repeated_constant(at, at.operands[place], name) : "";
+        !packing.empty()) {
+      code_.edit.prepend(at, packing);
+    } else if (is_recent_) {
       code_.edit.prepend(at, statement(fmt::format("cvt.rn.{}.f32", type_), {name, high, low}));
     } else {
       const std::string a = code_.fresh(16), b = low == high ? a : code_.fresh(16);
