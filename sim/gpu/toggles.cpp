@@ -16,33 +16,40 @@ constexpr double kUsualIntegerShare = 0.2, kUsualDataShare = 0.42;
 
 class BufferToggles {
  public:
+  // `estimate` leaves zeros wherever a block that it passed over would have written, and those say nothing.
+  explicit BufferToggles(Mode mode) : passes_over_zeros_(mode == Mode::estimate) {}
+
   // A buffer of zeros beside others is most likely an output that is yet to be written, so it is left out.
   void probe(const Region* region, u64 address, u64 bytes) {
     if (region == nullptr || region->kind == RegionKind::pinned || !region->holds(address, bytes)) return;
     const u64 pairs = bytes / (2 * kSectorBytes), places = std::min(pairs, kPlacesProbed);
-    u64 toggled = 0, any_bits = 0;
+    u64 toggled = 0, places_with_bits = 0;
     for (u64 place = 0; place < places; ++place) {
       std::array<u64, 2 * kSectorBytes / sizeof(u64)> words;
       std::memcpy(words.data(), region->host_of(address + pairs * place / places * sizeof words), sizeof words);
+      u64 any_bits = 0;
       for (size_t i = 0; i < words.size() / 2; ++i) {
         toggled += std::popcount(words[i] ^ words[i + words.size() / 2]);
         any_bits |= words[i];
       }
+      places_with_bits += any_bits != 0 ? 1 : 0;
     }
-    if (any_bits == 0) return;
+    if (places_with_bits == 0) return;
+    const u64 counted = passes_over_zeros_ ? places_with_bits : places;
     bytes_ += static_cast<double>(bytes);
-    toggled_bytes_ += static_cast<double>(bytes) * static_cast<double>(toggled) / (8.0 * kSectorBytes * places);
+    toggled_bytes_ += static_cast<double>(bytes) * static_cast<double>(toggled) / (8.0 * kSectorBytes * counted);
   }
 
   double share_or(double of_zeros) const { return bytes_ > 0 ? toggled_bytes_ / bytes_ : of_zeros; }
 
  private:
+  bool passes_over_zeros_;
   double bytes_ = 0;
   double toggled_bytes_ = 0;
 };
 
 double share_in_buffers(const Launch& launch, const AddressSpace& memory) {
-  BufferToggles toggles;
+  BufferToggles toggles(launch.mode);
   if (!launch.stand_in) {
     for (const Region* buffer : memory.pointed_into_by(launch.parameters))
       toggles.probe(buffer, buffer->address, buffer->bytes);

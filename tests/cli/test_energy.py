@@ -4,6 +4,7 @@ import csv
 import json
 import re
 import unittest
+from random import Random
 from typing import Any
 
 from harness import ADD, CYCLES, ROOT, TRACES, CommandTest
@@ -81,6 +82,12 @@ class Energy(CommandTest):
         )
         self.assertAlmostEqual(random / timed, 1, delta=0.05)
         self.assertLess(zeros, 0.7 * random)
+
+        # As an earlier launch would leave the factors, of which it had run only the first blocks.
+        written = Random(1).randbytes(2 * 1024 * 128)
+        (self.folder / "part.bin").write_bytes(written.ljust(2 * 1024 * 1024, b"\0"))
+        partly = product(1024).replace("{uniform: [-1, 1]}", "{file: part.bin}")
+        self.assertGreater(parts_of(self.launch(partly, *SMALL, "--mode=estimate"))["tensor"], 0.9 * random)
 
     def test_energy_does_not_depend_on_host_threads(self) -> None:
         for workload in (RANDOM_ADD, product(512)):
