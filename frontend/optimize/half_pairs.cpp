@@ -134,7 +134,7 @@ class HalfPairs {
   std::string repeated_constant(const Instruction& reader, const Operand& operand, const std::string& name) {
     const Instruction* load = flow_.source_of(reader, operand);
     if (!is_recent_ || load == nullptr || !load->mnemonic.is(Opcode::ld) || space_of(*load) != ptx::Space::constant ||
-        load->guard || !is_register(load->operands[0]))
+        load->guard || !is_register(load->operands[0]) || ptx::bits_of(load->mnemonic.type) != 32)
       return "";
     const Operand &address = *address_in(*load), &table = address.parts[0];
     if (table.kind != Operand::Kind::module_variable) return "";

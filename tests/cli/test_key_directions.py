@@ -125,6 +125,13 @@ class KeyDirections(CommandTest):
         for setting, slower in (("l2.clock_mhz=425", 4), ("sm.clock_mhz=990", 0.5)):
             self.assertAlmostEqual((self.measure("l2.latency", "--set", setting) - in_sm) / (usual - in_sm), slower, 1)
 
+    def test_the_habits_of_ptxas_set_the_registers(self):
+        loose, tight = (
+            self.report(TRACES / "hpc/pointer_chase.yaml", "--mode=estimate", *flags)["launches"][0]["metrics"]
+            for flags in (["--set=ptxas.spare_registers=12"], ["--set=ptxas.spare_registers=0"])
+        )
+        self.assertGreater(loose["launch__registers_per_thread"], tight["launch__registers_per_thread"])
+
     def test_more_ways_do_not_slow_a_stream_of_writes(self):
         self.assertLess(self.measure("seed/add_16m", "--set", "l2.ways=32"), 1.02 * self.measure("seed/add_16m"))
 
