@@ -44,4 +44,19 @@ u64 clusters_that_fit(const Config& config, u32 cluster_blocks) {
   return clusters;
 }
 
+u32 stages_that_fit(const Config& config, u32 stage_bytes, u32 other_bytes) {
+  const u64 room = config.shared.max_per_block.count;
+  return std::min<u64>((room - std::min<u64>(room, other_bytes)) / stage_bytes, kMostStages);
+}
+
+double cycles_of_step(const Config& config, double working_cycles, double lines, u64 busy_sms, u32 stages) {
+  const double rate =
+      std::min(config.crossbar.sm_read_bytes_per_cycle,
+               config.crossbar.gpc_read_bytes_per_cycle * config.layout.gpcs / static_cast<double>(busy_sms));
+  const double latency = config.l1.bulk_copy_latency + 2 * (config.near_l2_round_trip() + config.l2.far_latency);
+  const double fetching = std::max(lines * kWarpgroupStepBytes / rate, latency / (stages - 1));
+  // Two limits that are close hinder each other.
+  return std::max(working_cycles, fetching) + std::min(working_cycles, fetching) / 8;
+}
+
 }  // namespace warpsim::product

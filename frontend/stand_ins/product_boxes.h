@@ -15,5 +15,10 @@ void encode(const Matrix& matrix, u32 element_bytes, u32 box_width, u32 box_line
 
 // With a block on each SM.
 u64 clusters_that_fit(const Config& config, u32 cluster_blocks);
+// How many of that size fit in a block's shared memory, beside its other uses.
+u32 stages_that_fit(const Config& config, u32 stage_bytes, u32 other_bytes);
+// A guess for one step along k: the slowest of the SM's own work, the way from L2 for the lines that it fetches, and
+// the wait for a stage to come round.
+double cycles_of_step(const Config& config, double working_cycles, double lines, u64 busy_sms, u32 stages);
 
 }  // namespace warpsim::product

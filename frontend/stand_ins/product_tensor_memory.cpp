@@ -73,24 +73,16 @@ class TeamPlanner {
   u64 tiles() const { return tiles_of_d() * layout_.slices; }
   u64 teams() const { return std::min(tiles(), teams_at_once_); }
   u32 stages() const {
-    const u64 room =
-        config_.shared.max_per_block.count - std::min<u64>(config_.shared.max_per_block.count, kOtherSharedBytes);
-    return std::min<u64>(room / ((kTensorMemoryRows + own_columns()) * kWarpgroupStepBytes), kMostStages);
+    return stages_that_fit(config_, (kTensorMemoryRows + own_columns()) * kWarpgroupStepBytes, kOtherSharedBytes);
   }
 
-  // The slowest of the tensor cores, shared memory, the way from L2, and the wait for a stage to come round.
   double step_cycles() const {
     const double multiplying =
         64.0 * kTensorMemoryRows * layout_.columns / config_.sm.schedulers / config_.sm.warpgroup_fmas_per_cycle;
     const double working = std::max(multiplying, (kTensorMemoryRows + own_columns()) * config_.l1.cycles_per_pass);
-    const double rate = std::min(config_.crossbar.sm_read_bytes_per_cycle,
-                                 config_.crossbar.gpc_read_bytes_per_cycle * config_.layout.gpcs /
-                                     static_cast<double>(teams() * layout_.blocks));
     const auto lines =
         static_cast<double>(std::min<u64>(kTensorMemoryRows, rows_) + std::min<u64>(own_columns(), columns_));
-    const double latency = config_.l1.bulk_copy_latency + 2 * (config_.near_l2_round_trip() + config_.l2.far_latency);
-    const double fetching = std::max(lines * kWarpgroupStepBytes / rate, latency / (stages() - 1));
-    return std::max(working, fetching) + std::min(working, fetching) / 8;
+    return cycles_of_step(config_, working, lines, teams() * layout_.blocks, stages());
   }
 
   double store_cycles() const {

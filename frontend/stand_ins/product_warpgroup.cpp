@@ -102,35 +102,26 @@ class WarpgroupPlanner {
   u32 stage_bytes() const { return (layout_.rows() + layout_.columns()) * kWarpgroupStepBytes; }
   // The mbarriers, and the buffers that results pass through.
   u32 other_shared_bytes() const { return 16 * kMostStages + 2 * 64 * piece_columns(layout_.group.columns) * 4; }
-  u32 stages() const {
-    const u64 room = config_.shared.max_per_block.count;
-    return std::min<u64>((room - std::min<u64>(room, other_shared_bytes())) / stage_bytes(), kMostStages);
-  }
+  u32 stages() const { return stages_that_fit(config_, stage_bytes(), other_shared_bytes()); }
   u64 cluster_tiles() const { return tiles_of_d() * layout_.slices / layout_.cluster_blocks(); }
 
   u64 clusters_at_once() const { return clusters_that_fit(config_, layout_.cluster_blocks()); }
 
-  // The slowest of the tensor cores, shared memory, the way from L2, and the wait for a stage to come round.
   double step_cycles() const {
     const double strips = layout_.rows() * layout_.columns() / (64.0 * layout_.group.columns);
     const double multiplying =
         64.0 * 64 * layout_.group.columns / config_.sm.schedulers / config_.sm.warpgroup_fmas_per_cycle;
     const double reading = (64 + layout_.group.columns) * config_.l1.cycles_per_pass;
-    const auto busy_sms = static_cast<double>(std::min(cluster_tiles(), clusters_at_once()) * layout_.cluster_blocks());
-    const double rate = std::min(config_.crossbar.sm_read_bytes_per_cycle,
-                                 config_.crossbar.gpc_read_bytes_per_cycle * config_.layout.gpcs / busy_sms);
+    const u64 busy_sms = std::min(cluster_tiles(), clusters_at_once()) * layout_.cluster_blocks();
     const auto fetched = [](u64 tile, u64 whole, u32 sharers) {
       return static_cast<double>(std::min(tile, whole)) / sharers;
     };
     const double lines = fetched(layout_.rows(), rows_, layout_.cluster_columns) +
                          fetched(layout_.columns(), columns_, layout_.cluster_rows);
-    const double latency = config_.l1.bulk_copy_latency + 2 * (config_.near_l2_round_trip() + config_.l2.far_latency);
     // A warpgroup waits for an mbarrier, and then for the products of the step before.
     const double issuing = 2.0 * (config_.shared.latency + config_.timing_of(OpClass::warpgroup_mma).latency);
     const double working = std::max(strips * std::max(multiplying, reading), issuing);
-    const double fetching = std::max(lines * kWarpgroupStepBytes / rate, latency / (stages() - 1));
-    // Two limits that are close hinder each other.
-    return std::max(working, fetching) + std::min(working, fetching) / 8;
+    return cycles_of_step(config_, working, lines, busy_sms, stages());
   }
 
   double store_cycles() const {
