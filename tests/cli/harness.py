@@ -36,6 +36,13 @@ def floats(npy: Path) -> list[float]:
 class CommandTest(unittest.TestCase):
     """Each test runs in an empty folder of its own."""
 
+    @classmethod
+    def class_folder(cls) -> Path:
+        """An empty folder that lasts through all of the class's tests, for what they build once."""
+        scratch = tempfile.TemporaryDirectory()
+        cls.addClassCleanup(scratch.cleanup)
+        return Path(scratch.name)
+
     def setUp(self) -> None:
         scratch = tempfile.TemporaryDirectory()
         self.addCleanup(scratch.cleanup)

@@ -2,7 +2,6 @@
 
 import shutil
 import subprocess
-import tempfile
 import unittest
 from pathlib import Path
 
@@ -24,9 +23,7 @@ KNOWN_MISSES = {"latency_ss_256x64": 255}
 class Blackwell(CommandTest):
     @classmethod
     def setUpClass(cls):
-        scratch = tempfile.TemporaryDirectory()
-        cls.addClassCleanup(scratch.cleanup)
-        cls.programs = Path(scratch.name)
+        cls.programs = cls.class_folder()
         stubs = Path(shutil.which("nvcc")).resolve().parent / "../lib64/stubs"
         for name, source, target, *more in (
             ("tensor_memory", "tensor_memory", "100a"),

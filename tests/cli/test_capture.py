@@ -3,7 +3,6 @@
 import json
 import struct
 import subprocess
-import tempfile
 import unittest
 from pathlib import Path
 
@@ -20,9 +19,7 @@ class Capture(CommandTest):
 
     @classmethod
     def setUpClass(cls) -> None:
-        scratch = tempfile.TemporaryDirectory()
-        cls.addClassCleanup(scratch.cleanup)
-        cls.program = Path(scratch.name) / "pointers"
+        cls.program = cls.class_folder() / "pointers"
         flags = ["-arch=sm_90", "-cudart", "shared", "-lcuda", "-o", cls.program]
         subprocess.run(["nvcc", ROOT / "tests/replay/pointers.cu", *flags], check=True)
 

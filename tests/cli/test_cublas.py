@@ -5,7 +5,6 @@ import re
 import shutil
 import subprocess
 import sys
-import tempfile
 import unittest
 from pathlib import Path
 
@@ -28,9 +27,7 @@ print(library.cublasLtGetVersion() // 10000)
 class Cublas(CommandTest):
     @classmethod
     def setUpClass(cls) -> None:
-        scratch = tempfile.TemporaryDirectory()
-        cls.addClassCleanup(scratch.cleanup)
-        cls.scenes = f"{scratch.name}/scenes"
+        cls.scenes = str(cls.class_folder() / "scenes")
         source = ROOT / "tests/programs/parts/cublas_scenes.cpp"
         subprocess.run(["nvcc", source, "-cudart", "shared", "-lcublas", "-o", cls.scenes], check=True)
 

@@ -2,7 +2,6 @@
 
 import os
 import subprocess
-import tempfile
 import unittest
 from pathlib import Path
 
@@ -14,9 +13,7 @@ class Refusals(CommandTest):
 
     @classmethod
     def setUpClass(cls) -> None:
-        scratch = tempfile.TemporaryDirectory()
-        cls.addClassCleanup(scratch.cleanup)
-        cls.program = Path(scratch.name) / "refusals"
+        cls.program = cls.class_folder() / "refusals"
         source = ROOT / "tests/programs/parts/refusals.cu"
         subprocess.run(["nvcc", source, "-arch=sm_90", "-cudart", "shared", "-lcuda", "-o", cls.program], check=True)
 

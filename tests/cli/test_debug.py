@@ -4,9 +4,7 @@ import os
 import pty
 import re
 import subprocess
-import tempfile
 import unittest
-from pathlib import Path
 
 from harness import ROOT, CommandTest
 
@@ -29,9 +27,7 @@ def lines(output):
 class Debugger(CommandTest):
     @classmethod
     def setUpClass(cls):
-        scratch = tempfile.TemporaryDirectory()
-        cls.addClassCleanup(scratch.cleanup)
-        cls.program = Path(scratch.name) / "stepped"
+        cls.program = cls.class_folder() / "stepped"
         subprocess.run(["nvcc", SOURCE, "-G", "-arch=sm_90", "-cudart", "shared", "-o", cls.program], check=True)
 
     def debug(self, *commands, subject=None, status=0, errors=""):

@@ -2,7 +2,6 @@
 
 import json
 import subprocess
-import tempfile
 import unittest
 from pathlib import Path
 from typing import Any
@@ -42,9 +41,7 @@ class DeviceLaunches(CommandTest):
 
     @classmethod
     def setUpClass(cls) -> None:
-        scratch = tempfile.TemporaryDirectory()
-        cls.addClassCleanup(scratch.cleanup)
-        cls.programs = Path(scratch.name)
+        cls.programs = cls.class_folder()
         for name in ("child_scenes", "device_work_times"):
             source = ROOT / f"tests/programs/parts/{name}.cu"
             flags = ["-arch=sm_90", "-cudart", "shared", "-rdc=true", "-lcudadevrt"]

@@ -3,7 +3,6 @@
 import json
 import shutil
 import subprocess
-import tempfile
 import unittest
 from pathlib import Path
 from typing import Any
@@ -24,12 +23,10 @@ class Exec(CommandTest):
 
     @classmethod
     def setUpClass(cls) -> None:
-        scratch = tempfile.TemporaryDirectory()
-        cls.addClassCleanup(scratch.cleanup)
         # An RPATH to NVIDIA's own runtime must not win.
         toolkit = Path(str(shutil.which("nvcc"))).resolve().parent.parent / "lib64"
         flags = ["-arch=sm_90", "-cudart", "shared", "-Xlinker", f"--disable-new-dtags,-rpath,{toolkit}"]
-        cls.program = compile_scenes(Path(scratch.name) / "scenes", *flags)
+        cls.program = compile_scenes(cls.class_folder() / "scenes", *flags)
 
     def scene(self, name: str, *flags: object, status: int = 0) -> tuple[dict[str, Any], str]:
         done = self.warpsim("exec", "--json", "r.json", *flags, "--", self.program, name, status=status)

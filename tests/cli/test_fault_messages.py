@@ -1,7 +1,6 @@
 """A fault's message names the true cause, in the words of the user's source."""
 
 import subprocess
-import tempfile
 import unittest
 from pathlib import Path
 
@@ -27,9 +26,7 @@ class BadPointers(CommandTest):
 
     @classmethod
     def setUpClass(cls) -> None:
-        scratch = tempfile.TemporaryDirectory()
-        cls.addClassCleanup(scratch.cleanup)
-        cls.program = Path(scratch.name) / "bad_pointers"
+        cls.program = cls.class_folder() / "bad_pointers"
         source = ROOT / "tests/programs/parts/bad_pointers.cu"
         subprocess.run(["nvcc", "-arch=sm_90", "-lineinfo", "-cudart", "shared", source, "-o", cls.program], check=True)
 

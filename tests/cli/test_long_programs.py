@@ -6,9 +6,7 @@ import re
 import resource
 import signal
 import subprocess
-import tempfile
 import unittest
-from pathlib import Path
 
 from harness import ROOT, WARPSIM, CommandTest
 
@@ -18,9 +16,7 @@ DURATION = "gpu__time_duration.sum"
 class LongPrograms(CommandTest):
     @classmethod
     def setUpClass(cls):
-        scratch = tempfile.TemporaryDirectory()
-        cls.addClassCleanup(scratch.cleanup)
-        cls.program = Path(scratch.name) / "long_run"
+        cls.program = cls.class_folder() / "long_run"
         source = ROOT / "tests/programs/parts/long_run.cu"
         subprocess.run(["nvcc", "-arch=sm_90", "-cudart", "shared", source, "-o", cls.program], check=True)
 

@@ -3,7 +3,6 @@
 import json
 import os
 import subprocess
-import tempfile
 import unittest
 from pathlib import Path
 from typing import Any
@@ -20,9 +19,7 @@ class OptimizeProgram(CommandTest):
 
     @classmethod
     def setUpClass(cls) -> None:
-        scratch = tempfile.TemporaryDirectory()
-        cls.addClassCleanup(scratch.cleanup)
-        cls.program = Path(scratch.name) / "app"
+        cls.program = cls.class_folder() / "app"
         subprocess.run(["nvcc", SOURCE, "-arch=sm_86", "-lineinfo", "-cudart", "shared", "-o", cls.program], check=True)
 
     def optimize(self, *flags: object, mode: str = "plain") -> dict[str, Any]:

@@ -4,7 +4,6 @@ import json
 import os
 import shutil
 import subprocess
-import tempfile
 import unittest
 from pathlib import Path
 
@@ -21,9 +20,7 @@ class Plugins(CommandTest):
 
     @classmethod
     def setUpClass(cls) -> None:
-        scratch = tempfile.TemporaryDirectory()
-        cls.addClassCleanup(scratch.cleanup)
-        cls.built = Path(scratch.name)
+        cls.built = cls.class_folder()
         defines = [f"-DSOURCE={ROOT}", f"-DSTAGED={cls.built}/staged", f"-DCLI={WARPSIM}"]
         subprocess.run(["cmake", *defines, "-P", ROOT / "cmake/StageGenerated.cmake"], check=True, capture_output=True)
         (cls.built / "empty.cpp").touch()

@@ -3,9 +3,7 @@
 import json
 import statistics
 import sys
-import tempfile
 import unittest
-from pathlib import Path
 
 from harness import ROOT, TRACES, WARPSIM, CommandTest
 
@@ -32,9 +30,7 @@ f64,nn,45,1,90,2
 class ProductTimes(CommandTest):
     @classmethod
     def setUpClass(cls) -> None:
-        scratch = tempfile.TemporaryDirectory()
-        cls.addClassCleanup(scratch.cleanup)
-        cls.timer = score_products.build_timer(Path(scratch.name), "compute_75")
+        cls.timer = score_products.build_timer(cls.class_folder(), "compute_75")
 
     def times(self, rows: str, *options: str) -> dict[str, float]:
         table = self.folder / self.write("table.csv", HEADER + rows)

@@ -2,7 +2,6 @@
 
 import json
 import subprocess
-import tempfile
 import unittest
 from pathlib import Path
 from typing import Any
@@ -22,9 +21,7 @@ class ProgramWhatIf(CommandTest):
 
     @classmethod
     def setUpClass(cls) -> None:
-        scratch = tempfile.TemporaryDirectory()
-        cls.addClassCleanup(scratch.cleanup)
-        cls.program = Path(scratch.name) / "side_effects"
+        cls.program = cls.class_folder() / "side_effects"
         flags = ["-arch=sm_90", "-lineinfo", "-cudart", "shared", "-o", cls.program]
         subprocess.run(["nvcc", ROOT / "tests/replay/side_effects.cu", *flags], check=True)
 

@@ -2,7 +2,6 @@
 
 import json
 import subprocess
-import tempfile
 import unittest
 from pathlib import Path
 from typing import Any
@@ -18,9 +17,7 @@ class Rewrites(CommandTest):
 
     @classmethod
     def setUpClass(cls) -> None:
-        scratch = tempfile.TemporaryDirectory()
-        cls.addClassCleanup(scratch.cleanup)
-        cls.built = Path(scratch.name)
+        cls.built = cls.class_folder()
         for arch in ("sm_75", "sm_86"):
             flags = [f"-arch={arch}", "-lineinfo", "-ptx", "-o", str(cls.built / f"{arch}.ptx")]
             subprocess.run(["nvcc", SOURCE, *flags], check=True)

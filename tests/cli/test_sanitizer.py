@@ -4,9 +4,7 @@ import json
 import re
 import signal
 import subprocess
-import tempfile
 import unittest
-from pathlib import Path
 
 from harness import ROOT, CommandTest
 
@@ -46,9 +44,7 @@ ERRORS = {
 class Sanitizer(CommandTest):
     @classmethod
     def setUpClass(cls):
-        scratch = tempfile.TemporaryDirectory()
-        cls.addClassCleanup(scratch.cleanup)
-        cls.program = Path(scratch.name) / "bug_scenes"
+        cls.program = cls.class_folder() / "bug_scenes"
         flags = ["-arch=sm_90", "-cudart", "shared", "-lineinfo", "-g"]
         subprocess.run(["nvcc", SOURCE, *flags, "-o", cls.program], check=True)
 

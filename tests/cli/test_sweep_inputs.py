@@ -5,9 +5,7 @@ import os
 import re
 import shutil
 import subprocess
-import tempfile
 import unittest
-from pathlib import Path
 
 from harness import ADD, CommandTest
 
@@ -43,9 +41,7 @@ class SweepInputs(CommandTest):
 class Programs(SweepInputs):
     @classmethod
     def setUpClass(cls):
-        scratch = tempfile.TemporaryDirectory()
-        cls.addClassCleanup(scratch.cleanup)
-        cls.program = Path(scratch.name) / "app"
+        cls.program = cls.class_folder() / "app"
         cls.program.with_suffix(".cu").write_text(PROGRAM)
         flags = ["-arch=sm_90", "-cudart", "shared", "-o", cls.program]
         subprocess.run(["nvcc", cls.program.with_suffix(".cu"), *flags], check=True)
