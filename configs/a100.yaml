@@ -17,6 +17,7 @@ dispatch:
 sm:
   clock_mhz: 1410                     # MHz, published
   wide_multiply_issue_cycles: 1       # cycles, assumed
+  xu_shares_float_port: false         # assumed
   tensor_fmas_per_cycle: 256          # 1/cycle, published
   warpgroup_fmas_per_cycle: 256       # 1/cycle, published: the same peak, with no wgmma
   tensor_fp64_fmas_per_cycle: 16      # 1/cycle, published
@@ -26,6 +27,7 @@ ops:                                  # intervals are published, and latencies a
   multiply: {pipe: fma, latency: 4, interval: 2}
   multiply_wide: {pipe: fma, interval: 4}
   fp16: {pipe: fp16, latency: 6, interval: 1}
+  fp16_widen: {pipe: fp16, latency: 5, interval: 2}
   fp64: {pipe: fp64, latency: 8, interval: 4}
 
 shared:

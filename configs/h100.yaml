@@ -48,6 +48,9 @@ sm:
   barrier_cycles_per_warp: 2          # cycles, measured
   cluster_barrier_latency: 100        # cycles, measured: a cluster barrier less its fence
   wide_multiply_issue_cycles: 3       # cycles, measured: among other arithmetic, an IMAD.WIDE costs three issues
+  wide_load_issue_cycles: 3           # cycles, measured likewise, for LDS.128
+  tensor_issue_cycles: 4              # cycles, measured likewise, for HMMA
+  xu_shares_float_port: true          # measured: a MUFU and 16 FFMAs take 20 cycles
   match_latency_per_value: 11         # cycles, measured
   constant_cycles_per_address: 2      # cycles, measured
   tensor_fmas_per_cycle: 341          # 1/cycle, measured: an m16n8k16 every 6 cycles
@@ -63,7 +66,7 @@ ops:                                  # latency and interval in cycles
   multiply: {pipe: fma_heavy, latency: 4, interval: 2}        # measured
   multiply_wide: {pipe: fma_heavy, latency: 9, interval: 4}   # measured
   fp16: {pipe: fp16, latency: 6, interval: 1}                 # measured interval; latency assumed
-  fp16_widen: {pipe: fp16, latency: 5, interval: 2}           # measured
+  fp16_widen: {pipe: fma_heavy, latency: 5, interval: 2}      # measured: it takes turns with IMAD
   fp64: {pipe: fp64, latency: 8, interval: 2}                 # measured
   uniform: {pipe: uniform, latency: 5, interval: 2}           # measured: the stall count that ptxas writes
   tensor: {pipe: tensor, latency: 18, interval: 4}            # measured
@@ -71,7 +74,7 @@ ops:                                  # latency and interval in cycles
   branch: {pipe: cbu, latency: 7, interval: 2}                # measured: its stall count, and resolving it
   converge: {pipe: cbu, latency: 1, interval: 1}              # measured: the stall count of BSSY
   transcendental: {pipe: xu, latency: 17, interval: 8}        # measured
-  special_read: {pipe: adu, latency: 25, interval: 6}         # measured latency; interval from ptxas's stall counts
+  special_read: {pipe: lsu, latency: 25, interval: 4}         # measured latency; the card counts S2R in that pipe
   constant_load: {pipe: adu, latency: 28, interval: 8}        # measured
   shuffle: {pipe: lsu, latency: 26, interval: 4}              # measured
   warp_reduce: {pipe: adu, latency: 44, interval: 8}          # measured
@@ -127,6 +130,7 @@ l1:
   queue_depth: 8                      # assumed
   max_pending_reads: 1024             # lines, assumed
   max_pending_writes: 256             # lines, assumed
+  send_queue_lines: 28                # lines, measured: how long a hit waits behind scattered stores
   write_merge_lines: 32               # lines, tuned with the next: the sectors that reach L2
   write_merge_window: 110             # cycles, tuned: vectors and structs that are stored a member at a time
   small_copy_passes: 3                # measured: 4-byte copies of one line take 4.4 cycles, and of four lines 7.8
@@ -186,6 +190,7 @@ l2:
   fabric_bytes_per_cycle: 32          # assumed
   atomic_cycles_per_sector: 1.09      # L2 cycles, fitted: 6.3 lanes a cycle on one line
   atomic_cycles_per_request: 1.5      # L2 cycles, fitted: 45 scattered lanes a cycle
+  atomic_cycles_per_reply: 0.53       # L2 cycles, fitted: 32 scattered lanes a cycle
   atomic_same_address_cycles: 1.25    # L2 cycles, fitted: 0.69 lanes a cycle
   atomic_same_address_float_cycles: 3 # L2 cycles, fitted: 0.29 lanes a cycle
 
@@ -201,7 +206,7 @@ dram:
   fetch_size: 64                      # bytes, measured
   scheduler: fr_fcfs                  # assumed
   window: 16                          # requests, assumed
-  write_batch: 96                     # requests, fitted: a copy reaches 3045 GB/s
+  write_batch: 160                    # requests, tuned: copies that wait on one load at a time
   latency_ns: 113                     # ns, fitted: a near miss takes 570 cycles
   activate_ns: 20                     # ns, tuned with the next two: latency-bound kernels
   precharge_ns: 20                    # ns, tuned
@@ -210,7 +215,7 @@ dram:
   burst_gap_ns: 6                     # ns, measured: each further 64 bytes of a lone read
   row_switch_ns: 0.25                 # ns, measured: 128, 256 and 1024 bytes from each row give 2950, 3070 and 3144 GB/s
   row_idle_ns: 20                     # ns, assumed; a lone read never finds its row open
-  turnaround_ns: 30                   # ns, fitted with write_batch
+  turnaround_ns: 50                   # ns, fitted: a copy reaches 3045 GB/s
   refresh_interval_ns: 1470           # ns, measured with the next: 15% of lone reads wait, for up to 440 cycles
   refresh_ns: 220                     # ns, measured
   refresh_share: 0.04                 # fitted: reads reach 3200 GB/s

@@ -21,6 +21,7 @@ constexpr u32 kFarAccessCycles = 400;
 constexpr u32 kNearAccessCycles = 30;
 constexpr u32 kSideUnitCycles = 25;  // tensor cores, shuffles, special registers and constants
 constexpr u32 kTranscendentalCycles = 18;
+constexpr u32 kGuardCycles = 13;  // a guard is read well before the operands
 constexpr u32 kSlowArithmeticCycles = 8;
 constexpr u32 kArithmeticCycles = 5;
 
@@ -133,7 +134,8 @@ class Builder {
     if (!state.readers.empty() && state.readers.back() == node_) return;
     state.readers.push_back(node_);
     const bool is_timed = state.writer != kNone && is_machine(routine_.files[reg]);
-    follow(state.writer, is_timed ? latency_of(code_[state.writer]) : 0);
+    const bool is_guard = code_[node_].step && code_[node_].step->guard == Value::reg(reg);
+    follow(state.writer, is_timed ? std::max(latency_of(code_[state.writer]), is_guard ? kGuardCycles : 0) : 0);
     // Accumulators are in flight until a wait, and their product may be in another block.
     if (routine_.files[reg] == RegisterFile::general || routine_.files[reg] == RegisterFile::row) {
       if (state.writer == kNone || code_[state.writer].op.action == Action::warpgroup_mma) follow(warpgroup_step_);

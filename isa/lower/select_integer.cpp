@@ -91,7 +91,23 @@ std::optional<Operand> add_to_product(Selector& s, size_t term, size_t other) {
   return multiply_pairs(s, machine_pair(s, *writer, 0), machine_pair(s, *writer, 2), s.pair(other));
 }
 
+// nvcc writes a rotation as the sum of two shifts, and ptxas makes a funnel shift of each plane.
+std::optional<Operand> rotate_pair(Selector& s) {
+  const Instruction *left = s.writer_of_pair(s.input(0), s.input(1)), *right = s.writer_of_pair(s.input(2), s.input(3));
+  if (left == nullptr || right == nullptr) return {};
+  if (left->kind() == Kind::shr) std::swap(left, right);
+  if (left->kind() != Kind::shl || right->kind() != Kind::shr || right->mnemonic->is_signed()) return {};
+  const std::vector<Value>&a = left->inputs, &b = right->inputs;
+  if (a[0] != b[0] || a[1] != b[1] || !a[2].is_immediate() || !b[2].is(64 - a[2].index)) return {};
+  const Operand source = machine_pair(s, *left, 0);
+  if (a[2].is(32)) return Operand{source.high, source.low};
+  return Operand{s.word(Sass::shf, {source.low, source.high, kLiteral}),
+                 s.word(Sass::shf, {source.high, source.low, kLiteral})};
+}
+
 Operand add_pairs(Selector& s) {
+  if (const std::optional<Operand> rotated = s.name().kind == Kind::add ? rotate_pair(s) : std::nullopt)
+    return *rotated;
   for (const size_t term : {2, 0}) {
     if (s.name().kind != Kind::add) break;
     if (const std::optional<Operand> sum = add_to_product(s, term, 2 - term)) return *sum;

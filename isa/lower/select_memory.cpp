@@ -158,6 +158,7 @@ void select_atomic(Selector& s) {
   if (access.space == Space::shared && !returns && s.name().has(Modifier::add) && s.input(2).is(1))
     return s.own(step, address_of(s));
   const bool is_wide = !s.name().has(Modifier::cta) && !is_shared(access.space);
+  s.instruction().op.access.awaited = acquires;
   if (s.name().has_any({Modifier::release, Modifier::acq_rel})) release_fence(s, is_wide);
   const std::vector<Value> old =
       s.own(step, with_data(s, address_of(s)), std::max<size_t>(instruction.op_results, acquires ? 1 : 0));

@@ -88,6 +88,7 @@ struct Access {
   // Set by lowering.
   bool in_registers = false;  // a call's parameter: kept in local memory here, but in registers on the card
   bool aggregated = false;    // an atomic that ptxas combines across the warp before one lane issues it
+  bool awaited = false;       // an atomic that acquires, and so waits for its answer even if nothing uses that
 };
 
 }  // namespace warpsim

@@ -1,14 +1,12 @@
-// The tags of a sectored cache, and the misses that it has in flight. It holds no data.
+// The tags of a sectored cache. It holds no data.
 #pragma once
 
 #include <algorithm>
 #include <cstring>
 #include <memory>
-#include <optional>
 #include <vector>
 
 #include "sim/cache/interleave.h"
-#include "sim/cache/pool.h"
 #include "sim/cache/replacement.h"
 #include "sim/read_ahead.h"
 
@@ -23,7 +21,7 @@ struct CacheLine {
   // Only one applies at a time, and a line is kept to eight bytes so that a set fits in few of the host's.
   union {
     u32 filled_at = 0;  // without pending sectors: the low bits of the cycle in which its last fill lands
-    u32 miss;           // with them: its place in the MissTable
+    u32 miss;           // with them: its latest fetch in the MissTable
   };
 
   // Parts of sectors that add up to whole ones make those valid.
@@ -87,6 +85,11 @@ class SectorCache {
     replacement_->wake_if_due(visit.time);
     replacement_->on_hit(visit, marks_of(visit.set), way);
     return at(visit.set, way);
+  }
+
+  // The sectors have changed elsewhere.
+  void drop(const CacheVisit& visit, SectorMask sectors) {
+    if (CacheLine* line = find(visit).line) line->valid &= ~sectors;
   }
 
   // Makes room for a line that is not there. A line with sectors on their way is never the victim.
@@ -161,94 +164,6 @@ class SectorCache {
   size_t marks_at_, state_at_, lines_at_, set_bytes_;
   std::unique_ptr<HostLine[]> storage_;
   std::unique_ptr<Replacement> replacement_;
-};
-
-// A line has one miss at a time. Sectors asked for meanwhile join it, and its waiters go on when all have come.
-template <class Waiter>
-class MissTable {
- public:
-  struct Opened {
-    u32 miss;
-    SectorMask to_fetch;  // if there are any, the caller fetches them and calls arrive() once
-  };
-
-  // `place` may be empty, and then nothing is cached.
-  Opened wait_for(SectorCache& cache, u32 set, SectorCache::Place place, SectorMask sectors, const Waiter& waiter) {
-    CacheLine* line = place.line;
-    const bool is_open = line != nullptr && line->pending != 0;
-    const u32 id =
-        is_open
-            ? line->miss
-            : misses_.add({.cache = line != nullptr ? &cache : nullptr, .set = set, .way = place.way, .first = waiter});
-    Miss& miss = misses_[id];
-    if (is_open) miss.more = links_.add({waiter, miss.more});
-    if (line != nullptr) {
-      sectors &= ~(line->valid | line->pending);
-      line->pending |= sectors;
-      line->miss = id;
-      cache.pin(set, place.way);
-    }
-    miss.fetches += sectors != 0 ? 1 : 0;
-    return {id, sectors};
-  }
-
-  // Calls `resume(waiter, time)` for each waiter, if this was the last fetch.
-  template <class Resume>
-  void arrive(u32 id, Cycle time, Resume resume) {
-    misses_[id].ready = std::max(misses_[id].ready, time);
-    if (--misses_[id].fetches != 0) return;
-    const Miss miss = misses_.take(id);
-    if (miss.cache != nullptr) {
-      CacheLine& line = *miss.cache->at(miss.set, miss.way).line;
-      line.valid |= line.pending;
-      line.partial &= ~line.pending;
-      line.pending = 0;
-      line.filled_at = static_cast<u32>(miss.ready);
-      miss.cache->unpin(miss.set, miss.way);
-    }
-    resume(miss.first, miss.ready);
-    for (u32 next = miss.more; next != kNoItem;) {
-      const Link link = links_.take(next);
-      next = link.next;
-      resume(link.waiter, miss.ready);
-    }
-  }
-
-  // What arrive() is about to put in a cache, if anything.
-  std::optional<CacheFill> fill_by(u32 id, Cycle time) {
-    const Miss& miss = misses_[id];
-    if (miss.fetches != 1 || miss.cache == nullptr) return std::nullopt;
-    return CacheFill{miss.cache->line_at(miss.set, miss.way), miss.cache->at(miss.set, miss.way).line->pending,
-                     std::max(miss.ready, time)};
-  }
-
-  // To be called in this order, with some time between.
-  void read_ahead_miss(u32 id) { read_ahead(misses_[id]); }
-  void read_ahead_line(u32 id) {
-    const Miss& miss = misses_[id];
-    if (miss.cache != nullptr) miss.cache->read_ahead_fill(miss.set, miss.way);
-  }
-  const Waiter& first_waiter(u32 id) { return misses_[id].first; }
-
-  bool empty() const { return misses_.size() == 0; }
-  size_t size() const { return misses_.size(); }
-
- private:
-  struct Miss {
-    SectorCache* cache;
-    Cycle ready = 0;
-    u32 set;
-    u32 way;
-    u32 fetches = 0;     // in flight
-    u32 more = kNoItem;  // the list of waiters after the first
-    Waiter first;
-  };
-  struct Link {
-    Waiter waiter;
-    u32 next;
-  };
-  Pool<Miss> misses_;
-  Pool<Link> links_;
 };
 
 }  // namespace warpsim

@@ -106,6 +106,15 @@ void describe(Schema& s, SmConfig& c) {
   s.param("wide_multiply_issue_cycles", &c.wide_multiply_issue_cycles, "cycles",
           "For which IMAD.WIDE holds a scheduler")
       .range(1, 64);
+  s.param("wide_load_issue_cycles", &c.wide_load_issue_cycles, "cycles", "Likewise for a load of four registers")
+      .range(1, 64)
+      .if_absent("1");
+  s.param("tensor_issue_cycles", &c.tensor_issue_cycles, "cycles", "Likewise for a step of mma")
+      .range(1, 64)
+      .if_absent("1");
+  s.param("xu_shares_float_port", &c.xu_shares_float_port, "",
+          "If true, a special function halves the rate of fp32 and fp16 while it issues")
+      .if_absent("false");
   s.param("match_latency_per_value", &c.match_latency_per_value, "cycles", "Of MATCH.ANY, for each further value")
       .range(0, 1000);
   s.param("constant_cycles_per_address", &c.constant_cycles_per_address, "cycles", "Of an indexed constant load")
@@ -160,12 +169,15 @@ void describe(Schema& s, L1Config& c) {
   s.param("prefetcher", &c.prefetcher, "", "What to fetch unasked").policy("prefetcher");
   s.param("caches_global_loads", &c.caches_global_loads, "", "If false, only read-only and local data are cached");
   s.param("latency", &c.latency, "cycles", "Of a hit").range(1, 10000);
-  s.param("lines_per_cycle", &c.lines_per_cycle, "1/cycle", "Tag lookups").range(1, 32);
+  s.param("lines_per_cycle", &c.lines_per_cycle, "1/cycle", "Tag lookups, each in a bank of its own").range(1, 32);
   s.param("cycles_per_pass", &c.cycles_per_pass, "cycles", "For 128 bytes through the banks").range(0.05, 100);
   s.param("issue_interval", &c.issue_interval, "cycles", "Between two accesses of one scheduler").range(1, 100);
   s.param("queue_depth", &c.queue_depth, "", "Accesses that a scheduler can have waiting").range(1, 64);
   s.param("max_pending_reads", &c.max_pending_reads, "lines", "Misses in flight").range(1, 65536);
   s.param("max_pending_writes", &c.max_pending_writes, "lines", "Writes and atomics in flight").range(1, 65536);
+  s.param("send_queue_lines", &c.send_queue_lines, "lines", "Requests that can wait for the crossbar before loads must")
+      .range(1, 256)
+      .if_absent("48");
   s.param("write_merge_lines", &c.write_merge_lines, "lines",
           "Of the direct-mapped buffer in which partial stores merge")
       .range(0, 256);
@@ -246,6 +258,10 @@ void describe(Schema& s, L2Config& c) {
       .range(0.01, 1000);
   s.param("atomic_cycles_per_request", &c.atomic_cycles_per_request.count, "L2 cycles", "The least for a new line")
       .range(0.01, 1000);
+  s.param("atomic_cycles_per_reply", &c.atomic_cycles_per_reply.count, "L2 cycles",
+          "Added to that if it returns a value")
+      .range(0, 1000)
+      .if_absent("0");
   s.param("atomic_same_address_cycles", &c.atomic_same_address_cycles.count, "L2 cycles", "Between two on one integer")
       .range(0.01, 1000);
   s.param("atomic_same_address_float_cycles", &c.atomic_same_address_float_cycles.count, "L2 cycles", "On one float")

@@ -67,6 +67,9 @@ struct SmConfig {
   u32 barrier_cycles_per_warp = 0;
   u32 cluster_barrier_latency = 0;
   u32 wide_multiply_issue_cycles = 0;
+  u32 wide_load_issue_cycles = 0;
+  u32 tensor_issue_cycles = 0;
+  bool xu_shares_float_port = false;
   u32 match_latency_per_value = 0;
   double constant_cycles_per_address = 0;
   double tensor_fmas_per_cycle = 0;
@@ -111,6 +114,7 @@ struct L1Config {
   u32 queue_depth = 0;
   u32 max_pending_reads = 0;
   u32 max_pending_writes = 0;
+  u32 send_queue_lines = 0;
   u32 write_merge_lines = 0;
   u32 write_merge_window = 0;
   u32 bulk_copy_latency = 0;
@@ -171,6 +175,7 @@ struct L2Config {
   double fabric_bytes_per_cycle = 0;
   L2Cycles atomic_cycles_per_sector;
   L2Cycles atomic_cycles_per_request;
+  L2Cycles atomic_cycles_per_reply;
   L2Cycles atomic_same_address_cycles;
   L2Cycles atomic_same_address_float_cycles;
 };

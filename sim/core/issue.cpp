@@ -82,6 +82,16 @@ void Sm::issue_barrier(TimedWarp& warp, Cycle now) {
   warp.hold_until(wake_time_, Stall::barrier);
 }
 
+// A fence beyond the block makes two trips to L2, and the second follows the answers to the warp's stores.
+void Sm::issue_fence(TimedWarp& warp, Cycle now) const {
+  const TimedOp& op = *warp.op;
+  const bool is_wide = std::holds_alternative<FenceBeyondBlock>(op.detail);
+  warp.hold_until(std::max(now, warp.accesses_through) + (is_wide ? op.latency : config_.shared.latency),
+                  Stall::membar);
+  if (is_wide) warp.obligation = Obligation::stores;
+  warp.fence_latency = op.latency / 2;
+}
+
 void Sm::issue_variable_latency(Scheduler& scheduler, TimedWarp& warp, Cycle now) {
   const TimedOp& op = *warp.op;
   switch (op.op_class) {
@@ -96,11 +106,7 @@ void Sm::issue_variable_latency(Scheduler& scheduler, TimedWarp& warp, Cycle now
       ++(*warp.launch->counters)[Count::l1_passes];
       break;
     case OpClass::barrier: issue_barrier(warp, now); break;
-    case OpClass::fence:
-      warp.hold_until(std::max(now, warp.accesses_through) + config_.shared.latency, Stall::membar);
-      if (std::holds_alternative<FenceBeyondBlock>(op.detail)) warp.obligation = Obligation::stores;
-      warp.fence_latency = op.latency;
-      break;
+    case OpClass::fence: issue_fence(warp, now); break;
     case OpClass::sleep:
       if (const SleepRecord* sleep = warp.burst.take_sleep(op.pc)) {
         const Cycle asleep = config_.clocks().whole_cycles(Nanoseconds(sleep->nanoseconds));
@@ -131,7 +137,8 @@ void Sm::issue_variable_latency(Scheduler& scheduler, TimedWarp& warp, Cycle now
   }
   ++profile.executed;
   profile.active_lanes += warp.lane_count;
-  scheduler.pipes.keep_busy_until(op.pipe, now + op.interval);
+  const bool is_at_half_rate = op.shares_port_with_xu && scheduler.pipes.free_at(Pipe::xu) > now + 1;
+  scheduler.pipes.keep_busy_until(op.pipe, now + op.interval + (is_at_half_rate ? 1 : 0));
   scheduler.last = warp.slot;
   if (warp.watched) [[unlikely]] {
     report_issue(warp, now);

@@ -5,13 +5,6 @@
 #include "sim/exec/address_space.h"
 
 namespace warpsim {
-namespace {
-
-// A store looks for one to join among this many of the latest requests. It is no size of the card's, and only bounds
-// the search: l1.write_merge_lines and l1.write_merge_window describe the buffer.
-constexpr size_t kMergeDepth = 48;
-
-}  // namespace
 
 L1Cache::L1Cache(const Config& config, u32 sm, PolicyCounters& policy_counters)
     : config_(config),
@@ -19,7 +12,8 @@ L1Cache::L1Cache(const Config& config, u32 sm, PolicyCounters& policy_counters)
       request_time_(FineCycles::of(config.crossbar.cycles_per_request)),
       write_time_(FineCycles::of(kSectorBytes / config.crossbar.sm_write_bytes_per_cycle)),
       prefetcher_(make_policy<Prefetcher>(config.l1.prefetcher, "l1.prefetcher", {sm}, policy_counters)),
-      prefetches_(config.l1.prefetcher.name != "none") {}
+      prefetches_(config.l1.prefetcher.name != "none"),
+      send_queue_(config.l1.send_queue_lines) {}
 
 void L1Cache::reset(u64 carve_out) {
   if (!misses_.empty()) return;
@@ -31,7 +25,9 @@ void L1Cache::reset(u64 carve_out) {
 }
 
 Cycle L1Cache::send(const Request& request, FineCycles busy) {
-  return outbox.emplace_back(request).time = out_.reserve(request.time, busy);
+  const Cycle leaves = outbox.emplace_back(request).time = out_.reserve(request.time, busy);
+  has_room_at_ = send_queue_.add(leaves);
+  return leaves;
 }
 
 L1Cache::Lookup L1Cache::miss(const Request& request, u32 set, SectorCache::Place place) {
@@ -52,9 +48,12 @@ inline SectorCache::Place L1Cache::insert(const CacheVisit& visit) {
   return place;
 }
 
+inline CacheVisit L1Cache::visit_of(const Request& request) const {
+  return {cache_->set_of(request.line), request.line, request.time, request.from, request.streaming, request.kind};
+}
+
 L1Cache::Lookup L1Cache::look_up(const Request& request) {
-  const CacheVisit visit{
-      cache_->set_of(request.line), request.line, request.time, request.from, request.streaming, request.kind};
+  const CacheVisit visit = visit_of(request);
   SectorCache::Place place = cache_->find(visit);
   if (place.line != nullptr && (request.sectors & ~place.line->valid) == 0)
     return {place.line->readable_at(request.time)};
@@ -113,7 +112,7 @@ bool L1Cache::merge_write(const Request& request) {
   const u32 entries = config_.l1.write_merge_lines;
   if (request.kind != AccessKind::store || request.partial == 0 || entries == 0) return false;
   const u32 entry = request.line % entries;
-  for (Request& earlier : outbox | std::views::reverse | std::views::take(kMergeDepth)) {
+  for (Request& earlier : outbox | std::views::reverse | std::views::take(config_.l1.send_queue_lines)) {
     if (earlier.kind != AccessKind::store || earlier.line % entries != entry) continue;
     if (earlier.line != request.line || earlier.time + config_.l1.write_merge_window < request.time) return false;
     if ((request.sectors & ~earlier.sectors) != 0) continue;
@@ -126,15 +125,41 @@ bool L1Cache::merge_write(const Request& request) {
   return false;
 }
 
-std::optional<Cycle> L1Cache::write(const Request& request, bool allocates) {
-  if (allocates) {
-    const CacheVisit visit{
-        cache_->set_of(request.line), request.line, request.time, request.from, request.streaming, request.kind};
-    SectorCache::Place place = cache_->find(visit);
-    if (place.line == nullptr) place = insert(visit);
-    if (place.line != nullptr) place.line->valid |= request.sectors & ~place.line->pending;
+// Whether sectors are on their way into the line, or an earlier store has yet to be read out of it.
+bool L1Cache::is_in_transit(const CacheLine& line, const Request& store) const {
+  if (line.pending != 0 || line.readable_at(store.time) > store.time) return true;
+  for (const Request& earlier :
+       outbox | std::views::reverse | std::views::take(config_.l1.send_queue_lines + kWarpSize)) {
+    if (earlier.time + config_.l1.latency < store.time) break;
+    if (earlier.line == store.line && earlier.kind == AccessKind::store) return true;
   }
-  if (merge_write(request)) return std::nullopt;
+  return false;
+}
+
+// A store cannot change a line that is in transit. It starts the line anew, and what that held is lost.
+void L1Cache::cache_store(const Request& request, bool has_merged) {
+  const CacheVisit visit = visit_of(request);
+  const SectorCache::Place found = cache_->find(visit);
+  CacheLine* line = found.line != nullptr ? found.line : insert(visit).line;
+  if (line == nullptr) return;
+  const bool starts_anew = found.line != nullptr && !has_merged && is_in_transit(*line, request);
+  if (starts_anew) {
+    misses_.forget(*cache_, visit.set, found);
+    *line = {.filled_at = static_cast<u32>(request.time)};
+  }
+  // Approximation: in a line that has lost nothing, a load is taken to want only bytes that are there.
+  if (starts_anew || line->dirty != 0) return line->write(request);
+  line->valid |= request.sectors & ~line->pending;
+}
+
+std::optional<Cycle> L1Cache::write(const Request& request, bool allocates) {
+  const bool has_merged = merge_write(request);
+  if (allocates) {
+    cache_store(request, has_merged);
+  } else if (request.kind == AccessKind::atomic) {
+    cache_->drop(visit_of(request), request.sectors);
+  }
+  if (has_merged) return std::nullopt;
   ++pending_writes_;
   return send(request, std::max(request_time_, write_time_ * request.packets()));
 }

@@ -5,8 +5,8 @@
 #include <optional>
 #include <vector>
 
+#include "sim/cache/miss_table.h"
 #include "sim/cache/port.h"
-#include "sim/cache/sector_cache.h"
 #include "sim/config/config.h"
 #include "sim/core/prefetcher.h"
 #include "sim/core/warp_scheduler.h"
@@ -65,6 +65,8 @@ class L1Cache {
       tell_due_fills(now, is_in_use);
   }
 
+  // A load is looked up only when the queue to the crossbar has room, even one that would hit.
+  Cycle has_room_at() const { return has_room_at_; }
   bool is_full() const {
     return pending_reads_ >= config_.l1.max_pending_reads || pending_writes_ >= config_.l1.max_pending_writes;
   }
@@ -74,6 +76,9 @@ class L1Cache {
 
  private:
   bool merge_write(const Request& request);
+  bool is_in_transit(const CacheLine& line, const Request& store) const;
+  void cache_store(const Request& request, bool has_merged);
+  CacheVisit visit_of(const Request& request) const;
   Lookup look_up(const Request& request);
   Lookup miss(const Request& request, u32 set, SectorCache::Place place);
   Cycle send(const Request& request, FineCycles busy);
@@ -92,6 +97,8 @@ class L1Cache {
   std::vector<CacheFill> fills_;  // that the prefetcher has yet to hear of
   Request latest_load_;
   Port out_;
+  BoundedQueue send_queue_;
+  Cycle has_room_at_ = 0;
   u32 pending_reads_ = 0;
   u32 pending_writes_ = 0;
 };

@@ -21,6 +21,19 @@ u32 shared_latency(const SharedConfig& shared, const AccessRecord& record) {
          shared.latency_per_wide_pass * (widths - 1);
 }
 
+// Tags lie in banks by a hash of the line, which spreads any power-of-two stride evenly. Returns the most in one bank.
+u32 tag_lookups(std::span<const LineAccess> lines, const Divisor& banks) {
+  if (lines.size() <= 1) return static_cast<u32>(lines.size());
+  std::array<u32, kWarpSize> counts{};
+  u32 most = 0;
+  for (const LineAccess line : lines) {
+    auto folded = static_cast<u32>(line.line);
+    for (const u32 shift : {16U, 8U, 4U, 2U}) folded ^= folded >> shift;
+    most = std::max(most, ++counts[banks.remainder(folded)]);
+  }
+  return most;
+}
+
 }  // namespace
 
 LoadStoreUnit::LoadStoreUnit(const Config& config, const SimOptions& options, u32 sm, PolicyCounters& policy_counters)
@@ -29,8 +42,8 @@ LoadStoreUnit::LoadStoreUnit(const Config& config, const SimOptions& options, u3
       config_(config),
       options_(options),
       sm_(sm),
+      tag_banks_(config.l1.lines_per_cycle),
       pass_time_(FineCycles::of(config.l1.cycles_per_pass)),
-      tag_time_(FineCycles::of(1.0 / config.l1.lines_per_cycle)),
       remote_sector_time_(FineCycles::of(config.shared.remote_cycles_per_sector)) {}
 
 void LoadStoreUnit::reset(u64 carve_out) {
@@ -146,12 +159,14 @@ Cycle LoadStoreUnit::access_constant(TimedWarp& warp, const RecordedAccess& acce
 Cycle LoadStoreUnit::access_lines(TimedWarp& warp, const RecordedAccess& access, Cycle arrival) {
   const AccessRecord& record = *access.record;
   const bool bulk = is_bulk(record.route);
-  const FineCycles busy = std::max(pass_time_ * record.passes, bulk ? FineCycles{} : tag_time_ * record.lines);
+  const u32 lookups = bulk ? 0 : tag_lookups(access.lines, tag_banks_);
+  const FineCycles busy = std::max(pass_time_ * record.passes, FineCycles::at(lookups));
+  if (!bulk && record.kind == AccessKind::load) arrival = std::max(arrival, l1.has_room_at());
   // A bulk copy uses the banks between the warps' accesses, and so does not wait for them.
   const Cycle start = bulk ? arrival : std::max(arrival, banks_.reserve(turn_start_, busy));
-  const u32 latency =
-      bulk ? config_.l1.bulk_copy_latency
-           : config_.l1.latency + config_.shared.latency_per_pass * (std::max<u32>(record.passes, 1) - 1);
+  const u32 latency = bulk ? config_.l1.bulk_copy_latency
+                           : config_.l1.latency + std::max(lookups, 1U) - 1 +
+                                 config_.shared.latency_per_pass * (std::max<u32>(record.passes, 1) - 1);
   ResidentLaunch& resident = *warp.launch;
   (*resident.counters)[Count::l1_passes] += bulk ? record.passes : std::max<u32>(record.passes, busy.cycle());
   if (!bulk) warp.accesses_through = std::max(warp.accesses_through, start + busy.cycle());
@@ -174,9 +189,19 @@ Cycle LoadStoreUnit::access_lines(TimedWarp& warp, const RecordedAccess& access,
   if (pending_[id].lines == 0) {
     complete(pending_.take(id));
   } else if (record.returns) {
+    follow_earlier_misses(warp, id);
     set_results(warp, *warp.op, Availability::at(kNever, Stall::long_scoreboard));
   }
   return start;
+}
+
+void LoadStoreUnit::follow_earlier_misses(TimedWarp& warp, u32 id) {
+  Pending& pending = pending_[id];
+  pending.done = std::max(pending.done, warp.misses_done);
+  const u32 earlier = std::exchange(warp.latest_miss, id);
+  if (earlier == kNoItem) return;
+  pending_[earlier].next = id;
+  ++pending.lines;
 }
 
 void LoadStoreUnit::send_lines(TimedWarp& warp, const RecordedAccess& access, Cycle start, u32 id) {

@@ -36,12 +36,22 @@ class LoadStoreUnit {
   void receive(const Reply& reply, Completed completed) {
     l1.receive(reply, [&](u32 token, Cycle time) {
       if (observed_) token = report_line(token, time, reply.served_by);
-      Pending& pending = pending_[token];
-      pending.done = std::max(pending.done, time + pending.latency);
-      if (--pending.lines != 0) return;
-      const Pending whole = pending_.take(token);
-      complete(whole);
-      completed(*whole.warp, whole.done);
+      time += pending_[token].latency;
+      // A warp's misses come back in order, so this may also end those that were only waiting for it.
+      while (token != kNoItem) {
+        Pending& pending = pending_[token];
+        time = pending.done = std::max(pending.done, time);
+        if (--pending.lines != 0) return;
+        const Pending whole = pending_.take(token);
+        TimedWarp& warp = *whole.warp;
+        if (warp.latest_miss == token) {
+          warp.latest_miss = kNoItem;
+          warp.misses_done = time;
+        }
+        token = whole.next;
+        complete(whole);
+        completed(warp, time);
+      }
     });
   }
 
@@ -73,8 +83,9 @@ class LoadStoreUnit {
     Cycle done;
     u32 latency;  // from a line's return to its use
     Ticket ticket;
-    u32 copy_group;  // of a copy_async: see AsyncGroups::add_pending
-    u16 lines = 0;   // still to come
+    u32 copy_group;      // of a copy_async: see AsyncGroups::add_pending
+    u32 next = kNoItem;  // the warp's next miss, which counts this one among its lines
+    u16 lines = 0;       // still to come
     Route route;
     bool returns;
   };
@@ -88,6 +99,7 @@ class LoadStoreUnit {
   Cycle access_remote(TimedWarp& warp, const AccessRecord& record, Cycle arrival);
   Cycle access_constant(TimedWarp& warp, const RecordedAccess& access, Cycle arrival);
   Cycle access_lines(TimedWarp& warp, const RecordedAccess& access, Cycle arrival);
+  void follow_earlier_misses(TimedWarp& warp, u32 id);
   void send_lines(TimedWarp& warp, const RecordedAccess& access, Cycle start, u32 id);
   void count_lines(const TimedWarp& warp, const AccessRecord& record, u32 sectors, u32 fetched) const;
   void complete(const Pending& pending);
@@ -99,7 +111,8 @@ class LoadStoreUnit {
   const SimOptions& options_;
   u32 sm_;
   bool observed_ = false;
-  FineCycles pass_time_, tag_time_, remote_sector_time_;
+  Divisor tag_banks_;
+  FineCycles pass_time_, remote_sector_time_;
   Cycle turn_start_ = 0;
   Port banks_, constants_, remote_;
   Pool<Pending> pending_;

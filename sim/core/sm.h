@@ -138,6 +138,7 @@ class Sm {
   void issue_warpgroup_mma(Scheduler& scheduler, TimedWarp& warp, Cycle now);
   void issue_match(Scheduler& scheduler, TimedWarp& warp, Cycle now) const;
   void issue_barrier(TimedWarp& warp, Cycle now);
+  void issue_fence(TimedWarp& warp, Cycle now) const;
   Cycle enter_access_queue(Scheduler& scheduler, Cycle now) const;
 
   // sm_hooks.cpp: what policies and observers are told, and what a policy may answer.

@@ -14,6 +14,7 @@ constexpr u32 kInstructionBytes = 16;
 constexpr Cycle kWriteBack = 3;  // assumed: from when a result can be forwarded to when it is in its register
 constexpr u16 kNoEntry = 0xffff;
 constexpr size_t kMostEntriesListed = 255;
+constexpr size_t kWordsOfWideLoad = 4;
 
 bool has_fixed_latency(OpClass op_class) { return op_class < OpClass::transcendental; }
 
@@ -59,8 +60,13 @@ TimedOp time_alone(const Config& config, const MachineInstruction& instruction, 
     const double multiplying = tensor_work_of(instruction.detail, config) / rate;
     op.interval = std::max(op.interval, clamp_cycles(multiplying));
     op.latency = clamp_cycles(op.latency + multiplying);
+    op.issue_cycles = static_cast<u8>(std::min<u32>(op.interval, config.sm.tensor_issue_cycles));
   } else if (op_class == OpClass::multiply_wide) {
     op.issue_cycles = static_cast<u8>(config.sm.wide_multiply_issue_cycles);
+  } else if (op_class == OpClass::memory && instruction.writes.size() >= kWordsOfWideLoad) {
+    op.issue_cycles = static_cast<u8>(config.sm.wide_load_issue_cycles);
+  } else if (op_class == OpClass::fp32 || op_class == OpClass::fp16) {
+    op.shares_port_with_xu = config.sm.xu_shares_float_port && op.interval == 1;
   }
   return op;
 }

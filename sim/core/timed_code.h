@@ -38,10 +38,11 @@ struct TimedOp {
   u8 sets = 0;
   OpClass op_class = OpClass::converge;
   Pipe pipe = Pipe::cbu;
-  bool has_fixed_latency = true;  // so issuing it takes only its pipe
-  bool starts_line = false;       // of the instruction cache
-  bool may_wait_longer = false;   // than its delay: for the scoreboard, or for a fetch
-  u8 issue_cycles = 1;            // its scheduler is busy this long
+  bool has_fixed_latency = true;     // so issuing it takes only its pipe
+  bool starts_line = false;          // of the instruction cache
+  bool may_wait_longer = false;      // than its delay: for the scoreboard, or for a fetch
+  bool shares_port_with_xu = false;  // so its pipe runs at half rate while that one is busy
+  u8 issue_cycles = 1;               // its scheduler is busy this long
   BankReads bank_reads{};
 };
 

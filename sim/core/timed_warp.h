@@ -5,6 +5,7 @@
 #include <memory>
 #include <vector>
 
+#include "sim/cache/pool.h"
 #include "sim/core/timed_code.h"
 #include "sim/core/warp_probe.h"
 #include "sim/exec/warp.h"
@@ -168,10 +169,12 @@ struct alignas(64) TimedWarp {
   TimedBlock* block = nullptr;
   u32 loads = 0;  // in flight
   u32 stores = 0;
-  u16 fence_latency = 0;  // with Obligation::stores
-  GroupWait group_wait;   // with Obligation::group
+  u32 latest_miss = kNoItem;  // if it is in flight: its place in the LoadStoreUnit
+  u16 fence_latency = 0;      // with Obligation::stores
+  GroupWait group_wait;       // with Obligation::group
   Cycle started = 0;
   Cycle accesses_through = 0;               // when its latest access has gone through the load/store unit
+  Cycle misses_done = 0;                    // when those of its misses that have been answered are all back
   Cycle stores_sent = 0;                    // when its latest store has left the SM
   Cycle stores_done = 0;                    // and when L2 has answered
   std::unique_ptr<AsyncState> async_state;  // made at first need

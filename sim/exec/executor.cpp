@@ -177,7 +177,7 @@ AccessRecord& Executor::record(const Op& op, Route route, AccessKind kind) {
   record.kind = kind;
   record.hint = op.access.ordered && route == Route::global ? CacheHint::bypass_l1 : op.access.hint;
   record.read_only = op.access.read_only;
-  record.returns = op.results != 0;
+  record.returns = op.results != 0 || op.access.awaited;
   return record;
 }
 

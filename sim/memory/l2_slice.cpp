@@ -34,6 +34,7 @@ L2Slice::L2Slice(const Config& config, u32 index, const std::vector<Cycle>& writ
   write_request_time_ = clocks.fine(l2.write_cycles_per_request);
   atomic_time_ = clocks.fine(l2.atomic_cycles_per_sector);
   atomic_request_time_ = clocks.fine(l2.atomic_cycles_per_request);
+  atomic_reply_time_ = clocks.fine(l2.atomic_cycles_per_reply);
   same_address_time_ = clocks.fine(l2.atomic_same_address_cycles);
   same_address_float_time_ = clocks.fine(l2.atomic_same_address_float_cycles);
   const auto sets = static_cast<u32>(l2.size.count / kLineBytes / l2.partitions / l2.slices_per_partition / l2.ways);
@@ -230,14 +231,15 @@ void L2Slice::write(const Request& request, const CacheVisit& visit) {
 }
 
 // The atomic unit takes a turn for each sector, and a slower one each time that it must come back to the same word,
-// whether within this request or from the one before.
+// whether within this request or from the one before. Unlike a store, it leaves no copy in the near partition.
 void L2Slice::atomic(const Request& request, const CacheVisit& visit) {
   const u32 home = request.home, sectors = count_sectors(request.sectors);
   Partition& partition = partitions_[home];
   const u64 word = u64{request.line} << 8U | request.word;
   const FineCycles again = request.float_atomic ? same_address_float_time_ : same_address_time_;
   const bool follows_itself = std::exchange(partition.last_atomic_word, word) == word;
-  const FineCycles first_turns = std::max(atomic_time_ * sectors, follows_itself ? again : atomic_request_time_);
+  const FineCycles least = atomic_request_time_ + (request.returns ? atomic_reply_time_ : FineCycles{});
+  const FineCycles first_turns = std::max(atomic_time_ * sectors, follows_itself ? again : least);
   const FineCycles busy =
       first_turns + (sectors == 1 ? again : atomic_time_) * (std::max<u32>(request.turns, sectors) - sectors);
   const Cycle start = std::max(travel_home(request), partition.atomics.reserve(request.time, busy));
@@ -245,6 +247,9 @@ void L2Slice::atomic(const Request& request, const CacheVisit& visit) {
   (*counters_)[Count::l2_atomic_ticks] += busy.ticks;
   (*counters_)[Count::l2_atomic_wait_cycles] += start - request.time;
   const Cycle done = start + (busy - atomic_time_).cycle();
+  for (Partition& other : partitions_) {
+    if (&other != &partition) other.cache.drop(visit, request.sectors);
+  }
   read_at_home(request, visit, find_or_insert(partition, visit, request), request.sectors,
                {request.token, done, AccessKind::atomic, false, home != request.partition, ServedBy::l2});
 }

@@ -4,8 +4,8 @@
 
 #include <vector>
 
+#include "sim/cache/miss_table.h"
 #include "sim/cache/port.h"
-#include "sim/cache/sector_cache.h"
 #include "sim/config/config.h"
 #include "sim/memory/dram_controller.h"
 #include "sim/memory/line_map.h"
@@ -91,7 +91,7 @@ class L2Slice {
   u32 most_dirty_ways_;
   bool has_prefetcher_;
   FineCycles read_time_, write_time_, write_request_time_, fill_time_, fabric_time_, tag_time_;
-  FineCycles atomic_time_, atomic_request_time_, same_address_time_, same_address_float_time_;
+  FineCycles atomic_time_, atomic_request_time_, atomic_reply_time_, same_address_time_, same_address_float_time_;
   std::vector<Partition> partitions_;
   MissTable<Waiter> misses_;
   Counters* counters_ = nullptr;  // of the request in hand

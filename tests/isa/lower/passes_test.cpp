@@ -344,6 +344,26 @@ TEST_CASE("what cannot run is refused where it stands, and only if the kernel ca
   CHECK_THROWS_WITH(Lowered({".local .b8 huge[4000000000];"}), says("'huge' does not fit"));
 }
 
+TEST_CASE("two shifts that add up to a rotation are a funnel shift for each plane") {
+  const auto rotated_by = [](u32 left, u32 right) {
+    return Lowered(
+        {fmt::format("ld.global.u64 %rd2, [%rd0]; shl.b64 %rd3, %rd2, {}; shr.b64 %rd4, %rd2, {};"
+                     "add.u64 %rd5, %rd3, %rd4; st.global.u64 [%rd0], %rd5;",
+                     left, right)});
+  };
+  CHECK(rotated_by(13, 51).order_of({"SHF", "LEA", "IADD3"}) == "SHF SHF");
+  CHECK(rotated_by(32, 32).order_of({"SHF", "LEA", "IADD3"}).empty());
+  CHECK(rotated_by(13, 50).order_of({"SHF", "LEA", "IADD3"}) != "SHF SHF");
+}
+
+TEST_CASE("a loop's test starts early enough for its branch") {
+  std::string body = "mov.u32 %r2, %r0; mov.f32 %f0, 1.0; LOOP: .pragma \"nounroll\";";
+  for (u32 i = 0; i < 8; ++i) body += "fma.rn.f32 %f0, %f0, %f0, %f0;";
+  const Lowered loop(
+      {body + "sub.u32 %r2, %r2, 1; setp.gt.s32 %p0, %r2, 0; @%p0 bra LOOP; st.global.f32 [%rd1], %f0;"});
+  CHECK(loop.order_of({"FFMA", "ISETP", "BRA"}).find("FFMA FFMA FFMA BRA") != std::string::npos);
+}
+
 TEST_CASE("a listing shows each machine instruction beside its PTX") {
   const std::string text = listing(*Lowered({"st.global.u32 [%rd1], %r0;"}));
   CHECK_THAT(text, says("k: 16 registers"));

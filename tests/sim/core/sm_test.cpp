@@ -130,6 +130,27 @@ TEST_CASE("a wide multiply holds its scheduler for three cycles") {
   CHECK((cycles("3") - cycles("1")) / 8 == Approx(2).margin(0.2));
 }
 
+TEST_CASE("other instructions take issues from the floats around them") {
+  const auto [instruction, setting, saved] = GENERATE(table<std::string, std::string, double>({
+      {"ex2.approx.ftz.f32 %f0, %f0;", "sm.xu_shares_float_port=false", 3},
+      {"ld.volatile.shared.v4.f32 {%f2, %f3, %r0, %r1}, [tile]; fma.rn.f32 %f0, %f0, %f2, %f3;"
+       "fma.rn.f32 %f0, %f0, %r0, %r1;",
+       "sm.wide_load_issue_cycles=1", 2},
+      {"mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 {%f0, %f2, %f3, %r0}, {%t, %t, %t, %t}, {%t, %t},"
+       "{%f0, %f2, %f3, %r0};",
+       "sm.tensor_issue_cycles=1", 3},
+  }));
+  const std::string step =
+      "{ .shared .align 16 .b8 tile[16];" + instruction + "}" + repeated("fma.rn.f32 %f0, %f0, %f1, %f1;", 20);
+  std::vector<std::string> settings{"instruction_cache.miss_latency=0", "gpc_cache.size=1MiB",
+                                    "gpc_cache.preloaded_code=1MiB", "sm.scheduler=lrr"};
+  KernelRig usual(settings);
+  settings.push_back(setting);
+  KernelRig without(settings);
+  CAPTURE(setting);
+  CHECK((cycles_per(usual, step, 1024) - cycles_per(without, step, 1024)) / 8 == Approx(saved).margin(0.7));
+}
+
 TEST_CASE("the first three loads have a scoreboard each, and the rest are awaited together") {
   std::vector<MachineInstruction> code;
   code.reserve(12);

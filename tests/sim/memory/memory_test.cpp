@@ -93,6 +93,46 @@ TEST_CASE("L1 fetches only the sectors that are neither there nor on their way")
   CHECK(rig.load(7, 0b0011, 400).fetched == 0b0010);
 }
 
+TEST_CASE("a load waits for its own sectors, and for no others of their line") {
+  L1Rig rig;
+  const auto load = [&](u32 token, SectorMask sectors) {
+    rig.l1.read({.line = 7, .token = token, .sectors = sectors}, true);
+  };
+  load(0, 0b0001);
+  load(1, 0b0010);
+  load(2, 0b0011);
+  load(3, 0b0110);
+  REQUIRE(rig.l1.outbox.size() == 3);
+  std::array<Cycle, 4> resumed{};
+  const std::array<Cycle, 3> times{500, 300, 400};
+  for (const size_t fetch : GENERATE(std::vector<size_t>{0, 1, 2}, std::vector<size_t>{1, 2, 0}))
+    rig.l1.receive({times[fetch], rig.l1.outbox[fetch].token}, [&](u32 token, Cycle time) { resumed[token] += time; });
+  CHECK(resumed == std::array<Cycle, 4>{500, 300, 500, 400});
+  CHECK(rig.load(7, 0b0111, 600).ready == 600);
+}
+
+TEST_CASE("a store to a line that is in transit loses what the line held") {
+  L1Rig rig;
+  const auto store = [&](LineNumber line, Cycle time) {
+    rig.l1.write(
+        {.time = time, .line = line, .kind = AccessKind::store, .sectors = 1, .partial = 1, .partial_bytes = 4}, true);
+  };
+  const auto fill = [&] { rig.l1.receive({300, rig.l1.outbox[0].token}, [](u32, Cycle) {}); };
+  rig.load(7, 0b1000, 0);
+  SECTION("one that is being fetched") {
+    store(7, 10);
+    fill();
+    CHECK(rig.load(7, 0b1000, 2000).fetched == 0b1000);
+  }
+  SECTION("one whose last store has yet to leave") {
+    fill();
+    const Cycle gap = GENERATE(32, 200);
+    for (LineNumber line = 7; line < 7 + kWarpSize; ++line) store(line, 1000);
+    store(7, 1000 + gap - 1);
+    CHECK(rig.load(7, 0b1000, 2000).fetched == (gap == 32 ? 0b1000 : 0));
+  }
+}
+
 TEST_CASE("partial stores to one line leave L1 as one, unless another line takes its place in the buffer") {
   L1Rig rig;
   const auto [pitch, leaving] = GENERATE(std::pair(1U, 2U), std::pair(32U, 8U));
@@ -144,6 +184,17 @@ TEST_CASE("a far line costs the crossing once, and then has a copy near") {
   CHECK(rig.ask(load, 1) == near + rig.config.l2.far_latency);
   CHECK(rig.ask(load, 1) == near);
   CHECK(rig.ledger[0][Count::dram_read_sectors] == 4);
+}
+
+TEST_CASE("an atomic leaves no near copy of a far line, and a store does") {
+  L2Rig rig;
+  const Request load{.line = 5, .sectors = 1};
+  const Cycle far = rig.ask(load, 1), near = rig.ask(load, 1);
+  rig.ask({.line = 5, .kind = AccessKind::store, .sectors = 1}, 1);
+  CHECK(rig.ask(load, 1) == near);
+  rig.ask({.line = 5, .kind = AccessKind::atomic, .sectors = 1}, 1);
+  CHECK(rig.ask(load, 1) == far);
+  CHECK(far > near);
 }
 
 // How many accesses L2 makes for reads of one line, which come `lag` apart from these GPCs.

@@ -1,0 +1,51 @@
+// How long one warp's global accesses take. The figures are those of an H100.
+#include "tests/support/catch.h"
+#include "tests/support/kernel_rig.h"
+
+namespace warpsim {
+namespace {
+
+// The cycles of `timed`, which leaves a zero in %r0. In both parts %d0 points `stride` bytes further for each lane.
+double cycles_of_part(u32 stride, const std::string& before, const std::string& timed, const std::string& after = "") {
+  KernelRig rig({"instruction_cache.miss_latency=0"});
+  rig.run("mov.u32 %r0, 0; mad.wide.u32 %d0, %t, " + std::to_string(stride) + ", %data;" + before +
+          ".shared .b32 sink; st.volatile.shared.u32 [sink], %r0; mov.u32 %r8, %clock;" + timed +
+          "st.volatile.shared.u32 [sink], %r0; mov.u32 %r9, %clock;" + after +
+          "sub.u32 %r9, %r9, %r8; st.global.u32 [%data], %r9;");
+  return rig.data[0];
+}
+
+const std::string kLoad = "ld.global.u32 %r0, [%d0];";
+
+TEST_CASE("a hit takes a cycle more for each further line in its fullest bank of tags") {
+  const auto hit = [](u32 stride) { return cycles_of_part(stride, kLoad, kLoad); };
+  CHECK(hit(132) - hit(4) == 7);
+  CHECK(hit(4100) - hit(4) == 7);
+  CHECK(hit(364) - hit(4) > 7);  // 9 on the card, whose hash is not known
+}
+
+TEST_CASE("a hit waits behind scattered stores") {
+  const std::string load = "ld.global.u32 %r0, [%mine+0x100000];";
+  std::string stores;
+  for (u32 i = 1; i <= 8; ++i) stores += "st.global.u32 [%d0+" + std::to_string(i * 8192) + "], %t;";
+  CHECK(cycles_of_part(132, load, stores + load) == Approx(510).epsilon(0.05));
+}
+
+TEST_CASE("a hit in L2 waits for the warp's earlier miss, and a hit in L1 does not") {
+  const auto behind_a_miss = [](const std::string& load) {
+    return cycles_of_part(4, load + "st.volatile.global.u32 [%d0+8192], %r0; ld.global.u32 %r1, [%d0+0x100000];", load,
+                          "st.global.u32 [%d0+4096], %r1;");
+  };
+  CHECK(behind_a_miss(kLoad) < 70);
+  CHECK(behind_a_miss("ld.global.cg.u32 %r0, [%d0];") > 550);
+}
+
+TEST_CASE("a fence overlaps the store before it, but not an atomic that acquires") {
+  const auto each = [](const std::string& step) { return cycles_of_part(4, kLoad, repeated(step, 8)) / 8; };
+  const double after_a_store = each("st.global.u32 [%d0], %t; membar.gl;");
+  CHECK(after_a_store == Approx(690).epsilon(0.1));
+  CHECK(each("atom.acq_rel.gpu.global.add.u32 %r1, [%d0], 0;") > after_a_store + 200);
+}
+
+}  // namespace
+}  // namespace warpsim
