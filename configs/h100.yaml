@@ -148,6 +148,7 @@ constant_cache:
 
 gpc_cache:
   size: 128KiB                        # measured
+  ways: 8                             # assumed; 61% of fetches hit in a loop of 150 KiB
   code_line: 1KiB                     # fitted: a longer loop takes 5.5 cycles an instruction
   constant_line: 256                  # bytes, measured
   preloaded_code: 64KiB               # measured

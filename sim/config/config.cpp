@@ -200,6 +200,7 @@ void describe(Schema& s, const std::string& section, FetchCacheConfig& c) {
 void describe(Schema& s, GpcCacheConfig& c) {
   s.section("gpc_cache");
   s.param("size", &c.size, "bytes", "Behind the instruction and constant caches of a GPC's SMs").range(128, 16 * kMiB);
+  s.param("ways", &c.ways, "", "For code; the victim is picked at random").range(1, 64).if_absent("1");
   s.param("code_line", &c.code_line, "bytes", "Of instructions that one miss brings").range(16, 64 * kKiB);
   s.param("constant_line", &c.constant_line, "bytes", "Of constants that one miss brings").range(16, 64 * kKiB);
   s.param("preloaded_code", &c.preloaded_code, "bytes", "That a launch brings in beforehand").range(0, 16 * kMiB);

@@ -133,6 +133,7 @@ struct GpcCacheConfig {
   Bytes code_line;
   Bytes constant_line;
   Bytes preloaded_code;
+  u32 ways = 0;
 };
 
 struct TlbConfig {

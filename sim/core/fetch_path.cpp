@@ -24,8 +24,14 @@ FetchPath::FetchPath(const Config& config, bool cold)
       first_latency_(l2_latency_),
       instructions_(config.instruction_cache.size.count / config.instruction_cache.line.count),
       constants_(config.constant_cache.size.count / config.constant_cache.line.count),
-      gpc_code_(config.gpc_cache.size.count / config.gpc_cache.code_line.count) {
+      gpc_code_(config.gpc_cache.size.count / config.gpc_cache.code_line.count, config.gpc_cache.ways) {
   if (cold) first_latency_ += config.clocks().nearest_cycle(config.dram.latency_ns + config.dram.activate_ns);
+}
+
+// At random, since on the card a loop that is a little too long still mostly hits.
+FetchPath::Tags::Entry& FetchPath::Tags::victim_in(std::span<Entry> set) {
+  const auto empty = std::ranges::find(set, Entry{}.line, &Entry::line);
+  return empty != set.end() ? *empty : set[random_() % ways_];
 }
 
 Cycle FetchPath::code_in_gpc(u32 launch, u64 offset, Cycle now) {

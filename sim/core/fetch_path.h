@@ -1,11 +1,14 @@
 // How instructions and constants reach an SM: each through a cache of its own, then through the GPC's, from L2.
-// Approximation: the caches are direct-mapped, each SM sees its own copy of the GPC's, and a miss makes no traffic.
+// Approximation: an SM's own caches are direct-mapped, it sees its own copy of the GPC's, and a miss makes no traffic.
 #pragma once
 
 #include <algorithm>
+#include <random>
+#include <span>
 #include <unordered_set>
 #include <vector>
 
+#include "sim/cache/interleave.h"
 #include "sim/config/config.h"
 #include "sim/time.h"
 
@@ -26,22 +29,35 @@ class FetchPath {
  private:
   class Tags {
    public:
-    explicit Tags(u64 lines) : entries_(std::max<u64>(lines, 1)) {}
+    explicit Tags(u64 lines, u32 ways = 1)
+        : ways_(static_cast<u32>(std::clamp<u64>(lines, 1, ways))),
+          sets_(static_cast<u32>(std::max<u64>(lines / ways_, 1))),
+          entries_(size_t{sets_.value()} * ways_) {}
 
     template <class Miss>
     Cycle fetch(u64 line, Cycle now, Miss miss) {
-      Entry& entry = entries_[static_cast<u32>(line) % static_cast<u32>(entries_.size())];
-      if (entry.line != line) entry = {line, miss()};
-      return std::max(now, entry.ready);
+      const std::span set(&entries_[size_t{sets_.remainder(static_cast<u32>(line))} * ways_], ways_);
+      for (const Entry& entry : set) {
+        if (entry.line == line) return std::max(now, entry.ready);
+      }
+      return std::max(now, (victim_in(set) = {line, miss()}).ready);
     }
-    void flush() { std::ranges::fill(entries_, Entry{}); }
+    void flush() {
+      std::ranges::fill(entries_, Entry{});
+      random_.seed();
+    }
 
    private:
     struct Entry {
       u64 line = ~u64{0};
       Cycle ready = 0;
     };
+    Entry& victim_in(std::span<Entry> set);
+
+    u32 ways_;
+    Divisor sets_;
     std::vector<Entry> entries_;
+    std::minstd_rand random_;
   };
 
   Cycle code_in_gpc(u32 launch, u64 offset, Cycle now);

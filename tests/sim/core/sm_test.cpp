@@ -208,6 +208,21 @@ TEST_CASE("a loop that outgrows the instruction cache waits for it on every trip
   CHECK(second_trip(8 * size) > 2 * 4 * second_trip(2 * size));
 }
 
+TEST_CASE("a loop that skips about keeps its place in the GPC's cache while its lines fit") {
+  const auto later_trip = [](const std::string& ways) {
+    const Config config = load_config("h100", {"gpc_cache.ways=" + ways});
+    FetchPath path(config, false);
+    const auto lines = static_cast<u32>(config.gpc_cache.size.count / config.instruction_cache.line.count);
+    Cycle now = 0, start = 0;
+    for (u32 trip = 0; trip < 4; ++trip) {
+      start = now;
+      for (u32 line = 0; line < lines / 2; ++line) now = path.instructions(0, line / 2 + line % 2 * lines, now);
+    }
+    return now - start;
+  };
+  CHECK(later_trip("1") > 2 * later_trip("8"));
+}
+
 TEST_CASE("a constant comes from memory once, and its neighbours from nearer") {
   const Config config = load_config("h100", {});
   FetchPath path(config, true);

@@ -197,6 +197,15 @@ TEST_CASE("an atomic leaves no near copy of a far line, and a store does") {
   CHECK(far > near);
 }
 
+TEST_CASE("an atomic that returns a value keeps the unit for longer") {
+  const auto ticks = [](bool returns) {
+    L2Rig rig;
+    rig.ask({.line = 5, .kind = AccessKind::atomic, .sectors = 1, .returns = returns}, 0);
+    return static_cast<double>(rig.ledger[0][Count::l2_atomic_ticks]);
+  };
+  CHECK(ticks(true) / ticks(false) == Approx(1.35).margin(0.02));
+}
+
 // How many accesses L2 makes for reads of one line, which come `lag` apart from these GPCs.
 u64 accesses_for(const std::vector<u32>& gpcs, Cycle lag, bool hits, const std::vector<std::string>& overrides = {}) {
   L2Rig rig(overrides);
