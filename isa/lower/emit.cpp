@@ -72,9 +72,15 @@ class Emitter::RoutineEmitter {
 
   void resolve_branches() {
     const std::vector<u32> meeting_points = find_meeting_points(routine_);
+    const std::vector<std::vector<u32>> in_loops = find_meetings_in_loops(routine_, meeting_points);
+    const auto start_of = [&](u32 block) { return block == kNone ? kNoReconvergence : starts_[block]; };
     for (const auto& [index, block, target] : branches_) {
       Op& op = program_.ops[index];
-      op.reconverge = meeting_points[block] == kNone ? kNoReconvergence : starts_[meeting_points[block]];
+      op.reconverge = start_of(meeting_points[block]);
+      if (!in_loops[block].empty()) {
+        std::ranges::transform(in_loops[block], std::back_inserter(program_.nested_joins.emplace_back()), start_of);
+        op.flags = static_cast<u32>(program_.nested_joins.size());
+      }
       op.target = starts_[target];
       if (op.action != Action::indexed_branch) continue;
       op.target = static_cast<u32>(program_.jump_tables.size());

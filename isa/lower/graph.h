@@ -47,6 +47,10 @@ class Loops {
 // the paths on which lanes end early.
 std::vector<u32> find_meeting_points(const Routine& routine);
 
+// For each block whose branch may lead to a break, all the places at which its lanes may meet, from the outermost,
+// which may be kNone, to the one in the same trip. Empty for other blocks.
+std::vector<std::vector<u32>> find_meetings_in_loops(const Routine& routine, const std::vector<u32>& meeting_points);
+
 // The block before each loop through which all lanes enter it, or kNone.
 u32 preheader_of(const Routine& routine, const Loops& loops, u32 loop);
 

@@ -5,11 +5,12 @@ namespace warpsim::ir {
 
 void mark_convergence(Routine& routine) {
   const std::vector<u32> meeting_points = find_meeting_points(routine);
+  const std::vector<std::vector<u32>> in_loops = find_meetings_in_loops(routine, meeting_points);
   const Dominators dominators(routine);
   const Loops loops(routine, dominators);
   std::vector<bool> is_marked(routine.blocks.size());
   for (u32 b = 0; b < routine.blocks.size(); ++b) {
-    const u32 meeting = meeting_points[b];
+    const u32 meeting = in_loops[b].empty() ? meeting_points[b] : in_loops[b].back();
     if (!routine.blocks[b].branches() || !routine.blocks[b].divergent || meeting == kNone || is_marked[meeting])
       continue;
     BasicBlock& end = routine.blocks[meeting];

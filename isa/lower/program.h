@@ -115,6 +115,9 @@ struct Program {
   std::vector<LinkedFunction> functions;  // the kernel first, with entry 0
   std::vector<CallSite> call_sites;
   std::vector<std::vector<u32>> jump_tables;
+  // A branch that may lead to a break has for its flags a number from 1 into these. Each lists the ops at which the
+  // lanes may meet, the outermost first, and stands in for Op::reconverge.
+  std::vector<std::vector<u32>> nested_joins;
 
   std::vector<KernelParameter> parameters;
   std::vector<PlacedVariable> variables;

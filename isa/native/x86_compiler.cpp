@@ -102,6 +102,8 @@ class Compiler {
     if (steps_[pc].is_join && !for_whole_warps_) {
       code_.cmp(dword[kRun + offsetof(Run, join)], pc);
       code_.je(stops_[pc]);
+      code_.cmp(dword[kRun + offsetof(Run, join)], kAnyJoin);
+      code_.je(stops_[pc]);
     }
     if (all_are_stored_ && pc >= windows_end_ && steps_[pc].kind != Kind::stop)
       entries_[pc] = static_cast<u32>(code_.getSize());

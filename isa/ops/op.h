@@ -74,5 +74,7 @@ struct Op {
 
 // Lanes that part here meet again only when their function returns.
 constexpr u32 kNoReconvergence = ~0U;
+// For lanes that may break out of a loop: they stop wherever any meet, to see whether they are awaited.
+constexpr u32 kAnyJoin = ~1U;
 
 }  // namespace warpsim

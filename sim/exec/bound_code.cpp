@@ -137,6 +137,11 @@ std::vector<OpPlan> plan_ops(const Program& program, bool is_checked) {
     const bool branches = op.action == Action::branch || op.action == Action::indexed_branch;
     if (branches && op.reconverge != kNoReconvergence) plans[op.reconverge].is_join = true;
   }
+  for (const std::vector<u32>& joins : program.nested_joins) {
+    for (const u32 pc : joins) {
+      if (pc != kNoReconvergence) plans[pc].is_join = true;
+    }
+  }
   for (auto pc = static_cast<u32>(ops.size()); pc-- > 0;) {
     OpPlan& plan = plans[pc];
     for (const u32 converged : {0U, 1U}) {

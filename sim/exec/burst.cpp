@@ -92,11 +92,15 @@ inline bool Executor::run_branch(const Op& op, Path& path) {
   Paths& paths = warp_->paths;
   if (taken == path.lanes) {
     path.pc = op.target;
-  } else if (grid_->ops[op.target].action == Action::exit) {
-    paths.split(taken, op.target, op.reconverge);  // exit first, which leaves the rest converged
   } else {
-    path.pc = op.target;
-    paths.split(path.lanes & ~taken, next, op.reconverge);
+    if (op.flags != 0) paths.open_nested_joins(grid_->program.nested_joins[op.flags - 1]);
+    const u32 reconverge = op.flags != 0 ? kNoReconvergence : op.reconverge;
+    if (grid_->ops[op.target].action == Action::exit) {
+      paths.split(taken, op.target, reconverge);  // exit first, which leaves the rest converged
+    } else {
+      path.pc = op.target;
+      paths.split(path.lanes & ~taken, next, reconverge);
+    }
   }
   return warp_->polled && op.target < next && after_poll(*warp_);
 }
@@ -154,11 +158,12 @@ inline u32 Executor::run_timed_straight(u32 pc, u32 end, LaneMask lanes) {
   const u32 join = is_converged ? kNoReconvergence : warp.paths.join_pc();
   const HotCode::Way way{.is_timed = false, .is_whole_warp = lanes == kAllLanes};
   const native::Code* const code = grid_->hot_code.find(way);
+  const auto is_awaited_at = [&](u32 pc) { return pc == join || (join == kAnyJoin && !warp.paths.can_go_on()); };
   for (u32 pc = path.pc;;) {
     if (code != nullptr && code->starts_at(pc)) {
       tell_native_of(lanes, join);
       path.pc = pc = run_native(*code, pc, quantum, done);
-      if (interrupted_ || pc == join) return Halt::for_other_lanes;
+      if (interrupted_ || is_awaited_at(pc)) return Halt::for_other_lanes;
     }
 
     const u32 begin = pc;
@@ -178,7 +183,7 @@ inline u32 Executor::run_timed_straight(u32 pc, u32 end, LaneMask lanes) {
     done.issued += ops[end].machine - ops[begin].machine;
     done.ops += end - begin;
     if (pc <= begin && done.ops >= quantum) return Halt::quantum_used;
-    if (interrupted_ || pc == join) return Halt::for_other_lanes;
+    if (interrupted_ || is_awaited_at(pc)) return Halt::for_other_lanes;
   }
 }
 

@@ -1,6 +1,7 @@
 #include "sim/exec/paths.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace warpsim {
 
@@ -8,10 +9,13 @@ bool Paths::select_another() {
   for (size_t i = paths_.size(); i-- > 0;) {
     if (paths_[i].wait != Wait::none) continue;
     std::rotate(paths_.begin() + i, paths_.begin() + i + 1, paths_.end());
-    if (!at_join(current())) return true;
-    Join& join = joins_[current().join];
-    join.arrived |= current().lanes;
+    const Path path = current();
+    const u32 reached = join_at(path, path.pc);
+    if (reached == kNoJoin) return true;
     paths_.pop_back();
+    for (u32 passed = path.join; passed != reached; passed = joins_[passed].parent) excuse(joins_[passed], path.lanes);
+    Join& join = joins_[reached];
+    join.arrived |= path.lanes;
     if (join.arrived == join.expected) release(join);
     i = paths_.size();
   }
@@ -29,25 +33,41 @@ void Paths::excuse(Join& join, LaneMask lanes) {
   if (join.arrived != 0 && join.arrived == join.expected) release(join);
 }
 
-void Paths::open_join(u32 pc) {
+void Paths::open_join(u32 pc, bool is_optional) {
   Path& path = current();
-  if (path.join != kNoJoin && joins_[path.join].pc == pc && joins_[path.join].frame == path.frame) return;
+  if (join_at(path, pc) != kNoJoin) return;
   auto place = std::ranges::find(joins_, LaneMask{0}, &Join::expected);
   if (place == joins_.end()) place = joins_.emplace(place);
-  *place = {.pc = pc, .frame = path.frame, .parent = path.join, .expected = path.lanes};
+  *place = {.pc = pc, .frame = path.frame, .parent = path.join, .expected = path.lanes, .is_optional = is_optional};
   path.join = static_cast<u32>(place - joins_.begin());
 }
 
+void Paths::open_nested_joins(std::span<const u32> pcs) {
+  drop_joins_if_converged();
+  if (pcs.front() != kNoReconvergence) open_join(pcs.front());
+  for (const u32 pc : pcs.subspan(1)) open_join(pc, true);
+}
+
+// A warp that is whole need not stop at a join, so whether it has closed one depends on how it was run.
+void Paths::drop_joins_if_converged() {
+  if (!converged()) return;
+  for (Path& path = current(); path.join != kNoJoin && joins_[path.join].frame == path.frame;)
+    joins_[std::exchange(path.join, joins_[path.join].parent)].expected = 0;
+}
+
 void Paths::split(LaneMask lanes, u32 pc, u32 reconverge) {
-  if (reconverge != kNoReconvergence) open_join(reconverge);
+  if (reconverge != kNoReconvergence) {
+    drop_joins_if_converged();
+    open_join(reconverge);
+  }
   Path parted = current();
   parted.pc = pc;
   parted.lanes = lanes;
   current().lanes &= ~lanes;
   // A side that is already at the join need not become a path, which is the usual case.
-  if (at_join(parted)) {
+  if (at_innermost_join(parted)) {
     joins_[parted.join].arrived |= lanes;
-  } else if (at_join(current())) {
+  } else if (at_innermost_join(current())) {
     joins_[parted.join].arrived |= current().lanes;
     current() = parted;
   } else {
@@ -88,6 +108,10 @@ void Paths::merge_equal() {
 void Paths::yield() {
   std::rotate(paths_.begin(), paths_.end() - 1, paths_.end());
   merge_equal();
+  // Those fill again on every trip, and would keep the lanes that have left the loop from ever going on.
+  for (Join& join : joins_) {
+    if (join.is_optional && join.arrived != 0) release(join);
+  }
   release_waiting();
 }
 

@@ -51,17 +51,20 @@ class Paths {
   // Makes a path that can run the current one, merging any that have reached their joins. False if there is none.
   bool select() { return can_go_on() || select_another(); }
   bool can_go_on() const { return !paths_.empty() && current().wait == Wait::none && !at_join(current()); }
-  // Where the current path must stop for other lanes, in its frame; kNoReconvergence if nowhere.
+  // Where the current path must stop for other lanes, in its frame; kNoReconvergence if nowhere, or kAnyJoin.
   u32 join_pc() const {
     const Path& path = current();
-    return path.join != kNoJoin && joins_[path.join].frame == path.frame ? joins_[path.join].pc : kNoReconvergence;
+    if (path.join == kNoJoin || joins_[path.join].frame != path.frame) return kNoReconvergence;
+    return joins_[path.join].is_optional ? kAnyJoin : joins_[path.join].pc;
   }
 
   // Sends `lanes` of the current path to `pc` as a new path, which becomes the current one. They and the rest meet at
   // `reconverge`.
   void split(LaneMask lanes, u32 pc, u32 reconverge);
   // The current path's lanes are to meet at `pc` of their frame, wherever they go meanwhile.
-  void open_join(u32 pc);
+  void open_join(u32 pc, bool is_optional = false);
+  // Before a split in a loop that has a break. Lanes meet at the last of these, unless they come to an earlier one.
+  void open_nested_joins(std::span<const u32> pcs);
   // The current path returns from its function: it will reach no join in that frame.
   void leave_frame();
   // These lanes of the current path have exited.
@@ -85,11 +88,20 @@ class Paths {
     u32 parent = kNoJoin;
     LaneMask expected = 0;  // none: this entry is free
     LaneMask arrived = 0;
+    bool is_optional = false;  // lanes may break out of its loop, and come to its parent instead
   };
 
-  bool at_join(const Path& path) const {
-    return path.join != kNoJoin && joins_[path.join].pc == path.pc && joins_[path.join].frame == path.frame;
+  // The join at `pc` for which the path would stop, or kNoJoin.
+  u32 join_at(const Path& path, u32 pc) const {
+    for (u32 join = path.join; join != kNoJoin; join = joins_[join].parent) {
+      if (joins_[join].pc == pc && joins_[join].frame == path.frame) return join;
+      if (!joins_[join].is_optional) break;
+    }
+    return kNoJoin;
   }
+  bool at_join(const Path& path) const { return join_at(path, path.pc) != kNoJoin; }
+  bool at_innermost_join(const Path& path) const { return path.join != kNoJoin && join_at(path, path.pc) == path.join; }
+  void drop_joins_if_converged();
   bool select_another();
   void release(Join& join);
   void excuse(Join& join, LaneMask lanes);

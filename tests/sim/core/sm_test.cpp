@@ -210,7 +210,7 @@ TEST_CASE("a loop that outgrows the instruction cache waits for it on every trip
 
 TEST_CASE("a loop that skips about keeps its place in the GPC's cache while its lines fit") {
   const auto later_trip = [](const std::string& ways) {
-    const Config config = load_config("h100", {"gpc_cache.ways=" + ways});
+    const Config config = load_config("h100", std::vector{"gpc_cache.ways=" + ways});
     FetchPath path(config, false);
     const auto lines = static_cast<u32>(config.gpc_cache.size.count / config.instruction_cache.line.count);
     Cycle now = 0, start = 0;

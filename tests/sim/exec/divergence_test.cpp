@@ -47,6 +47,33 @@ activemask.b32 %r2; st.global.u32 [%mine], %r2; st.global.u32 [%mine+128], %r1;)
   CHECK(rig.data[32 + 31] == 1U << 31U);
 }
 
+TEST_CASE("lanes that stay in a loop meet on every trip, though others break out of it") {
+  KernelRig rig({std::string("sm.divergence=") + GENERATE("stack", "independent")});
+  rig.options.mode = GENERATE(Mode::timing, Mode::functional);
+  // On trip n of an inner loop, odd lanes look whether to leave: lane 2n + 1 leaves that loop, and lane 31 both.
+  rig.run(R"(mov.u32 %r0, 0; and.b32 %r1, %t, 1; setp.eq.u32 %p0, %r1, 0; mov.u32 %r5, 0;
+OUTER: .pragma "nounroll"; mov.u32 %r2, 1;
+INNER: .pragma "nounroll"; @%p0 bra STAY; st.global.u32 [%mine+512], %r2;
+setp.eq.u32 %p1, %t, 31; @%p1 bra OUT; st.global.u32 [%mine+640], %r2; setp.eq.u32 %p1, %t, %r2; @%p1 bra NEXT;
+STAY: activemask.b32 %r3; st.global.u32 [%mine], %r3; add.u32 %r2, %r2, 2; setp.lt.u32 %p2, %r2, 8; @%p2 bra INNER;
+NEXT: activemask.b32 %r5; add.u32 %r0, %r0, 1; setp.lt.u32 %p3, %r0, 2; @%p3 bra OUTER;
+OUT: activemask.b32 %r4; st.global.u32 [%mine+128], %r5; st.global.u32 [%mine+256], %r4;)");
+  CHECK(rig.data[0] == 0x7fff'ff55);
+  CHECK(rig.data[32] == 0x7fff'ffff);
+  CHECK(rig.data[64] == kAllLanes);
+}
+
+TEST_CASE("a lane that breaks out with a lock gets to free it, while the rest diverge on every trip") {
+  KernelRig rig;
+  rig.options.mode = GENERATE(Mode::timing, Mode::functional);
+  CHECK(!rig.run(R"(and.b32 %r1, %t, 1; setp.eq.u32 %p1, %r1, 0;
+LOOP: @%p1 bra EVEN; atom.global.cas.b32 %r0, [%data], 0, 1; setp.eq.u32 %p0, %r0, 0; @%p0 bra HELD; bra LOOP;
+EVEN: atom.global.cas.b32 %r0, [%data], 0, 2; setp.ne.u32 %p0, %r0, 0; @%p0 bra LOOP;
+HELD: red.global.add.u32 [%data+4], 1; membar.gl; atom.global.exch.b32 %r0, [%data], 0;)")
+             .fault);
+  CHECK(rig.data[1] == 32);
+}
+
 TEST_CASE("a lock within a warp works with independent threads, and is a deadlock on a stack") {
   KernelRig independent, stack({"sm.divergence=stack"});
   independent.options.mode = stack.options.mode = GENERATE(Mode::timing, Mode::functional);
