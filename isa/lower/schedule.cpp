@@ -1,6 +1,7 @@
 // The order within each block: first one that needs few registers, then one that hides latency with what is left.
 #include <algorithm>
 #include <array>
+#include <limits>
 #include <set>
 
 #include "isa/lower/dependences.h"
@@ -49,13 +50,14 @@ class Placer {
     order_.push_back(node);
   }
 
-  // Places what was waiting only for this node, if that frees registers, and so on.
-  void place_those_that_free(u32 node) {
+  // Places what was waiting only for this node, if that grows the live words by at most `most_growth`, and so on.
+  void place_those_that_wait(u32 node, s32 most_growth) {
     for (std::vector<u32> work{node}; !work.empty();) {
       const u32 last = work.back();
       work.pop_back();
       for (const auto& [later, latency] : graph_.nodes[last].after) {
-        if (is_placed_[later] || waits_for_[later] != 0 || growth(later) >= 0) continue;
+        if (is_placed_[later] || waits_for_[later] != 0 || growth(later) > most_growth) continue;
+        if (growth(later) == 0 && words_written(later) == 0) continue;  // it would only hold a predicate for longer
         place(later);
         work.push_back(later);
       }
@@ -63,12 +65,12 @@ class Placer {
   }
 
   // First places all that it depends on.
-  void place_with_inputs(u32 node, bool releases) {
+  void place_with_inputs(u32 node, s32 most_growth) {
     for (std::vector<std::pair<u32, size_t>> path{{node, 0}}; !path.empty();) {
       auto& [last, next] = path.back();
       if (const auto& before = graph_.nodes[last].before; next == before.size()) {
         if (!is_placed_[last]) place(last);
-        if (releases) place_those_that_free(last);
+        place_those_that_wait(last, most_growth);
         path.pop_back();
       } else if (const u32 earlier = before[next++].node; !is_placed_[earlier]) {
         path.emplace_back(earlier, 0);
@@ -86,29 +88,37 @@ class Placer {
   s32 peak_ = 0;
 };
 
-// Keeps the order as written, but puts off some instructions until something needs them: those that read no word, or
-// with `is_lazy` all that would take another register.
-Placer place_frugally(const BasicBlock& block, const Dependences& graph, bool is_lazy) {
+// Each keeps the order as written, but puts off some instructions until something needs them.
+enum class Frugality : u8 {
+  eager,   // those that read no word
+  lazy,    // all that would take another register; and it brings forward those that free one
+  prompt,  // as eager; and it brings forward all that take none
+};
+
+Placer place_frugally(const BasicBlock& block, const Dependences& graph, Frugality frugality) {
+  const bool is_lazy = frugality == Frugality::lazy;
+  const s32 most_growth = frugality == Frugality::eager ? std::numeric_limits<s32>::min() : is_lazy ? -1 : 0;
   Placer placer(graph);
   for (u32 node = 0; node < graph.nodes.size(); ++node) {
     const std::vector<u32>& reads = graph.nodes[node].reads;
     const bool has_effect = !block.code[node].is_pure() && graph.nodes[node].writes.empty();
     const bool frees = std::ranges::any_of(reads, [&](u32 word) { return placer.is_last_read(word); });
     if (has_effect || (is_lazy ? frees && placer.growth(node) <= 0 : !reads.empty()))
-      placer.place_with_inputs(node, is_lazy);
+      placer.place_with_inputs(node, most_growth);
   }
-  for (u32 node = 0; node < graph.nodes.size(); ++node) {
-    placer.place_with_inputs(node, is_lazy);
-  }
+  for (u32 node = 0; node < graph.nodes.size(); ++node) placer.place_with_inputs(node, most_growth);
   return placer;
 }
 
-// Tries both, and takes the one that needs fewer registers. The lazy order wins on code that does one step for many
-// elements before the next step, and loses on chains that share their operands.
+// Takes the one that needs the fewest registers. The lazy order wins on code that does one step for many elements
+// before the next step, and loses on chains that share their operands. The prompt one wins where such chains follow all
+// the loads.
 std::vector<u32> frugal_order(const BasicBlock& block, Dependences& graph) {
   for (Dependences::Node& node : graph.nodes) std::ranges::sort(node.before, {}, &Dependences::Edge::node);
-  const Placer eager = place_frugally(block, graph, false), lazy = place_frugally(block, graph, true);
-  return (lazy.peak() < eager.peak() ? lazy : eager).order();
+  const std::array placers{place_frugally(block, graph, Frugality::eager),
+                           place_frugally(block, graph, Frugality::lazy),
+                           place_frugally(block, graph, Frugality::prompt)};
+  return std::ranges::min_element(placers, {}, &Placer::peak)->order();
 }
 
 // A segment tree: adds to a range of numbers, or finds their maximum, in logarithmic time.

@@ -67,6 +67,7 @@ void atomic(const Op& op, Frame& frame, LaneMask active) {
   Executor& executor = Executor::of(frame);
   const u32 bytes = access_bytes(op.access);
   const Operands<kWords> operands = read_operands<kWords>(op, frame, active);
+  executor.warp().has_swapped |= static_cast<AtomicOp>(op.flags) == AtomicOp::compare_and_swap;
   for_each_group(executor, op, 0, op.offset, op.access.space, bytes, AccessKind::atomic, active,
                  [&](const AddressPattern& pattern, const Place& place) {
                    if (place.host == nullptr) {

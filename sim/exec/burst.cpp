@@ -16,6 +16,8 @@ namespace {
 // Trips round a loop that polls, after which a path lets the warp's other lanes run: they may hold what it waits for.
 // Assumed; CUDA promises only that they run in the end.
 constexpr u32 kPollsBeforeYield = 16;
+// Round a compare-and-swap, where ptxas puts a YIELD. Fitted to the instructions that an H100 runs in two hash tables.
+constexpr u32 kSwapsBeforeYield = 2;
 
 }  // namespace
 
@@ -110,7 +112,8 @@ bool Executor::after_poll(Warp& warp) {
   warp.polled = false;
   ended_on_poll_ = true;
   note_poll(warp, world_.period);
-  if (independent_ && ++warp.polls == kPollsBeforeYield) {
+  const u32 most_polls = std::exchange(warp.has_swapped, false) ? kSwapsBeforeYield : kPollsBeforeYield;
+  if (independent_ && ++warp.polls >= most_polls) {
     warp.polls = 0;
     warp.paths.yield();
   }

@@ -60,7 +60,7 @@ void Executor::set_up(Block& block) {
     warp.index = i;
     warp.slot = spare_slots_.empty() ? slots_++ : take_last(spare_slots_);
     warp.is_stepped = world_.options.stepper != nullptr;
-    warp.polled = false;
+    warp.polled = warp.has_swapped = false;
     warp.polls = 0;
     warp.call_returns = 0;
     warp.logged_in = warp.fingerprinted_in = 0;

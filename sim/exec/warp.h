@@ -48,11 +48,12 @@ enum class WarpState : u8 {
 struct Warp {
   Block* block = nullptr;
   WarpState state = WarpState::done;
-  bool is_stepped = false;  // it runs one op at a time, for the sanitizer or a debugger
-  bool polled = false;      // since its last backward branch
-  u8 polls = 0;             // backward branches that followed a poll, since it last yielded
-  u32 index = 0;            // in the block
-  u32 slot = 0;             // in the SM: %warpid
+  bool is_stepped = false;   // it runs one op at a time, for the sanitizer or a debugger
+  bool polled = false;       // since its last backward branch
+  bool has_swapped = false;  // likewise, by a compare-and-swap
+  u8 polls = 0;              // backward branches that followed a poll, since it last yielded
+  u32 index = 0;             // in the block
+  u32 slot = 0;              // in the SM: %warpid
   Paths paths;
   std::unique_ptr<Storage> storage;
   // The kernel's own part of the storage.

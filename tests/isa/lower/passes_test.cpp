@@ -356,6 +356,15 @@ TEST_CASE("two shifts that add up to a rotation are a funnel shift for each plan
   CHECK(rotated_by(13, 50).order_of({"SHF", "LEA", "IADD3"}) != "SHF SHF");
 }
 
+TEST_CASE("sums that are written after all their loads take each as it comes") {
+  std::string loads, sums = "mov.f32 %f90, 0.0; mov.f32 %f91, 0.0;";
+  for (u32 i = 0; i < 64; ++i) loads += fmt::format("ld.global.f32 %f{}, [%rd1+{}];", i, 4 * i);
+  for (const u32 sum : {90, 91}) {
+    for (u32 i = 0; i < 63; ++i) sums += fmt::format("add.f32 %f{0}, %f{0}, %f{1};", sum, i + sum % 2);
+  }
+  CHECK(Lowered({loads + sums + "st.global.v2.f32 [%rd0], {%f90, %f91};"})->registers <= 32);
+}
+
 TEST_CASE("a loop's test starts early enough for its branch") {
   std::string body = "mov.u32 %r2, %r0; mov.f32 %f0, 1.0; LOOP: .pragma \"nounroll\";";
   for (u32 i = 0; i < 8; ++i) body += "fma.rn.f32 %f0, %f0, %f0, %f0;";

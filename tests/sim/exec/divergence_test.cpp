@@ -74,6 +74,18 @@ HELD: red.global.add.u32 [%data+4], 1; membar.gl; atom.global.exch.b32 %r0, [%da
   CHECK(rig.data[1] == 32);
 }
 
+TEST_CASE("lanes do not wait long for those that loop on a compare-and-swap") {
+  const auto lanes_after = [](const std::string& atomic) {
+    KernelRig rig;
+    rig.run("mov.u32 %r1, 0; and.b32 %r2, %t, 4; LOOP:" + atomic + R"(
+add.u32 %r1, %r1, %r0; add.u32 %r1, %r1, 1; setp.lt.u32 %p0, %r1, %r2; @%p0 bra LOOP;
+activemask.b32 %r3; st.global.u32 [%mine], %r3;)");
+    return rig.data[0];
+  };
+  CHECK(lanes_after("atom.global.cas.b32 %r0, [%mine+128], 1, 2;") == 0x0f0f'0f0f);
+  CHECK(lanes_after("atom.global.add.u32 %r0, [%mine+128], 0;") == kAllLanes);
+}
+
 TEST_CASE("a lock within a warp works with independent threads, and is a deadlock on a stack") {
   KernelRig independent, stack({"sm.divergence=stack"});
   independent.options.mode = stack.options.mode = GENERATE(Mode::timing, Mode::functional);

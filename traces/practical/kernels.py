@@ -65,27 +65,27 @@ def chain(first_factor, first_sum, second_factor, second_sum):
 def write_workloads(workload, Buffer) -> None:
     unit = -1, 1
     m, n, k = 16, 8192, 2048
-    workload("../held_out/matmul_nibble_weights", f"f16 by 4-bit weights in groups of 128, {m} x {n} x {k}.",
+    workload("../practical/matmul_nibble_weights", f"f16 by 4-bit weights in groups of 128, {m} x {n} x {k}.",
              matmul_nibble_weights, [n // 32],
              dict(a=Buffer("f16", (m, k), unit), b=Buffer("s32", (k // 8, n), (-1 << 31, (1 << 31) - 1)),
                   scales=Buffer("f16", (k // 128, n), (0, 0.1)), c=Buffer("f16", (m, n)), n=n, k=k),
              dict(c=(1e-3, 1e-3)), BM=16, BN=32, BK=128)
     shape = 2048, 2048
-    workload("../held_out/layernorm_backward", "The gradient of layer normalisation, for 2048 rows of 2048.",
+    workload("../practical/layernorm_backward", "The gradient of layer normalisation, for 2048 rows of 2048.",
              layernorm_backward, [2048],
              dict(x=Buffer("f16", shape, unit), dy=Buffer("f16", shape, unit), gain=Buffer("f32", (2048,), (0.5, 1.5)),
                   means=Buffer("f32", (2048,), (-0.1, 0.1)), inverse_stds=Buffer("f32", (2048,), (1, 2)),
                   dx=Buffer("f16", shape)), dict(dx=(1e-3, 2e-6)), num_warps=8, WIDTH=2048)
-    workload("../held_out/best_matches", "Each of 16384 queries' largest product with 1024 keys, of width 128.",
+    workload("../practical/best_matches", "Each of 16384 queries' largest product with 1024 keys, of width 128.",
              best_matches, [256],
              dict(queries=Buffer("f16", (16384, 128), unit), keys=Buffer("f16", (1024, 128), unit),
                   best=Buffer("f32", (16384,)), count=1024), dict(best=(1e-5, 0.0)), BM=64, BN=64, D=128)
-    workload("../held_out/causal_convolution", "Four taps along 2048 times in each of 2048 channels, then SiLU.",
+    workload("../practical/causal_convolution", "Four taps along 2048 times in each of 2048 channels, then SiLU.",
              causal_convolution, [16, 128],
              dict(x=Buffer("bf16", shape, unit), taps=Buffer("f32", (4, 2048), unit), out=Buffer("bf16", shape),
                   width=2048), dict(out=(8e-3, 1e-6)), TIMES=16, CHANNELS=128)
     shape = 2048, 1024
-    workload("../held_out/discounted_returns", "A linear recurrence along 2048 rows of 1024, as a scan.",
+    workload("../practical/discounted_returns", "A linear recurrence along 2048 rows of 1024, as a scan.",
              discounted_returns, [2048],
              dict(rewards=Buffer("f32", shape, (0, 1)), discounts=Buffer("f32", shape, (0.9, 1)), out=Buffer("f32", shape)),
              dict(out=(1e-5, 0.0)), WIDTH=1024)
