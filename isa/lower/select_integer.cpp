@@ -176,12 +176,13 @@ Value extended(Selector& s, size_t i) {
 }
 
 Value extreme(Selector& s) {
+  const bool is_only_use = s.name().kind != Kind::select;  // whose comparison is another
   for (const size_t term : {0, 1}) {
-    const Derivation* sum = s.made_by(s.input(term), Sass::iadd3_of_two);
+    const Derivation* sum = s.made_by(s.input(term), Sass::iadd3_of_two, is_only_use);
     if (sum != nullptr && sum->operands.size() == 2 && s.architecture().has_add_with_extreme)
       return s.word(Sass::viaddmnmx, {sum->operands[0], sum->operands[1], s.in(1 - term)});
   }
-  return s.word(Sass::vimnmx, s.inputs());
+  return s.word(Sass::vimnmx, {s.in(0), s.in(1)});
 }
 
 bool select_on_words(Selector& s) {
@@ -205,7 +206,8 @@ bool select_on_words(Selector& s) {
     case Kind::shl: return define(s.word(s.input(1).is_immediate() ? Sass::imad_shl : Sass::shf, s.inputs()));
     case Kind::shr: return define(s.word(Sass::shf, {s.name().bits() == 16 ? extended(s, 0) : s.in(0), s.in(1)}));
     case Kind::min:
-    case Kind::max: return define(extreme(s));
+    case Kind::max:
+    case Kind::select: return define(extreme(s));
     case Kind::bit_or:
     case Kind::bit_xor: return define(add_words(s, s.input(0), s.input(1)));
     default: return false;

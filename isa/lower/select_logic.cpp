@@ -122,6 +122,17 @@ bool select_guarded_update(Selector& s) {
   return false;
 }
 
+// Choosing between two integers by which is the greater is a minimum or a maximum.
+bool chooses_extreme(Selector& s) {
+  if (s.name().kind != Kind::select || s.name().bits() != 32 || is_float(s.name().type)) return false;
+  const Instruction* compare = s.foldable(s.input(2), Kind::compare, true);
+  if (compare == nullptr || compare->op_inputs != 2 || is_float(compare->mnemonic->source) ||
+      bits_of(compare->mnemonic->source) != 32 || compare->mnemonic->has_any({Modifier::eq, Modifier::ne}))
+    return false;
+  const Value &a = compare->inputs[0], &b = compare->inputs[1];
+  return (a == s.input(0) && b == s.input(1)) || (a == s.input(1) && b == s.input(0));
+}
+
 void select_choice(Selector& s) {
   const size_t planes = s.instruction().op_results;
   if (s.name().kind == Kind::select && planes == 1 && s.uniformity(s.instruction().result(0)) != Uniformity::scalar &&
@@ -212,6 +223,7 @@ bool select_logic(Selector& s) {
   } else if (opcode == Opcode::setp || opcode == Opcode::set) {
     select_comparison(s);
   } else if (opcode == Opcode::selp || opcode == Opcode::slct) {
+    if (chooses_extreme(s)) return false;
     select_choice(s);
   } else if (opcode == Opcode::bfe) {
     for (size_t i = 0; i < planes; ++i) s.define(i, extract_field(s, s.in(i)));

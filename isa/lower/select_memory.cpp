@@ -195,11 +195,17 @@ void select_copy(Selector& s) {
     for (u32 i = 0; i < 3; ++i) s.effect(Sass::lds_off);
   }
   Operands operands{s.machine_value(s.input(0)), s.in_registers(s.pair(2))};
-  // Copying all or nothing takes only a predicate.
+  // Copying all or nothing takes only a predicate. ptxas finds that in one choice, and makes it anew from a chain of
+  // them.
   const Value& size = s.input(s.instruction().op_inputs - 1);
   const Instruction* choice = s.writer(size);
-  operands.emplace_back(
-      s.machine_value(choice != nullptr && choice->kind() == Kind::select ? choice->inputs.back() : size));
+  if (choice == nullptr || choice->kind() != Kind::select) {
+    operands.emplace_back(s.machine_value(size));
+  } else if (choice->inputs[0].is_reg() || choice->inputs[1].is_reg()) {
+    operands.emplace_back(s.test(Sass::isetp, {s.machine_value(size)}));
+  } else {
+    operands.emplace_back(s.machine_value(choice->inputs[2]));
+  }
   s.own(Sass::ldgsts, operands);
 }
 

@@ -365,6 +365,27 @@ TEST_CASE("sums that are written after all their loads take each as it comes") {
   CHECK(Lowered({loads + sums + "st.global.v2.f32 [%rd0], {%f90, %f91};"})->registers <= 32);
 }
 
+TEST_CASE("a choice of the lesser integer is a minimum, which can take in an add") {
+  const auto chosen_by = [](const std::string& comparison) {
+    return Lowered({"ld.global.u32 %r2, [%rd1]; add.s32 %r3, %r2, 7; setp." + comparison +
+                    "; selp.b32 %r4, %r2, %r3, %p0; st.global.u32 [%rd1], %r4;"})
+        .order_of({"ISETP", "VIMNMX", "VIADDMNMX"});
+  };
+  CHECK(chosen_by("lt.u32 %p0, %r2, %r3") == "VIADDMNMX");
+  CHECK(chosen_by("lt.u32 %p0, %r2, %r0") == "ISETP");
+}
+
+TEST_CASE("an asynchronous copy takes the predicate of one choice of size, but not of two") {
+  const auto sized_by = [](const std::string& size) {
+    return Lowered(
+        {".shared .align 16 .b8 tile[16]; setp.lt.u32 %p0, %r0, 5; setp.lt.u32 %p1, %r0, %r1;"
+         "selp.b32 %r2, 16, 0, %p0; selp.b32 %r3, %r2, 0, %p1; cp.async.cg.shared.global [tile], [%rd0], 16, " +
+         size + ";"});
+  };
+  CHECK(sized_by("%r2").count("SEL") == 0);
+  CHECK(sized_by("%r3").count("SEL") == 2);
+}
+
 TEST_CASE("a loop's test starts early enough for its branch") {
   std::string body = "mov.u32 %r2, %r0; mov.f32 %f0, 1.0; LOOP: .pragma \"nounroll\";";
   for (u32 i = 0; i < 8; ++i) body += "fma.rn.f32 %f0, %f0, %f0, %f0;";
