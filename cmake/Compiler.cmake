@@ -21,6 +21,10 @@ endif()
 # Results must be the same bits everywhere, so the host compiler may not fuse a multiply with an add.
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffp-contract=off -fno-math-errno
   -fno-semantic-interposition)
+# Every x86-64 CPU since 2011 has these, and the timing model counts bits and compares vectors all the time.
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  add_compile_options(-march=x86-64-v2)
+endif()
 # GCC otherwise spends a good part of its time collecting garbage, to stay under 128 MiB.
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND WARPSIM_UNITY)
   add_compile_options(--param=ggc-min-heapsize=524288)
@@ -40,5 +44,6 @@ endif()
 if(WARPSIM_SANITIZE)
   set(CMAKE_CXX_FLAGS_RELEASE "-O1 -g1 -D_GLIBCXX_ASSERTIONS")
   add_compile_options(-fsanitize=${WARPSIM_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_compile_definitions(WARPSIM_SANITIZED)
   add_link_options(-fsanitize=${WARPSIM_SANITIZE})
 endif()

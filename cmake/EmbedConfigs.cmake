@@ -5,7 +5,8 @@ set(entries "")
 foreach(config IN LISTS configs)
   get_filename_component(name ${config} NAME_WLE)
   file(READ ${config} text)
-  string(APPEND entries "      BuiltinConfig{\"${name}\", R\"yaml(${text})yaml\"},\n")
+  string(REGEX REPLACE " *#[^\n]*" "" bare_text "${text}")
+  string(APPEND entries "      BuiltinConfig{\"${name}\", R\"yaml(${text})yaml\", R\"yaml(${bare_text})yaml\"},\n")
 endforeach()
 file(WRITE ${OUTPUT} "// Generated from configs/ by cmake/EmbedConfigs.cmake.
 #include <array>

@@ -1,6 +1,8 @@
 // The units in which the GPU's caches hold and move memory: lines, of four sectors each.
 #pragma once
 
+#include <bit>
+
 #include "support/types.h"
 
 namespace warpsim {
@@ -16,7 +18,6 @@ using LineNumber = u32;
 using SectorMask = u8;
 constexpr SectorMask kAllSectors = 0xf;
 
-// Looked up in a table of 16 nibbles, as the baseline x86-64 has no instruction for counting bits.
-constexpr u32 count_sectors(u32 mask) { return 0x4332'3221'3221'2110 >> (4 * mask) & 7U; }
+constexpr u32 count_sectors(u32 mask) { return static_cast<u32>(std::popcount(mask)); }
 
 }  // namespace warpsim

@@ -26,8 +26,8 @@ void read_ahead(const Item& item) {
   read_ahead_bytes(&item, sizeof item);
 }
 
-template <class Item>
-void read_ahead_all(const std::vector<Item>& items) {
+template <class Item, class Allocator>
+void read_ahead_all(const std::vector<Item, Allocator>& items) {
   read_ahead_bytes(items.data(), items.size() * sizeof(Item));
 }
 

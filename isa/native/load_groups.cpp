@@ -9,14 +9,14 @@ namespace {
 
 class Grouper {
  public:
-  explicit Grouper(const std::vector<Op>& ops) : groups(ops.size()), ops_(ops) {}
+  Grouper(const std::vector<Op>& ops, std::span<const Step> steps) : groups(ops.size()), ops_(ops), steps_(steps) {}
 
   void add(u32 pc) {
     const Op& load = ops_[pc];
     const auto suits = [&](const Members& members) {
       if (members.empty()) return false;
       const Op& first = ops_[members[0]];
-      return first.input(0) == load.input(0) && first.results == load.results &&
+      return first.input(0) == load.input(0) && steps_[members[0]].aim == steps_[pc].aim &&
              (s64{load.offset} - first.offset) % (4 * s64{load.results}) == 0;
     };
     auto place = std::ranges::find_if(open_, suits);
@@ -57,6 +57,7 @@ class Grouper {
   }
 
   const std::vector<Op>& ops_;
+  std::span<const Step> steps_;
   std::array<Members, Run::kWindows> open_;  // by window
 };
 
@@ -70,7 +71,7 @@ std::vector<std::optional<LoadGroup>> find_load_groups(const Program& program, s
   for (const Op& op : ops) {
     if (op.action == Action::branch) is_target[op.target] = true;
   }
-  Grouper grouper(ops);
+  Grouper grouper(ops, steps);
   for (u32 pc = 0; pc < ops.size(); ++pc) {
     const Op& op = ops[pc];
     const Step& step = steps[pc];

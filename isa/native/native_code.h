@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "isa/lower/program.h"
+#include "isa/native/trail.h"
 #include "isa/simd/hot_forms.h"
 
 namespace warpsim::native {
@@ -19,6 +20,7 @@ using Call = bool (*)(const Op& op, Frame& frame, LaneMask active) noexcept;
 struct alignas(64) Window {
   std::array<u32, kWarpSize> places;  // in words from their vector's start
   std::array<const u8*, 4> starts;    // by vector; the first is null if the lanes lie too far apart
+  u32 note;                           // see Trail
 };
 
 // Sets a window for loads at `addresses` plus the offset, and up to `range` bytes further. False if any of them would
@@ -34,24 +36,45 @@ struct Step {
     collective,      // straight while the warp is converged, and otherwise a stop
     branch,          // followed if all the lanes agree, and otherwise a stop
     stop_if_active,  // passed over if its guard leaves no lane
+    barrier,         // a stop, unless the run goes on with the next of its Abreast
     stop,            // the run ends before it
   };
   Kind kind = Kind::stop;
   bool is_join = false;  // Run::join may be this op
   Call call = nullptr;   // null: its handler throws nothing, and is inlined or called as it is
   Aim aim = nullptr;     // of a load of shared memory that may be inlined
+  u32 heading = 0;       // of such a load or a branch, if it is to be written on the Trail
+};
+
+// What is one warp's own in a Run.
+struct alignas(32) Seat {
+  Row* rows = nullptr;
+  LaneMask* predicates = nullptr;
+  const Row* thread_ids = nullptr;  // %tid.x, y and z
+  void* occupant = nullptr;
+};
+
+// Whole warps that are each to go from one place to the same barrier. When one gets there, the next takes its seat.
+struct Abreast {
+  const Seat* next = nullptr;
+  const Seat* end = nullptr;
+  const u8* start = nullptr;  // see Code::entry_of
+  u32 goal = kNoReconvergence;
+  u32 machine_step = 0;        // from the start to past the barrier
+  s32 machine_bias_limit = 0;  // the run ends at the barrier if the bias would reach this
+  u32 first_op_bias = 0;
 };
 
 // One warp's run through the code.
 struct Run {
   static constexpr u32 kWindows = 6;
 
-  Frame* frame = nullptr;  // these three are its parts
-  Row* rows = nullptr;
+  Seat seat;
+  Frame* frame = nullptr;    // of that seat and these constants
+  void* occupant = nullptr;  // the address of the caller's copy of the seat's
   const Row* constants = nullptr;
-  LaneMask* predicates = nullptr;
   const Op* ops = nullptr;
-  const Row* thread_ids = nullptr;  // %tid.x, y and z
+  Trail* trail = nullptr;
   Dim3 block_id;
   // Code for whole warps reads none of these three.
   LaneMask lanes = 0;
@@ -59,7 +82,8 @@ struct Run {
   bool is_converged = false;
   // Only a jump changes these, by what it passes over. Add Op::machine, or the pc, to have the true count.
   u32 machine_bias = 0;
-  u32 op_bias = 0;                       // once the count is not negative, the run ends before the next backward jump
+  u32 op_bias = 0;  // once the count is not negative, the run ends before the next backward jump
+  Abreast abreast;
   std::array<Window, kWindows> windows;  // see load_groups.h
 };
 
@@ -76,10 +100,9 @@ class Code {
   Code& operator=(const Code&) = delete;
 
   bool starts_at(u32 pc) const { return entries_[pc] != 0; }
+  const u8* entry_of(u32 pc) const { return pages_ + entries_[pc]; }
   // Returns the op before which it has stopped. Rows that no later op can read may be left unwritten.
-  u32 run(u32 pc, Run& run) const {
-    return reinterpret_cast<u32 (*)(Run*, const u8*)>(pages_)(&run, pages_ + entries_[pc]);
-  }
+  u32 run(u32 pc, Run& run) const { return reinterpret_cast<u32 (*)(Run*, const u8*)>(pages_)(&run, entry_of(pc)); }
 
  private:
   u8* pages_;

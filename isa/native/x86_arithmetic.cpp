@@ -87,7 +87,7 @@ bool Arithmetic::write_special(const Op& op) {
   const u32 thread_axis = op.flags - static_cast<u32>(ptx::Special::tid_x);
   const u32 block_axis = op.flags - static_cast<u32>(ptx::Special::ctaid_x);
   if (op.results != 1 || std::min(thread_axis, block_axis) >= 3) return false;
-  if (thread_axis < 3) code_.mov(rsi, qword[kRun + offsetof(Run, thread_ids)]);
+  if (thread_axis < 3) code_.mov(rsi, qword[kRun + offsetof(Run, seat.thread_ids)]);
   write_rows(op, false, [&](u32 part) -> Results {
     if (thread_axis < 3) return code_.part_of_row(rsi + thread_axis * sizeof(Row), part);
     Vector id = code_.fresh();

@@ -58,9 +58,9 @@ class Compiler {
   void write_entry() {
     for (const Xbyak::Reg64& reg : saved()) code_.push(reg);
     code_.mov(kRun, rdi);
-    code_.mov(kRows, qword[kRun + offsetof(Run, rows)]);
+    code_.mov(kRows, qword[kRun + offsetof(Run, seat.rows)]);
     code_.mov(kConstants, qword[kRun + offsetof(Run, constants)]);
-    code_.mov(kPredicates, qword[kRun + offsetof(Run, predicates)]);
+    code_.mov(kPredicates, qword[kRun + offsetof(Run, seat.predicates)]);
     code_.mov(kMachineBias, dword[kRun + offsetof(Run, machine_bias)]);
     code_.mov(kOpBias, dword[kRun + offsetof(Run, op_bias)]);
     code_.jmp(rsi);
@@ -105,7 +105,7 @@ class Compiler {
       code_.cmp(dword[kRun + offsetof(Run, join)], kAnyJoin);
       code_.je(stops_[pc]);
     }
-    if (all_are_stored_ && pc >= windows_end_ && steps_[pc].kind != Kind::stop)
+    if (all_are_stored_ && pc >= windows_end_ && steps_[pc].kind < Kind::barrier)
       entries_[pc] = static_cast<u32>(code_.getSize());
   }
 
@@ -119,7 +119,8 @@ class Compiler {
       return;
     }
     store_all(pc);
-    if (kind == Kind::stop) return write_stop(pc);
+    if (kind == Kind::barrier && for_whole_warps_) return write_barrier(pc);
+    if (kind >= Kind::barrier) return write_stop(pc);
     if (kind == Kind::branch) return write_branch(pc);
     if (kind == Kind::stop_if_active) {
       arithmetic_.load_active_lanes(ops_[pc]);
@@ -162,6 +163,12 @@ class Compiler {
     SlowLoad& slow = slow_loads_.emplace_back();
     slow.pc = pc;
     slow.registers = arithmetic_.write_load(pc, window, ops_[pc].offset - group.lowest_offset, slow.begin);
+    if (steps_[pc].heading != 0) {
+      code_.mov(edx, dword[window + offsetof(Window, note)]);
+      load_trail();
+      code_.mov(dword[rcx + sizeof(u32)], edx);
+      write_on_trail(pc, Trail::kLoadWords);
+    }
     code_.L(slow.end);
   }
 
@@ -199,6 +206,59 @@ class Compiler {
     code_.jmp(load.end);
   }
 
+  void write_barrier(u32 pc) {
+    const auto abreast = [](size_t member) { return kRun + offsetof(Run, abreast) + member; };
+    code_.cmp(dword[abreast(offsetof(Abreast, goal))], pc);
+    code_.jne(stops_[pc]);
+    code_.mov(rax, qword[abreast(offsetof(Abreast, next))]);
+    code_.cmp(rax, qword[abreast(offsetof(Abreast, end))]);
+    code_.je(stops_[pc]);
+    code_.mov(ecx, dword[abreast(offsetof(Abreast, machine_step))]);
+    code_.add(ecx, kMachineBias);
+    code_.cmp(ecx, dword[abreast(offsetof(Abreast, machine_bias_limit))]);
+    code_.jge(stops_[pc]);
+    code_.mov(kMachineBias, ecx);
+    code_.mov(kOpBias, dword[abreast(offsetof(Abreast, first_op_bias))]);
+    code_.add(qword[abreast(offsetof(Abreast, next))], sizeof(Seat));
+
+    code_.vmovaps(ymm0, ptr[rax]);
+    code_.vmovaps(ptr[kRun + offsetof(Run, seat)], ymm0);
+    code_.mov(kRows, qword[rax + offsetof(Seat, rows)]);
+    code_.mov(kPredicates, qword[rax + offsetof(Seat, predicates)]);
+    code_.mov(rcx, qword[kRun + offsetof(Run, frame)]);
+    code_.mov(qword[rcx + Frame::kRowsOffset], kRows);
+    code_.mov(qword[rcx + Frame::kPredicatesOffset], kPredicates);
+    code_.mov(rax, qword[rax + offsetof(Seat, occupant)]);
+    code_.mov(rcx, qword[kRun + offsetof(Run, occupant)]);
+    code_.mov(qword[rcx], rax);
+    code_.jmp(qword[abreast(offsetof(Abreast, start))]);
+    has_used_vectors_ = true;
+  }
+
+  // Into rax, and its next word's address into rcx.
+  void load_trail() {
+    code_.mov(rax, qword[kRun + offsetof(Run, trail)]);
+    code_.mov(rcx, qword[rax + offsetof(Trail, next)]);
+  }
+
+  void write_on_trail(u32 pc, u32 words) {
+    code_.mov(dword[rcx], steps_[pc].heading);
+    code_.add(rcx, words * sizeof(u32));
+    code_.mov(qword[rax + offsetof(Trail, next)], rcx);
+  }
+
+  void write_jump_on_trail(u32 pc) {
+    load_trail();
+    code_.cmp(rcx, qword[rax + offsetof(Trail, full)]);
+    code_.jae(stops_[pc]);
+    code_.mov(rdx, qword[rax + offsetof(Trail, latest_jump)]);
+    code_.mov(dword[rdx + sizeof(u32)], ops_[pc + 1].machine);
+    code_.mov(qword[rax + offsetof(Trail, latest_jump)], rcx);
+    for_whole_warps_ ? code_.mov(edx, kAllLanes) : code_.mov(edx, dword[kRun + offsetof(Run, lanes)]);
+    code_.mov(dword[rcx + 2 * sizeof(u32)], edx);
+    write_on_trail(pc, Trail::kJumpWords);
+  }
+
   void write_branch(u32 pc) {
     const Op& op = ops_[pc];
     Xbyak::Label not_taken;
@@ -212,6 +272,7 @@ class Compiler {
       code_.cmp(kOpBias, ~pc);  // which is -(pc + 1)
       code_.jge(stops_[pc]);
     }
+    if (steps_[pc].heading != 0) write_jump_on_trail(pc);
     code_.add(kMachineBias, ops_[pc + 1].machine - ops_[op.target].machine);
     code_.add(kOpBias, pc + 1 - op.target);
     code_.jmp(targets_[op.target]);

@@ -249,11 +249,11 @@ std::vector<InlineForm> all_forms() {
 const InlineForm* inline_form_of(Handler handler) {
   static const std::map<Handler, InlineForm> forms = [] {
     std::map<Handler, InlineForm> by_handler;
-    for (const InlineForm& form : all_forms()) by_handler.emplace(simd::best_handlers().at(form.shape), form);
+    for (const InlineForm& form : all_forms()) by_handler.emplace(simd::fastest_handler_for(form.shape), form);
     return by_handler;
   }();
   const auto found = forms.find(handler);
-  return found != forms.end() ? &found->second : nullptr;
+  return handler != nullptr && found != forms.end() ? &found->second : nullptr;
 }
 
 }  // namespace warpsim::native

@@ -40,6 +40,9 @@ class Frame {
     word = (word & ~active) | (value & active);
   }
 
+  // Where native code finds them, when it moves on to another warp.
+  static constexpr size_t kRowsOffset = 0, kPredicatesOffset = 2 * sizeof(std::uintptr_t);
+
  private:
   std::uintptr_t bases_[2] = {};
   LaneMask* predicates_ = nullptr;

@@ -2,6 +2,8 @@
 
 #include <hwy/detect_targets.h>
 
+#include <map>
+
 namespace warpsim::simd {
 namespace {
 
@@ -21,24 +23,24 @@ bool host_has([[maybe_unused]] InstructionSet set) {
 #endif
 }
 
-template <class Visit>
-void for_each_piece(std::string_view text, char separator, Visit visit) {
+// Whether `test` holds for any of the pieces.
+template <class Test>
+bool any_piece(std::string_view text, char separator, Test test) {
   for (size_t end = text.find(separator); end != std::string_view::npos; end = text.find(separator)) {
-    visit(text.substr(0, end));
+    if (test(text.substr(0, end))) return true;
     text.remove_prefix(end + 1);
   }
-  visit(text);
+  return test(text);
 }
 
-void add_spellings(Handlers& handlers, const HotForm& form, std::string start, std::string_view rest) {
-  const size_t open = rest.find('{'), close = rest.find('}');
-  start += rest.substr(0, open);
-  if (open == std::string_view::npos) {
-    handlers.emplace(Shape{std::move(start), form.results, form.inputs}, form.run);
-    return;
-  }
-  for_each_piece(rest.substr(open + 1, close - open - 1), ',', [&](std::string_view choice) {
-    add_spellings(handlers, form, start + std::string(choice), rest.substr(close + 1));
+bool spells(std::string_view pattern, std::string_view mnemonic) {
+  size_t same = 0;
+  while (same < pattern.size() && same < mnemonic.size() && pattern[same] == mnemonic[same]) ++same;
+  if (same == pattern.size() || pattern[same] != '{') return same == pattern.size() && same == mnemonic.size();
+  const size_t close = pattern.find('}', same);
+  mnemonic.remove_prefix(same);
+  return any_piece(pattern.substr(same + 1, close - same - 1), ',', [&](std::string_view choice) {
+    return mnemonic.starts_with(choice) && spells(pattern.substr(close + 1), mnemonic.substr(choice.size()));
   });
 }
 
@@ -49,34 +51,36 @@ HotForms::HotForms(InstructionSet set, std::span<const HotForm> forms) {
   known.insert(known.end(), forms.begin(), forms.end());
 }
 
-std::vector<InstructionSet> instruction_sets() {
-  std::vector<InstructionSet> sets;
-  for (const auto& entry : registry()) {
-    if (host_has(entry.first)) sets.push_back(entry.first);
-  }
+const std::vector<InstructionSet>& instruction_sets() {
+  static const std::vector<InstructionSet> sets = [] {
+    std::vector<InstructionSet> found;
+    for (const auto& entry : registry()) {
+      if (host_has(entry.first)) found.push_back(entry.first);
+    }
+    return found;
+  }();
   return sets;
 }
 
-Handlers handlers_for(InstructionSet set) {
-  Handlers handlers;
-  for (const HotForm& form : registry().at(set)) {
-    for_each_piece(form.mnemonics, ' ', [&](std::string_view pattern) { add_spellings(handlers, form, {}, pattern); });
+std::span<const HotForm> hot_forms_of(InstructionSet set) { return registry().at(set); }
+
+Handler handler_for(const Shape& shape, InstructionSet set) {
+  const auto spells_it = [&](std::string_view pattern) { return spells(pattern, shape.mnemonic); };
+  for (const HotForm& form : hot_forms_of(set)) {
+    if (form.results == shape.results && form.inputs == shape.inputs && any_piece(form.mnemonics, ' ', spells_it))
+      return form.run;
   }
-  return handlers;
+  return nullptr;
 }
 
-const Handlers& best_handlers() {
-  static const Handlers handlers = [] {
-    const std::vector<InstructionSet> sets = instruction_sets();
-    return sets.empty() ? Handlers{} : handlers_for(sets.front());
-  }();
-  return handlers;
+Handler fastest_handler_for(const Shape& shape) {
+  return instruction_sets().empty() ? nullptr : handler_for(shape, instruction_sets().front());
 }
 
 void use_fastest_handler(const ptx::Mnemonic& mnemonic, Decoded& decoded) {
   if (decoded.op.run == nullptr) return;
-  const auto found = best_handlers().find({mnemonic.text, decoded.results.size(), decoded.inputs.size()});
-  if (found != best_handlers().end()) decoded.op.run = found->second;
+  const Handler fastest = fastest_handler_for({mnemonic.text, decoded.results.size(), decoded.inputs.size()});
+  if (fastest != nullptr) decoded.op.run = fastest;
 }
 
 }  // namespace warpsim::simd

@@ -2,9 +2,8 @@
 // that it replaces, and reads the same operands and flags.
 #pragma once
 
-#include <map>
 #include <span>
-#include <string>
+#include <string_view>
 #include <vector>
 
 #include "isa/ops/decode.h"
@@ -27,18 +26,18 @@ struct HotForms {
 };
 
 struct Shape {
-  std::string mnemonic;
+  std::string_view mnemonic;
   size_t results;
   size_t inputs;
-  auto operator<=>(const Shape&) const = default;
 };
-using Handlers = std::map<Shape, Handler>;
 
 // Those that this host can run, the fastest first.
-std::vector<InstructionSet> instruction_sets();
-Handlers handlers_for(InstructionSet set);
-// Empty on a host without vectors.
-const Handlers& best_handlers();
+const std::vector<InstructionSet>& instruction_sets();
+std::span<const HotForm> hot_forms_of(InstructionSet set);
+// Null if it has none.
+Handler handler_for(const Shape& shape, InstructionSet set);
+// Likewise, and always on a host without vectors.
+Handler fastest_handler_for(const Shape& shape);
 
 // Replaces the handler with the fastest that the host has for that instruction.
 void use_fastest_handler(const ptx::Mnemonic& mnemonic, Decoded& decoded);

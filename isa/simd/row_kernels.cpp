@@ -51,12 +51,9 @@ void analyse(const Row& low, const Row& high, LaneMask active, u32 bias, u32 byt
 }
 
 u32 hash(const Row& offsets) {
-  Words sum = Zero(kWords);
-  WARPSIM_EACH_PART(i) {
-    const Words product = part_of(offsets, i) * part_of(kHashFactors, i);
-    sum += product ^ ShiftRight<15>(product);
-  }
-  return GetLane(SumOfLanes(kWords, sum));
+  Words parts[kParts];
+  WARPSIM_EACH_PART(i) parts[i] = part_of(offsets, i);
+  return hash_of(parts);
 }
 
 void fill(Row& to, u32 value, LaneMask active) {

@@ -12,6 +12,7 @@
 #include <utility>
 
 #include "isa/simd/hot_forms.h"
+#include "isa/simd/row_kernels.h"
 
 #if WARPSIM_VECTOR_TARGET
 HWY_BEFORE_NAMESPACE();
@@ -122,6 +123,16 @@ HWY_INLINE void store_row(Row& row, const Words (&parts)[kParts], LaneMask activ
     WARPSIM_EACH_PART(i)
     Store(IfThenElse(lanes_of(active, i), parts[i], part_of(row, i)), kWords, row.lanes + i * kLanes);
   }
+}
+
+// See RowKernels::hash.
+HWY_INLINE u32 hash_of(const Words (&parts)[kParts]) {
+  Words sum = Zero(kWords);
+  WARPSIM_EACH_PART(i) {
+    const Words product = parts[i] * part_of(kHashFactors, i);
+    sum += product ^ ShiftRight<15>(product);
+  }
+  return GetLane(SumOfLanes(kWords, sum));
 }
 
 template <class T>

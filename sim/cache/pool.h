@@ -1,8 +1,6 @@
 #pragma once
 
-#include <vector>
-
-#include "support/types.h"
+#include "sim/model_heap.h"
 
 namespace warpsim {
 
@@ -33,8 +31,8 @@ class Pool {
  private:
   static constexpr size_t kAhead = 8;  // how many adds ahead of its reuse an item is read ahead
 
-  std::vector<Item> items_;
-  std::vector<u32> free_;
+  ModelVector<Item> items_;
+  ModelVector<u32> free_;
 };
 
 }  // namespace warpsim

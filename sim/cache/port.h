@@ -1,8 +1,8 @@
 #pragma once
 
 #include <algorithm>
-#include <vector>
 
+#include "sim/model_heap.h"
 #include "sim/read_ahead.h"
 #include "sim/time.h"
 
@@ -37,7 +37,7 @@ class BoundedQueue {
   void read_ahead() const { read_ahead_all(starts_); }
 
  private:
-  std::vector<Cycle> starts_;  // a ring
+  ModelVector<Cycle> starts_;  // a ring
   u32 oldest_ = 0;
 };
 

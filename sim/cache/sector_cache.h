@@ -2,12 +2,16 @@
 #pragma once
 
 #include <algorithm>
-#include <cstring>
+#include <bit>
 #include <memory>
-#include <vector>
+
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
 
 #include "sim/cache/interleave.h"
 #include "sim/cache/replacement.h"
+#include "sim/model_heap.h"
 #include "sim/read_ahead.h"
 
 namespace warpsim {
@@ -68,20 +72,12 @@ class SectorCache {
     warpsim::read_ahead(*at(set, way).line);
   }
 
-  bool holds(u32 set, LineNumber line) const {
-    return std::count(tags_of(set), tags_of(set) + ways_, tag_of(line)) != 0;
-  }
+  bool holds(u32 set, LineNumber line) const { return ways_with(set, tag_of(line)) != 0; }
   // A line that is found counts as used.
   Place find(const CacheVisit& visit) {
-    // Compares several tags at once, without a branch. A match leaves its way's number, plus one, in `found`.
-    Tags found{}, ways{1, 2, 3, 4};
-    for (u32 i = 0; i < ways_; i += kTagsAtOnce, ways += kTagsAtOnce) {
-      Tags some;
-      std::memcpy(&some, tags_of(visit.set) + i, sizeof some);
-      found |= (some == tag_of(visit.line)) & ways;
-    }
-    const u32 way = (found[0] | found[1] | found[2] | found[3]) - 1;
-    if (way >= ways_) return {};
+    const u64 found = ways_with(visit.set, tag_of(visit.line));
+    if (found == 0) return {};
+    const auto way = static_cast<u32>(std::countr_zero(found));
     replacement_->wake_if_due(visit.time);
     replacement_->on_hit(visit, marks_of(visit.set), way);
     return at(visit.set, way);
@@ -94,12 +90,12 @@ class SectorCache {
 
   // Makes room for a line that is not there. A line with sectors on their way is never the victim.
   Place insert(const CacheVisit& visit, Evicted& evicted) {
-    SetState& state = state_of(visit.set);
-    const u64 candidates = ~u64{0} >> (64 - ways_) & ~state.pinned;
+    const u64 candidates = all_ways_ & ~state_of(visit.set).pinned;
     if (candidates == 0) return {};
     replacement_->wake_if_due(visit.time);
     if (replacement_->bypasses(visit)) return {};
-    const u32 way = state.filled < ways_ ? state.filled++ : victim_among(visit, candidates);
+    const bool is_full = tags_of(visit.set)[ways_ - 1] != kNoTag;
+    const u32 way = is_full ? victim_among(visit, candidates) : std::countr_zero(ways_with(visit.set, kNoTag));
     const Place place = at(visit.set, way);
     evicted = clean(visit.set, way);
     tags_of(visit.set)[way] = tag_of(visit.line);
@@ -140,14 +136,28 @@ class SectorCache {
 
  private:
   static constexpr u32 kTagsAtOnce = 4;
-  using Tags = u32 __attribute__((vector_size(4 * kTagsAtOnce)));
+  static constexpr u32 kNoTag = 0;
   struct SetState {
     u64 pinned = 0;  // a bit for each way that has sectors on their way
     u64 dirty = 0;   // likewise for those that are dirty
-    u32 filled = 0;  // how many ways have ever been used
   };
   [[noreturn]] void refuse_victim(u32 way) const;
-  static u32 tag_of(LineNumber line) { return line + 1; }  // 0 is an empty way
+  static u32 tag_of(LineNumber line) { return line + 1; }
+
+  // A bit for each. It takes no branch that the host could get wrong.
+  u64 ways_with(u32 set, u32 tag) const {
+    u64 found = 0;
+#ifdef __SSE2__
+    for (u32 way = 0; way < ways_; way += kTagsAtOnce) {
+      const __m128i tags = _mm_load_si128(reinterpret_cast<const __m128i*>(tags_of(set) + way));
+      const __m128i same = _mm_cmpeq_epi32(tags, _mm_set1_epi32(static_cast<int>(tag)));
+      found |= static_cast<u64>(_mm_movemask_ps(_mm_castsi128_ps(same))) << way;
+    }
+#else
+    for (u32 way = 0; way < ways_; ++way) found |= u64{tags_of(set)[way] == tag} << way;
+#endif
+    return found & all_ways_;
+  }
 
   // All of a set lies together, so that the host fetches it at once: its tags, the policy's marks, state, and lines.
   struct alignas(64) HostLine {
@@ -160,9 +170,10 @@ class SectorCache {
 
   Divisor sets_;
   u32 ways_;
+  u64 all_ways_ = ~u64{0} >> (64 - ways_);
   u64 dirty_lines_ = 0;
   size_t marks_at_, state_at_, lines_at_, set_bytes_;
-  std::unique_ptr<HostLine[]> storage_;
+  mutable ModelVector<HostLine> storage_;
   std::unique_ptr<Replacement> replacement_;
 };
 

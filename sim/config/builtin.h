@@ -9,6 +9,7 @@ namespace warpsim {
 struct BuiltinConfig {
   std::string_view name;  // "h100"
   std::string_view text;
+  std::string_view bare_text;  // without its comments, on which the parser would spend most of its time
 };
 
 // In order of name.

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <mutex>
 #include <set>
 
 #include "sim/config/consistency.h"
@@ -34,7 +35,7 @@ bool is_builtin(const Yaml& node) { return node.file().starts_with(kBuiltinFolde
 ConfigFile open_config(const std::string& name_or_path, const std::string& beside) {
   if (const BuiltinConfig* builtin = find_builtin_config(name_or_path)) {
     const std::string name = fmt::format("{}{}.yaml", kBuiltinFolder, builtin->name);
-    return {name, parse_yaml({name, std::string(builtin->text)})};
+    return {name, parse_yaml({name, std::string(builtin->bare_text)})};
   }
   const std::string path = path_beside(beside, name_or_path);
   std::error_code missing;
@@ -53,7 +54,6 @@ class Loader {
   }
 
   void load(const ConfigFile& file) {
-    assign_values_of_old_files(schema_);
     apply_file(file);
     const auto name = origins_.find("name");
     if (name == origins_.end() || name->second.file() != file.root.file()) {
@@ -122,6 +122,7 @@ class Loader {
     for (const Setting& setting : settings) {
       if (!seen.insert(setting.key).second) throw setting.where.error(fmt::format("duplicate key '{}'", setting.key));
     }
+    if (!file.root.find("extends")) assign_values_of_old_files(schema_, seen);
     apply(std::move(settings));
   }
 
@@ -191,12 +192,22 @@ class Loader {
 }  // namespace
 
 Config load_config(const std::string& name_or_path, std::span<const std::string> overrides) {
-  Config config;
-  Loader loader(config);
-  loader.load(open_config(name_or_path, {}));
-  loader.apply_overrides(overrides);
-  loader.check_consistency();
-  return config;
+  const auto load = [&] {
+    Config config;
+    Loader loader(config);
+    loader.load(open_config(name_or_path, {}));
+    loader.apply_overrides(overrides);
+    loader.check_consistency();
+    return config;
+  };
+  const BuiltinConfig* builtin = find_builtin_config(name_or_path);
+  if (builtin == nullptr || !overrides.empty()) return load();
+  // Every report compares its config with the built-in one, and loading is a good part of a short run.
+  static std::mutex mutex;
+  static std::map<const BuiltinConfig*, Config> loaded;
+  const std::scoped_lock lock(mutex);
+  if (!loaded.contains(builtin)) loaded.emplace(builtin, load());
+  return loaded.at(builtin);
 }
 
 Config with_overrides(Config config, std::span<const std::string> overrides) {

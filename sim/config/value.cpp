@@ -98,9 +98,9 @@ void assign(const Parameter& parameter, const Yaml& value) {
              parameter.field);
 }
 
-void assign_values_of_old_files(const Schema& schema) {
+void assign_values_of_old_files(const Schema& schema, const std::set<std::string>& given) {
   for (const Parameter& parameter : schema.parameters()) {
-    if (parameter.value_in_old_files.empty()) continue;
+    if (parameter.value_in_old_files.empty() || given.contains(parameter.key)) continue;
     assign(parameter, parse_yaml_argument(parameter.value_in_old_files, "the default of " + parameter.key));
   }
 }

@@ -1,6 +1,7 @@
 // One parameter's value, from YAML and back.
 #pragma once
 
+#include <set>
 #include <string>
 
 #include "sim/config/config.h"
@@ -14,8 +15,9 @@ void assign(const Parameter& parameter, const Yaml& value);
 // `name` is one of the chosen policy's parameters; `key` is where it was written.
 void assign_policy_parameter(const Parameter& policy, const std::string& name, const Yaml& key, const Yaml& value);
 
-// Gives each key that old files lack the value that stands for its absence. Do this before reading a file.
-void assign_values_of_old_files(const Schema& schema);
+// Gives each key that old files lack the value that stands for its absence, unless the file is known to have it. Do
+// this before reading the file.
+void assign_values_of_old_files(const Schema& schema, const std::set<std::string>& given = {});
 
 // Every parameter of the chosen policy, defaults included.
 std::map<std::string, double> policy_parameters(const Parameter& policy);

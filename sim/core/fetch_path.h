@@ -6,10 +6,10 @@
 #include <random>
 #include <span>
 #include <unordered_set>
-#include <vector>
 
 #include "sim/cache/interleave.h"
 #include "sim/config/config.h"
+#include "sim/model_heap.h"
 #include "sim/time.h"
 
 namespace warpsim {
@@ -24,9 +24,22 @@ class FetchPath {
   Cycle constant(u64 address, Cycle now);
   Cycle parameter(u64 offset, Cycle now);
 
+  // True only if instructions() would change nothing and return `now`. It takes no branch.
+  bool has_instructions(u32 launch, u32 line, u32 set, Cycle now) const {
+    return ((settled_[set].tag ^ tag_of(launch, line)) | static_cast<u64>(settled_[set].ready > now)) == 0;
+  }
+  static u32 instruction_sets(const Config& config);
+
   void flush();
 
  private:
+  // A line of instructions that is in the cache, as is the one after it.
+  struct Settled {
+    u64 tag = ~u64{0};
+    Cycle ready = 0;
+  };
+  static u64 tag_of(u32 launch, u64 line) { return u64{launch} << 32U | line; }
+
   class Tags {
    public:
     explicit Tags(u64 lines, u32 ways = 1)
@@ -56,7 +69,7 @@ class FetchPath {
 
     u32 ways_;
     Divisor sets_;
-    std::vector<Entry> entries_;
+    ModelVector<Entry> entries_;
     std::minstd_rand random_;
   };
 
@@ -66,6 +79,7 @@ class FetchPath {
   Cycle l2_latency_;     // the mean over near and far partitions
   Cycle first_latency_;  // of a line that has not been read before
   Tags instructions_, constants_, gpc_code_;
+  ModelVector<Settled> settled_;                        // by set
   std::unordered_set<u64> code_read_, constants_read_;  // the lines of the GPC's cache that have been read
 };
 

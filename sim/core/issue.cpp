@@ -9,23 +9,28 @@ namespace {
 using State = TimedWarp::State;
 using Obligation = TimedWarp::Obligation;
 
-const AccessRecord* record_for(const TimedWarp& warp) { return warp.burst.peek<AccessRecord>(warp.op->pc); }
+// Whether its next instruction touches lines of memory, as one of shared memory does not.
+const AccessRecord* access_of_lines(const TimedWarp& warp) {
+  const auto* record = warp.backlog.peek<AccessRecord>(warp.op->pc);
+  return record != nullptr && record->lines != 0 ? record : nullptr;
+}
 
-// What waiting for the pipe of its next instruction counts as.
-Stall pipe_stall_of(const TimedWarp& warp) {
-  if (warp.op->pipe != Pipe::lsu)
-    return warp.op->op_class == OpClass::warpgroup_mma ? Stall::gmma : Stall::math_pipe_throttle;
-  const AccessRecord* record = record_for(warp);
-  return record != nullptr && record->lines != 0 ? Stall::lg_throttle : Stall::mio_throttle;
+void charge(InstructionCounters& profile, IssueBoard::Waited waited, Stall for_pipe) {
+  profile.stalls[Stall::not_selected] += waited.in_all - waited.for_pipe;
+  profile.stalls[for_pipe] += waited.for_pipe;
 }
 
 }  // namespace
 
 // L1 is full. Sets the warp aside if its instruction would send L1 a request.
-bool Sm::must_await_l1(TimedWarp& warp) {
-  const AccessRecord* record = record_for(warp);
-  if (record == nullptr || record->lines == 0 || record->route == Route::constant) return false;
+bool Sm::must_await_l1(TimedWarp& warp, Cycle now) {
+  const AccessRecord* record = access_of_lines(warp);
+  if (record == nullptr || record->route == Route::constant) return false;
+  IssueBoard& board = schedulers_[warp.scheduler].board;
+  charge(warp.launch->profile[warp.op->pc], board.waited(warp.slot, warp.op->pipe, now), Stall::lg_throttle);
+  board.remove(warp.slot);
   warp.state = State::awaiting_l1;
+  warp.hold_until(now, Stall::lg_throttle);
   awaiting_l1_.push_back(&warp);
   return true;
 }
@@ -36,11 +41,21 @@ Cycle Sm::enter_access_queue(Scheduler& scheduler, Cycle now) const {
   return arrival;
 }
 
-void Sm::issue_accesses(Scheduler& scheduler, TimedWarp& warp, Cycle now) {
+inline void Sm::issue_accesses(Scheduler& scheduler, TimedWarp& warp, Cycle now) {
   const Cycle arrival = enter_access_queue(scheduler, now);
   Cycle start = arrival;
-  while (const RecordedAccess access = warp.burst.take_access(warp.op->pc)) start = lsu_.access(warp, access, arrival);
-  scheduler.pipes.keep_busy_until(Pipe::lsu, scheduler.accesses.add(start));
+  // Generic addresses can give one instruction records of both kinds.
+  for (Backlog& backlog = warp.backlog;;) {
+    if (const auto* shared = backlog.take<SharedRecord>(warp.op->pc)) {
+      start = lsu_.access_shared(warp, shared->use, arrival);
+    } else if (const RecordedAccess access = backlog.take_access(warp.op->pc)) {
+      start = lsu_.access(warp, access, arrival);
+    } else {
+      break;
+    }
+  }
+  lsu_.read_ahead_for(warp.backlog);
+  scheduler.board.keep_busy_until(Pipe::lsu, scheduler.accesses.add(start));
   wake_time_ = start + config_.shared.latency;  // it may have completed an mbarrier's phase
 }
 
@@ -49,13 +64,13 @@ void Sm::issue_warpgroup_mma(Scheduler& scheduler, TimedWarp& warp, Cycle now) {
   const TimedOp& op = *warp.op;
   Counters& counters = *warp.launch->counters;
   u32 passes = 0;
-  while (const RecordedAccess access = warp.burst.take_access(op.pc)) passes += access.record->passes;
+  while (const auto* shared = warp.backlog.take<SharedRecord>(op.pc)) passes += shared->use.passes;
   const u32 multiplying = std::get<TensorTime>(op.detail).cycles;
   const Cycle start = std::max(now, scheduler.tensor_free);
   // All the SM's tensor cores are taken to be reading shared memory at once.
   const Cycle feeding = FineCycles::of(config_.l1.cycles_per_pass * passes * config_.sm.schedulers).cycle();
   scheduler.tensor_free = start + std::max<Cycle>(multiplying, feeding);
-  scheduler.pipes.keep_busy_until(op.pipe, scheduler.warpgroup_mmas.add(start));
+  scheduler.board.keep_busy_until(op.pipe, scheduler.warpgroup_mmas.add(start));
   warp.async()[AsyncGroup::warpgroup].add_done_at(scheduler.tensor_free + op.latency);
   counters[Count::tensor_cycles] += multiplying;
   counters[Count::warpgroup_passes] += passes;
@@ -64,10 +79,10 @@ void Sm::issue_warpgroup_mma(Scheduler& scheduler, TimedWarp& warp, Cycle now) {
 // The unit compares the lanes with one of their distinct values after another.
 void Sm::issue_match(Scheduler& scheduler, TimedWarp& warp, Cycle now) const {
   const TimedOp& op = *warp.op;
-  const MatchRecord* record = warp.burst.take_match(op.pc);
+  const auto* record = warp.backlog.take<MatchRecord>(op.pc);
   const MatchRecord match = record != nullptr ? *record : MatchRecord{};
   const u32 busy = op.interval * match.distinct_values * match.words_per_value;
-  scheduler.pipes.keep_busy_until(op.pipe, now + busy);
+  scheduler.board.keep_busy_until(op.pipe, now + busy);
   (*warp.launch->counters)[Count::match_extra_cycles] += busy - op.interval;
   const u32 latency = op.latency + config_.sm.match_latency_per_value * (match.distinct_values - 1);
   set_results(warp, op, Availability::at(now + latency, Stall::short_scoreboard));
@@ -89,26 +104,25 @@ void Sm::issue_fence(TimedWarp& warp, Cycle now) const {
   warp.hold_until(std::max(now, warp.accesses_through) + (is_wide ? op.latency : config_.shared.latency),
                   Stall::membar);
   if (is_wide) warp.obligation = Obligation::stores;
-  warp.fence_latency = op.latency / 2;
+  warp.rare().fence_latency = op.latency / 2;
 }
 
 void Sm::issue_variable_latency(Scheduler& scheduler, TimedWarp& warp, Cycle now) {
   const TimedOp& op = *warp.op;
   switch (op.op_class) {
-    case OpClass::memory: return issue_accesses(scheduler, warp, now);
     case OpClass::warpgroup_mma:
       return std::holds_alternative<OnTensorMemory>(op.detail) ? issue_on_tensor_memory(scheduler, warp, now)
                                                                : issue_warpgroup_mma(scheduler, warp, now);
     case OpClass::warp_match: return issue_match(scheduler, warp, now);
     case OpClass::shuffle:  // takes a pass through shared memory's banks
       now = lsu_.occupy(enter_access_queue(scheduler, now), 1);
-      scheduler.pipes.keep_busy_until(Pipe::lsu, scheduler.accesses.add(now));
+      scheduler.board.keep_busy_until(Pipe::lsu, scheduler.accesses.add(now));
       ++(*warp.launch->counters)[Count::l1_passes];
       break;
     case OpClass::barrier: issue_barrier(warp, now); break;
     case OpClass::fence: issue_fence(warp, now); break;
     case OpClass::sleep:
-      if (const SleepRecord* sleep = warp.burst.take_sleep(op.pc)) {
+      if (const auto* sleep = warp.backlog.take<SleepRecord>(op.pc)) {
         const Cycle asleep = config_.clocks().whole_cycles(Nanoseconds(sleep->nanoseconds));
         warp.hold_until(now + op.latency + asleep, Stall::sleeping);
       }
@@ -116,105 +130,120 @@ void Sm::issue_variable_latency(Scheduler& scheduler, TimedWarp& warp, Cycle now
     case OpClass::group_commit: warp.async()[std::get<GroupCommit>(op.detail).group].commit(); break;
     case OpClass::group_wait:
       warp.obligation = Obligation::group;
-      warp.group_wait = std::get<GroupWait>(op.detail);
-      if (warp.group_wait.commits_first) warp.async()[warp.group_wait.group].commit();
+      warp.rare().group_wait = std::get<GroupWait>(op.detail);
+      if (warp.rare().group_wait.commits_first) warp.async()[warp.rare().group_wait.group].commit();
       break;
     default: break;
   }
   set_results(warp, op, Availability::at(now + op.latency, Stall::short_scoreboard));
 }
 
-// Takes the scheduler's cycle and the instruction's pipe, and queues the warp for its next instruction. Returns the
-// cycle of the issue, which a conflict in the register banks makes later than `now`.
-[[gnu::always_inline]] inline Cycle Sm::issue(Scheduler& scheduler, TimedWarp& warp, Cycle now) {
+// The warp issues, and takes its pipe. Returns the cycle, which a conflict in the register banks makes later than
+// `now`.
+template <bool kSimply>
+[[gnu::always_inline]] inline Cycle Sm::take_cycle(Scheduler& scheduler, TimedWarp& warp, Cycle now, Stall for_pipe) {
   const TimedOp& op = *warp.op;
-  ReadyQueue& queue = scheduler.queue;
+  const u32 slot = warp.slot;
+  const Pipe pipe = op.pipe;
+  IssueBoard& board = scheduler.board;
   InstructionCounters& profile = warp.launch->profile[op.pc];
-  if (op.has_fixed_latency) {
-    const Cycle conflict = scheduler.banks.read(op.bank_reads, now, config_.sm);
-    profile.stalls[Stall::dispatch_stall] += conflict;
-    for (const Cycle late = now + conflict; now != late;) queue.move_to(++now);
-  }
+  charge(profile, board.waited(slot, pipe, now), for_pipe);
   ++profile.executed;
   profile.active_lanes += warp.lane_count;
-  const bool is_at_half_rate = op.shares_port_with_xu && scheduler.pipes.free_at(Pipe::xu) > now + 1;
-  scheduler.pipes.keep_busy_until(op.pipe, now + op.interval + (is_at_half_rate ? 1 : 0));
-  scheduler.last = warp.slot;
-  if (warp.watched) [[unlikely]] {
-    report_issue(warp, now);
+  Cycle interval = op.interval;
+  if (kSimply || op.has_fixed_latency) {
+    if (const Cycle conflict = scheduler.banks.read(op.bank_reads, now, bank_limits_); conflict != 0) {
+      profile.stalls[Stall::dispatch_stall] += conflict;
+      now += conflict;
+    }
+    interval += Cycle{op.shares_port_with_xu} & Cycle{board.free_at(Pipe::xu) > now + 1};
   }
-  if (!op.has_fixed_latency) issue_variable_latency(scheduler, warp, now);
+  if (!kSimply && warp.watched) report_issue(warp, now);
+  board.issue(slot, pipe, now, now + interval, now + op.issue_cycles);
   warp.issued = now;
-  queue.move_to(now + 1);
-  while (queue.now() < now + op.issue_cycles) queue.move_to(queue.now() + 1);
-  if (++warp.op != warp.segment_end) {
-    queue_next(warp);
-  } else {
-    enter_next_segment(warp);
-  }
   return now;
 }
 
-// The warp has been picked, and its pipe is free. It may still fail to issue, which costs the scheduler no cycle.
-[[gnu::always_inline]] inline void Sm::try_to_issue(Scheduler& scheduler, TimedWarp& warp, Cycle now) {
-  const TimedOp& op = *warp.op;
+// Queues the warp for the instruction after the one that it has issued. Which warp comes next is chance to the host, so
+// the usual waits are worked out with no branch, and the rest are left to work_out_waits().
+[[gnu::always_inline]] inline void Sm::move_on(IssueBoard& board, TimedWarp& warp, bool is_held) {
+  const TimedOp& op = *++warp.op;
+  const Availability operands = first_operands_of(warp, op);
+  const Cycle counted = warp.issued + op.delay, ready = std::max(counted, operands.time());
+  if (&op == warp.segment_end) {
+    board.remove(warp.slot);
+    return enter_next_segment(warp);
+  }
+  if (is_held || ready - warp.issued >= op.usual_wait_limit) {
+    board.remove(warp.slot);
+    return work_out_waits(warp);
+  }
+  board.replace(warp.slot, op.pipe, ready);
   StallCycles& stalls = warp.launch->profile[op.pc].stalls;
-  // Since it became ready, it has waited for its pipe or been passed over.
-  const Cycle waited = now - warp.ready;
-  const Cycle for_pipe = scheduler.pipes.remove_user(op.pipe, warp.slot, waited);
-
-  const bool needs_burst = warp.segment_end == nullptr;
-  if (needs_burst && !run_burst(warp, now)) {
-    // If it is back in the queue for the same instruction, its wait goes on, and is charged when it does issue.
-    if (warp.op == &op && warp.state == State::queued && warp.ready == now) {
-      warp.ready -= waited;
-      if (for_pipe != 0) scheduler.pipes.resume_delay(warp.slot);
-    } else {
-      stalls[Stall::not_selected] += waited;
-    }
-    return;
-  }
-  stalls[Stall::not_selected] += waited - for_pipe;
-  if (for_pipe != 0) stalls[pipe_stall_of(warp)] += for_pipe;
-  if (!op.has_fixed_latency && lsu_.l1.is_full() && must_await_l1(warp)) [[unlikely]] {
-    warp.ready = now;
-    wake_warps(now);
-    return;
-  }
-
-  const Cycle issued = issue(scheduler, warp, now);
-  // The burst may have released other warps, by arriving at a barrier or by exiting.
-  if (needs_burst && !executor_.woken.empty()) wake_warps(std::max(wake_time_, issued + 1));
+  stalls[Stall::wait] += op.delay - 1U;
+  stalls[operands.reason()] += ready - counted;
 }
 
-// One scheduler's turn. Its queue keeps its clock, and jumps over the cycles in which no warp is ready.
-void Sm::run(Scheduler& scheduler, Cycle until) {
-  ReadyQueue& queue = scheduler.queue;
-  if (queue.now() < turn_start_) queue.move_to(std::min(queue.next(), turn_start_));
-  scheduler.policy->wake_if_due(queue.now());
-  while (queue.now() < until) {
-    if (queue.ready() == 0) {
-      const Cycle next = queue.next();
-      if (next >= until) return;
-      queue.move_to(next);
-      continue;
-    }
-    const Cycle now = queue.now();
-    const u32 slot = scheduler.policy->pick(queue.ready(), scheduler.last, now);
-    if (slot >= kMostWarpsPerScheduler || (queue.ready() >> slot & 1U) == 0) [[unlikely]] {
-      pass_over(scheduler, slot);
-      continue;
-    }
-    TimedWarp& warp = *scheduler.warps[slot];
-    const Pipe pipe = warp.op->pipe;
-    if (scheduler.pipes.free_at(pipe) > now) {
-      // No ready warp that needs this pipe can issue, so all are put off at once, and the policy picks again.
-      const WarpSet delayed = scheduler.pipes.delay_users(pipe, queue.ready(), now);
-      queue.take(delayed);
-      queue.add_all(delayed, scheduler.pipes.free_at(pipe));
-    } else {
-      queue.take(WarpSet{1} << slot);
-      try_to_issue(scheduler, warp, now);
+// Returns whether it has sent lines to L1.
+[[gnu::always_inline]] inline bool Sm::issue_any(Scheduler& scheduler, TimedWarp& warp, Cycle now) {
+  const TimedOp& op = *warp.op;
+  const bool has_lines = access_of_lines(warp) != nullptr;
+  if (has_lines && lsu_.l1.is_full() && must_await_l1(warp, now)) return false;
+  now = take_cycle<false>(scheduler, warp, now, has_lines ? Stall::lg_throttle : op.pipe_stall);
+  if (op.op_class == OpClass::memory) {
+    issue_accesses(scheduler, warp, now);
+  } else if (!op.has_fixed_latency) {
+    issue_variable_latency(scheduler, warp, now);
+  }
+  if (op.interval >= IssueBoard::kNearCycles) scheduler.board.keep_busy_until(op.pipe, now + op.interval);
+  move_on(scheduler.board, warp, warp.watched || warp.hold.is_set() || warp.obligation != Obligation::none);
+  return has_lines;
+}
+
+// The warp that is picked may yet fail to issue, which costs the scheduler no cycle.
+[[gnu::noinline]] bool Sm::issue_with_care(Scheduler& scheduler) {
+  const Cycle now = scheduler.board.first_time();
+  const u32 slot = asks_policy_ ? ask_policy(scheduler, now) : scheduler.board.first_slot();
+  if (slot == kNoWarp) return false;
+  TimedWarp& warp = *scheduler.warps[slot];
+  const bool is_confirmed = warp.segment_end != nullptr || confirm_next(warp, now);
+  const bool has_lines = is_confirmed && issue_any(scheduler, warp, now);
+  // A burst may have released other warps, by arriving at a barrier or by exiting.
+  if (!executor_.woken.empty()) wake_warps(is_confirmed ? std::max(wake_time_, now + 1) : now);
+  return has_lines;
+}
+
+[[gnu::always_inline]] inline bool Sm::issue_next(Scheduler& scheduler) {
+  IssueBoard& board = scheduler.board;
+  TimedWarp& warp = *scheduler.warps[board.first_slot()];
+  bool has_lines = false;
+  if (warp.op->is_simple && warp.may_issue_simply) [[likely]] {
+    take_cycle<true>(scheduler, warp, board.first_time(), warp.op->pipe_stall);
+    move_on(board, warp, false);
+  } else {
+    has_lines = issue_with_care(scheduler);
+  }
+  return has_lines;
+}
+
+// The schedulers issue in rotation. One that has sent lines to L1 goes on to the end of the turn, and so its accesses
+// reach L1 together.
+void Sm::run_turn(Cycle until) {
+  const std::span schedulers(schedulers_);
+  // The host stalls if it loads a vector of which it has just stored a part. So the board that has changed last is left
+  // to choose until another scheduler has issued, or until it must.
+  IssueBoard* changed = &schedulers.back().board;
+  for (bool has_issued = true; std::exchange(has_issued, false);) {
+    for (Scheduler& scheduler : schedulers) {
+      for (bool goes_on = false;;) {
+        if (changed == &scheduler.board) changed->choose();
+        if (scheduler.board.first_time() >= until) break;
+        goes_on |= issue_next(scheduler);
+        if (changed != &scheduler.board) changed->choose();
+        changed = &scheduler.board;
+        has_issued = true;
+        if (!goes_on) break;
+      }
     }
   }
 }

@@ -33,7 +33,7 @@ Cycle L1Cache::send(const Request& request, FineCycles busy) {
 L1Cache::Lookup L1Cache::miss(const Request& request, u32 set, SectorCache::Place place) {
   const auto [id, missing] = misses_.wait_for(*cache_, set, place, request.sectors, request.token);
   if (missing != 0) {
-    ++pending_reads_;
+    --reads_left_;
     send(request, request_time_);
     outbox.back().token = id;
     outbox.back().sectors = missing;
@@ -82,7 +82,7 @@ void L1Cache::grant_wishes(const Request& cause, u32 most_pending) {
     prefetch.line = wanted.line;
     prefetch.sectors = wanted.sectors & kAllSectors;
     prefetch.token = kNoItem;
-    if (!is_full() && pending_reads_ < most_pending && prefetch.sectors != 0 &&
+    if (!is_full() && config_.l1.max_pending_reads - reads_left_ < most_pending && prefetch.sectors != 0 &&
         !is_off_board(u64{wanted.line} * kLineBytes))
       look_up(prefetch);
   }
@@ -160,7 +160,7 @@ std::optional<Cycle> L1Cache::write(const Request& request, bool allocates) {
     cache_->drop(visit_of(request), request.sectors);
   }
   if (has_merged) return std::nullopt;
-  ++pending_writes_;
+  --writes_left_;
   return send(request, std::max(request_time_, write_time_ * request.packets()));
 }
 

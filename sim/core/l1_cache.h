@@ -34,10 +34,10 @@ class L1Cache {
   template <class Resume>
   void receive(const Reply& reply, Resume resume) {
     if (reply.kind != AccessKind::load) {
-      --pending_writes_;
+      ++writes_left_;
       return resume(reply.token, reply.time);
     }
-    --pending_reads_;
+    ++reads_left_;
     if (prefetches_) [[unlikely]]
       note_fill(reply);
     misses_.arrive(reply.token, reply.time, [&](u32 token, Cycle time) {
@@ -67,9 +67,7 @@ class L1Cache {
 
   // A load is looked up only when the queue to the crossbar has room, even one that would hit.
   Cycle has_room_at() const { return has_room_at_; }
-  bool is_full() const {
-    return pending_reads_ >= config_.l1.max_pending_reads || pending_writes_ >= config_.l1.max_pending_writes;
-  }
+  bool is_full() const { return std::min(reads_left_, writes_left_) <= 0; }
 
   std::vector<Request> outbox;                   // in order of time
   std::function<void(const L1Event&)> on_event;  // if set
@@ -99,8 +97,9 @@ class L1Cache {
   Port out_;
   BoundedQueue send_queue_;
   Cycle has_room_at_ = 0;
-  u32 pending_reads_ = 0;
-  u32 pending_writes_ = 0;
+  // How many more it may have in flight. One access can overdraw these.
+  s32 reads_left_ = static_cast<s32>(config_.l1.max_pending_reads);
+  s32 writes_left_ = static_cast<s32>(config_.l1.max_pending_writes);
 };
 
 }  // namespace warpsim

@@ -5,7 +5,7 @@
 namespace warpsim {
 namespace {
 
-constexpr u32 kLinesReadAhead = 8;  // at the start of a burst
+constexpr u32 kLinesReadAhead = 4;  // a wider access overlaps its own misses
 constexpr u32 kWidestCopyBytes = 16;
 constexpr u32 kPassesPerSwapLoop = 3;  // a load and a compare-and-swap
 
@@ -13,11 +13,11 @@ bool is_bulk(Route route) { return route == Route::bulk_load || route == Route::
 
 // From the start of its first pass to when its result can be read. A load that is wider than a word for each lane takes
 // longer, even without conflicts.
-u32 shared_latency(const SharedConfig& shared, const AccessRecord& record) {
-  if (record.swap_loop) return 2 * shared.atomic_latency + shared.float_atomic_cycles * (record.repeats - 1);
-  const u32 first_pass = record.kind == AccessKind::atomic ? shared.atomic_latency : shared.latency;
-  const u32 widths = record.kind == AccessKind::load && !record.is_matrix ? std::max<u32>(record.ideal_passes, 1) : 1;
-  return first_pass + shared.latency_per_pass * (std::max<u32>(record.passes, 1) - 1) +
+u32 shared_latency(const SharedConfig& shared, SharedUse use) {
+  if (use.swap_loop) return 2 * shared.atomic_latency + shared.float_atomic_cycles * (use.repeats - 1U);
+  const u32 first_pass = use.kind == AccessKind::atomic ? shared.atomic_latency : shared.latency;
+  const u32 widths = use.kind == AccessKind::load && !use.is_matrix ? std::max<u32>(use.ideal_passes, 1) : 1;
+  return first_pass + shared.latency_per_pass * (std::max<u32>(use.passes, 1) - 1) +
          shared.latency_per_wide_pass * (widths - 1);
 }
 
@@ -27,7 +27,7 @@ u32 tag_lookups(std::span<const LineAccess> lines, const Divisor& banks) {
   std::array<u32, kWarpSize> counts{};
   u32 most = 0;
   for (const LineAccess line : lines) {
-    auto folded = static_cast<u32>(line.line);
+    u32 folded = line.line;
     for (const u32 shift : {16U, 8U, 4U, 2U}) folded ^= folded >> shift;
     most = std::max(most, ++counts[banks.remainder(folded)]);
   }
@@ -44,7 +44,8 @@ LoadStoreUnit::LoadStoreUnit(const Config& config, const SimOptions& options, u3
       sm_(sm),
       tag_banks_(config.l1.lines_per_cycle),
       pass_time_(FineCycles::of(config.l1.cycles_per_pass)),
-      remote_sector_time_(FineCycles::of(config.shared.remote_cycles_per_sector)) {}
+      remote_sector_time_(FineCycles::of(config.shared.remote_cycles_per_sector)),
+      constant_address_time_(FineCycles::of(config.sm.constant_cycles_per_address)) {}
 
 void LoadStoreUnit::reset(u64 carve_out) {
   if (pending_.size() == 0) observed_ = std::ranges::any_of(options_.observers, &Observer::watches_accesses);
@@ -60,17 +61,12 @@ void LoadStoreUnit::read_ahead_for(const std::vector<Reply>& replies) {
     read_ahead(pending_[token]);
   });
   for (const u32 token : expected_) read_ahead(*pending_[token].warp);
-  for (const u32 token : expected_) read_ahead_all(pending_[token].warp->scoreboard);
+  for (const u32 token : expected_) pending_[token].warp->read_ahead_scoreboard();
 }
 
-void LoadStoreUnit::read_ahead_for(const TimedWarp& warp) const {
-  u32 budget = kLinesReadAhead;
-  for (BurstReader reader = warp.burst; !reader.at_end() && budget != 0; --budget) {
-    const auto [record, lines] = reader.take_any();
-    if (lines.empty() || lines.size() > budget || !uses_l1(*record)) continue;
-    for (const LineAccess line : lines) l1.read_ahead_for(static_cast<LineNumber>(line.line));
-    budget -= record->lines - 1;
-  }
+void LoadStoreUnit::read_ahead_for(const RecordedAccess& access) const {
+  if (access.lines.size() > kLinesReadAhead) return;
+  for (const LineAccess line : access.lines) l1.read_ahead_for(line.line);
 }
 
 bool LoadStoreUnit::uses_l1(const AccessRecord& record) const {
@@ -81,13 +77,12 @@ bool LoadStoreUnit::uses_l1(const AccessRecord& record) const {
 
 Cycle LoadStoreUnit::access(TimedWarp& warp, const RecordedAccess& access, Cycle arrival) {
   const AccessRecord& record = *access.record;
-  InstructionCounters& profile = warp.launch->profile[record.pc];
+  InstructionCounters& profile = warp.launch->profile[warp.op->pc];
   ++profile.requests;
   profile.passes += record.passes;
   profile.ideal_passes += record.ideal_passes;
   profile.atomic_conflicts += record.repeats - 1U;
   switch (record.route) {
-    case Route::shared: return access_shared(warp, record, arrival);
     case Route::remote_shared: return access_remote(warp, record, arrival);
     case Route::constant: return access_constant(warp, access, arrival);
     case Route::dispatcher:
@@ -104,25 +99,30 @@ Cycle LoadStoreUnit::access(TimedWarp& warp, const RecordedAccess& access, Cycle
   }
 }
 
-Cycle LoadStoreUnit::access_shared(TimedWarp& warp, const AccessRecord& record, Cycle arrival) {
-  const u32 passes = record.swap_loop ? kPassesPerSwapLoop * record.passes : record.passes;
+Cycle LoadStoreUnit::access_shared(TimedWarp& warp, SharedUse use, Cycle arrival) {
+  const u32 passes = use.swap_loop ? kPassesPerSwapLoop * use.passes : use.passes;
   const Cycle start = occupy(arrival, passes);
-  const Cycle done = start + shared_latency(config_.shared, record);
-  set_results(warp, *warp.op, Availability::at(done, Stall::short_scoreboard));
-  if (record.swap_loop) warp.hold_until(done, Stall::short_scoreboard);
-  warp.accesses_through = std::max(warp.accesses_through, start + passes);
-  if (record.ticket != Ticket::none) schedule_ticket(warp, record.ticket, done);
-
+  const Cycle done = start + shared_latency(config_.shared, use);
+  InstructionCounters& profile = warp.launch->profile[warp.op->pc];
   Counters& counters = *warp.launch->counters;
+  set_results(warp, *warp.op, Availability::at(done, Stall::short_scoreboard));
+  warp.accesses_through = std::max(warp.accesses_through, start + passes);
+
+  ++profile.requests;
+  profile.passes += use.passes;
+  profile.ideal_passes += use.ideal_passes;
   counters[Count::l1_passes] += passes;
-  if (record.kind == AccessKind::atomic) {
+  if (use.kind == AccessKind::atomic) {
+    if (use.swap_loop) warp.hold_until(done, Stall::short_scoreboard);
+    profile.atomic_conflicts += use.repeats - 1U;
     counters[Count::shared_atomic_passes] += passes;
   } else {
-    const bool is_load = record.kind == AccessKind::load;
+    const bool is_load = use.kind == AccessKind::load;
     counters[is_load ? Count::shared_load_passes : Count::shared_store_passes] += passes;
-    counters[is_load ? Count::shared_load_conflicts : Count::shared_store_conflicts] += passes - record.ideal_passes;
+    counters[is_load ? Count::shared_load_conflicts : Count::shared_store_conflicts] += passes - use.ideal_passes;
   }
-  if (observed_) report(event_for(warp, record, arrival), done, ServedBy::shared);
+  if (observed_) [[unlikely]]
+    report(event_for(warp, use.kind, arrival), done, ServedBy::shared);
   return start;
 }
 
@@ -136,7 +136,7 @@ Cycle LoadStoreUnit::access_remote(TimedWarp& warp, const AccessRecord& record, 
   warp.accesses_through = std::max(warp.accesses_through, start + busy.cycle());
   if (record.ticket != Ticket::none) schedule_ticket(warp, record.ticket, done);
   (*warp.launch->counters)[Count::remote_shared_cycles] += busy.cycle();
-  if (observed_) report(event_for(warp, record, arrival), done, ServedBy::remote_shared);
+  if (observed_) report(event_for(warp, record.kind, arrival), done, ServedBy::remote_shared);
   return start;
 }
 
@@ -144,15 +144,14 @@ Cycle LoadStoreUnit::access_remote(TimedWarp& warp, const AccessRecord& record, 
 Cycle LoadStoreUnit::access_constant(TimedWarp& warp, const RecordedAccess& access, Cycle arrival) {
   const AccessRecord& record = *access.record;
   const OpTiming& timing = config_.timing_of(OpClass::constant_load);
-  const FineCycles per_address = FineCycles::of(config_.sm.constant_cycles_per_address);
-  const Cycle start = std::max(arrival, constants_.reserve(turn_start_, per_address * record.passes));
+  const Cycle start = std::max(arrival, constants_.reserve(turn_start_, constant_address_time_ * record.passes));
   const LineAccess line = access.lines.front();
-  const u64 address = line.line * kLineBytes + kSectorBytes * std::countr_zero(static_cast<u32>(line.sectors));
+  const u64 address = u64{line.line} * kLineBytes + kSectorBytes * std::countr_zero(static_cast<u32>(line.sectors));
   const Cycle fetched =
       address >= kCodePhysical ? fetch_path.parameter(address, start) : fetch_path.constant(address, start);
-  const Cycle done = fetched + timing.latency + (per_address * (record.passes - 1)).cycle();
+  const Cycle done = fetched + timing.latency + (constant_address_time_ * (record.passes - 1)).cycle();
   set_results(warp, *warp.op, Availability::at(done, Stall::short_scoreboard));
-  if (observed_) report(event_for(warp, record, arrival), done, ServedBy::constant_cache);
+  if (observed_) report(event_for(warp, record.kind, arrival), done, ServedBy::constant_cache);
   return start;
 }
 
@@ -207,12 +206,12 @@ void LoadStoreUnit::follow_earlier_misses(TimedWarp& warp, u32 id) {
 void LoadStoreUnit::send_lines(TimedWarp& warp, const RecordedAccess& access, Cycle start, u32 id) {
   const AccessRecord& record = *access.record;
   const bool cacheable = uses_l1(record);
-  if (cacheable && record.lines > 1) {
-    for (const LineAccess line : access.lines) l1.read_ahead_for(static_cast<LineNumber>(line.line));
+  if (cacheable && record.lines > kLinesReadAhead) {
+    for (const LineAccess line : access.lines) l1.read_ahead_for(line.line);
   }
   Request request{.time = start,
                   .token = id,
-                  .from = {record.pc, static_cast<u16>(sm_), static_cast<u16>(warp.warp->slot)},
+                  .from = {warp.op->pc, static_cast<u16>(sm_), warp.id},
                   .kind = record.kind,
                   .float_atomic = record.float_atomic,
                   .returns = record.kind == AccessKind::load || record.returns,
@@ -222,7 +221,7 @@ void LoadStoreUnit::send_lines(TimedWarp& warp, const RecordedAccess& access, Cy
   u32 sectors = 0, fetched = 0;
   Cycle sent = start;
   for (const LineAccess line : access.lines) {
-    request.line = static_cast<LineNumber>(line.line);
+    request.line = line.line;
     request.sectors = line.sectors;
     request.partial = line.partial;
     request.partial_bytes = line.partial_bytes;
@@ -230,8 +229,8 @@ void LoadStoreUnit::send_lines(TimedWarp& warp, const RecordedAccess& access, Cy
     request.word = line.word;
     sectors += count_sectors(line.sectors);
     if (observed_) {
-      AccessEvent event = event_for(warp, record, start);
-      event.physical_address = line.line * kLineBytes;
+      AccessEvent event = event_for(warp, record.kind, start);
+      event.physical_address = u64{line.line} * kLineBytes;
       event.sectors = line.sectors;
       request.token = observed_lines_.add({id, event});
     }
@@ -274,7 +273,7 @@ void LoadStoreUnit::count_lines(const TimedWarp& warp, const AccessRecord& recor
   counters[Count::sm_read_port_sectors] += fetched;
   if (record.kind != AccessKind::load) counters[Count::sm_write_port_sectors] += sectors;
   if (is_bulk(record.route)) return;
-  InstructionCounters& profile = warp.launch->profile[record.pc];
+  InstructionCounters& profile = warp.launch->profile[warp.op->pc];
   profile.sectors += sectors;
   profile.ideal_sectors += std::min<u64>(sectors, ceil_div(record.lanes * record.bytes, kSectorBytes));
   const bool is_local = record.route == Route::local;
@@ -315,13 +314,13 @@ void LoadStoreUnit::schedule_ticket(TimedWarp& warp, Ticket ticket, Cycle time) 
   tickets.push({time, ticket, &warp});
 }
 
-AccessEvent LoadStoreUnit::event_for(const TimedWarp& warp, const AccessRecord& record, Cycle issued) const {
+AccessEvent LoadStoreUnit::event_for(const TimedWarp& warp, AccessKind kind, Cycle issued) const {
   const Grid& grid = warp.launch->grid();
-  return {.warp = {grid.launch.id, warp.warp->block->index, warp.warp->index, sm_},
+  return {.warp = {grid.launch.id, warp.block->block->index, warp.index, sm_},
           .issued = issued,
           .program = &grid.program,
-          .pc = record.pc,
-          .kind = record.kind};
+          .pc = warp.op->pc,
+          .kind = kind};
 }
 
 void LoadStoreUnit::report(AccessEvent event, Cycle done, ServedBy served_by) {

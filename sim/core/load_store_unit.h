@@ -30,6 +30,7 @@ class LoadStoreUnit {
   // Times the access, which leaves its scheduler's queue at `arrival`, and sets the warp's scoreboard. Returns when it
   // starts through the banks.
   Cycle access(TimedWarp& warp, const RecordedAccess& access, Cycle arrival);
+  Cycle access_shared(TimedWarp& warp, SharedUse use, Cycle arrival);
 
   // Calls `completed(warp, time)` for each access that the reply completes.
   template <class Completed>
@@ -57,8 +58,10 @@ class LoadStoreUnit {
 
   void reset(u64 carve_out);
   void read_ahead_for(const std::vector<Reply>& replies);
-  // L1's tags for the first accesses of the warp's burst.
-  void read_ahead_for(const TimedWarp& warp) const;
+  // L1's tags for the next record, if that is of an access.
+  void read_ahead_for(const Backlog& backlog) const {
+    if (backlog.next_kind() == RecordKind::access) read_ahead_for(backlog.next_access());
+  }
 
   L1Cache l1;
   FetchPath fetch_path;
@@ -94,8 +97,8 @@ class LoadStoreUnit {
     AccessEvent event;
   };
 
+  void read_ahead_for(const RecordedAccess& access) const;
   bool uses_l1(const AccessRecord& record) const;
-  Cycle access_shared(TimedWarp& warp, const AccessRecord& record, Cycle arrival);
   Cycle access_remote(TimedWarp& warp, const AccessRecord& record, Cycle arrival);
   Cycle access_constant(TimedWarp& warp, const RecordedAccess& access, Cycle arrival);
   Cycle access_lines(TimedWarp& warp, const RecordedAccess& access, Cycle arrival);
@@ -103,7 +106,7 @@ class LoadStoreUnit {
   void send_lines(TimedWarp& warp, const RecordedAccess& access, Cycle start, u32 id);
   void count_lines(const TimedWarp& warp, const AccessRecord& record, u32 sectors, u32 fetched) const;
   void complete(const Pending& pending);
-  AccessEvent event_for(const TimedWarp& warp, const AccessRecord& record, Cycle issued) const;
+  AccessEvent event_for(const TimedWarp& warp, AccessKind kind, Cycle issued) const;
   void report(AccessEvent event, Cycle done, ServedBy served_by);
   u32 report_line(u32 token, Cycle time, ServedBy served_by);
 
@@ -112,7 +115,7 @@ class LoadStoreUnit {
   u32 sm_;
   bool observed_ = false;
   Divisor tag_banks_;
-  FineCycles pass_time_, remote_sector_time_;
+  FineCycles pass_time_, remote_sector_time_, constant_address_time_;
   Cycle turn_start_ = 0;
   Port banks_, constants_, remote_;
   Pool<Pending> pending_;
@@ -122,6 +125,9 @@ class LoadStoreUnit {
 
 // The instruction's results can be read from then on.
 inline void set_results(TimedWarp& warp, const TimedOp& op, Availability when) {
+  for (const u16 entry : op.first_sets) warp.scoreboard[entry] = when;
+  if (op.sets <= op.first_sets.size()) [[likely]]
+    return;
   for (const u16 entry : warp.launch->code().set_by(op)) warp.scoreboard[entry] = when;
 }
 

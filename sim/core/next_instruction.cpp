@@ -8,10 +8,6 @@
 namespace warpsim {
 namespace {
 
-// Values are computed up to this many operations ahead of their timing, so that the host seldom has to fetch a warp's
-// registers.
-constexpr u32 kBurstOps = 512;
-
 using State = TimedWarp::State;
 using Obligation = TimedWarp::Obligation;
 
@@ -22,75 +18,107 @@ void set_lanes(TimedWarp& warp, LaneMask lanes) {
 
 }  // namespace
 
-// The warp has been picked to issue an instruction that has not yet been computed. Returns whether the burst does start
-// with that one. If not, as when it ran only operations that ptxas folds away, the warp is queued or set aside anew.
-bool Sm::run_burst(TimedWarp& warp, Cycle now) {
-  Warp& source = *warp.warp;
-  executor_.probe = warp.has_probe ? warp.probe.get() : nullptr;
-  if (warp.has_probe) warp.probe->counters = warp.launch->counters;
-  const u64 instructions =
-      warp.watched ? executor_.run_one(source, now, written_) : executor_.run(source, now, kBurstOps);
-  (*warp.launch->counters)[Count::instructions] += instructions;
-  source.block->instructions += instructions;
-  warp.burst = BurstReader(source.burst);
-  lsu_.read_ahead_for(warp);
-  const Segment* segment = warp.burst.take_segment();
-  if (segment != nullptr && segment->begin == warp.op->pc) {
-    warp.segment_end = warp.op + (segment->end - segment->begin);
-    set_lanes(warp, segment->active);
+// The warp has been picked to issue an instruction that had not been computed. Returns whether that one does come next.
+// If not, as when it ran only operations that ptxas folds away, the warp is queued or set aside anew.
+bool Sm::confirm_next(TimedWarp& warp, Cycle now) {
+  const auto is_ready = [&] { return warp.warp != nullptr && warp.warp->state == WarpState::ready; };
+  const auto is_still_expected = [&] {
+    return is_ready() && warp.launch->grid().ops[warp.warp->paths.current().pc].machine == warp.op->pc;
+  };
+  if (warp.backlog.seek() == RecordKind::none && is_ready()) {
+    do compute(warp, now);
+    while (warp.backlog.seek() == RecordKind::none && is_still_expected());
+  }
+  if (warp.backlog.next_kind() == RecordKind::segment && warp.backlog.next<Segment>().begin() == warp.op->pc) {
+    set_lanes(warp, warp.backlog.next<Segment>().active);
+    enter_segment(warp);
     return true;
   }
+  IssueBoard& board = schedulers_[warp.scheduler].board;
+  warp.launch->profile[warp.op->pc].stalls[Stall::not_selected] += now - board.ready_at(warp.slot);
+  board.remove(warp.slot);
   // The warp has waited until now already, so whatever does come next has no stall count left to wait for.
   warp.issued = now - 1;
   warp.jumped = true;
-  warp.hold_until(now, Stall::wait);
-  warp.burst = BurstReader(source.burst);
   enter_next_segment(warp);
-  wake_warps(now);
   return false;
+}
+
+// That which is next in the backlog, and starts with `warp.op`.
+inline void Sm::enter_segment(TimedWarp& warp) {
+  const Segment& segment = warp.backlog.take<Segment>();
+  warp.segment_end = warp.launch->ops + segment.end;
+  warp.may_issue_simply = !warp.watched && !asks_policy_;
+  (*warp.launch->counters)[Count::instructions] += segment.end - segment.begin();
+  lsu_.read_ahead_for(warp.backlog);
 }
 
 // The warp has issued the last instruction of a segment, or has been woken.
 void Sm::enter_next_segment(TimedWarp& warp) {
+  const RecordKind kind = warp.backlog.seek();
+  if (kind == RecordKind::arrival) return wait_at_barrier(warp);
+  if (kind == RecordKind::segment) {
+    set_next(warp, warp.backlog.next<Segment>().begin(), warp.backlog.next<Segment>().active);
+    enter_segment(warp);
+    return work_out_waits(warp);
+  }
+  if (warp.warp == nullptr) return exit(warp, warp.issued + 1);
   const Warp& source = *warp.warp;
-  if (const Segment* segment = warp.burst.take_segment()) {
-    set_next(warp, segment->begin, segment->active);
-    warp.segment_end = warp.op + (segment->end - segment->begin);
-  } else if (source.state == WarpState::ready) {
-    // The next burst runs only when the warp is picked, so that its first operation happens in the right cycle.
-    const Path& path = source.paths.current();
-    const Op& next = warp.launch->grid().ops[path.pc];
-    if (next.action != Action::barrier) source.read_ahead_registers();
-    set_next(warp, next.machine, path.lanes);
-    warp.segment_end = nullptr;
-  } else if (source.state == WarpState::done) {
-    return exit(warp, warp.issued + 1);
-  } else {
+  if (source.state != WarpState::ready) {
     warp.state = State::blocked;
     return;
   }
-  queue_next(warp);
+  // The next burst runs only when the warp is picked, so that its first operation happens in the right cycle.
+  const Path& path = source.paths.current();
+  const Op& next = warp.launch->grid().ops[path.pc];
+  if (next.action != Action::barrier) source.read_ahead_registers();
+  set_next(warp, next.machine, path.lanes);
+  warp.segment_end = nullptr;
+  warp.may_issue_simply = false;
+  work_out_waits(warp);
+}
+
+void Sm::wait_at_barrier(TimedWarp& warp) {
+  warp.backlog.take<BarrierArrival>();
+  TimedBlock& block = *warp.block;
+  warp.state = State::at_barrier;
+  schedulers_[warp.scheduler].at_barrier |= WarpSet{1} << warp.slot;
+  warp.earlier_at_barrier = std::exchange(block.latest_at_barrier, &warp);
+  ++block.warps_at_barrier;
+  release_barrier_if_full(block, std::max(wake_time_, warp.issued + 1));
+}
+
+void Sm::release_barrier_if_full(TimedBlock& block, Cycle time) {
+  if (block.warps_at_barrier < block.live_warps) return;
+  block.warps_at_barrier = 0;
+  for (TimedWarp* next = std::exchange(block.latest_at_barrier, nullptr); next != nullptr;) {
+    TimedWarp& warp = *std::exchange(next, next->earlier_at_barrier);
+    schedulers_[warp.scheduler].at_barrier &= ~(WarpSet{1} << warp.slot);
+    warp.hold_until(time, Stall::barrier);
+    enter_next_segment(warp);
+  }
 }
 
 // Going anywhere but straight on costs a taken branch, and more if lanes that were waiting take over.
-void Sm::set_next(TimedWarp& warp, u32 pc, LaneMask lanes) {
+inline void Sm::set_next(TimedWarp& warp, u32 pc, LaneMask lanes) {
   const bool has_other_lanes = (lanes & ~warp.lanes) != 0;
   if (pc != warp.op->pc || has_other_lanes) {
     const Cycle cost = Cycle{config_.sm.taken_branch_latency} + (has_other_lanes ? config_.sm.divergence_latency : 0);
     warp.jumped = true;
     warp.hold_until(warp.issued + cost, Stall::branch_resolving);
   }
-  warp.op = &warp.launch->code().ops[pc];
+  warp.op = warp.launch->ops + pc;
   set_lanes(warp, lanes);
 }
 
-// The slow way of queue_next().
+// Queues the warp for the cycle in which `warp.op` can issue, or sets it aside if that is not yet known.
 void Sm::work_out_waits(TimedWarp& warp) {
   const TimedOp& op = *warp.op;
-  const TimedCode& code = warp.launch->code();
-  Availability operands;
-  for (const u16 entry : code.waited_by(op)) operands.put_off_to(warp.scoreboard[entry]);
-  if (operands.time() == kNever || (warp.obligation != Obligation::none && !settle_obligation(warp))) {
+  Availability operands = first_operands_of(warp, op);
+  if (op.waits > op.first_waits.size()) {
+    for (const u16 entry : warp.launch->code().waited_by(op)) operands.put_off_to(warp.scoreboard[entry]);
+  }
+  if (!operands.is_known() || (warp.obligation != Obligation::none && !settle_obligation(warp))) {
     warp.state = State::awaiting_memory;
     return;
   }
@@ -106,12 +134,11 @@ void Sm::work_out_waits(TimedWarp& warp) {
   };
   wait_for(warp.jumped ? 0 : warp.issued + op.delay, Stall::wait);
   wait_for(warp.hold.time(), warp.hold.reason());
-  if (op.starts_line || warp.jumped) {
-    wait_for(lsu_.fetch_path.instructions(warp.launch->grid().launch.id, op.pc / code.ops_per_line, ready),
-             Stall::no_instruction);
-  }
+  FetchPath& fetch_path = lsu_.fetch_path;
+  if (!fetch_path.has_instructions(warp.launch->id, op.line, op.fetch_set, ready) && (op.starts_line || warp.jumped))
+    wait_for(fetch_path.instructions(warp.launch->id, op.line, ready), Stall::no_instruction);
   if (const auto* read = std::get_if<ConstantRead>(&op.detail))
-    wait_for(lsu_.fetch_path.constant(read->address, ready), Stall::imc_miss);
+    wait_for(fetch_path.constant(read->address, ready), Stall::imc_miss);
   wait_for(operands.time(), operands.reason());
   warp.hold = {};
   warp.jumped = false;
@@ -122,10 +149,10 @@ void Sm::work_out_waits(TimedWarp& warp) {
 bool Sm::settle_obligation(TimedWarp& warp) {
   if (warp.obligation == Obligation::stores) {
     if (warp.stores != 0) return false;
-    warp.hold_until(std::max(warp.issued, warp.stores_done) + warp.fence_latency, Stall::membar);
+    warp.hold_until(std::max(warp.issued, warp.stores_done) + warp.rare().fence_latency, Stall::membar);
   } else {
-    const AsyncGroup kind = warp.group_wait.group;
-    const Cycle done = warp.async()[kind].wait(warp.group_wait.most_pending);
+    const AsyncGroup kind = warp.rare().group_wait.group;
+    const Cycle done = warp.async()[kind].wait(warp.rare().group_wait.most_pending);
     if (done == kNever) return false;
     warp.hold_until(done + config_.timing_of(OpClass::group_wait).latency,
                     kind == AsyncGroup::warpgroup ? Stall::gmma : Stall::long_scoreboard);
@@ -136,8 +163,10 @@ bool Sm::settle_obligation(TimedWarp& warp) {
 
 void Sm::resume_after_full_l1(Cycle time) {
   for (TimedWarp* warp : awaiting_l1_) {
-    warp->launch->profile[warp->op->pc].stalls[Stall::lg_throttle] += std::max<Cycle>(time - warp->ready, 0);
-    enqueue(*warp, std::max(time, warp->ready));
+    const Cycle since = warp->hold.time();
+    warp->launch->profile[warp->op->pc].stalls[Stall::lg_throttle] += std::max<Cycle>(time - since, 0);
+    warp->hold = {};
+    enqueue(*warp, std::max(time, since));
   }
   awaiting_l1_.clear();
 }

@@ -28,12 +28,20 @@ class BankAssigner {
 
 class RegisterBanks {
  public:
+  struct Limits {
+    explicit Limits(const SmConfig& config)
+        : ports(config.register_bank_ports), reads_in_window(ports * config.operand_window) {}
+
+    s64 ports;
+    s64 reads_in_window;  // of one bank, in the cycles within which an instruction's operands must be read
+  };
+
   // Returns the cycles by which the instruction is late.
-  Cycle read(BankReads reads, Cycle now, const SmConfig& config) {
-    const s64 ports = config.register_bank_ports;
-    for (const size_t bank : {0U, 1U}) taken_[bank] = std::max(taken_[bank], now * ports) + reads[bank];
-    const s64 excess = std::max(taken_[0], taken_[1]) - (now + config.operand_window) * ports;
-    return excess <= 0 ? 0 : (excess + ports - 1) / ports;
+  Cycle read(BankReads reads, Cycle now, Limits limits) {
+    const s64 free_from = now * limits.ports;
+    for (const size_t bank : {0U, 1U}) taken_[bank] = std::max(taken_[bank], free_from) + reads[bank];
+    const s64 excess = std::max(taken_[0], taken_[1]) - free_from - limits.reads_in_window;
+    return excess <= 0 ? 0 : (excess + limits.ports - 1) / limits.ports;
   }
 
  private:

@@ -2,20 +2,21 @@
 
 #include <algorithm>
 
+#include "sim/core/greedy_scheduler.h"
+
 namespace warpsim {
 namespace {
 
-// How long one scheduler runs before the next has its turn. Longer turns are quicker to simulate, and at this length
-// one can hardly affect another within a turn: no barrier or shared-memory access is much quicker.
+// How far the schedulers' clocks may drift apart. Longer turns are quicker to simulate, and at this length one can
+// hardly affect another within a turn: no barrier or shared-memory access is much quicker.
 constexpr Cycle kTurnCycles = 16;
 constexpr u64 kLongestPerturbation = 64;  // cycles by which --seed may delay a warp's start
-constexpr size_t kBurstBytesReadAhead = 192;
-constexpr size_t kPolicyBytesReadAhead = 304;  // about the size of the default policy, with its WarpAges
+constexpr size_t kBacklogBytesReadAhead = 160;
 
 using State = TimedWarp::State;
 
 template <class Item>
-Item& reuse(std::deque<Item>& all, std::vector<Item*>& spare) {
+Item& reuse(ModelDeque<Item>& all, std::vector<Item*>& spare) {
   if (spare.empty()) return all.emplace_back();
   Item& item = *spare.back();
   spare.pop_back();
@@ -35,6 +36,9 @@ Sm::Sm(World& world, Executor& executor, Ledger& ledger)
   for (Scheduler& scheduler : schedulers_) {
     scheduler.policy =
         make_policy<WarpScheduler>(config_.sm.scheduler, "sm.scheduler", {executor.sm(), scheduler}, policy_counters);
+    const auto* greedy = dynamic_cast<const GreedyScheduler*>(scheduler.policy.get());
+    if (greedy != nullptr) scheduler.board.favour(greedy->favour);
+    asks_policy_ = greedy == nullptr;
     scheduler.accesses = BoundedQueue(config_.l1.queue_depth);
     scheduler.warpgroup_mmas = BoundedQueue(config_.sm.warpgroup_queue_depth);
   }
@@ -78,7 +82,8 @@ void Sm::start_warps(const Arrival& arrival, u32 worker) {
   resident.code_ready = std::max(resident.code_ready, arrival.code_ready);
   ++(*resident.counters)[Count::blocks];
   if (resident.blocks++ == 0) resident.active_since = std::max(time, resident.active_until);
-  TimedBlock& timed = reuse(blocks_, spare_blocks_) = {&block, static_cast<u32>(block.warps.size()), time};
+  if (!block.has_warps) executor_.set_up(block);
+  TimedBlock& timed = reuse(blocks_, spare_blocks_) = {&block, time, block.grid->warps, block.grid->warps};
 
   // Warps go round the schedulers, starting at the one that has the fewest.
   const auto count = static_cast<u32>(schedulers_.size());
@@ -87,7 +92,7 @@ void Sm::start_warps(const Arrival& arrival, u32 worker) {
   for (u32 i = 1; i < count; ++i) next = load_of(next_scheduler_ + i) < load_of(next) ? next_scheduler_ + i : next;
   for (Warp& warp : block.warps) {
     while (load_of(next) == kMostWarpsPerScheduler) ++next;
-    const Cycle start = std::max(time, warp_starter_.reserve(time, FineCycles::of(config_.dispatch.cycles_per_warp)));
+    const Cycle start = std::max(time, warp_starter_.reserve(time, warp_start_time_));
     start_warp(warp, timed, resident, next++ % count, start, (arrival.watched >> warp.index & 1U) != 0);
   }
   next_scheduler_ = next % count;
@@ -106,34 +111,44 @@ void Sm::start_warp(Warp& source, TimedBlock& block, ResidentLaunch& resident, u
           .launch = &resident,
           .issued = time - 1,
           .lanes = source.paths.alive(),
+          .id = static_cast<u16>(source.slot),
           .slot = slot,
           .scheduler = static_cast<u8>(index),
-          .scoreboard = std::move(warp.scoreboard),
-          .warp = &source,
+          .index = static_cast<u8>(source.index),
           .block = &block,
-          .started = time};
-  warp.scoreboard.assign(code.scoreboard_size, {});
+          .backlog = std::move(warp.backlog),
+          .warp = &source,
+          .started = time,
+          .scoreboard_room = std::move(warp.scoreboard_room)};
+  warp.backlog.clear();
+  if (warp.scoreboard_room.size() < code.scoreboard_size)
+    warp.scoreboard_room = ModelBuffer<Availability>(code.scoreboard_size);
+  warp.scoreboard = warp.scoreboard_room.data();
+  std::uninitialized_fill_n(warp.scoreboard, code.scoreboard_size, Availability{});
   const bool is_sampled = WarpProbe::samples(source.block->index * resident.grid().warps + source.index);
   warp.watched = is_watched;
-  warp.has_probe = is_sampled || is_watched;
-  if (warp.has_probe) warp.probe = std::make_unique<WarpProbe>(is_sampled, is_watched);
+  if (is_sampled || is_watched)
+    source.probe = (warp.rare().probe = std::make_unique<WarpProbe>(is_sampled, is_watched)).get();
   if (warps_by_id_.size() <= source.slot) warps_by_id_.resize(source.slot + 1);
   warps_by_id_[source.slot] = scheduler.warps[slot] = &warp;
+  scheduler.board.start(slot, scheduler.resident);
   scheduler.resident |= WarpSet{1} << slot;
-  scheduler.policy->on_start(slot);
+  if (asks_policy_) scheduler.policy->on_start(slot);
   warp.hold_until(resident.code_ready, Stall::no_instruction);
   work_out_waits(warp);
 }
 
 void Sm::exit(TimedWarp& warp, Cycle time) {
   warp.state = State::exited;
+  --warp.block->live_warps;
+  release_barrier_if_full(*warp.block, time);
   on_completed(warp, std::max(time, warp.stores_sent));
 }
 
 void Sm::leave_scheduler(TimedWarp& warp, Cycle time) {
   Scheduler& scheduler = schedulers_[warp.scheduler];
   scheduler.resident &= ~(WarpSet{1} << warp.slot);
-  scheduler.policy->on_end(warp.slot);
+  if (asks_policy_) scheduler.policy->on_end(warp.slot);
   warp.state = State::gone;
   ResidentLaunch& resident = *warp.launch;
   (*resident.counters)[Count::warp_cycles] += std::max<Cycle>(time - warp.started, 0);
@@ -170,9 +185,9 @@ void Sm::abort(const TimedLaunch& launch, Cycle now) {
   for (TimedWarp& warp : warps_) {
     if (warp.state == State::gone || warp.launch->timed != &launch) continue;
     Scheduler& scheduler = schedulers_[warp.scheduler];
-    const WarpSet bit = WarpSet{1} << warp.slot;
-    scheduler.queue.forget(bit);
-    scheduler.pipes.forget(bit);
+    scheduler.board.remove(warp.slot);
+    scheduler.board.choose();
+    scheduler.at_barrier &= ~(WarpSet{1} << warp.slot);
     std::erase(awaiting_l1_, &warp);
     leave_scheduler(warp, now);
     on_completed(warp, now);
@@ -193,6 +208,12 @@ void Sm::add_open_time(const TimedLaunch& launch, Cycle now, Counters& counters)
     if (warp.state != State::gone && warp.launch == &*resident)
       counters[Count::warp_cycles] += std::max<Cycle>(now - warp.started, 0);
   }
+}
+
+bool Sm::is_catching_up() const {
+  return std::ranges::any_of(warps_, [](const TimedWarp& warp) {
+    return warp.state < State::at_barrier && (warp.warp == nullptr || warp.warp->state == WarpState::blocked);
+  });
 }
 
 void Sm::forget(const TimedLaunch& launch) {
@@ -235,57 +256,59 @@ void Sm::wake_warps(Cycle time) {
 
 Cycle Sm::first_event() const {
   Cycle first = lsu_.tickets.empty() ? kNever : lsu_.tickets.top().time;
-  for (const Scheduler& scheduler : schedulers_) first = std::min(first, scheduler.queue.next());
+  for (const Scheduler& scheduler : schedulers_) first = std::min(first, scheduler.board.first_time());
   return first;
 }
 
 void Sm::read_ahead_self() const {
   read_ahead(*this);
-  read_ahead(executor_);
+  executor_.read_ahead();
 }
 
 void Sm::read_ahead_parts() const {
-  read_ahead_all(schedulers_);
-  executor_.log.read_ahead_index();
+  for (const Scheduler& scheduler : schedulers_) {
+    read_ahead(scheduler.banks);
+    scheduler.board.read_ahead();
+    read_ahead_bytes(scheduler.warps.data(), 2 * kHostLineBytes);
+  }
+}
+
+// Those that may issue in this epoch. Most of the others wait for memory through several.
+template <class Visit>
+void Sm::for_each_due_warp(Cycle until, Visit visit) const {
+  for (const Scheduler& scheduler : schedulers_) {
+    const WarpSet ready = scheduler.board.ready_before(until);
+    for (const u32 slot : Bits{ready != 0 ? ready | scheduler.at_barrier : 0}) visit(*scheduler.warps[slot]);
+  }
 }
 
 void Sm::read_ahead_due_warps(Cycle until) const {
-  for (const Scheduler& scheduler : schedulers_) {
-    for (const u32 slot : Bits{scheduler.queue.due_before(until)}) read_ahead(*scheduler.warps[slot]);
-    read_ahead_bytes(scheduler.policy.get(), kPolicyBytesReadAhead);
-    scheduler.accesses.read_ahead();
-  }
+  for_each_due_warp(until, [](const TimedWarp& warp) { warp.read_ahead(); });
+  for (const Scheduler& scheduler : schedulers_) scheduler.accesses.read_ahead();
   size_t arriving = 0;
   for (const Arrival& arrival : arrivals_) {
-    arriving += arrival.block->warps.size();
-    read_ahead_all(arrival.block->warps);
+    arriving += arrival.block->grid->warps;
+    read_ahead(*arrival.block);
   }
   const std::span reused = std::span(spare_warps_).last(std::min(arriving, spare_warps_.size()));
-  for (const TimedWarp* warp : reused) read_ahead(*warp);
-  for (const TimedWarp* warp : reused) read_ahead_all(warp->scoreboard);
+  for (const TimedWarp* warp : reused) warp->read_ahead();
+  for (const TimedWarp* warp : reused) {
+    read_ahead_bytes(warp->scoreboard, kHostLineBytes);
+    warp->backlog.read_ahead_room();
+  }
 }
 
-// Only for the warps that will issue in this epoch. Most of the others wait for memory through several.
 void Sm::read_ahead_work(Cycle until) const {
-  const auto for_each_due = [&](auto visit) {
-    for (const Scheduler& scheduler : schedulers_) {
-      for (const u32 slot : Bits{scheduler.queue.due_before(until)}) visit(*scheduler.warps[slot]);
-    }
-  };
-  for_each_due([](const TimedWarp& warp) {
-    read_ahead_all(warp.scoreboard);
-    const std::span entries = warp.burst.unread_entries();
-    read_ahead_bytes(entries.data(), std::min(entries.size_bytes(), kBurstBytesReadAhead));
-    if (!entries.empty()) read_ahead_bytes(warp.burst.unread_lines(), sizeof(LineAccess));
-    read_ahead(*warp.warp);
+  for_each_due_warp(until, [](const TimedWarp& warp) {
+    warp.read_ahead_scoreboard();
+    read_ahead_bytes(warp.backlog.unread().data(),
+                     std::min(warp.backlog.unread().size_bytes(), kBacklogBytesReadAhead));
   });
-  for_each_due([](const TimedWarp& warp) {
-    warp.warp->read_ahead_paths();
-    if (warp.segment_end == nullptr) warp.warp->read_ahead_registers();
-  });
+  for_each_due_warp(until, [this](const TimedWarp& warp) { lsu_.read_ahead_for(warp.backlog); });
 }
 
 void Sm::advance(Cycle now, Cycle until, std::vector<Reply>& inbox, u32 worker) {
+  for (Scheduler& scheduler : schedulers_) scheduler.board.begin_epoch(now);
   read_ahead_due_warps(until);
   lsu_.read_ahead_for(inbox);
   count_on_thread(worker);
@@ -303,14 +326,12 @@ void Sm::advance(Cycle now, Cycle until, std::vector<Reply>& inbox, u32 worker) 
   wake_warps(now);
   receive(inbox);
   read_ahead_work(until);
-  // The schedulers run one after another for a few cycles each, and time in which none has work is skipped.
+  // Time in which no scheduler has work is skipped.
   for (turn_start_ = std::max(first_event(), now); turn_start_ < until;) {
     const Cycle end = std::min(turn_start_ + kTurnCycles, until);
     lsu_.begin_turn(turn_start_);
     complete_tickets(end);
-    for (Scheduler& scheduler : schedulers_) {
-      if (scheduler.queue.next() < end) run(scheduler, end);
-    }
+    run_turn(end);
     turn_start_ = std::max(first_event(), turn_start_);
   }
   next_event_ = turn_start_;

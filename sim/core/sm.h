@@ -1,14 +1,12 @@
 // A streaming multiprocessor: when its warps issue. docs/timing.md describes the model.
 #pragma once
 
-#include <deque>
 #include <list>
 #include <optional>
 #include <vector>
 
+#include "sim/core/issue_board.h"
 #include "sim/core/load_store_unit.h"
-#include "sim/core/pipes.h"
-#include "sim/core/ready_queue.h"
 #include "sim/exec/executor.h"
 #include "sim/stats/ledger.h"
 
@@ -47,6 +45,9 @@ class Sm {
   // Adds the time that the launch's blocks and warps have had so far, which is otherwise counted when they end.
   void add_open_time(const TimedLaunch& launch, Cycle now, Counters& counters) const;
 
+  // Whether some warp has more to issue, though to the Executor it has ended or is blocked.
+  bool is_catching_up() const;
+
   ObservedEvents& observed() { return lsu_.observed; }
   std::vector<Request>& outbox() { return lsu_.l1.outbox; }
 
@@ -56,21 +57,23 @@ class Sm {
  private:
   struct Scheduler final : ResidentWarps {
     u32 pc_of(u32 slot) const override { return warps[slot]->op->pc; }
-    u64 block_of(u32 slot) const override { return warps[slot]->warp->block->index; }
+    u64 block_of(u32 slot) const override { return warps[slot]->block->block->index; }
     bool waits_for_memory(u32 slot) const override { return warps[slot]->state == TimedWarp::State::awaiting_memory; }
-    bool waits_for_others(u32 slot) const override { return warps[slot]->state == TimedWarp::State::blocked; }
+    bool waits_for_others(u32 slot) const override {
+      return warps[slot]->state == TimedWarp::State::at_barrier || warps[slot]->state == TimedWarp::State::blocked;
+    }
     bool loads_next(u32 slot) const override;
 
-    std::unique_ptr<WarpScheduler> policy;
-    WarpSet resident = 0;
-    u32 last = 0;  // the slot that issued last
-    Pipes pipes;
     RegisterBanks banks;
-    ReadyQueue queue;
+    WarpSet resident = 0;
+    WarpSet at_barrier = 0;
+    BoundedQueue accesses;  // before the load/store unit
+    Cycle access_free = 0;  // when that takes another
+    IssueBoard board;
     std::array<TimedWarp*, kMostWarpsPerScheduler> warps{};
 
-    BoundedQueue accesses, warpgroup_mmas;  // before the load/store unit, and before the tensor core
-    Cycle access_free = 0;                  // when the first of those takes another
+    std::unique_ptr<WarpScheduler> policy;
+    BoundedQueue warpgroup_mmas;  // before the tensor core
     Cycle tensor_free = 0;
     Cycle tensor_memory_free = 0;  // its port for loads and stores
     Cycle declined = 0;            // cycles for which the policy has picked no warp, since any last issued
@@ -99,40 +102,41 @@ class Sm {
   void complete_tickets(Cycle until);
   void wake_warps(Cycle time);
   Cycle first_event() const;
+  template <class Visit>
+  void for_each_due_warp(Cycle until, Visit visit) const;
   void read_ahead_due_warps(Cycle until) const;
   void read_ahead_work(Cycle until) const;
 
+  // backlogs.cpp: having the Executor compute what warps are to issue.
+  void compute(TimedWarp& warp, Cycle now);
+  void compute_block_of(const Warp& latest);
+  void lend_counters(TimedWarp& warp) const;
+  void take_records(TimedWarp& warp, const Warp& source);
+
   // next_instruction.cpp: which instruction a warp issues next, and when it can.
-  bool run_burst(TimedWarp& warp, Cycle now);
+  bool confirm_next(TimedWarp& warp, Cycle now);
   void enter_next_segment(TimedWarp& warp);
+  void enter_segment(TimedWarp& warp);
   void set_next(TimedWarp& warp, u32 pc, LaneMask lanes);
+  void wait_at_barrier(TimedWarp& warp);
+  void release_barrier_if_full(TimedBlock& block, Cycle time);
   void work_out_waits(TimedWarp& warp);
   bool settle_obligation(TimedWarp& warp);
   void resume_after_full_l1(Cycle time);
-
-  // Queues the warp for the cycle in which `warp.op` can issue, or sets it aside if that is not yet known. Most
-  // instructions wait only for their stall count.
-  void queue_next(TimedWarp& warp) {
-    const TimedOp& op = *warp.op;
-    if (op.may_wait_longer || warp.obligation != TimedWarp::Obligation::none || warp.hold.is_set())
-      return work_out_waits(warp);
-    warp.launch->profile[op.pc].stalls[Stall::wait] += op.delay - 1U;
-    warp.last_stall = Stall::wait;
-    enqueue(warp, warp.issued + op.delay);
-  }
-  [[gnu::always_inline]] void enqueue(TimedWarp& warp, Cycle ready) {
-    Scheduler& scheduler = schedulers_[warp.scheduler];
+  void enqueue(TimedWarp& warp, Cycle ready) {
     warp.state = TimedWarp::State::queued;
-    warp.ready = ready;
-    scheduler.pipes.add_user(warp.op->pipe, warp.slot);
-    scheduler.queue.add(warp.slot, ready);
+    schedulers_[warp.scheduler].board.add(warp.slot, warp.op->pipe, ready);
   }
 
   // issue.cpp: picking a warp, and what issuing its instruction does.
-  void run(Scheduler& scheduler, Cycle until);
-  void try_to_issue(Scheduler& scheduler, TimedWarp& warp, Cycle now);
-  Cycle issue(Scheduler& scheduler, TimedWarp& warp, Cycle now);
-  bool must_await_l1(TimedWarp& warp);
+  void run_turn(Cycle until);
+  bool issue_next(Scheduler& scheduler);
+  bool issue_with_care(Scheduler& scheduler);
+  bool issue_any(Scheduler& scheduler, TimedWarp& warp, Cycle now);
+  template <bool kSimply>
+  Cycle take_cycle(Scheduler& scheduler, TimedWarp& warp, Cycle now, Stall for_pipe);
+  void move_on(IssueBoard& board, TimedWarp& warp, bool is_held);
+  bool must_await_l1(TimedWarp& warp, Cycle now);
   void issue_variable_latency(Scheduler& scheduler, TimedWarp& warp, Cycle now);
   void issue_accesses(Scheduler& scheduler, TimedWarp& warp, Cycle now);
   void issue_warpgroup_mma(Scheduler& scheduler, TimedWarp& warp, Cycle now);
@@ -145,7 +149,7 @@ class Sm {
   u32 warps_watched_in(const Block& block) const;
   void report_issue(const TimedWarp& warp, Cycle now);
   void tell_schedulers(L1Event event);
-  void pass_over(Scheduler& scheduler, u32 picked);
+  u32 ask_policy(Scheduler& scheduler, Cycle now);
 
   // tensor_memory_timing.cpp
   void issue_on_tensor_memory(Scheduler& scheduler, TimedWarp& warp, Cycle now);
@@ -155,12 +159,15 @@ class Sm {
   Executor& executor_;
   Ledger& ledger_;
   LoadStoreUnit lsu_;
-  std::vector<Scheduler> schedulers_;
+  ModelVector<Scheduler> schedulers_;
+  RegisterBanks::Limits bank_limits_{config_.sm};
+  bool asks_policy_ = false;                                    // rather than follow each IssueBoard
   BoundedQueue tensor_work_{config_.sm.warpgroup_queue_depth};  // of tcgen05, which all the tensor cores do together
   Cycle tensor_work_free_ = 0;
   Cycle tensor_work_done_ = 0;
   Port barrier_unit_;
   Port warp_starter_;
+  FineCycles warp_start_time_ = FineCycles::of(config_.dispatch.cycles_per_warp);
   Cycle turn_start_ = 0;  // see advance()
   Cycle wake_time_ = 0;   // for warps that the instruction just issued has woken
   Cycle next_event_ = kNever;
@@ -169,9 +176,9 @@ class Sm {
 
   std::vector<Arrival> arrivals_;
   std::list<ResidentLaunch> launches_;
-  std::deque<TimedWarp> warps_;
+  ModelDeque<TimedWarp> warps_;
   std::vector<TimedWarp*> spare_warps_;
-  std::deque<TimedBlock> blocks_;
+  ModelDeque<TimedBlock> blocks_;
   std::vector<TimedBlock*> spare_blocks_;
   std::vector<TimedWarp*> warps_by_id_;  // by Warp::slot
   std::vector<TimedWarp*> awaiting_l1_;

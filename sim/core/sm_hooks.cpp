@@ -21,7 +21,7 @@ u32 Sm::warps_watched_in(const Block& block) const {
   u32 watched = 0;
   for (const Observer* observer : options_.observers) {
     if (!observer->watches_warps()) continue;
-    for (u32 warp = 0; warp < block.warps.size(); ++warp)
+    for (u32 warp = 0; warp < block.grid->warps; ++warp)
       watched |= observer->watches({block.grid->launch.id, block.index, warp, executor_.sm()}) ? 1U << warp : 0;
   }
   return watched;
@@ -29,21 +29,23 @@ u32 Sm::warps_watched_in(const Block& block) const {
 
 void Sm::report_issue(const TimedWarp& warp, Cycle now) {
   const Grid& grid = warp.launch->grid();
-  const bool mostly_passed_over = now - warp.ready > warp.ready - warp.issued - 1;
+  const Cycle ready = schedulers_[warp.scheduler].board.ready_at(warp.slot);
+  const bool mostly_passed_over = now - ready > ready - warp.issued - 1;
   const Stall stall = now == warp.issued + 1 ? Stall::selected
                       : mostly_passed_over   ? Stall::not_selected
                                              : warp.last_stall;
-  lsu_.observed.add(IssueEvent{{grid.launch.id, warp.warp->block->index, warp.warp->index, executor_.sm()},
-                               now,
-                               &grid.program,
-                               warp.op->pc,
-                               warp.lanes,
-                               now - warp.issued - 1,
-                               stall,
-                               written_,
-                               warp.op->op_class == OpClass::memory ? warp.probe->addresses : std::span<const u64>()});
+  lsu_.observed.add(
+      IssueEvent{{grid.launch.id, warp.block->block->index, warp.index, executor_.sm()},
+                 now,
+                 &grid.program,
+                 warp.op->pc,
+                 warp.lanes,
+                 now - warp.issued - 1,
+                 stall,
+                 written_,
+                 warp.op->op_class == OpClass::memory ? warp.probe()->addresses : std::span<const u64>()});
   written_.clear();
-  warp.probe->addresses.clear();
+  warp.probe()->addresses.clear();
 }
 
 void Sm::tell_schedulers(L1Event event) {
@@ -54,22 +56,22 @@ void Sm::tell_schedulers(L1Event event) {
   }
 }
 
-// The policy has picked something other than a ready warp. The wait counts as `not_selected`.
-void Sm::pass_over(Scheduler& scheduler, u32 picked) {
-  ReadyQueue& queue = scheduler.queue;
-  if (picked != kNoWarp) {
-    scheduler.policy->refuse(
-        fmt::format("picked slot {}, which is not among the ready warps, {:#b}", picked, queue.ready()));
-  }
+// Returns kNoWarp if it lets none issue. The wait then counts as `not_selected`.
+u32 Sm::ask_policy(Scheduler& scheduler, Cycle now) {
+  const WarpSet able = scheduler.board.able_at(now);
+  scheduler.policy->wake_if_due(now);
+  const u32 picked = scheduler.policy->pick(able, scheduler.board.last_slot(), now);
+  if (picked < kMostWarpsPerScheduler && (able >> picked & 1U) != 0) return picked;
+  if (picked != kNoWarp)
+    scheduler.policy->refuse(fmt::format("picked slot {}, which is not among the ready warps, {:#b}", picked, able));
   Cycle sum_of_issues = 0;
   for (const u32 slot : Bits{scheduler.resident}) sum_of_issues += scheduler.warps[slot]->issued;
   if (std::exchange(scheduler.sum_of_issues, sum_of_issues) != sum_of_issues) scheduler.declined = 0;
   const Cycle pause = scheduler.declined < kDeclinesInEachCycle ? 1 : kCyclesBetweenLaterAsks;
   if ((scheduler.declined += pause) > kLongestDeclining)
     scheduler.policy->refuse(fmt::format("has let no warp issue for {} cycles", kLongestDeclining));
-  const WarpSet ready = queue.ready();
-  queue.take(ready);
-  queue.add_all(ready, queue.now() + pause);
+  scheduler.board.rest_until(now + pause);
+  return kNoWarp;
 }
 
 }  // namespace warpsim

@@ -16,7 +16,7 @@ void Sm::issue_on_tensor_memory(Scheduler& scheduler, TimedWarp& warp, Cycle now
   using Kind = TensorRecord::Kind;
   const TimedOp& op = *warp.op;
   const TensorMemoryConfig& memory = config_.tensor_memory;
-  while (const TensorRecord* record = warp.burst.take_tensor_work(op.pc)) {
+  while (const TensorRecord* record = warp.backlog.take<TensorRecord>(op.pc)) {
     if (record->kind == Kind::move) {
       scheduler.tensor_memory_free = std::max(now, scheduler.tensor_memory_free) +
                                      FineCycles::of(memory.cycles_per_column * record->columns).cycle();

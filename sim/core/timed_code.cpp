@@ -4,6 +4,8 @@
 #include <cmath>
 #include <utility>
 
+#include "sim/core/fetch_path.h"
+#include "sim/core/issue_board.h"
 #include "sim/core/load_scoreboards.h"
 #include "sim/time.h"
 
@@ -54,6 +56,8 @@ TimedOp time_alone(const Config& config, const MachineInstruction& instruction, 
              .pipe = pipe_named(timing.pipe),
              .has_fixed_latency = has_fixed_latency(op_class)};
   set_detail(op, config, instruction.detail, bank);
+  if (op_class == OpClass::warpgroup_mma) op.pipe_stall = Stall::gmma;
+  if (op.pipe == Pipe::lsu) op.pipe_stall = Stall::mio_throttle;
   if (op_class == OpClass::tensor || op_class == OpClass::tensor_fp64) {
     const double rate =
         op_class == OpClass::tensor ? config.sm.tensor_fmas_per_cycle : config.sm.tensor_fp64_fmas_per_cycle;
@@ -142,6 +146,10 @@ class StallCounter {
   Cycle settled_ = 0;                                   // when all results so far are in their registers
 };
 
+void copy_first(std::span<const u16> from, std::span<u16> to) {
+  std::ranges::copy(from.first(std::min(from.size(), to.size())), to.begin());
+}
+
 // The machine instructions that a warp can reach other than from the one before.
 std::vector<bool> find_targets(const Program& program) {
   std::vector<bool> is_target(program.machine.size() + 1);
@@ -163,8 +171,8 @@ double tensor_work_of(const OpDetail& detail, const Config& config) {
   return product->count / (product->has_narrow_sums ? config.sm.tensor_narrow_sum_speedup : 1);
 }
 
-TimedCode::TimedCode(const Config& config, const Program& program)
-    : ops_per_line(static_cast<u32>(config.instruction_cache.line.count / kInstructionBytes)) {
+TimedCode::TimedCode(const Config& config, const Program& program) {
+  const auto ops_per_line = static_cast<u32>(config.instruction_cache.line.count / kInstructionBytes);
   std::vector<u16> entry_of(program.machine_registers, kNoEntry);
   for (const MachineInstruction& instruction : program.machine) {
     for (const u16 write : instruction.writes) {
@@ -185,11 +193,14 @@ TimedCode::TimedCode(const Config& config, const Program& program)
     TimedOp op = time_alone(config, instruction, bank);
     op.pc = static_cast<u32>(ops.size());
     op.entries = static_cast<u32>(entries.size());
+    op.line = op.pc / ops_per_line;
+    op.fetch_set = op.line % FetchPath::instruction_sets(config);
     op.starts_line = op.pc % ops_per_line == 0;
     stalls.place(op, instruction);
     // The reuse cache helps only if no other warp is likely to issue between the two.
     const bool follows_on = op.pc != 0 && !is_target[op.pc] && op.delay <= op.interval + 1;
-    op.bank_reads = banks.reads_of(instruction, follows_on ? &program.machine[op.pc - 1] : nullptr);
+    const BankReads reads = banks.reads_of(instruction, follows_on ? &program.machine[op.pc - 1] : nullptr);
+    if (op.has_fixed_latency) op.bank_reads = reads;
 
     if (is_target[op.pc]) ++stretch;
     const auto wait_for = [&](u16 reg) {
@@ -209,7 +220,11 @@ TimedCode::TimedCode(const Config& config, const Program& program)
       awaited_in[entry_of[write]] = 0;
       ++op.sets;
     }
-    op.may_wait_longer = op.waits != 0 || op.starts_line || std::holds_alternative<ConstantRead>(op.detail);
+    copy_first(waited_by(op), op.first_waits);
+    copy_first(set_by(op), op.first_sets);
+    const bool fetches = op.starts_line || std::holds_alternative<ConstantRead>(op.detail);
+    op.usual_wait_limit = fetches || op.waits > op.first_waits.size() ? 0 : IssueBoard::kNearCycles;
+    op.is_simple = op.has_fixed_latency && op.interval < IssueBoard::kNearCycles;
     ops.push_back(op);
   }
   ops.push_back({.pc = static_cast<u32>(ops.size())});

@@ -27,20 +27,32 @@ struct TensorTime {
 using TimedDetail =
     std::variant<std::monostate, ConstantRead, TensorTime, FenceBeyondBlock, GroupCommit, GroupWait, OnTensorMemory>;
 
-struct TimedOp {
+// Scoreboard entries that no register has, which pad the lists in a TimedOp.
+constexpr u16 kEntryNeverSet = 0, kEntryNeverRead = 1;
+
+struct alignas(64) TimedOp {
   u32 pc = 0;
+  u32 line = 0;       // of the instruction cache
+  u32 fetch_set = 0;  // in which that line would lie
   u32 entries = 0;  // where its scoreboard entries start in TimedCode::entries: those it waits for, then those it sets
+  // The first of each again. Few instructions have more, and a loop of fixed length costs the host no wrong guess.
+  std::array<u16, 2> first_waits{kEntryNeverSet, kEntryNeverSet};
+  std::array<u16, 4> first_sets{kEntryNeverRead, kEntryNeverRead, kEntryNeverRead, kEntryNeverRead};
   TimedDetail detail;
   u16 delay = 1;     // its stall count: the least cycles since the instruction before
   u16 interval = 1;  // its pipe is busy this long
   u16 latency = 0;
+  // A wait this long needs a closer look. It is 0 if the instruction may wait for a fetch, or for more than
+  // `first_waits`.
+  u16 usual_wait_limit = 0;
   u8 waits = 0;  // how many entries of each kind
   u8 sets = 0;
   OpClass op_class = OpClass::converge;
   Pipe pipe = Pipe::cbu;
-  bool has_fixed_latency = true;     // so issuing it takes only its pipe
-  bool starts_line = false;          // of the instruction cache
-  bool may_wait_longer = false;      // than its delay: for the scoreboard, or for a fetch
+  Stall pipe_stall = Stall::math_pipe_throttle;  // what waiting for that counts as, unless it leaves the SM
+  bool has_fixed_latency = true;                 // so issuing it takes only its pipe
+  bool starts_line = false;
+  bool is_simple = false;            // of fixed latency, and with an interval under IssueBoard::kNearCycles
   bool shares_port_with_xu = false;  // so its pipe runs at half rate while that one is busy
   u8 issue_cycles = 1;               // its scheduler is busy this long
   BankReads bank_reads{};
@@ -59,8 +71,7 @@ struct TimedCode {
 
   std::vector<TimedOp> ops;  // and one more, past the end
   std::vector<u16> entries;
-  u32 scoreboard_size = 0;
-  u32 ops_per_line = 1;
+  u32 scoreboard_size = kEntryNeverRead + 1;
 };
 
 }  // namespace warpsim

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "sim/cache/pool.h"
+#include "sim/core/backlog.h"
 #include "sim/core/timed_code.h"
 #include "sim/core/warp_probe.h"
 #include "sim/exec/warp.h"
@@ -39,6 +40,8 @@ struct ResidentLaunch {
   // Where the host thread that runs the SM in this epoch counts: for each instruction, and for the whole launch.
   InstructionCounters* profile = nullptr;
   Counters* counters = nullptr;
+  const TimedOp* ops = timed->code.ops.data();
+  u32 id = timed->grid.launch.id;
   u32 blocks = 0;        // that are here now
   u32 accesses = 0;      // in flight
   Cycle code_ready = 0;  // when the first instructions and parameters have come
@@ -48,10 +51,16 @@ struct ResidentLaunch {
   Cycle busy_until = 0;  // when its blocks have ended and their accesses have completed
 };
 
+struct TimedWarp;
+
 struct TimedBlock {
   Block* block = nullptr;
-  u32 running_warps = 0;
   Cycle end = 0;
+  u32 running_warps = 0;  // that still have their slots
+  u32 live_warps = 0;     // that have yet to issue their exit
+  u32 warps_at_barrier = 0;
+  bool has_computed = false;
+  TimedWarp* latest_at_barrier = nullptr;  // the head of a list
 };
 
 // A warp's asynchronous operations of one kind. Each joins the open group; commit_group closes that, and wait_group
@@ -109,6 +118,14 @@ struct AsyncState {
   AsyncGroups& operator[](AsyncGroup kind) { return groups[static_cast<size_t>(kind)]; }
 };
 
+// What few warps have.
+struct RareState {
+  AsyncState async;
+  u16 fence_latency = 0;             // with Obligation::stores
+  GroupWait group_wait;              // with Obligation::group
+  std::unique_ptr<WarpProbe> probe;  // if it is sampled or watched
+};
+
 // When something that a warp needs is there, and the stall that waiting for it counts as. The two share one integer,
 // so that finding the last of several is a plain maximum.
 class Availability {
@@ -121,6 +138,7 @@ class Availability {
   constexpr Cycle time() const { return packed_ >> kReasonBits; }
   constexpr Stall reason() const { return static_cast<Stall>(packed_ & (kReasons - 1)); }
   constexpr bool is_set() const { return packed_ != 0; }
+  constexpr bool is_known() const { return packed_ < kNever * kReasons; }
   void put_off_to(Availability other) { packed_ = std::max(packed_, other.packed_); }
 
  private:
@@ -134,57 +152,71 @@ class Availability {
 
 struct alignas(64) TimedWarp {
   enum class State : u8 {
-    queued,           // in its scheduler's ReadyQueue
+    queued,           // on its scheduler's IssueBoard
     awaiting_memory,  // to be looked at again when one of its accesses completes
     awaiting_l1,      // which has no room for another request
-    blocked,          // at a barrier or the like, until the Executor wakes it
+    at_barrier,       // which the Executor has passed already, or will
+    blocked,          // at any other barrier or the like, until the Executor wakes it
     exited,           // but it keeps its slot while loads are in flight
     gone,             // stores may still be in flight
   };
   // What the instruction just issued makes the next one wait for: a fence's stores, or asynchronous groups.
   enum class Obligation : u8 { none, stores, group };
 
-  // What every issue needs comes first, in one line of the host's cache.
+  // The members lie in three lines of the host's cache. Every issue needs the first.
   const TimedOp* op = nullptr;  // the next to issue
-  // Null if the burst has been used up. `op` is then only what is expected next, and a new burst must confirm it.
+  // Null if the backlog was used up. `op` is then only what is expected next, and a new burst must confirm it.
   const TimedOp* segment_end = nullptr;
   ResidentLaunch* launch = nullptr;
-  Cycle issued = 0;   // when it last did
-  Cycle ready = 0;    // when it could next, were it picked
-  Availability hold;  // nothing issues before this
+  Availability* scoreboard = nullptr;  // see TimedCode
+  Cycle issued = 0;                    // when it last did
+  Availability hold;                   // nothing issues before this
   LaneMask lanes = 0;
+  u16 id = 0;  // Warp::slot
   u8 lane_count = 0;
   u8 slot = 0;  // in its scheduler
   u8 scheduler = 0;
+  u8 index = 0;  // in its block
   State state = State::gone;
   Obligation obligation = Obligation::none;
-  bool jumped = false;   // `op` does not follow the last that issued
-  bool watched = false;  // by an observer
-  bool has_probe = false;
-  Stall last_stall = Stall::selected;  // the last thing that `op` waited for
+  bool may_issue_simply = false;       // `op` is confirmed, and no observer or policy is to hear of it
+  bool jumped = false;                 // `op` does not follow the last that issued
+  bool watched = false;                // by an observer
+  Stall last_stall = Stall::selected;  // if so, the last thing that `op` waited for
 
-  std::vector<Availability> scoreboard;  // see TimedCode
-  BurstReader burst;
-  Warp* warp = nullptr;
+  // Accesses and barriers need the second.
   TimedBlock* block = nullptr;
+  TimedWarp* earlier_at_barrier = nullptr;
   u32 loads = 0;  // in flight
   u32 stores = 0;
-  u32 latest_miss = kNoItem;  // if it is in flight: its place in the LoadStoreUnit
-  u16 fence_latency = 0;      // with Obligation::stores
-  GroupWait group_wait;       // with Obligation::group
-  Cycle started = 0;
-  Cycle accesses_through = 0;               // when its latest access has gone through the load/store unit
-  Cycle misses_done = 0;                    // when those of its misses that have been answered are all back
-  Cycle stores_sent = 0;                    // when its latest store has left the SM
-  Cycle stores_done = 0;                    // and when L2 has answered
-  std::unique_ptr<AsyncState> async_state;  // made at first need
-  std::unique_ptr<WarpProbe> probe;         // if it is sampled or watched
+  u32 latest_miss = kNoItem;   // if it is in flight: its place in the LoadStoreUnit
+  Cycle accesses_through = 0;  // when its latest access has gone through the load/store unit
+  Cycle misses_done = 0;       // when those of its misses that have been answered are all back
+  Cycle stores_sent = 0;       // when its latest store has left the SM
+  Backlog backlog;
 
-  AsyncState& async() {
-    if (!async_state) async_state = std::make_unique<AsyncState>();
-    return *async_state;
+  Warp* warp = nullptr;  // null once all of it has been computed
+  Cycle started = 0;
+  Cycle stores_done = 0;                  // when L2 has answered its latest store
+  std::unique_ptr<RareState> rare_state;  // made at first need
+  ModelBuffer<Availability> scoreboard_room;
+
+  RareState& rare() {
+    if (!rare_state) rare_state = std::make_unique<RareState>();
+    return *rare_state;
   }
+  WarpProbe* probe() const { return rare_state ? rare_state->probe.get() : nullptr; }
+  AsyncState& async() { return rare().async; }
+  void read_ahead() const { warpsim::read_ahead(*this); }
+  void read_ahead_scoreboard() const { read_ahead_bytes(scoreboard, scoreboard_room.size() * sizeof(Availability)); }
   void hold_until(Cycle time, Stall reason) { hold.put_off_to(Availability::at(time, reason)); }
 };
+
+// When the last of the op's `first_waits` is there.
+inline Availability first_operands_of(const TimedWarp& warp, const TimedOp& op) {
+  Availability last = warp.scoreboard[op.first_waits[0]];
+  last.put_off_to(warp.scoreboard[op.first_waits[1]]);
+  return last;
+}
 
 }  // namespace warpsim

@@ -14,13 +14,6 @@ constexpr u32 kAddressPlanes = 2;
 constexpr u32 kLanesASector = 8;  // of words
 constexpr u32 kFactorWordsSampled = 8;
 
-// Baseline x86-64 has no instruction for it, and the library's is a call.
-constexpr u32 bits_set(u32 word) {
-  word -= word >> 1U & 0x55555555U;
-  word = (word & 0x33333333U) + (word >> 2U & 0x33333333U);
-  return ((word + (word >> 4U)) & 0x0f0f0f0fU) * 0x01010101U >> 24U;
-}
-
 // Of the op's own machine instruction.
 OpClass class_run_by(const Executor& executor, const Op& op) {
   return op.machine != (&op)[1].machine ? executor.grid().program.machine[op.machine].op_class : OpClass::none;
@@ -58,7 +51,7 @@ void WarpProbe::sample_ports(const Executor& executor, const Op& op, LaneMask ac
       const u32 lane = i * (kWarpSize / kLanesSampled + 1);
       if ((active >> lane & 1U) == 0) continue;
       bits += kWordBits;
-      toggled += bits_set(std::exchange(ports[port][i], row[lane]) ^ row[lane]);
+      toggled += std::popcount(std::exchange(ports[port][i], row[lane]) ^ row[lane]);
     }
     ++port;
   }
@@ -80,7 +73,7 @@ void WarpProbe::sample_moved(const Executor& executor, const Op& op, LaneMask ac
     const Row& row = executor.in(op.operands[first_operand + plane]);
     for_lanes_a_sector_apart(active, [&](u32 lane, u32 other) {
       bits += width;
-      toggled += bits_set((row[lane] ^ row[other]) << (kWordBits - width));
+      toggled += std::popcount((row[lane] ^ row[other]) << (kWordBits - width));
     });
   }
   count(signal, bits, toggled);
@@ -96,14 +89,14 @@ void WarpProbe::sample_copied(const Executor& executor, const Op& op, LaneMask a
     return word;
   };
   for_lanes_a_sector_apart(active, [&](u32 lane, u32 other) {
-    const u32 toggled = bits_set(word_of(lane) ^ word_of(other));
+    const u32 toggled = std::popcount(word_of(lane) ^ word_of(other));
     for (const Signal signal : {Signal::read, Signal::shared}) count(signal, kWordBits, toggled);
   });
 }
 
 void WarpProbe::sample_neighbours(const u32* words) const {
   u32 toggled = 0;
-  for (u32 i = 1; i < kFactorWordsSampled; ++i) toggled += bits_set(words[i] ^ words[i - 1]);
+  for (u32 i = 1; i < kFactorWordsSampled; ++i) toggled += std::popcount(words[i] ^ words[i - 1]);
   count(Signal::tensor, (kFactorWordsSampled - 1) * kWordBits, toggled);
 }
 

@@ -54,9 +54,8 @@ class WarpScheduler : public Wakeable {
   virtual bool watches_l1() const { return false; }
   virtual void on_l1(const L1Event& /*event*/) {}
 
-  // One of `ready`, which is not empty. `last` issued last. If the pipe of the one picked is busy, it is asked again
-  // without the warps that need that pipe. kNoWarp issues nothing in this cycle; after 256 of those in a row, it is
-  // asked only in every 16th.
+  // One of `ready`, the warps that can issue now, which is not empty. `last` issued last. kNoWarp issues nothing in
+  // this cycle; after 256 of those in a row, it is asked only in every 16th.
   virtual u32 pick(WarpSet ready, u32 last, Cycle now) = 0;
 };
 

@@ -97,6 +97,8 @@ BadAddress explain(Executor& executor, Space space, u64 address, u64 bytes) {
 
 u32 shared_begin(const Grid& grid) { return is_addressed_from_zero(grid) ? 0 : address_map::kSharedBegin; }
 
+u32 first_open_shared_byte(const Grid& grid) { return open_reserved_bytes(grid) != 0 ? 0 : address_map::kSharedBegin; }
+
 bool try_locate(Executor& executor, Space space, u64 address, u64 bytes, AccessKind kind, Place& place) {
   resolve(space, address);
   if (space == Space::global || space == Space::constant) {

@@ -22,6 +22,9 @@ struct Place {
 // Where the program takes its shared memory to start, from which messages count offsets.
 u32 shared_begin(const Grid& grid);
 
+// No access can reach a lower shared address.
+u32 first_open_shared_byte(const Grid& grid);
+
 // Checks bounds and alignment (a power of two) for one lane, and names the lane's mistake if there is one. An address
 // of the shared spaces may be given in 64 bits; only the low 32 count.
 Place locate(Executor& executor, const Op& op, u32 lane, ptx::Space space, u64 address, u64 bytes, u32 alignment,

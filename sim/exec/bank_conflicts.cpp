@@ -69,13 +69,8 @@ u32 count_repeats(const AddressPattern& pattern) {
 u32 BankModel::passes(const AddressPattern& pattern, u32 bytes, bool pairs_share) {
   if (bytes <= 4 && pattern.span + pattern.lowest % 4 < kBanks * 4) return 1;
   if (pattern.contiguous && pattern.lanes == kAllLanes) return bytes / 4;
-  const u32 hash = kernels_.hash(pattern.offsets);
-  const auto shape = static_cast<u8>(std::countr_zero(bytes) | (pairs_share ? 8U : 0U) | pattern.lowest % 4 << 4U);
-  Known& known = known_[(hash + pattern.lanes + shape) * 0x9e3779b1 >> 26U];
-  if (known.hash != hash || known.lanes != pattern.lanes || known.shape != shape) {
-    known = {hash, pattern.lanes, shape, static_cast<u8>(count_bank_passes(pattern, bytes, pairs_share))};
-  }
-  return known.passes;
+  return passes(kernels_.hash(pattern.offsets), pattern.lanes, pattern.lowest, bytes, pairs_share,
+                [&]() -> const AddressPattern& { return pattern; });
 }
 
 }  // namespace warpsim

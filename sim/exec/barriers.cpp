@@ -6,8 +6,6 @@
 namespace warpsim {
 namespace {
 
-constexpr size_t kMostSharedReadAhead = 8192;
-
 void give_votes(const Executor& executor, const Warp& warp, const Path& path, const Barrier& barrier) {
   const Op& op = warp.block->grid->ops[path.pc];
   if (op.results == 0) return;
@@ -41,8 +39,6 @@ void release(Executor& executor, Block& block, u8 id) {
   block.open_barriers &= ~(1U << id);
   if (Checker* checker = executor.checker())
     checker->on_barrier_release(block, id, complete.waiting, complete.expected == 0);
-  if (block.timed && block.shared.size() <= kMostSharedReadAhead)
-    read_ahead_bytes(block.shared.data(), block.shared.size());
   for (const u32 index : Bits{complete.waiting}) {
     Warp& warp = block.warps[index];
     if (complete.voters != 0 || !warp.paths.is_one() || warp.paths.current().wait != Wait::barrier) {
@@ -51,7 +47,7 @@ void release(Executor& executor, Block& block, u8 id) {
     }
     warp.paths.current().wait = Wait::none;
     ++warp.paths.current().pc;
-    executor.wake(warp);
+    block.grid->runs_past_barriers ? static_cast<void>(executor.unblock(warp)) : executor.wake(warp);
   }
 }
 
@@ -88,6 +84,7 @@ inline void warp_arrives(Executor& executor, const Op& op, u8 id) {
     });
     return resume(executor, warp, Wait::barrier, id, {});
   }
+  executor.record_arrival();
   Barrier& barrier = block.barriers[id];
   ++barrier.arrived;
   block.open_barriers |= 1U << id;
@@ -165,6 +162,7 @@ const Binding kClusterWait{Action::cluster_wait, cluster_wait};
 void arrive_converged(Executor& executor, u8 id) {
   Warp& warp = executor.warp();
   Block& block = *warp.block;
+  executor.record_arrival();
   wait_converged(warp, id);
   if (block.barriers[id].arrived < block.live_warps) return;
   warp.state = WarpState::ready;

@@ -130,6 +130,7 @@ std::vector<OpPlan> plan_ops(const Program& program, bool is_checked) {
     }
   }
 
+  for (OpPlan& plan : plans) plan.keeps_time = plan.flow == Flow::on_time || plan.flow == Flow::blocking;
   for (const ptx::Space space : {ptx::Space::shared, ptx::Space::global}) hold_back_late_stores(ops, space, plans);
 
   // Straight runs are found backwards. A diverged warp's run also ends where its lanes may meet again.
@@ -189,6 +190,10 @@ BoundCode::BoundCode(const Program& program, bool is_checked)
     reads_clock |= is_clock_read(op);
     polls_memory |= may_wait_for_other_blocks(op, plans[pc]);
   }
+  const auto is_barrier = [](const Op& op) { return op.action == Action::barrier; };
+  runs_past_barriers =
+      std::ranges::all_of(ops, [&](const Op& op) { return !is_barrier(op) || block_barrier_of(program, op); });
+  for (size_t pc = 0; pc < ops.size(); ++pc) plans[pc].keeps_time &= !(runs_past_barriers && is_barrier(ops[pc]));
 }
 
 }  // namespace warpsim

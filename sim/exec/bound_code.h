@@ -15,7 +15,7 @@ constexpr u32 kBarriersInBlock = 16;
 enum class Flow : u8 {
   plain,       // runs in a straight line with its neighbours
   collective,  // plain while the warp is converged
-  on_time,     // plain, but other warps can tell when it ran, so in a timed launch it starts a burst
+  on_time,     // plain, but other warps can tell when it ran
   branch,
   control,   // its handler moves the path on
   blocking,  // both on_time and control
@@ -28,7 +28,8 @@ struct OpPlan {
   bool counts_values = false;       // a collective whose time depends on how many values the lanes hold
   bool polls = false;               // a loop around it may be waiting for another thread
   bool after_own_atomics = false;   // asynchronous copies do not see atomics that are still in the log
-  bool lets_others_run = false;     // on_time, and starts a burst in an untimed launch too
+  bool keeps_time = false;          // in a timed launch it runs in its own cycle, and so starts a burst
+  bool lets_others_run = false;     // on_time, and the block's other warps are to have had their turns first
   bool is_join = false;             // lanes that have parted may meet here
   std::optional<u8> block_barrier;  // of a bar.sync of all the block's threads, with no guard
   // The first op from here that is not plain, or that lanes may meet at; the second is for a converged warp.
@@ -49,6 +50,9 @@ struct BoundCode {
   bool reads_clock = false;       // so a block that is not timed would compute something else
   bool polls_memory = false;      // so a block may wait for another, or for the host
   bool cancels_clusters = false;  // so its first blocks do the work of all
+  // Its only barriers are plain ones of the whole block. Timed warps are then computed through them ahead of the clock,
+  // and the timing model counts their arrivals for itself.
+  bool runs_past_barriers = false;
   mutable HotCode hot;
 };
 

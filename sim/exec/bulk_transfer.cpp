@@ -33,8 +33,11 @@ void store_zeros(const BulkTransfer& transfer) {
   if (place.space != Space::shared) transfer.fault("st.bulk stores only to the block's own shared memory");
   write_bytes(executor, transfer.op, transfer.lane, place, std::vector<u8>(bytes).data(), bytes);
   if (!executor.records(transfer.op)) return;
-  AccessRecord& record = executor.record(transfer.op, Route::shared, AccessKind::store);
-  record.passes = record.ideal_passes = static_cast<u16>(ceil_div(bytes, kLineBytes));
+  constexpr u32 kBytesInRecord = 128 * kLineBytes;
+  for (u32 done = 0; done < bytes; done += kBytesInRecord) {
+    const auto passes = static_cast<u32>(ceil_div(std::min(bytes - done, kBytesInRecord), kLineBytes));
+    executor.record(transfer.op, SharedUse::of(AccessKind::store, passes, passes));
+  }
 }
 
 void copy_bytes(BulkTransfer transfer) {
@@ -111,14 +114,14 @@ void BulkTransfer::begin_record(u64 shared_bytes) {
 void BulkTransfer::read_global(u64 address, std::span<u8> data) {
   const Place place = locate(executor, op, lane, Space::global, address, data.size(), kBulkAlignment, AccessKind::load);
   if (moves_bytes()) read_bytes(executor, op, lane, place, data.data(), data.size());
-  if (records_) executor.add_range(place.physical(executor), data.size());
+  if (records_) executor.burst().add_range(place.physical(executor), data.size());
 }
 
 void BulkTransfer::write_global(u64 address, std::span<const u8> data, ptx::Type type) {
   const Place place =
       locate(executor, op, lane, Space::global, address, data.size(), kBulkAlignment, AccessKind::store);
   put(place, data, type);
-  if (records_) executor.add_range(place.physical(executor), data.size());
+  if (records_) executor.burst().add_range(place.physical(executor), data.size());
 }
 
 void BulkTransfer::write_cluster(std::span<const u8> image, u32 alignment, std::span<const Run> runs, u32 padding) {
@@ -152,7 +155,7 @@ void BulkTransfer::write_cluster(std::span<const u8> image, u32 alignment, std::
 
   if (flags.direction == BulkDirection::registers_to_cluster) return deliver(executor, completions[0]);
   const Ticket ticket = executor.complete_later(std::move(completions));
-  if (records_) executor.warp().burst.latest_access().ticket = ticket;
+  if (records_) executor.burst().latest_access().ticket = ticket;
 }
 
 void BulkTransfer::put(const Place& place, std::span<const u8> data, ptx::Type type) {

@@ -48,10 +48,6 @@ bool Executor::select_path(Warp& warp) {
   return true;
 }
 
-void Executor::record_segment(u32 begin, u32 end, LaneMask lanes) {
-  warp_->burst.add_segment({grid_->ops[begin].machine, grid_->ops[end].machine, lanes});
-}
-
 // Atomics and ordered loads of global memory get their results at the commit, and the warp runs on until it needs one.
 bool Executor::must_wait_for_commit(const Op& op, const OpPlan& plan) const {
   if (plan.after_own_atomics && warp_->logged_atomic) return true;
@@ -76,6 +72,7 @@ inline u32 Executor::run_plain(u32 pc, u32 end, LaneMask lanes) {
 
 // As run_plain, and shows each op to the probe.
 [[gnu::noinline]] u32 Executor::run_probed(u32 pc, u32 end, LaneMask lanes) {
+  OpProbe* const probe = warp_->probe;
   do {
     const Op& op = grid_->ops[pc];
     const LaneMask active = lanes & test(op.guard);
@@ -135,57 +132,47 @@ void Executor::run_control(const Op& op, Path& path) {
   op.run(op, *this, active);
 }
 
-inline void Executor::tell_native_of(LaneMask lanes, u32 join) {
-  native_.lanes = lanes;
-  native_.join = join;
-  native_.is_converged = lanes == warp_->paths.alive();
-}
-
-// As run_plain, where `end` is that of the whole run.
-inline u32 Executor::run_timed_straight(u32 pc, u32 end, LaneMask lanes) {
-  const HotCode::Way way{.is_timed = true, .is_whole_warp = lanes == kAllLanes};
-  const native::Code* code = grid_->hot_code.find(way);
-  if (code == nullptr) grid_->hot_code.note_interpreted(way, end - pc);
-  if (code == nullptr || !code->starts_at(pc)) return run_plain(pc, end, lanes);
-  tell_native_of(lanes, end);
-  return run_native(*code, pc);
-}
-
-// The fast path of a warp that is not timed: straight code, and branches on which all its lanes agree.
+// The fast path: straight code, and branches on which all the lanes agree. Native code leaves the same records as the
+// rest of this does.
+template <bool kTimed>
 [[gnu::always_inline]] inline Executor::Halt Executor::run_freely(Warp& warp, u32 quantum, Progress& done) {
   const Op* const ops = grid_->ops.data();
   const OpPlan* const plans = grid_->plans.data();
   Path& path = warp.paths.current();
-  const LaneMask lanes = path.lanes;
-  const bool is_converged = lanes == warp.paths.alive();
-  const u32 join = is_converged ? kNoReconvergence : warp.paths.join_pc();
-  const HotCode::Way way{.is_timed = false, .is_whole_warp = lanes == kAllLanes};
-  const native::Code* const code = grid_->hot_code.find(way);
+  const LaneMask lanes = native_.lanes = path.lanes;
+  const bool is_converged = native_.is_converged = lanes == warp.paths.alive();
+  const u32 join = native_.join = is_converged ? kNoReconvergence : warp.paths.join_pc();
+  const bool is_probed = kTimed && warp.probe != nullptr;
+  const HotCode::Way way{.is_timed = kTimed, .is_whole_warp = lanes == kAllLanes};
+  const native::Code* const code = is_probed ? nullptr : grid_->hot_code.find(way);
   const auto is_awaited_at = [&](u32 pc) { return pc == join || (join == kAnyJoin && !warp.paths.can_go_on()); };
+  if (kTimed) record_segment(path.pc, path.pc, lanes);
   for (u32 pc = path.pc;;) {
     if (code != nullptr && code->starts_at(pc)) {
-      tell_native_of(lanes, join);
-      path.pc = pc = run_native(*code, pc, quantum, done);
+      path.pc = pc = run_native<kTimed>(*code, pc, lanes, quantum, done);
       if (interrupted_ || is_awaited_at(pc)) return Halt::for_other_lanes;
     }
 
     const u32 begin = pc;
     u32 end = plans[pc].run_end[is_converged ? 1 : 0];
+    bool jumps = false;
     if (end != pc) {
-      pc = end = run_plain(pc, end, lanes);
-      if (code == nullptr) grid_->hot_code.note_interpreted(way, end - begin);
+      end = is_probed ? run_probed(pc, end, lanes) : run_plain(pc, end, lanes);
+      if (code == nullptr && !is_probed) grid_->hot_code.note_interpreted(way, end - begin);
     } else {
       if (plans[pc].flow != Flow::branch) return Halt::at_other_op;
       const LaneMask taken = lanes & test(ops[pc].guard);
       if (taken != 0 && taken != lanes) return Halt::at_other_op;
       end = pc + 1;
-      pc = taken != 0 ? ops[pc].target : end;
+      jumps = taken != 0;
       interrupted_ = false;
     }
-    path.pc = pc;
+    path.pc = pc = jumps ? ops[begin].target : end;
     done.issued += ops[end].machine - ops[begin].machine;
     done.ops += end - begin;
-    if (pc <= begin && done.ops >= quantum) return Halt::quantum_used;
+    if (kTimed) burst().latest_segment().end = ops[end].machine;
+    if (pc <= begin && (done.ops >= quantum || (kTimed && burst().is_full()))) return Halt::quantum_used;
+    if (kTimed && jumps) burst().open_segment(ops[pc].machine, lanes);
     if (interrupted_ || is_awaited_at(pc)) return Halt::for_other_lanes;
   }
 }
@@ -193,8 +180,7 @@ inline u32 Executor::run_timed_straight(u32 pc, u32 end, LaneMask lanes) {
 // Runs straight code from the path's pc to `end`, or one op of any other kind. Returns the op after the last that ran,
 // and sets `should_yield` if the burst is to end there.
 template <bool kTimed>
-[[gnu::always_inline]] inline u32 Executor::run_next(Warp& warp, Path& path, u32 end, bool is_whole_run,
-                                                     bool& should_yield) {
+[[gnu::always_inline]] inline u32 Executor::run_next(Warp& warp, Path& path, u32 end, bool& should_yield) {
   const u32 pc = path.pc;
   const Op* const ops = grid_->ops.data();
   const OpPlan& plan = grid_->plans[pc];
@@ -203,13 +189,12 @@ template <bool kTimed>
   if (kTimed) record_segment(pc, end, path.lanes);
   if (is_straight) {
     warp.polled |= plan.polls;
-    path.pc = end = kTimed && probe != nullptr                             ? run_probed(pc, end, path.lanes)
-                    : kTimed && is_whole_run && plan.flow != Flow::on_time ? run_timed_straight(pc, end, path.lanes)
-                                                                           : run_plain(pc, end, path.lanes);
-    if (kTimed) warp.burst.latest_segment().end = ops[end].machine;  // in case it stopped sooner
+    path.pc = end = kTimed && warp.probe != nullptr ? run_probed(pc, end, path.lanes) : run_plain(pc, end, path.lanes);
+    if (kTimed) burst().latest_segment().end = ops[end].machine;  // in case it stopped sooner
   } else if (plan.block_barrier && warp.paths.converged()) {
     arrive_converged(*this, *plan.block_barrier);
-    should_yield = !kTimed;  // even if it was the last, so that the warps keep their order
+    // Even if it was the last, so that the warps keep their order.
+    should_yield = waits_for_block_ = !kTimed || grid_->runs_past_barriers;
   } else if (plan.flow == Flow::branch) {
     should_yield = run_branch(ops[pc], path);
   } else if (plan.flow == Flow::collective) {
@@ -230,23 +215,32 @@ template <bool kTimed>
   if (stepper != nullptr) stepper->before_op(*this, op, active);
   if (checker() != nullptr) checker()->before_op(*this, op, path.lanes);
   const u32 end = std::min(grid_->plans[path.pc].run_end[warp.paths.converged() ? 1 : 0], path.pc + 1);
-  const u32 next = run_next<kTimed>(warp, path, end, false, should_yield);
+  const u32 next = run_next<kTimed>(warp, path, end, should_yield);
   if (stepper != nullptr) stepper->after_op(*this, op, active);
   should_yield |= stepper != nullptr;
   return next;
 }
 
 template <bool kTimed>
-[[gnu::always_inline]] inline u32 Executor::run_burst(Warp& warp, u32 quantum, Progress done) {
+inline bool Executor::must_end_before(const OpPlan& plan, Progress done) {
+  if (!kTimed) return plan.lets_others_run && done.ops != 0;
+  if (is_on_time_ && done.issued == 0) return false;
+  if (plan.keeps_time || !plan.lets_others_run) return plan.keeps_time;
+  waits_for_block_ = done.ops != 0;
+  return waits_for_block_ || !block_takes_turns_;
+}
+
+// Only a jump back ends a quantum, so where native code stops for the interpreter makes no difference.
+template <bool kTimed>
+u32 Executor::run_burst(Warp& warp, u32 quantum, Progress done) {
   const Op* const ops = grid_->ops.data();
   const OpPlan* const plans = grid_->plans.data();
-  const bool has_calls = grid_->program.functions.size() > 1;
-  auto& [issued, ran] = done;
+  const bool has_calls = grid_->program.functions.size() > 1, is_one_op = kTimed && quantum == 1;
   for (bool should_yield = false; !should_yield;) {
     Path& path = warp.paths.current();
     if (has_calls) enter_current_frame();
-    if (!kTimed && !warp.polled && !warp.is_stepped && !awaits_commit()) {
-      if (const Halt halt = run_freely(warp, quantum, done); halt != Halt::at_other_op) {
+    if (!is_one_op && !warp.polled && !warp.is_stepped && !awaits_commit()) {
+      if (const Halt halt = run_freely<kTimed>(warp, quantum, done); halt != Halt::at_other_op) {
         should_yield = (!warp.paths.can_go_on() && !select_path(warp)) || halt == Halt::quantum_used;
         continue;
       }
@@ -254,36 +248,32 @@ template <bool kTimed>
 
     const u32 pc = path.pc;
     const OpPlan& plan = plans[pc];
-    // A burst runs in the cycle of its first instruction, so an op whose moment others can tell must start one.
-    if (kTimed && issued != 0 && (plan.flow == Flow::on_time || plan.flow == Flow::blocking)) break;
-    if (!kTimed && ran != 0 && plan.lets_others_run) break;
+    if (must_end_before<kTimed>(plan, done)) break;
     u32 end = plan.run_end[warp.paths.converged() ? 1 : 0];
-    bool is_whole_run = true;
-    if (has_logged_effects(warp) || quantum == 1) [[unlikely]] {
-      if (has_logged_effects(warp) && must_wait_for_commit(ops[pc], plan)) {
-        await_commit();
-        break;
-      }
-      // While results are awaited, each op must be checked before it runs.
-      is_whole_run = quantum != 1 && !awaits_commit();
-      if (!is_whole_run) end = std::min(end, pc + 1);
+    if (has_logged_effects(warp) && must_wait_for_commit(ops[pc], plan)) [[unlikely]] {
+      await_commit();
+      break;
     }
+    // While results are awaited, each op must be checked before it runs.
+    if (is_one_op || awaits_commit()) end = std::min(end, pc + 1);
 
-    end = warp.is_stepped ? step<kTimed>(warp, path, should_yield)
-                          : run_next<kTimed>(warp, path, end, is_whole_run, should_yield);
-    issued += ops[end].machine - ops[pc].machine;
-    ran += end - pc;
-    if (warp.state != WarpState::ready || (!warp.paths.can_go_on() && !select_path(warp))) break;
-    if (kTimed ? ran >= quantum || warp.burst.is_full() : ran >= quantum && warp.paths.current().pc <= pc) break;
+    end = warp.is_stepped ? step<kTimed>(warp, path, should_yield) : run_next<kTimed>(warp, path, end, should_yield);
+    done.issued += ops[end].machine - ops[pc].machine;
+    done.ops += end - pc;
+    if (warp.state != WarpState::ready || (!warp.paths.can_go_on() && !select_path(warp)) || is_one_op) break;
+    if (warp.paths.current().pc <= pc && (done.ops >= quantum || (kTimed && burst().is_full()))) break;
   }
-  return issued;
+  return done.issued;
 }
+
+template u32 Executor::run_burst<false>(Warp& warp, u32 quantum, Progress done);
+template u32 Executor::run_burst<true>(Warp& warp, u32 quantum, Progress done);
 
 void Executor::enter_current_frame() {
   const Path& path = warp_->paths.current();
   static_cast<Frame&>(*this) = frame_of(*warp_, path);
-  native_.rows = &out(Slot::row(0));
-  native_.predicates = warp_->predicates + warp_->frames[path.frame].first_predicate;
+  native_.seat.rows = &out(Slot::row(0));
+  native_.seat.predicates = warp_->predicates + warp_->frames[path.frame].first_predicate;
 }
 
 void Executor::enter(Block& block, Cycle now) {
@@ -297,26 +287,29 @@ void Executor::enter(Block& block, Cycle now) {
   native_.block_id = block.coordinates;
 }
 
-u32 Executor::run(Warp& warp, Cycle now, u32 quantum) {
+bool Executor::run_on_time(Warp& warp, Cycle now, u32 quantum) {
   enter(*warp.block, now);
   enter(warp);
-  warp.burst.clear();
-  return run_burst<true>(warp, quantum, {});
+  burst().start(grid_->ops.size());
+  is_on_time_ = true;
+  waits_for_block_ = block_takes_turns_ = false;
+  warp.block->instructions += run_burst<true>(warp, quantum, {});
+  is_on_time_ = false;
+  return waits_for_block_;
 }
 
-// Only a jump back ends its quantum, so where native code stops for the interpreter makes no difference.
-u32 Executor::run_untimed(Warp& warp, u32 quantum, Progress done) { return run_burst<false>(warp, quantum, done); }
+bool Executor::run(Warp& warp, Cycle now) { return run_on_time(warp, now, kQuantum); }
 
-u32 Executor::run_one(Warp& warp, Cycle now, std::vector<WrittenValue>& written) {
+bool Executor::run_one(Warp& warp, Cycle now, std::vector<WrittenValue>& written) {
   const Op& op = warp.block->grid->ops[warp.paths.current().pc];
-  const u32 issued = run(warp, now, 1);
+  const bool waits_for_block = run_on_time(warp, now, 1);
   written.clear();
-  if (warp.burst.empty() || awaits_commit()) return issued;
+  if (burst().empty() || awaits_commit()) return waits_for_block;
   for (u32 i = 0; i < op.results; ++i) {
     const bool is_flag = is_predicate(op, i);
     written.push_back({is_flag, is_flag ? Row{{test(op.result(i))}} : in(op.result(i))});
   }
-  return issued;
+  return waits_for_block;
 }
 
 }  // namespace warpsim

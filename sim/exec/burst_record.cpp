@@ -3,34 +3,30 @@
 #include <algorithm>
 
 namespace warpsim {
-namespace {
 
-// The mask of sectors [first, last).
-u32 sectors_in(u64 first, u64 last) { return ((1U << last) - 1) & ~((1U << first) - 1); }
-
-}  // namespace
+void BurstRecord::grow(size_t more_words) {
+  const std::span<const u32> used = words();
+  capacity_ = 2 * (used.size() + more_words) + spare_words_;
+  auto larger = std::make_unique_for_overwrite<u32[]>(capacity_);
+  trail.next = std::ranges::copy(used, larger.get()).out;
+  trail.full = larger.get() + kFullWords;
+  if (&latest_segment() != &no_segment_) trail.latest_jump = larger.get() + (trail.latest_jump - words_.get());
+  words_ = std::move(larger);
+}
 
 void BurstRecord::add_range(u64 physical, u64 bytes) {
-  while (bytes != 0) {
-    const auto begin = static_cast<u32>(physical % kLineBytes);
-    const auto end = static_cast<u32>(std::min<u64>(begin + bytes, kLineBytes));
-    const u32 touched = sectors_in(begin / kSectorBytes, ceil_div(end, kSectorBytes));
-    const u32 partial = touched & ~sectors_in(ceil_div(begin, kSectorBytes), end / kSectorBytes);
-
-    if (latest_access().lines != 0 && lines_.back().line == physical / kLineBytes) {
-      // Approximation: two parts of a sector are taken to fill it, and one to be half of it.
-      LineAccess& last = lines_.back();
-      last.partial = (last.partial & ~touched) | (partial & ~static_cast<u32>(last.sectors));
-      last.partial_bytes = kSectorBytes / 2 * count_sectors(last.partial);
-      last.sectors |= touched;
-    } else {
-      add_line({.line = physical / kLineBytes,
-                .sectors = touched,
-                .partial = partial,
-                .partial_bytes = bytes_in_partial_sectors(begin, end)});
+  for (u64 line = physical / kLineBytes; bytes != 0 && line * kLineBytes < physical + bytes; ++line) {
+    const LineAccess part = part_in_line(line, physical, physical + bytes);
+    LineAccess* const last = reinterpret_cast<LineAccess*>(trail.next) - 1;
+    if (latest_access().lines == 0 || last->line != part.line) {
+      add_line(
+          {.line = part.line, .sectors = part.sectors, .partial = part.partial, .partial_bytes = part.partial_bytes});
+      continue;
     }
-    physical += end - begin;
-    bytes -= end - begin;
+    // Approximation: two parts of a sector are taken to fill it, and one to be half of it.
+    last->partial = (last->partial & ~part.sectors) | (part.partial & ~last->sectors);
+    last->partial_bytes = kSectorBytes / 2 * count_sectors(last->partial);
+    last->sectors |= part.sectors;
   }
 }
 

@@ -27,17 +27,7 @@ void set_sectors(LineAccess& line, const Coverage& coverage) {
 
 u32 coalesce_range(u64 begin, u64 end, Lines& lines) {
   u32 count = 0;
-  for (u64 line = begin / kLineBytes; line * kLineBytes < end; ++line) {
-    const u64 base = line * kLineBytes;
-    const auto first = static_cast<u32>(std::max(begin, base) - base);
-    const auto last = static_cast<u32>(std::min(end, base + kLineBytes) - base);
-    const u32 head = 1U << first / kSectorBytes, tail = 1U << (last - 1) / kSectorBytes;
-    lines[count++] = {.line = line,
-                      .sectors = 2 * tail - head,
-                      .partial = (first % kSectorBytes != 0 ? head : 0) | (last % kSectorBytes != 0 ? tail : 0),
-                      .partial_bytes = bytes_in_partial_sectors(first, last),
-                      .word = first / 4};
-  }
+  for (u64 line = begin / kLineBytes; line * kLineBytes < end; ++line) lines[count++] = part_in_line(line, begin, end);
   return count;
 }
 
@@ -98,8 +88,7 @@ u32 coalesce_load(const AddressPattern& pattern, u64 lowest_physical, Lines& lin
     in_line |= 1U << sector % kSectorsPerLine;
   }
   sectors[list.find_or_add(static_cast<u32>(line))] |= in_line;
-  for (u32 i = 0; i < list.size(); ++i)
-    lines[i] = {.line = lowest_physical / kLineBytes + list[i], .sectors = sectors[i]};
+  for (u32 i = 0; i < list.size(); ++i) lines[i] = {.line = line_of(lowest_physical) + list[i], .sectors = sectors[i]};
   return list.size();
 }
 
@@ -117,7 +106,7 @@ u32 coalesce_write(const AddressPattern& pattern, u64 lowest_physical, u32 bytes
     line_of_lane[lane] = static_cast<u8>(place);
   }
   for (u32 i = 0; i < list.size(); ++i) {
-    lines[i] = {.line = lowest_physical / kLineBytes + list[i]};
+    lines[i] = {.line = line_of(lowest_physical) + list[i]};
     set_sectors(lines[i], coverage[i]);
   }
   if (kind == AccessKind::atomic) count_turns(pattern, lowest_physical, line_of_lane, list.size(), lines);
@@ -150,7 +139,7 @@ void add_local_lines(Executor& executor, const AddressPattern& pattern, u64 addr
     for (u32 i = 0; i < std::max(bytes / 4, 1U); ++i) {
       LineAccess line{.line = local_line(executor, word + i)};
       set_sectors(line, coverage);
-      executor.add_line(line);
+      executor.burst().add_line(line);
     }
   }
 }
@@ -167,7 +156,6 @@ u32 count_distinct(const AddressPattern& pattern) {
 
 Route route_of(const Place& place) {
   switch (place.space) {
-    case Space::shared: return Route::shared;
     case Space::shared_cluster: return Route::remote_shared;
     case Space::local: return Route::local;
     case Space::constant:
@@ -188,40 +176,44 @@ u32 coalesce(const AddressPattern& pattern, u64 lowest_physical, u32 bytes, Acce
                                   : coalesce_write(pattern, lowest_physical, bytes, kind, lines);
 }
 
-u64 local_line(const Executor& executor, u32 word) {
+LineNumber local_line(const Executor& executor, u32 word) {
   const u64 warp = u64{executor.sm()} * executor.grid().config.sm.max_warps + executor.warp().slot;
   constexpr u64 kLines = (kPeerPhysical - kLocalPhysical) / kLineBytes;
-  return kLocalPhysical / kLineBytes + (warp * executor.grid().local_words + word) % kLines;
+  return line_of(kLocalPhysical) + static_cast<LineNumber>((warp * executor.grid().local_words + word) % kLines);
 }
 
-AccessRecord& record_access(Executor& executor, const Op& op, const AddressPattern& pattern, const Place& place,
-                            u32 bytes, AccessKind kind) {
+void record_access(Executor& executor, const Op& op, const AddressPattern& pattern, const Place& place, u32 bytes,
+                   AccessKind kind) {
   const Idealisation& ideal = executor.world().options.ideal;
   const Route route = route_of(place);
+  const bool in_shared = place.space == Space::shared || place.space == Space::shared_cluster;
   const bool is_atomic = kind == AccessKind::atomic;
   const bool one_lane_acts = is_atomic && op.access.aggregated && pattern.span == 0;
   const auto lanes = static_cast<u32>(std::popcount(pattern.lanes));
-  const auto ideal_passes = static_cast<u32>(ceil_div(lanes * std::max(bytes, 4U), kLineBytes));
+  const u32 repeats = is_atomic && !one_lane_acts ? count_repeats(pattern) : 1;
 
-  u32 passes = ideal_passes;
+  u32 ideal_passes = least_passes(pattern.lanes, bytes), passes = ideal_passes;
   if (route == Route::constant) {
     passes = count_distinct(pattern);
-  } else if (route == Route::global ? !ideal.perfect_coalescing : route != Route::local && !ideal.no_bank_conflicts) {
-    passes = executor.banks().passes(pattern, bytes, route != Route::global && kind == AccessKind::load);
+    ideal_passes = 1;
+  } else if (in_shared ? !ideal.no_bank_conflicts : route == Route::global && !ideal.perfect_coalescing) {
+    passes = executor.banks().passes(pattern, bytes, in_shared && kind == AccessKind::load);
   }
-  const bool in_shared = route == Route::shared || route == Route::remote_shared;
   if (is_atomic && in_shared && !op.access.aggregated) passes = std::max(passes, count_bank_turns(pattern));
+  if (place.space == Space::shared) {
+    SharedUse use = SharedUse::of(kind, passes, ideal_passes);
+    use.repeats = repeats;
+    use.swap_loop = is_atomic && needs_swap_loop_in_shared(static_cast<AtomicOp>(op.flags), op.access.type);
+    return executor.record(op, use);
+  }
 
   AccessRecord& record = executor.record(op, route, kind);
   record.passes = static_cast<u16>(passes);
-  record.ideal_passes = static_cast<u16>(route == Route::constant ? 1 : std::min(passes, ideal_passes));
+  record.ideal_passes = static_cast<u16>(std::min(passes, ideal_passes));
   record.lanes = static_cast<u8>(lanes);
   record.bytes = static_cast<u8>(bytes);
-  if (is_atomic) {
-    record.float_atomic = ptx::is_float(op.access.type);
-    record.swap_loop = needs_swap_loop_in_shared(static_cast<AtomicOp>(op.flags), op.access.type);
-    record.repeats = static_cast<u8>(one_lane_acts ? 1 : count_repeats(pattern));
-  }
+  record.repeats = static_cast<u8>(repeats);
+  record.float_atomic = is_atomic && ptx::is_float(op.access.type);
 
   if (route == Route::remote_shared) {
     Lines lines;
@@ -235,17 +227,16 @@ AccessRecord& record_access(Executor& executor, const Op& op, const AddressPatte
     add_local_lines(executor, pattern, place.address, bytes);
   } else if (route == Route::constant) {
     const u64 physical = place.region != nullptr ? place.physical(executor) : kCodePhysical + place.address;
-    executor.add_range(physical, 1);
+    executor.burst().add_range(physical, 1);
   } else if (place.region != nullptr) {
     Lines lines;
     u32 count = coalesce(pattern, place.physical(executor), bytes, kind, lines);
     if (ideal.perfect_coalescing) count = idealise(lines, count, lanes * bytes, place.address);
     for (LineAccess line : std::span(lines).first(count)) {
       if (one_lane_acts) line.turns = 1;
-      executor.add_line(line);
+      executor.burst().add_line(line);
     }
   }
-  return record;
 }
 
 }  // namespace warpsim

@@ -9,11 +9,11 @@ namespace warpsim {
 u32 coalesce(const AddressPattern& pattern, u64 lowest_physical, u32 bytes, AccessKind kind,
              std::array<LineAccess, kWarpSize>& lines);
 
-// Appends the record, and the lines, of one group of for_each_group. Returns the record, to be amended.
-AccessRecord& record_access(Executor& executor, const Op& op, const AddressPattern& pattern, const Place& place,
-                            u32 bytes, AccessKind kind);
+// Appends the record, and the lines, of one group of for_each_group.
+void record_access(Executor& executor, const Op& op, const AddressPattern& pattern, const Place& place, u32 bytes,
+                   AccessKind kind);
 
 // The line that holds one word of local memory for every lane of the running warp.
-u64 local_line(const Executor& executor, u32 word);
+LineNumber local_line(const Executor& executor, u32 word);
 
 }  // namespace warpsim

@@ -61,7 +61,7 @@ void record_match(Executor& executor, const Party& party) {
   const Row& peers = party.frame.in(party.op->result(0));
   u32 values = 0;
   for (const u32 lane : Bits{party.active}) values += std::countr_zero(peers[lane]) == static_cast<int>(lane) ? 1 : 0;
-  auto& record = executor.warp().burst.add<MatchRecord>(party.op->machine);
+  auto& record = executor.burst().add<MatchRecord>(party.op->machine);
   record.distinct_values = std::max(values, 1U);
   record.words_per_value = party.op->inputs - 1U;
 }

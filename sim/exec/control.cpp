@@ -64,7 +64,7 @@ u32 function_at(Executor& executor, const Op& op, u32 lane) {
 
 void check_stack(Executor& executor, const Op& op, const CallFrame& frame, const LinkedFunction& callee) {
   const Grid& grid = executor.grid();
-  const std::vector<CallFrame>& frames = executor.warp().frames;
+  const std::span<const CallFrame> frames = executor.warp().frames;
   u64 used = frame.local_base + callee.local_bytes - grid.program.functions[0].local_bytes;
   u32 depth = 1;
   bool recurses = false;

@@ -80,7 +80,7 @@ class WarpCopy {
         copy_lane(lane, {Space::global, place.address + offset, place.host + offset, place.region}, kBytes);
       }
     }
-    if (records_) amend(record_access(executor_, op_, pattern, place, kBytes, AccessKind::load));
+    if (records_) record(pattern, place);
   }
 
   // A lane that reads nothing may give any address.
@@ -92,8 +92,7 @@ class WarpCopy {
     const u64 address = executor_.input64(op_, kSource, lane) + static_cast<u64>(s64{static_cast<s32>(op_.flags)});
     const Place place = locate(executor_, op_, lane, Space::global, address, size, kBytes, AccessKind::load);
     copy_lane(lane, place, size);
-    if (records_)
-      amend(record_access(executor_, op_, {.lowest = address, .lanes = 1U << lane}, place, kBytes, AccessKind::load));
+    if (records_) record({.lowest = address, .lanes = 1U << lane}, place);
   }
 
   void copy_lane(u32 lane, const Place& source, u32 size) {
@@ -103,6 +102,11 @@ class WarpCopy {
     const u32 offset = destinations_[lane];
     write_bytes(executor_, op_, lane, {Space::shared, offset, &block.shared[offset], nullptr, &block}, data.data(),
                 kBytes);
+  }
+
+  void record(const AddressPattern& pattern, const Place& place) {
+    record_access(executor_, op_, pattern, place, kBytes, AccessKind::load);
+    amend(executor_.burst().latest_access());
   }
 
   // Makes a load's record that of a copy. The first one takes all the passes of the shared-memory side.

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "sim/exec/addressing.h"
 #include "sim/exec/fault_message.h"
 #include "sim/exec/mbarrier.h"
 #include "sim/exec/stepper.h"
@@ -37,7 +38,7 @@ Block& Executor::start_block(Grid& grid, u64 index, bool timed) {
   block.instructions = 0;
   block.live_warps = grid.warps;
   block.tensor_memory.allocated = block.tensor_memory.wanted = 0;
-  if (timed || grid.launch.cluster.volume() > 1 || world_.options.stepper != nullptr) set_up(block);
+  if (grid.launch.cluster.volume() > 1 || world_.options.stepper != nullptr) set_up(block);
   return block;
 }
 
@@ -45,49 +46,68 @@ void Executor::set_up(Block& block) {
   const Grid& grid = *block.grid;
   block.has_warps = true;
   block.coordinates = grid.coordinates_of(block.index);
+  if (block.warps.empty() && !scratch_->spare_warps.empty()) block.warps = take_last(scratch_->spare_warps);
+  block.warps.resize(grid.warps);
+  for (u32 i = 0; i < grid.warps; ++i)
+    block.slots[i] = static_cast<u16>(spare_slots_.empty() ? slots_++ : take_last(spare_slots_));
+  restart(block);
+}
+
+void Executor::restart(Block& block) {
+  const Grid& grid = *block.grid;
   for (const u32 id : Bits{block.open_barriers}) block.barriers[id] = {};
   block.suspended = block.open_barriers = 0;
-  block.shared.assign(grid.shared_end, 0);
+  block.shared.resize(grid.shared_end);
+  std::fill(block.shared.begin() + first_open_shared_byte(grid), block.shared.end(), 0);
   block.tensor_memory = {std::move(block.tensor_memory.cells)};
   if (checker() != nullptr) checker()->begin_block(block);
 
-  block.warps.resize(grid.warps);
-  for (u32 i = 0; i < grid.warps; ++i) {
-    Warp& warp = block.warps[i];
-    const u32 lanes = std::min(kWarpSize, grid.threads - i * kWarpSize);
+  const bool is_stepped = world_.options.stepper != nullptr;
+  const u64 period = world_.period;
+  for (u32 i = 0, threads = grid.threads; Warp & warp : block.warps) {
+    static_cast<WarpHistory&>(warp) = {};
+    warp.started_in = warp.ran_in = period;
     warp.block = &block;
     warp.state = WarpState::ready;
+    warp.is_stepped = is_stepped;
     warp.index = i;
-    warp.slot = spare_slots_.empty() ? slots_++ : take_last(spare_slots_);
-    warp.is_stepped = world_.options.stepper != nullptr;
-    warp.polled = warp.has_swapped = false;
-    warp.polls = 0;
-    warp.call_returns = 0;
-    warp.logged_in = warp.fingerprinted_in = 0;
-    warp.started_in = warp.ran_in = world_.period;
-    warp.warpgroup_mmas = warp.cut_loop_trips = warp.cluster_arrivals = warp.cluster_phase = warp.idle_periods = 0;
-    warp.paths.start(kAllLanes >> (kWarpSize - lanes));
+    warp.slot = block.slots[i];
+    warp.paths.start(kAllLanes >> (kWarpSize - std::min(kWarpSize, threads - i * kWarpSize)));
+    ++i;
   }
+}
+
+void Executor::forget_warps_of(const Block& block) {
+  const auto is_its = [&](const Warp* warp) { return warp->block == &block; };
+  if (!woken.empty()) std::erase_if(woken, is_its);
+  if (!awaiting_commit_.empty()) std::erase_if(awaiting_commit_, is_its);
+}
+
+// The next block to start on this host thread then finds them in the host's cache. The commit, the sanitizer and a
+// debugger may still look at them.
+void Executor::give_back_warps(Block& block) {
+  if (block.warps.empty() || block.cluster || world_.options.is_followed()) return;
+  forget_warps_of(block);
+  scratch_->spare_warps.push_back(std::exchange(block.warps, {}));
 }
 
 void Executor::tear_down(Block& block) {
   block.has_warps = false;
-  for (size_t i = block.warps.size(); i-- != 0;) {
-    if (block.warps[i].state != WarpState::done) end_warp(block.warps[i]);
-    spare_slots_.push_back(block.warps[i].slot);
+  for (Warp& warp : block.warps) {
+    if (warp.state != WarpState::done) end_warp(warp);
   }
-  const auto is_its = [&](const Warp* warp) { return warp->block == &block; };
-  std::erase_if(woken, is_its);
-  std::erase_if(awaiting_commit_, is_its);
+  for (u32 i = block.grid->warps; i-- != 0;) spare_slots_.push_back(block.slots[i]);
+  give_back_warps(block);
+  forget_warps_of(block);
 }
 
 void Executor::start_successor(Block& block) {
-  tear_down(block);
-  ++block.index;
+  forget_warps_of(block);
+  block.coordinates = block.grid->coordinates_of(++block.index);
   --block.successors;
   block.instructions = 0;
   block.live_warps = block.grid->warps;
-  set_up(block);
+  restart(block);
 }
 
 void Executor::end_block(Block& block) {
@@ -103,11 +123,16 @@ void Executor::end_block(Block& block) {
 void Executor::begin_warp(Warp& warp) {
   auto& spare = scratch_->spare_storage;
   warp.storage = spare.empty() ? std::make_unique<Storage>() : take_last(spare);
-  warp.storage->local.clear();  // or what a thread found there would depend on the host's threads
-  warp.frames.clear();
-  warp.frames.emplace_back().lanes = warp.paths.alive();
-  warp.make_room(warp.frames[0], grid_->program.functions[0]);
-  if (timed_) warp.read_ahead_registers();
+  Storage& storage = *warp.storage;
+  storage.local.clear();  // or what a thread found there would depend on the host's threads
+  warp.frames.resize(1);
+  warp.frames[0] = {.lanes = warp.paths.alive()};
+  const LinkedFunction& kernel = grid_->program.functions[0];
+  if (storage.rows.size() < kernel.rows || storage.predicates.size() < kernel.predicates || kernel.local_bytes != 0)
+    return warp.make_room(warp.frames[0], kernel);
+  warp.rows = {storage.rows.data(), kernel.rows};
+  warp.predicates = storage.predicates.data();
+  warp.predicates[0] = kAllLanes;
 }
 
 void Executor::end_warp(Warp& warp) {
@@ -169,16 +194,6 @@ void Executor::warn(const Op& op, u32 lane, std::string_view cause) {
   log.defer([&grid = *grid_, origin = op.origin, message = thread_message({*warp_, op, lane}, "warning", cause)] {
     if (grid.warned_origins.insert(origin).second) grid.warnings.push_back(message);
   });
-}
-
-AccessRecord& Executor::record(const Op& op, Route route, AccessKind kind) {
-  auto& record = warp_->burst.add<AccessRecord>(op.machine);
-  record.route = route;
-  record.kind = kind;
-  record.hint = op.access.ordered && route == Route::global ? CacheHint::bypass_l1 : op.access.hint;
-  record.read_only = op.access.read_only;
-  record.returns = op.results != 0 || op.access.awaited;
-  return record;
 }
 
 void Executor::refresh_logged_state() {

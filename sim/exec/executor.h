@@ -13,7 +13,6 @@
 #include "sim/exec/bank_conflicts.h"
 #include "sim/exec/device_heap.h"
 #include "sim/exec/fault.h"
-#include "sim/exec/op_probe.h"
 #include "sim/exec/store_log.h"
 #include "sim/exec/thread_scratch.h"
 
@@ -64,25 +63,37 @@ class Executor : public Frame {
   // Before each epoch in which the SM runs.
   void run_on_thread(u32 worker) { scratch_ = &world_.scratch[worker]; }
 
-  // A block that is timed, or in a cluster, is set up at once. Any other is left to its SM's own turn, when other SMs
-  // run beside it, and may be torn down in the turn in which it ends.
+  // A block in a cluster is set up at once. Any other is left to its SM's own turn, when other SMs run beside it, and
+  // if it is not timed it is torn down in the turn in which it ends.
   Block& start_block(Grid& grid, u64 index, bool timed);
   void set_up(Block& block);
   void tear_down(Block& block);
+  // Of a block whose warps have all ended. Afterwards Block::warps may be empty.
+  void give_back_warps(Block& block);
   // Turns a block that has ended into the first of its successors.
   void start_successor(Block& block);
   // Only between epochs. The block's warps may be in any state.
   void end_block(Block& block);
   std::span<const std::unique_ptr<Block>> blocks() const { return blocks_; }
 
-  // Runs a ready warp of a timed block until it must wait, has run about `quantum` ops, or comes to an op whose moment
-  // matters. It fills the warp's BurstRecord, and returns the machine instructions that it ran. Throws LaunchFault.
-  u32 run(Warp& warp, Cycle now, u32 quantum);
+  // These four throw LaunchFault.
+
+  // Runs a ready warp of a timed block, in the cycle of its next instruction, until it must wait, has had its share, or
+  // comes to an op whose moment matters. True if it has stopped only for the block's other warps to catch up.
+  bool run(Warp& warp, Cycle now);
+  // The same for one op, whose results it keeps for an observer.
+  bool run_one(Warp& warp, Cycle now, std::vector<WrittenValue>& written);
+  // Straight after either: these warps of the block take turns ahead of the clock, for as long as they can.
+  void run_ahead(const Warp& latest, u32 warps);
   // One round of a block that is not timed: its warps take turns until each must wait for a commit or has ended, or the
-  // block has had its share. Returns the machine instructions run. Throws LaunchFault.
+  // block has had its share. Returns the machine instructions run.
   u64 run_round(Block& block, Cycle now);
-  // Runs one op at a time, and keeps each one's results for an observer.
-  u32 run_one(Warp& warp, Cycle now, std::vector<WrittenValue>& written);
+
+  // What a timed warp has done in the latest of those calls.
+  BurstRecord& burst_of(const Warp& warp) const { return scratch_->bursts[warp.index]; }
+
+  // What most epochs need of it.
+  void read_ahead() const { read_ahead_bytes(this, 2 * kHostLineBytes); }
 
   // The operation that holds this ticket has landed.
   void complete(Ticket ticket, Cycle now);
@@ -96,7 +107,6 @@ class Executor : public Frame {
   StoreLog log;
   std::vector<ManagedTouch> managed_touches;  // in this epoch
   bool polled_host_memory = false;
-  OpProbe* probe = nullptr;  // of the timed warp that is about to run
 
   // The part that handlers use, about the warp that is running.
 
@@ -139,18 +149,33 @@ class Executor : public Frame {
     return region != nullptr && region->holds(address, 1) ? region : find_region(address);
   }
 
+  // The same, or else null or any other region that it can reach.
+  const Region* likely_region_at(u64 address) { return likely_region(address); }
+
   // Every access to a region says so here, as managed memory migrates to whichever side touches it.
   void touch(const Region& region, u64 address, u64 bytes) {
     if (region.kind == RegionKind::managed) [[unlikely]]
       note_managed_touch(region, address, bytes);
   }
 
-  // Whether the op is to leave a record in the warp's BurstRecord.
+  BurstRecord& burst() const { return *burst_; }  // if it is timed
+  // Whether the op is to leave a record there.
   bool records(const Op& op) const { return timed_ && grid_->plans[&op - grid_->ops.data()].recorded; }
-  // Adds one for an access, and lines to the latest; see BurstRecord.
-  AccessRecord& record(const Op& op, Route route, AccessKind kind);
-  void add_line(LineAccess line) { warp_->burst.add_line(line); }
-  void add_range(u64 physical, u64 bytes) { warp_->burst.add_range(physical, bytes); }
+  // These add one for an access.
+  AccessRecord& record(const Op& op, Route route, AccessKind kind) const {
+    auto& record = burst().add<AccessRecord>(op.machine);
+    record.route = route;
+    record.kind = kind;
+    record.hint = op.access.ordered && route == Route::global ? CacheHint::bypass_l1 : op.access.hint;
+    record.read_only = op.access.read_only;
+    record.returns = op.results != 0 || op.access.awaited;
+    return record;
+  }
+  void record(const Op& op, SharedUse use) const { burst().add(op.machine, SharedRecord{.use = use}); }
+  // The running warp has arrived at a barrier of its block.
+  void record_arrival() const {
+    if (timed_ && grid_->runs_past_barriers) burst().add_arrival();
+  }
 
   // The op's results will be written by an effect in the log, and nothing may use them sooner.
   void await_results(const Op& op);
@@ -162,9 +187,13 @@ class Executor : public Frame {
   Ticket complete_later(std::vector<Completion> completions);
   // Some path of a warp, running or not, no longer waits.
   void wake(Warp& warp) {
-    if (warp.state != WarpState::blocked) return;
+    if (unblock(warp) && warp.block->timed) woken.push_back(&warp);
+  }
+  // The same, but the SM is not told. True if the warp has become ready.
+  bool unblock(Warp& warp) {
+    if (warp.state != WarpState::blocked) return false;
     warp.state = WarpState::ready;
-    if ((warp.paths.can_go_on() || select_path(warp)) && warp.block->timed) woken.push_back(&warp);
+    return warp.paths.can_go_on() || select_path(warp);
   }
   // From the next op on.
   void start_stepping() { warp_->is_stepped = interrupted_ = true; }
@@ -184,51 +213,72 @@ class Executor : public Frame {
     u32 ops = 0;
   };
 
+  static constexpr u32 kQuantum = 2048;  // ops of a warp's turn
+
+  // burst.cpp
   template <bool kTimed>
   u32 run_burst(Warp& warp, u32 quantum, Progress done);
-  u32 run_untimed(Warp& warp, u32 quantum, Progress done);
-  u32 take_turn(Warp& warp, const native::Code* code);
-  u32 finish_turn(Warp& warp, Progress done);
-  bool are_abreast(const Block& block) const;
-  u32 run_abreast(Block& block, const native::Code& code, u64& instructions);
   template <bool kTimed>
-  u32 run_next(Warp& warp, Path& path, u32 end, bool is_whole_run, bool& should_yield);
+  bool must_end_before(const OpPlan& plan, Progress done);
+  template <bool kTimed>
+  u32 run_next(Warp& warp, Path& path, u32 end, bool& should_yield);
   template <bool kTimed>
   u32 step(Warp& warp, Path& path, bool& should_yield);
-  u64 step_each_warp(Block& block);
   enum class Halt : u8 { at_other_op, for_other_lanes, quantum_used };
+  template <bool kTimed>
   Halt run_freely(Warp& warp, u32 quantum, Progress& done);
-  u32 run_native(const native::Code& code, u32 pc) {
-    interrupted_ = false;
-    pc = code.run(pc, native_);
-    if (interrupted_ && held_exception_) [[unlikely]]
-      std::rethrow_exception(std::exchange(held_exception_, nullptr));
-    return pc;
-  }
-  u32 run_native(const native::Code& code, u32 pc, u32 quantum, Progress& done) {
+  bool run_on_time(Warp& warp, Cycle now, u32 quantum);
+
+  // turns.cpp
+  template <bool kTimed>
+  u32 take_turn(Warp& warp, const native::Code* code);
+  template <bool kTimed>
+  u32 finish_turn(Warp& warp, Progress done);
+  void record_barrier(u32 pc);
+  bool are_abreast(const Block& block) const;
+  template <bool kTimed>
+  u32 run_abreast(Block& block, const native::Code& code, u64& instructions);
+  u32 run_rest_abreast(std::span<const native::Seat> seats, const native::Code& code, u32 start, u32 goal,
+                       u64 instructions, Progress& done);
+  u64 step_each_warp(Block& block);
+
+  // Returns the op before which it has stopped.
+  template <bool kTimed>
+  u32 run_native(const native::Code& code, u32 pc, LaneMask lanes, u32 quantum, Progress& done) {
+    if (kTimed) record_segment(pc, pc, lanes);
     native_.machine_bias = done.issued - native_.ops[pc].machine;
     native_.op_bias = done.ops - quantum - pc;
-    pc = run_native(code, pc);
+    interrupted_ = false;
+    pc = code.run(pc, native_);
+    native_.abreast.goal = kNoReconvergence;
+    if (interrupted_ && held_exception_) [[unlikely]]
+      std::rethrow_exception(std::exchange(held_exception_, nullptr));
     done = {native_.machine_bias + native_.ops[pc].machine, native_.op_bias + quantum + pc};
+    if (kTimed) burst().latest_segment().end = native_.ops[pc].machine;
     return pc;
   }
-  void tell_native_of(LaneMask lanes, u32 join);
-  u32 run_timed_straight(u32 pc, u32 end, LaneMask lanes);
+  void record_segment(u32 begin, u32 end, LaneMask lanes) const {
+    burst().add_segment(native_.ops[begin].machine, native_.ops[end].machine, lanes);
+  }
   void enter(Block& block, Cycle now);
   // In the kernel's own frame; run_burst enters any other.
   void enter(Warp& warp) {
     warp_ = &warp;
+    burst_ = &burst_of(warp);
+    native_.trail = &burst_->trail;
     warp.ran_in = world_.period;
     if (warp.storage == nullptr) begin_warp(warp);
-    native_.rows = warp.rows.data();
-    native_.predicates = warp.predicates;
-    native_.thread_ids = grid_->thread_ids[warp.index].data();
-    static_cast<Frame&>(*this) = {native_.rows, native_.constants, native_.predicates};
+    native_.seat = seat_of(warp);
+    static_cast<Frame&>(*this) = {warp.rows.data(), native_.constants, warp.predicates};
+  }
+  native::Seat seat_of(Warp& warp) const {
+    return {warp.rows.data(), warp.predicates, grid_->thread_ids[warp.index].data(), &warp};
   }
   bool select_path(Warp& warp);
+  void restart(Block& block);
+  void forget_warps_of(const Block& block);
   void begin_warp(Warp& warp);
   void end_warp(Warp& warp);
-  void record_segment(u32 begin, u32 end, LaneMask lanes);
   // In this epoch, it has run an atomic or an ordered load that takes effect only at the commit.
   bool has_logged_effects(const Warp& warp) const { return warp.logged_in == world_.epoch; }
   bool awaits_commit() const { return has_logged_effects(*warp_) && !warp_->awaited.empty(); }
@@ -250,15 +300,20 @@ class Executor : public Frame {
   const RowKernels& kernels_ = row_kernels();
   ThreadScratch* scratch_ = world_.scratch.data();
   Warp* warp_ = nullptr;
+  BurstRecord* burst_ = nullptr;
   Grid* grid_ = nullptr;
   Cycle now_ = 0;
   u32 sm_;
   bool independent_;
   bool timed_ = false;
-  bool ended_on_poll_ = false;  // the latest burst ended by going round a loop that polls
-  bool interrupted_ = false;    // a plain op has started to await its results
+  // Of a timed warp's turn.
+  bool is_on_time_ = false;         // it runs in the cycle of its first instruction
+  bool block_takes_turns_ = false;  // all the block's other warps have had theirs since its last
+  bool waits_for_block_ = false;    // it has ended so that they may have theirs
+  bool ended_on_poll_ = false;      // the latest burst ended by going round a loop that polls
+  bool interrupted_ = false;        // a plain op has started to await its results
   std::span<u8> shared_variables_;
-  native::Run native_{.frame = this};
+  native::Run native_{.frame = this, .occupant = &warp_};
   std::exception_ptr held_exception_;
   std::array<const Region*, 32> likely_regions_{};
   std::array<const Region*, 4> recent_regions_{};

@@ -62,6 +62,7 @@ Grid::Grid(const Config& config, const AddressSpace& memory, const BoundCode& co
       ops(code.ops),
       plans(code.plans),
       hot_code(code.hot),
+      runs_past_barriers(code.runs_past_barriers),
       needs_products(needs_products),
       threads(static_cast<u32>(launch.block.volume())),
       warps(static_cast<u32>(ceil_div(threads, kWarpSize))),

@@ -37,6 +37,7 @@ struct Grid {
   std::span<const Op> ops;
   std::span<const OpPlan> plans;  // beside ops
   HotCode& hot_code;
+  bool runs_past_barriers;  // see BoundCode
   // If not, tensor cores and cp.async only say what they would touch, and `ops` refers to `idle_ops`.
   bool needs_products;
   std::vector<Op> idle_ops;

@@ -27,9 +27,9 @@ native::Step::Kind kind_of(const Op& op, const OpPlan& plan, bool is_timed, bool
       if (is_checked && op.access.ordered) return Kind::straight;
       return op.action == Action::nothing || (only_takes_time && !is_timed) ? Kind::nothing : Kind::straight;
     case Flow::collective: return plan.is_straight_if_converged(is_checked) ? Kind::collective : Kind::stop;
-    case Flow::branch: return is_timed ? Kind::stop : Kind::branch;
-    case Flow::control: return is_timed || !is_guarded(op) ? Kind::stop : Kind::stop_if_active;
-    default: return Kind::stop;
+    case Flow::branch: return Kind::branch;
+    case Flow::control: return is_guarded(op) ? Kind::stop_if_active : Kind::stop;
+    default: return plan.block_barrier && !is_timed ? Kind::barrier : Kind::stop;
   }
 }
 
@@ -56,7 +56,7 @@ void HotCode::note_interpreted(Way way, u32 ops) {
 }
 
 std::unique_ptr<native::Code> HotCode::compile(Way way) const {
-  const std::vector<simd::InstructionSet> sets = simd::instruction_sets();
+  const std::vector<simd::InstructionSet>& sets = simd::instruction_sets();
   if (sets.empty()) return nullptr;
   const simd::InstructionSet set = settings().instruction_set.value_or(sets.front());
   std::vector<native::Step> steps;
@@ -66,12 +66,16 @@ std::unique_ptr<native::Code> HotCode::compile(Way way) const {
     const OpPlan& plan = code_.plans[pc];
     native::Step& step =
         steps.emplace_back(native::Step{kind_of(op, plan, way.is_timed, code_.is_checked), plan.is_join});
+    if (way.is_timed && op.action == Action::branch)
+      step.heading = std::bit_cast<u32>(Heading(RecordKind::segment, code_.ops[op.target].machine));
     if (op.action == Action::compute || op.action == Action::collective) continue;
-    const QuickAccess quick =
-        code_.is_checked ? QuickAccess{} : quick_access_for(op, way.is_timed && plan.recorded, set);
+    const bool is_recorded = way.is_timed && plan.recorded;
+    const QuickAccess quick = code_.is_checked ? QuickAccess{} : quick_access_for(op, is_recorded, set);
     step.call = quick.call != nullptr ? quick.call : call_handler;
     // Other programs address shared memory from 0, which no aim allows.
-    if (program_.names_shared_variable) step.aim = quick.aim;
+    if (!program_.names_shared_variable || quick.aim == nullptr) continue;
+    step.aim = quick.aim;
+    if (is_recorded) step.heading = std::bit_cast<u32>(Heading(RecordKind::shared, op.machine));
   }
   return native::Code::compile(program_, steps, way.is_whole_warp, set);
 }

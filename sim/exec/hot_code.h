@@ -15,7 +15,7 @@ struct BoundCode;
 
 class HotCode {
  public:
-  // Each way of running has code of its own. That of timed warps ends at every branch, which must be recorded.
+  // Each way of running has code of its own.
   struct Way {
     bool is_timed;
     bool is_whole_warp;

@@ -194,7 +194,8 @@ void spill(const Op& op, Frame& frame, LaneMask active) {
   if (!executor.records(op)) return;
   const Grid& grid = executor.grid();
   const Place place{Space::local, 4 * u64{grid.local_words} - grid.program.spill_bytes + op.offset};
-  record_access(executor, op, {.offsets = {}, .lanes = active}, place, 4, kKind).returns = kKind == AccessKind::load;
+  record_access(executor, op, {.offsets = {}, .lanes = active}, place, 4, kKind);
+  executor.burst().latest_access().returns = kKind == AccessKind::load;
 }
 
 const Binding kLoad{Action::load,

@@ -120,12 +120,9 @@ u32 count_matrix_passes(std::span<const u32> offsets) {
 }
 
 void record_matrices(Executor& executor, const Op& op, AccessKind kind, u32 passes, u32 matrices) {
-  AccessRecord& record = executor.record(op, Route::shared, kind);
-  record.passes = static_cast<u16>(executor.world().options.ideal.no_bank_conflicts ? matrices : passes);
-  record.ideal_passes = static_cast<u16>(matrices);
-  record.is_matrix = true;
-  record.lanes = kWarpSize;
-  record.bytes = static_cast<u8>(std::min(4 * matrices, 16U));
+  SharedUse use = SharedUse::of(kind, executor.world().options.ideal.no_bank_conflicts ? matrices : passes, matrices);
+  use.is_matrix = true;
+  executor.record(op, use);
 }
 
 }  // namespace warpsim

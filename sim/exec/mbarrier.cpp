@@ -133,8 +133,8 @@ void mbarrier(const Op& op, Frame& frame, LaneMask active) {
     ++executor.warp().paths.current().pc;
   }
   if (!executor.records(op)) return;
-  AccessRecord& record =
-      executor.record(op, ticket != Ticket::none ? Route::after_copies : Route::shared, AccessKind::atomic);
+  if (ticket == Ticket::none) return executor.record(op, SharedUse::of(AccessKind::atomic, 1, 1));
+  AccessRecord& record = executor.record(op, Route::after_copies, AccessKind::atomic);
   record.passes = record.ideal_passes = 1;
   record.ticket = ticket;
 }

@@ -2,9 +2,9 @@
 #pragma once
 
 #include <span>
-#include <vector>
 
 #include "isa/ops/op.h"
+#include "sim/model_heap.h"
 
 namespace warpsim {
 
@@ -106,8 +106,8 @@ class Paths {
   void release(Join& join);
   void excuse(Join& join, LaneMask lanes);
 
-  std::vector<Path> paths_;
-  std::vector<Join> joins_;
+  ModelVector<Path> paths_;
+  ModelVector<Join> joins_;
   LaneMask alive_ = 0;
 };
 

@@ -37,6 +37,66 @@ HWY_INLINE Words pick_from_window(const u8* window, Words places) {
 #endif
 }
 
+// Each of the following takes the lanes' distances in bytes from the first that is active, which are 0 for the others.
+using Distances = Words[kParts];
+
+HWY_INLINE bool is_zero(Words words) { return AllTrue(kWords, words == Zero(kWords)); }
+
+HWY_INLINE Words union_of(const Distances& distances) {
+  Words any = distances[0];
+  WARPSIM_EACH_PART(i) any = any | distances[i];
+  return any;
+}
+HWY_INLINE bool are_all_zero(const Distances& distances) { return is_zero(union_of(distances)); }
+
+// Banks go by the distances between lanes, whatever the lowest address.
+template <u32 kBytes>
+HWY_INLINE u32 count_passes(Executor& executor, const Distances& distances, LaneMask active, u64 first,
+                            bool pairs_share) {
+  if (kBytes == 4 && is_zero(union_of(distances) & splat_bits(~(kLineBytes - 1)))) return 1;
+  return executor.banks().passes(hash_of(distances), active, first, kBytes, pairs_share, [&]() HWY_ATTR {
+    AddressPattern pattern;
+    pattern.lowest = first;
+    pattern.lanes = active;
+    WARPSIM_EACH_PART(i) Store(distances[i] + splat_bits(kFurthest), kWords, pattern.offsets.lanes + i * kLanes);
+    return pattern;
+  });
+}
+
+template <u32 kBytes>
+HWY_INLINE SharedUse use_of_shared(Executor& executor, const Distances& distances, LaneMask active, u64 first,
+                                   AccessKind kind) {
+  const u32 least = least_passes(active, kBytes);
+  const u32 passes = executor.world().options.ideal.no_bank_conflicts
+                         ? least
+                         : count_passes<kBytes>(executor, distances, active, first, kind == AccessKind::load);
+  return SharedUse::of(kind, passes, least);
+}
+
+// In the order of their first lanes.
+HWY_INLINE void add_lines_of_load(BurstRecord& burst, const Distances& distances, LaneMask active, u64 first_physical) {
+  Row lines;
+  LaneMask in_odd_sector = 0, in_upper_half = 0;
+  WARPSIM_EACH_PART(i) {
+    const Words offsets = distances[i] + splat_bits(static_cast<u32>(first_physical % kLineBytes));
+    const Words own = to_bits(ShiftRight<std::countr_zero(kLineBytes)>(as_signed(offsets)));
+    Store(own + splat_bits(line_of(first_physical)), kWords, lines.lanes + i * kLanes);
+    in_odd_sector |= mask_of(TestBit(offsets, splat_bits(kSectorBytes)), i);
+    in_upper_half |= mask_of(TestBit(offsets, splat_bits(2 * kSectorBytes)), i);
+  }
+  for (LaneMask rest = active; rest != 0;) {
+    const LineNumber line = lines[std::countr_zero(rest)];
+    LaneMask same = 0;
+    WARPSIM_EACH_PART(i) same |= mask_of(part_of(lines, i) == splat_bits(line), i);
+    same &= rest;
+    rest &= ~same;
+    const auto of_half = [&](LaneMask lanes) {
+      return u32{(lanes & ~in_odd_sector) != 0} | u32{(lanes & in_odd_sector) != 0} << 1U;
+    };
+    burst.add_line({.line = line, .sectors = of_half(same & ~in_upper_half) | of_half(same & in_upper_half) << 2U});
+  }
+}
+
 // The kCount elements of that type that each lane moves, and where.
 template <class Element, u32 kCount, bool kShared, bool kRecorded>
 class WarpAccess {
@@ -57,6 +117,7 @@ class WarpAccess {
     } else if (is_run_) {
       // Neighbouring warps run next, and the host's own prefetcher loses track among so many streams.
       if (!kShared) read_ahead_bytes(host_ + first_ + kBytesAhead, kRunBytes);
+      if (kRecorded && !kShared) read_ahead_bytes(host_ + first_ + 2 * kRunBytes, kRunBytes);
       unpack(host_ + first_, values);
     } else if (!pick_from_windows(values)) {
       HWY_ALIGN u8 packed[kRunBytes];
@@ -73,6 +134,10 @@ class WarpAccess {
   HWY_INLINE bool store() {
     if (!locate() || (!kShared && (!is_run_ || region_->kind == RegionKind::constant)) || !record(AccessKind::store))
       return false;
+    if (!kShared && kRunBytes == kLineBytes && address_ % kLineBytes == 0 && !executor_.log.is_direct) {
+      pack(executor_.log.write_line(*region_, address_));
+      return true;
+    }
     HWY_ALIGN u8 packed[kRunBytes];
     pack(kShared && is_run_ ? host_ + first_ : packed);
     if (!kShared) {
@@ -146,27 +211,44 @@ class WarpAccess {
     return false;
   }
 
-  // False if the handler must make the record. Banks go by the distances between lanes, whatever the lowest address.
+  // False if the handler must make the record.
   HWY_INLINE bool record(AccessKind kind) {
     if (!kRecorded) return true;
-    if (!kShared && !is_run_) return false;
-    AddressPattern pattern;
-    pattern.lowest = address_;
-    pattern.lanes = active_;
-    pattern.contiguous = is_run_;
-    pattern.span = is_run_ ? kRunBytes - kBytes : 2 * kFurthest;
-    if (!is_run_) {
-      WARPSIM_EACH_PART(i) Store(distances_[i] + splat_bits(kFurthest), kWords, pattern.offsets.lanes + i * kLanes);
+    if (kShared) {
+      executor_.record(op_, use_of_shared<kBytes>(executor_, distances_, active_, address_, kind));
+      return true;
     }
-    const Space space = kShared ? Space::shared : op_.access.space == Space::constant ? Space::constant : Space::global;
-    record_access(executor_, op_, pattern, {space, address_, host_ + first_, region_}, kBytes, kind);
+    const bool is_constant = op_.access.space == Space::constant;
+    if (executor_.world().options.ideal.perfect_coalescing || (is_constant && !are_all_zero(distances_)) ||
+        (!is_run_ && kind == AccessKind::store))
+      return false;
+    const u64 physical = physical_address(*region_, address_, executor_.world().device);
+    const u32 least = is_constant ? 1 : least_passes(active_, kBytes);
+    const u32 passes =
+        is_constant || is_run_ ? least : count_passes<kBytes>(executor_, distances_, active_, address_, false);
+    AccessRecord& record = executor_.record(op_, is_constant ? Route::constant : Route::global, kind);
+    record.passes = static_cast<u16>(passes);
+    record.ideal_passes = static_cast<u16>(std::min(passes, least));
+    record.lanes = static_cast<u8>(std::popcount(active_));
+    record.bytes = kBytes;
+    BurstRecord& burst = executor_.burst();
+    if (is_constant) {
+      burst.add_range(physical, 1);
+    } else if (!is_run_) {
+      add_lines_of_load(burst, distances_, active_, physical);
+    } else if (kRunBytes >= kLineBytes && physical % kLineBytes == 0) {
+      for (u32 i = 0; i < kRunBytes / kLineBytes; ++i) burst.add_line({line_of(physical) + i, kAllSectors});
+    } else {
+      for (u64 line = physical / kLineBytes; line * kLineBytes < physical + kRunBytes; ++line)
+        burst.add_line(part_in_line(line, physical, physical + kRunBytes));
+    }
     return true;
   }
 
   // Where each part's words lie close after those of its first lane, one or two vectors hold them all.
   HWY_INLINE bool pick_from_windows(Words (&values)[kCount][kParts]) const {
     constexpr u32 kWindowBytes = 4 * kWindowWords;
-    if (sizeof(Element) != 4 || (kShared && !kRecorded) || last_ + kBytes < kWindowBytes) return false;
+    if (sizeof(Element) != 4 || kShared || last_ + kBytes < kWindowBytes) return false;
     u32 starts[kParts];
     Words places[kParts], beyond = Zero(kWords);
     WARPSIM_EACH_PART(i) {
@@ -226,9 +308,7 @@ class WarpAccess {
     return offsets;
   }
 
-  static HWY_INLINE bool is_zero(Words words) { return AllTrue(kWords, words == Zero(kWords)); }
-
-  Words distances_[kParts];  // from the first lane; 0 in those that take no part
+  Distances distances_;
   Executor& executor_;
   const Op& op_;
   const LaneMask active_;
@@ -257,8 +337,17 @@ HWY_FLATTEN HWY_NOINLINE bool run(const Op& op, Frame& frame, LaneMask active) n
   return executor.is_interrupted();
 }
 
+// Of whole words.
+template <u32 kBytes>
+HWY_INLINE SharedUse use_of_shared_load(Frame& frame, const Row& addresses, LaneMask active) {
+  Distances distances;
+  const Words first = splat_bits(addresses[std::countr_zero(active)]);
+  WARPSIM_EACH_PART(i) distances[i] = IfThenElseZero(lanes_of(active, i), part_of(addresses, i) - first);
+  return use_of_shared<kBytes>(Executor::of(frame), distances, active, 0, AccessKind::load);
+}
+
 // Most loads of shared memory find all of a part's words in one or two vectors, from where those of its first lane are.
-template <u32 kCount>
+template <u32 kCount, bool kRecorded>
 bool load_nearby_shared(const Op& op, Frame& frame, LaneMask active) noexcept {
   constexpr u32 kBytes = 4 * kCount, kWindowBytes = 4 * kWindowWords;
   const std::span<u8> shared = Executor::of(frame).shared_variables();
@@ -273,7 +362,8 @@ bool load_nearby_shared(const Op& op, Frame& frame, LaneMask active) noexcept {
     any = any | IfThenElseZero(lanes_of(active, i), places[i]);
   }
   if (shared.size() < kWindowBytes || !AllTrue(kWords, (any & splat_bits(~(kWindowBytes - kBytes))) == Zero(kWords)))
-    return run<WarpAccess<u32, kCount, true, false>, true>(op, frame, active);
+    return run<WarpAccess<u32, kCount, true, kRecorded>, true>(op, frame, active);
+  if (kRecorded) Executor::of(frame).record(op, use_of_shared_load<kBytes>(frame, addresses, active));
   _Pragma("GCC unroll 4") for (u32 word = 0; word < kCount; ++word) {
     Words values[kParts];
     WARPSIM_EACH_PART(i) values[i] = pick_from_window(windows[i], ShiftRight<2>(places[i]) + splat_bits(word));
@@ -282,8 +372,41 @@ bool load_nearby_shared(const Op& op, Frame& frame, LaneMask active) noexcept {
   return false;
 }
 
+// The same for a word of global memory, as in a row of a matrix, in two rows, or all from one place.
+bool load_nearby_global(const Op& op, Frame& frame, LaneMask active) noexcept {
+  constexpr u32 kWindowBytes = 4 * kWindowWords;
+  Executor& executor = Executor::of(frame);
+  const Row &low = frame.in(op.operands[1]), &high = frame.in(op.operands[2]);
+  u32 lowest = low[0], highest = low[0];
+  Words places[kParts], wrong = Zero(kWords);
+  WARPSIM_EACH_PART(i) {
+    const u32 start = low[i * kLanes];
+    lowest = std::min(lowest, start);
+    highest = std::max(highest, start);
+    places[i] = part_of(low, i) - splat_bits(start);
+    const Words astray =
+        (places[i] & splat_bits(~(kWindowBytes - 1))) | ((part_of(low, i) | splat_bits(start)) & splat_bits(3));
+    wrong = wrong | IfThenElseZero(lanes_of(active, i), astray | (part_of(high, i) ^ splat_bits(high[0])));
+  }
+  const u64 address = (u64{high[0]} << 32U | lowest) + static_cast<u64>(s64{op.offset});
+  const u64 bytes = u64{highest} - lowest + kWindowBytes;
+  const Region* const region = executor.likely_region_at(address);
+  if (region == nullptr || region->kind == RegionKind::managed || !region->holds(address, bytes) ||
+      highest > 0 - kWindowBytes || op.offset % 4 != 0 || executor.log.may_hold(address, bytes) || !is_zero(wrong))
+    return run<WarpAccess<u32, 1, false, false>, true>(op, frame, active);
+  const u8* const host = region->host_of(address);
+  Words values[kParts];
+  WARPSIM_EACH_PART(i) {
+    const u8* const window = host + (low[i * kLanes] - lowest);
+    values[i] = pick_from_window(window, ShiftRight<2>(places[i]));
+    if (i * kLanes % (kHostLineBytes / 4) == 0) __builtin_prefetch(window + kBytesAhead);
+  }
+  store_row(frame.out(op.result(0)), values, active);
+  return false;
+}
+
 // As load_nearby_shared finds its windows, for a native::Aim.
-template <u32 kCount>
+template <u32 kCount, bool kRecorded>
 bool aim(const Row& addresses, Frame& frame, LaneMask active, s32 offset, u32 range, native::Window& window) noexcept {
   constexpr u32 kBytes = 4 * kCount, kWindowBytes = 4 * kWindowWords;
   const std::span<u8> shared = Executor::of(frame).shared_variables();
@@ -301,12 +424,15 @@ bool aim(const Row& addresses, Frame& frame, LaneMask active, s32 offset, u32 ra
   }
   if (room < kWindowBytes || !AllTrue(kWords, (any & splat_bits(~(kWindowBytes - 1))) == Zero(kWords)))
     window.starts[0] = nullptr;
-  return AllTrue(kWords, wrong == Zero(kWords));
+  if (!is_zero(wrong)) return false;
+  if (kRecorded) window.note = std::bit_cast<u32>(use_of_shared_load<kBytes>(frame, addresses, active));
+  return true;
 }
 
 template <u32 kCount, bool kLoads, bool kShared, bool kRecorded>
 constexpr native::Call for_words() {
-  if constexpr (kLoads && kShared && !kRecorded) return load_nearby_shared<kCount>;
+  if constexpr (kLoads && kShared) return load_nearby_shared<kCount, kRecorded>;
+  if constexpr (kLoads && kCount == 1 && !kRecorded) return load_nearby_global;
   return run<WarpAccess<u32, kCount, kShared, kRecorded>, kLoads>;
 }
 
@@ -335,16 +461,18 @@ native::Call choose_space(const Access& access, bool is_recorded) {
 
 }  // namespace
 
+template <bool kRecorded>
 native::Aim choose_aim(const Access& access) {
   if (access.space != Space::shared || !planes_are_words(access)) return nullptr;
   const u32 bytes = access_bytes(access);
-  return bytes == 4 ? aim<1> : bytes == 8 ? aim<2> : bytes == 16 ? aim<4> : nullptr;
+  return bytes == 4 ? aim<1, kRecorded> : bytes == 8 ? aim<2, kRecorded> : bytes == 16 ? aim<4, kRecorded> : nullptr;
 }
 
 QuickAccess choose_quick_access(const Op& op, bool is_recorded) {
   if (op.access.ordered) return {};
   if (op.action == Action::load)
-    return {choose_space<true>(op.access, is_recorded), is_recorded ? nullptr : choose_aim(op.access)};
+    return {choose_space<true>(op.access, is_recorded),
+            is_recorded ? choose_aim<true>(op.access) : choose_aim<false>(op.access)};
   return {op.action == Action::store ? choose_space<false>(op.access, is_recorded) : nullptr};
 }
 

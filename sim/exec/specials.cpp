@@ -74,7 +74,7 @@ Handler choose_special(const Op& op) {
 void sleep(const Op& op, Frame& frame, LaneMask active) {
   Executor& executor = Executor::of(frame);
   if (!executor.records(op)) return;
-  executor.warp().burst.add<SleepRecord>(op.machine).nanoseconds =
+  executor.burst().add<SleepRecord>(op.machine).nanoseconds =
       std::min(frame.in(op.input(0))[std::countr_zero(active)], kLongestSleepNs);
 }
 

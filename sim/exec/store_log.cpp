@@ -86,12 +86,12 @@ StoreLog::Bucket& StoreLog::claim(u64 line) {
   }
 }
 
-void StoreLog::cover(u64 line) {
+inline void StoreLog::cover(u64 line) {
   bounds_[line * kLineBytes / kZoneBytes % kZones].cover({line * kLineBytes, (line + 1) * kLineBytes});
 }
 
 inline StoreLog::LineStore& StoreLog::add_store(const Region& region, u64 line) {
-  if (store_count_ == stores_.size()) stores_.resize(2 * stores_.size() + 16);
+  if (store_count_ == stores_.size()) stores_.resize(stores_.size() + stores_.size() / 2 + 8);
   LineStore& store = stores_[store_count_];
   store.mask = {};
   store.region = &region;
@@ -115,6 +115,14 @@ StoreLog::LineStore& StoreLog::open_store(const Region& region, u64 line) {
   return bucket != nullptr && is_open(bucket->latest) ? stores_[bucket->latest] : add_store(region, line);
 }
 
+u8* StoreLog::write_line(const Region& region, u64 address) {
+  // A whole line gains nothing from joining an earlier store, but that it keeps the log short.
+  LineStore& store = store_count_ < kMostUnjoinedStores ? add_store(region, address / kLineBytes)
+                                                        : open_store(region, address / kLineBytes);
+  store.mask.fill(~u64{0});
+  return store.data.data();
+}
+
 void StoreLog::write(const Region& region, u64 address, const u8* data, u64 bytes) {
   if (is_direct) [[unlikely]] {
     std::memcpy(region.host_of(address), data, bytes);
@@ -123,11 +131,7 @@ void StoreLog::write(const Region& region, u64 address, const u8* data, u64 byte
     return;
   }
   for (; bytes >= kLineBytes && address % kLineBytes == 0; address += kLineBytes, data += kLineBytes) {
-    // A whole line gains nothing from joining an earlier store, but that it keeps the log short.
-    LineStore& store = store_count_ < kMostUnjoinedStores ? add_store(region, address / kLineBytes)
-                                                          : open_store(region, address / kLineBytes);
-    std::memcpy(store.data.data(), data, kLineBytes);
-    store.mask.fill(~u64{0});
+    std::memcpy(write_line(region, address), data, kLineBytes);
     bytes -= kLineBytes;
   }
   while (bytes != 0) {
@@ -191,9 +195,13 @@ void StoreLog::overlay_from(u32 store, u32 offset, u8* data, u32 bytes) const {
   }
 }
 
-void StoreLog::apply(const Entry& entry) {
+inline void StoreLog::apply(const Entry& entry) {
   if (entry.is_effect) return effects_[entry.index]();
   const LineStore& store = stores_[entry.index];
+  if ((store.mask[0] & store.mask[1]) == ~u64{0}) {
+    std::memcpy(entry.target, store.data.data(), kLineBytes);
+    return;
+  }
   const Region& region = *store.region;
   for_each_run(store.mask, [&](u32 first, u32 count) {
     const u64 offset = store.line * kLineBytes + first - region.address;
@@ -201,7 +209,7 @@ void StoreLog::apply(const Entry& entry) {
   });
 }
 
-void StoreLog::read_ahead_entry(u32 i) const {
+inline void StoreLog::read_ahead_entry(u32 i) const {
   if (entries_[i].is_effect) return;
   read_ahead(stores_[entries_[i].index]);
   read_ahead_bytes(entries_[i].target, kLineBytes);
@@ -248,7 +256,7 @@ void StoreLog::commit_alone() {
 std::vector<StoreLog::Run> StoreLog::runs_in_order(std::span<StoreLog* const> logs) {
   std::vector<Run> runs;
   for (u32 log = 0; log < logs.size(); ++log) {
-    const std::vector<Entry>& entries = logs[log]->entries_;
+    const ModelVector<Entry>& entries = logs[log]->entries_;
     for (u32 i = 0; i < entries.size(); ++i) {
       if (i == 0 || entries[i].time != entries[i - 1].time) runs.push_back({entries[i].time, log, i, i});
       ++runs.back().end;

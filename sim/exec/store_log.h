@@ -10,6 +10,7 @@
 #include "isa/simd/row_kernels.h"
 #include "sim/config/config.h"
 #include "sim/exec/address_space.h"
+#include "sim/model_heap.h"
 #include "sim/read_ahead.h"
 #include "sim/time.h"
 #include "sim/workers.h"
@@ -26,6 +27,8 @@ class StoreLog {
 
   // The bytes must lie in the region.
   void write(const Region& region, u64 address, const u8* data, u64 bytes);
+  // The same for one whole line of a log that is not direct. The caller fills in what this returns.
+  u8* write_line(const Region& region, u64 address);
   // The same for a warp's lanes, whose `bytes` each lie packed by lane in `values`. The addresses must be aligned.
   void scatter(const Region& region, u64 lowest, const AddressPattern& pattern, const u8* values, u32 bytes);
   // Anything but a plain store: it runs at the commit, in its place among them.
@@ -46,10 +49,6 @@ class StoreLog {
   // Lays this SM's own stores over bytes that were read from memory.
   void overlay(u64 address, u8* data, u64 bytes);
 
-  void read_ahead_index() const {
-    constexpr size_t kMostBuckets = 512;  // of a larger index, an epoch uses too little
-    if (buckets_.size() <= kMostBuckets) read_ahead_all(buckets_);
-  }
   bool empty() const { return entries_.empty(); }
   // Since it was last asked.
   bool take_has_stores() { return std::exchange(has_direct_stores_, false) || store_count_ != 0; }
@@ -85,7 +84,7 @@ class StoreLog {
     Cycle time;
     u32 index;  // into stores_, or effects_
     bool is_effect;
-    const u8* target = nullptr;  // of a store: its line in the host's memory
+    u8* target = nullptr;  // of a store: its line in the host's memory
   };
   // Of the index, a hash table by line. One of an older generation is empty, so a commit need not clear them.
   struct Bucket {
@@ -120,8 +119,8 @@ class StoreLog {
 
   Cycle now_ = 0;
   bool has_direct_stores_ = false;
-  std::vector<Entry> entries_;
-  std::vector<LineStore> stores_;  // only the first `store_count_` are in use, so none is ever zeroed
+  ModelVector<Entry> entries_;
+  ModelVector<LineStore> stores_;  // only the first `store_count_` are in use, so none is ever zeroed
   u32 store_count_ = 0;
   u32 indexed_ = 0;     // later stores enter the index only when it is next read
   u32 first_open_ = 0;  // earlier stores come before an effect, and must not take later bytes

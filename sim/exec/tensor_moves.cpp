@@ -40,7 +40,7 @@ void move(const Op& op, Frame& frame, LaneMask active) {
     check_columns(executor, op, first_thread,
                   {&block, base.column + apart, width * (last.column + 1), 1U << quarter, loads, !loads});
   if (executor.records(op))
-    executor.warp().burst.add<TensorRecord>(op.machine).columns = static_cast<u16>(registers * width);
+    executor.burst().add<TensorRecord>(op.machine).columns = static_cast<u16>(registers * width);
 
   Row* const columns = &block.tensor_memory.at(base.column, quarter);
   for (u32 i = 0; i < registers; ++i) {

@@ -104,7 +104,7 @@ Ticket commit(Executor& executor, const Op& op, u32 lane, const TensorWork& work
 
 void work_for(Executor& executor, const Op& op, u32 lane) {
   const auto work = std::bit_cast<TensorWork>(op.flags);
-  TensorRecord record{.pc = op.machine, .kind = TensorRecord::Kind::commit, .is_paired = work.is_paired};
+  TensorRecord record{.kind = TensorRecord::Kind::commit, .is_paired = work.is_paired};
   switch (work.step) {
     case TensorWork::Step::copy: copy(executor, op, lane, work, record); break;
     case TensorWork::Step::shift: shift(executor, op, lane, work, record); break;
@@ -114,7 +114,7 @@ void work_for(Executor& executor, const Op& op, u32 lane) {
       product.describe(record);
       carry_out(executor, work, [product = std::move(product)] { product.compute(); });
   }
-  if (executor.records(op)) executor.warp().burst.add<TensorRecord>(op.machine) = record;
+  if (executor.records(op)) executor.burst().add(op.machine, record);
 }
 
 void give_work(const Op& op, Frame& frame, LaneMask active) {

@@ -42,7 +42,8 @@ class TexelAccesses {
   Place find(u32 lane, u64 address, u32 bytes) {
     const Place place = locate(executor_, op_, lane, ptx::Space::global, address, bytes, bytes, kind_);
     if (!executor_.records(op_)) return place;
-    const u64 physical = place.physical(executor_), line = physical / kLineBytes;
+    const u64 physical = place.physical(executor_);
+    const LineNumber line = line_of(physical);
     auto known = std::ranges::find_if(lines_, [line](const LineAccess& other) { return other.line == line; });
     if (known == lines_.end()) known = lines_.insert(known, {.line = line});
     known->sectors |= 1U << (physical % kLineBytes / kSectorBytes);
@@ -60,7 +61,7 @@ class TexelAccesses {
     record.lanes = static_cast<u8>(std::popcount(active));
     record.bytes = static_cast<u8>(bytes_);
     record.passes = record.ideal_passes = static_cast<u16>(ceil_div(record.lanes, kLanesPerPass));
-    for (const LineAccess& line : lines_) executor_.add_line(line);
+    for (const LineAccess& line : lines_) executor_.burst().add_line(line);
   }
 
  private:

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "isa/simd/tile_kernels.h"
+#include "sim/exec/burst_record.h"
 #include "sim/exec/warp.h"
 
 namespace warpsim {
@@ -29,7 +30,9 @@ struct SharedFactor {
 
 struct alignas(kHostLineBytes) ThreadScratch {
   std::vector<std::unique_ptr<Storage>> spare_storage;
+  std::vector<ModelVector<Warp>> spare_warps;  // each of a whole block
   std::array<SharedFactor, 32> factors;
+  std::array<BurstRecord, kMostWarpsInBlock> bursts;  // by Warp::index
 };
 
 }  // namespace warpsim

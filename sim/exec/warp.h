@@ -2,20 +2,23 @@
 #pragma once
 
 #include <array>
-#include <boost/align/aligned_allocator.hpp>
 #include <memory>
 #include <optional>
 #include <vector>
 
-#include "sim/exec/burst_record.h"
 #include "sim/exec/checker.h"
 #include "sim/exec/grid.h"
+#include "sim/exec/op_probe.h"
 #include "sim/exec/paths.h"
+#include "sim/lines.h"
+#include "sim/observer.h"
 #include "sim/read_ahead.h"
 
 namespace warpsim {
 
 struct Block;
+
+constexpr u32 kMostWarpsInBlock = 32;  // so that a word has a bit for each
 
 // One activation of a function. Each lane has its own part of the rows, so activations of different lanes can overlap.
 struct CallFrame {
@@ -31,9 +34,9 @@ struct CallFrame {
 // A warp's registers and local memory. A warp borrows one only from its first instruction to its last, so short warps
 // reuse the same cache lines. Rows are then as another warp left them, but no program reads one before writing it.
 struct Storage {
-  std::vector<Row> rows;
-  std::vector<LaneMask> predicates;
-  std::vector<Row> local;  // a row for each word, as the card interleaves them
+  ModelVector<Row> rows;
+  ModelVector<LaneMask> predicates;
+  ModelVector<Row> local;  // a row for each word, as the card interleaves them
 
   u8& local_byte(u32 lane, u64 address) { return reinterpret_cast<u8*>(&local[address / 4][lane])[address % 4]; }
 };
@@ -45,47 +48,44 @@ enum class WarpState : u8 {
   done,
 };
 
-struct Warp {
-  Block* block = nullptr;
-  WarpState state = WarpState::done;
-  bool is_stepped = false;   // it runs one op at a time, for the sanitizer or a debugger
-  bool polled = false;       // since its last backward branch
-  bool has_swapped = false;  // likewise, by a compare-and-swap
-  u8 polls = 0;              // backward branches that followed a poll, since it last yielded
-  u32 index = 0;             // in the block
-  u32 slot = 0;              // in the SM: %warpid
-  Paths paths;
-  std::unique_ptr<Storage> storage;
-  // The kernel's own part of the storage.
-  std::span<Row> rows;
-  LaneMask* predicates = nullptr;
-  BurstRecord burst;  // its latest, if it is timed
-  std::vector<CallFrame> frames;
-
-  // What it has put in the store log. The first two are stale unless `logged_in` is the present epoch.
-  std::vector<Slot> awaited;  // registers that the commit will write
-  bool logged_atomic = false;
-  u64 logged_in = 0;
-
+// The part of a warp that starts as zeros.
+struct WarpHistory {
+  bool polled = false;         // since its last backward branch
+  bool has_swapped = false;    // likewise, by a compare-and-swap
+  u8 polls = 0;                // backward branches that followed a poll, since it last yielded
+  bool logged_atomic = false;  // stale unless `logged_in` is the present epoch
+  u32 warpgroup_mmas = 0;      // that it has run
+  u64 logged_in = 0;           // the epoch in which it last put an effect in the store log
+  OpProbe* probe = nullptr;
   Cycle call_returns = 0;  // its latest call of the device runtime
-  u32 warpgroup_mmas = 0;  // that it has run
   u32 cut_loop_trips = 0;  // see sim/gpu/loop_shortcut.h
   u32 cluster_arrivals = 0;
   u32 cluster_phase = 0;  // cluster barriers that it has waited for
 
   // For spin_watch.h; those that end in _in are periods.
+  u32 idle_periods = 0;
   u64 fingerprint = 0;  // of its registers at its first poll in a period
   u64 fingerprinted_in = 0;
+};
+
+struct Warp : WarpHistory {
   u64 started_in = 0;
   u64 ran_in = 0;
-  u32 idle_periods = 0;
+  Block* block = nullptr;
+  WarpState state = WarpState::done;
+  bool is_stepped = false;  // it runs one op at a time, for the sanitizer or a debugger
+  u32 index = 0;            // in the block
+  u32 slot = 0;             // in the SM: %warpid
+  Paths paths;
+  std::unique_ptr<Storage> storage;
+  // The kernel's own part of the storage.
+  std::span<Row> rows;
+  LaneMask* predicates = nullptr;
+  ModelVector<CallFrame> frames;
+  std::vector<Slot> awaited;  // registers that the commit will write; stale as `logged_atomic` is
 
   void make_room(const CallFrame& frame, const LinkedFunction& function);
 
-  void read_ahead_paths() const {
-    read_ahead_bytes(paths.all().data(), sizeof(Path));
-    read_ahead_bytes(predicates, sizeof(LaneMask));
-  }
   void read_ahead_registers() const { read_ahead_bytes(rows.data(), rows.size_bytes()); }
 };
 
@@ -136,11 +136,12 @@ struct Block {
   u32 successors = 0;      // the next blocks of the grid, which take its place in turn
   u64 instructions = 0;
   u32 live_warps = 0;
-  u32 suspended = 0;      // a mask of the warps in try_wait
-  u32 open_barriers = 0;  // and of the barriers at which some lanes have arrived
-  std::vector<Warp> warps;
+  u32 suspended = 0;        // a mask of the warps in try_wait
+  u32 open_barriers = 0;    // and of the barriers at which some lanes have arrived
+  ModelVector<Warp> warps;  // borrowed from a ThreadScratch, and perhaps given back once all have ended
+  std::array<u16, kMostWarpsInBlock> slots{};  // theirs, which they hold until the block is torn down
   // By shared address. A row of a tile then lies in as few of the host's lines as it can.
-  std::vector<u8, boost::alignment::aligned_allocator<u8, kHostLineBytes>> shared;
+  ModelVector<u8> shared;
   std::array<Barrier, kBarriersInBlock> barriers;
   std::unique_ptr<BlockChecks> checks;
   TensorMemory tensor_memory;

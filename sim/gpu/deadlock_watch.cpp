@@ -18,6 +18,7 @@ bool nothing_is_scheduled(const GpuUnits& gpu) {
 
 bool all_warps_are_stuck(const GpuUnits& gpu) {
   for (const Multiprocessor* sm : gpu.sms.in_use()) {
+    if (const Sm* timing = sm->timing_if_made(); timing != nullptr && timing->is_catching_up()) return false;
     for (const auto& block : sm->executor.blocks()) {
       if (!std::ranges::all_of(block->warps, [&](const Warp& warp) { return is_stuck(warp, gpu.world.period); }))
         return false;

@@ -40,7 +40,7 @@ void Multiprocessor::run(Cycle now, Cycle until, u32 worker) {
   executor.run_on_thread(worker);
   if (untimed_blocks_ != 0) {
     for (const auto& block : executor.blocks()) {
-      if (!block->has_warps) executor.set_up(*block);
+      if (!block->has_warps && !block->timed) executor.set_up(*block);
     }
   }
   try {

@@ -57,16 +57,16 @@ void GpcLink::route(const Request& request) {
 void GpcLink::send(Cycle now) {
   const auto stays = [end = now + epoch_](const Request& request) { return request.time >= end; };
   for (const std::vector<Request>* outbox : outboxes)
-    read_ahead_bytes(outbox->data(), std::min(outbox->size(), kReadAheadDistance) * sizeof(Request));
+    read_ahead_bytes(outbox->data(), std::min(outbox->size(), 2 * kReadAheadDistance) * sizeof(Request));
   sort_by_time(now, leaving_, [&](auto visit) {
     for (const std::vector<Request>* outbox : outboxes) {
       for (auto request = outbox->begin(); request != outbox->end() && !stays(*request); ++request) visit(*request);
     }
   });
+  for (const Request* request : leaving_) route(*request);
   for (std::vector<Request>* outbox : outboxes)
     outbox->erase(outbox->begin(), std::ranges::partition_point(*outbox, std::not_fn(stays)));
   outboxes.clear();
-  for (const Request& request : leaving_) route(request);
 }
 
 void GpcLink::deliver(Cycle now, std::span<std::vector<Reply>> inboxes) {
@@ -77,17 +77,11 @@ void GpcLink::deliver(Cycle now, std::span<std::vector<Reply>> inboxes) {
       if (is_due(reply)) visit(reply);
     }
   });
-  if (due_.size() == waiting.size()) {
-    waiting.clear();
-  } else {
-    std::erase_if(waiting, is_due);
-  }
-
   const auto place_of = [](const Reply& reply) { return reply.token & ((1U << kTokenBitsInGpc) - 1); };
   for (size_t i = 0; i < due_.size(); ++i) {
-    if (i + kReadAheadDistance < due_.size()) read_ahead(open_requests_[place_of(due_[i + kReadAheadDistance])]);
-    const OpenRequest request = open_requests_.take(place_of(due_[i]));
-    Reply& reply = inboxes[request.sm].emplace_back(due_[i]);
+    if (i + kReadAheadDistance < due_.size()) read_ahead(open_requests_[place_of(*due_[i + kReadAheadDistance])]);
+    const OpenRequest request = open_requests_.take(place_of(*due_[i]));
+    Reply& reply = inboxes[request.sm].emplace_back(*due_[i]);
     if (request.sectors != 0) {
       const Cycle in_gpc = in_.reserve(reply.time, gpc_read_time_ * (reply.is_merged ? 0 : request.sectors));
       reply.time = sm_ports_[request.sm].reserve(in_gpc, sm_read_time_ * request.sectors);
@@ -95,6 +89,11 @@ void GpcLink::deliver(Cycle now, std::span<std::vector<Reply>> inboxes) {
     // Charged on the way back, where a late request holds up no port.
     reply.time += request.translation_cycles;
     reply.token = request.token;
+  }
+  if (due_.size() == waiting.size()) {
+    waiting.clear();
+  } else {
+    std::erase_if(waiting, is_due);
   }
 }
 

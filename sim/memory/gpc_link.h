@@ -63,8 +63,8 @@ class alignas(64) GpcLink {
   Tlb gpc_tlb_;
   Pool<OpenRequest> open_requests_;
   std::vector<std::vector<Reply>> replies_by_epoch_;  // a ring; a reply that is a whole lap ahead is passed over
-  std::vector<Request> leaving_;
-  std::vector<Reply> due_;
+  std::vector<const Request*> leaving_;
+  std::vector<const Reply*> due_;
 };
 
 }  // namespace warpsim

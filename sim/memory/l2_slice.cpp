@@ -48,13 +48,12 @@ L2Slice::L2Slice(const Config& config, u32 index, const std::vector<Cycle>& writ
 
 void L2Slice::serve(Ledger::Page& ledger) {
   read_ahead(*this);
-  read_ahead_all(requests);
   take_fills();
   sets_.resize(requests.size());
   for (size_t i = 0; i < requests.size() + kSetsReadAhead; ++i) {
     if (i < requests.size()) read_ahead_for(i);
     if (i < kSetsReadAhead) continue;
-    const Request& request = requests[i - kSetsReadAhead];
+    const Request& request = *requests[i - kSetsReadAhead];
     counters_ = &ledger[request.account];
     serve(request, sets_[i - kSetsReadAhead]);
   }
@@ -82,7 +81,7 @@ inline void L2Slice::take_fills() {
 
 // Also notes the request's set, which is the same in every partition.
 inline void L2Slice::read_ahead_for(size_t place) {
-  const Request& request = requests[place];
+  const Request& request = *requests[place];
   const u32 set = sets_[place] = partitions_[0].cache.set_of(request.index);
   partitions_[request.home].cache.read_ahead(set);
   if (request.kind != AccessKind::load) return;
@@ -321,8 +320,12 @@ bool L2Slice::holds(LineNumber line) const {
   return cache.holds(cache.set_of(address.index), line);
 }
 
-void L2Slice::preload(LineNumber line, Cycle now) {
-  const L2Address address = map_.in_l2(line);
+void L2Slice::read_ahead_for(L2Address address) const {
+  const SectorCache& cache = partitions_[address.home].cache;
+  cache.read_ahead(cache.set_of(address.index));
+}
+
+void L2Slice::preload(LineNumber line, L2Address address, Cycle now) {
   SectorCache& cache = partitions_[address.home].cache;
   const CacheVisit visit{cache.set_of(address.index), line, now};
   SectorCache::Evicted evicted;

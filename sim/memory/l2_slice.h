@@ -29,14 +29,15 @@ class L2Slice {
   // Fetches what the line's home lacks, unless many misses are in flight.
   void prefetch(const Request& request, Ledger::Page& ledger);
   // As a copy engine leaves it: valid at home, and clean.
-  void preload(LineNumber line, Cycle now);
+  void preload(LineNumber line, L2Address address, Cycle now);
+  void read_ahead_for(L2Address address) const;
   bool holds(LineNumber line) const;
 
   u64 dirty_lines() const;
   // See MemorySystem::hasten_write_backs.
   void hasten_write_backs(bool hastens);
 
-  std::vector<Request> requests;  // in order of time
+  std::vector<const Request*> requests;  // in order of time
   std::vector<DramFill> fills;
   // The owner empties these.
   std::vector<Reply> replies;

@@ -9,6 +9,7 @@ namespace {
 
 constexpr size_t kRequestsWorthThreads = 400;  // in an epoch; with fewer, waking the host's threads costs more
 constexpr u64 kLinesWorthThreads = 4096;
+constexpr u64 kLinesPreloadedAtOnce = 16;  // so that the host's misses overlap
 
 }  // namespace
 
@@ -83,10 +84,14 @@ void MemorySystem::run_channels(Cycle horizon, bool in_parallel) {
 }
 
 void MemorySystem::gather_requests(u32 slice, Cycle now) {
+  for (const GpcLink* link : busy_links_) read_ahead_all(link->to_slices[slice]);
   sort_by_time(now + config_.crossbar.latency, slices_[slice].requests, [&](auto visit) {
     for (const GpcLink* link : busy_links_) std::ranges::for_each(link->to_slices[slice], visit);
     std::ranges::for_each(from_peers_[slice], visit);
   });
+}
+
+void MemorySystem::drop_requests(u32 slice) {
   from_peers_[slice].clear();
   for (GpcLink* link : busy_links_) link->to_slices[slice].clear();
 }
@@ -95,6 +100,7 @@ void MemorySystem::run_slices(Cycle now, bool in_parallel) {
   for_each_of(busy_slices_, in_parallel, [&](u32 slice, u32 worker) {
     if (is_asked_[slice]) gather_requests(slice, now);
     slices_[slice].serve(ledger_.page(worker));
+    if (is_asked_[slice]) drop_requests(slice);
   });
   workers_.side_by_side(in_parallel, [this] { pass_requests_to_dram(); }, [this] { post_replies(); });
   for (const u32 slice : busy_slices_) is_asked_[slice] = false;
@@ -200,9 +206,18 @@ void MemorySystem::preload(LineNumber first, u64 lines, Cycle now) {
   const size_t shares = kept >= kLinesWorthThreads ? workers_.count() : 1;
   workers_.for_each(shares, true, [&](size_t share, u32 /*worker*/) {
     const size_t lowest = slices_.size() * share / shares, end = slices_.size() * (share + 1) / shares;
-    for (u64 place = lines - kept; place != lines; ++place) {
-      const auto line = static_cast<LineNumber>(first + place);
-      if (const u32 slice = map_.in_l2(line).slice; slice >= lowest && slice < end) slices_[slice].preload(line, now);
+    const auto is_own = [&](L2Address address) { return address.slice >= lowest && address.slice < end; };
+    for (u64 place = lines - kept; place < lines; place += kLinesPreloadedAtOnce) {
+      const u64 count = std::min(kLinesPreloadedAtOnce, lines - place);
+      std::array<L2Address, kLinesPreloadedAtOnce> addresses;
+      for (u64 i = 0; i < count; ++i) {
+        addresses[i] = map_.in_l2(static_cast<LineNumber>(first + place + i));
+        if (is_own(addresses[i])) slices_[addresses[i].slice].read_ahead_for(addresses[i]);
+      }
+      for (u64 i = 0; i < count; ++i) {
+        if (is_own(addresses[i]))
+          slices_[addresses[i].slice].preload(static_cast<LineNumber>(first + place + i), addresses[i], now);
+      }
     }
   });
 }

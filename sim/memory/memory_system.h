@@ -52,6 +52,7 @@ class MemorySystem {
  private:
   void ask(u32 slice);
   void gather_requests(u32 slice, Cycle now);
+  void drop_requests(u32 slice);
   void run_slices(Cycle now, bool in_parallel);
   void pass_requests_to_dram();
   void post_replies();

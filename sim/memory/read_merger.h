@@ -1,8 +1,6 @@
 // Stands before a slice of L2, and answers several reads of one line by a GPC's SMs with one access and one reply.
 #pragma once
 
-#include <vector>
-
 #include "sim/cache/sector_cache.h"
 #include "sim/config/config.h"
 
@@ -47,7 +45,7 @@ class ReadMerger {
   }
 
  private:
-  std::vector<Leader> leaders_;
+  ModelVector<Leader> leaders_;
   Cycle window_;
   u8 most_joining_;
 };

@@ -1,6 +1,7 @@
 // An instruction of each hot form, and values to try it on.
 #pragma once
 
+#include <boost/algorithm/string.hpp>
 #include <cstring>
 #include <random>
 #include <set>
@@ -62,11 +63,38 @@ class Inputs {
   std::vector<u32> pool_;
 };
 
+// Every mnemonic that a HotForm's patterns stand for.
+inline std::vector<std::string> spellings_of(const simd::HotForm& form) {
+  std::vector<std::string> open, done;
+  boost::split(open, form.mnemonics, boost::is_any_of(" "));
+  while (!open.empty()) {
+    const std::string pattern = open.back();
+    open.pop_back();
+    const size_t first = pattern.find('{'), last = pattern.find('}');
+    if (first == std::string::npos) {
+      done.push_back(pattern);
+      continue;
+    }
+    std::vector<std::string> choices;
+    boost::split(choices, pattern.substr(first + 1, last - first - 1), boost::is_any_of(","));
+    for (const std::string& choice : choices)
+      open.push_back(pattern.substr(0, first) + choice + pattern.substr(last + 1));
+  }
+  return done;
+}
+
+// Those of the fastest instruction set. None on a host without vectors.
+inline std::span<const simd::HotForm> fastest_forms() {
+  return simd::instruction_sets().empty() ? std::span<const simd::HotForm>()
+                                          : simd::hot_forms_of(simd::instruction_sets()[0]);
+}
+
 // Calls `visit(shape, rig)` for each way of writing each.
 template <class Visit>
 void for_each_hot_form(Visit visit) {
   std::set<std::string> mnemonics;
-  for (const auto& [shape, handler] : simd::best_handlers()) mnemonics.insert(shape.mnemonic);
+  for (const simd::HotForm& form : fastest_forms())
+    std::ranges::copy(spellings_of(form), std::inserter(mnemonics, mnemonics.end()));
   for (const std::string& mnemonic : mnemonics) {
     for (const char* operands : kOperands) {
       std::optional<Rig> rig;
@@ -76,7 +104,7 @@ void for_each_hot_form(Visit visit) {
         continue;
       }
       const simd::Shape shape{mnemonic, rig->decoded().results.size(), rig->decoded().inputs.size()};
-      if (simd::best_handlers().contains(shape)) visit(shape, *rig);
+      if (simd::fastest_handler_for(shape) != nullptr) visit(shape, *rig);
     }
   }
 }

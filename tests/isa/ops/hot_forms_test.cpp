@@ -28,24 +28,31 @@ bool agree(const Rig& rig, Handler vector, Inputs& inputs) {
 }
 
 TEST_CASE("every vector handler gives the bits of the scalar one, on each instruction set that the host has") {
-  std::vector<simd::Handlers> sets;
-  for (const simd::InstructionSet set : simd::instruction_sets()) sets.push_back(simd::handlers_for(set));
   const auto name_of = [](const simd::Shape& shape) {
-    return shape.mnemonic + " " + std::to_string(shape.results) + "<-" + std::to_string(shape.inputs);
+    return std::string(shape.mnemonic) + " " + std::to_string(shape.results) + "<-" + std::to_string(shape.inputs);
   };
   std::set<std::string> untested;
-  for (const auto& [shape, handler] : simd::best_handlers()) untested.insert(name_of(shape));
+  for (const simd::HotForm& form : fastest_forms()) {
+    for (const std::string& mnemonic : spellings_of(form))
+      untested.insert(name_of({mnemonic, form.results, form.inputs}));
+  }
 
   Inputs inputs;
   for_each_hot_form([&](const simd::Shape& shape, const Rig& rig) {
     untested.erase(name_of(shape));
-    for (size_t set = 0; set < sets.size(); ++set) {
+    for (const simd::InstructionSet set : simd::instruction_sets()) {
       CAPTURE(name_of(shape), set);
-      CHECK(agree(rig, sets[set].at(shape), inputs));
+      CHECK(agree(rig, simd::handler_for(shape, set), inputs));
     }
   });
   CAPTURE(untested);
   CHECK(untested.empty());
+}
+
+TEST_CASE("a mnemonic that only begins or ends as a hot form does has no vector handler") {
+  for (const char* mnemonic : {"add", "add.s3", "add.s32x", "xadd.s32", "add.sat.sat.f32", "setp..u32", ""})
+    CHECK(simd::fastest_handler_for({mnemonic, 1, 2}) == nullptr);
+  CHECK(simd::fastest_handler_for({"add.s32", 1, 3}) == nullptr);
 }
 
 }  // namespace

@@ -45,7 +45,10 @@ class OneOp {
     Frame interpreted(expected.rows.data(), constants_.data(), expected.predicates.data());
     if (const LaneMask active = lanes & interpreted.test(op.guard); active != 0) op.run(op, interpreted, active);
     Frame frame(found.rows.data(), constants_.data(), found.predicates.data());
-    native::Run run{&frame, found.rows.data(), constants_.data(), found.predicates.data(), &op};
+    native::Run run{.seat = {found.rows.data(), found.predicates.data()},
+                    .frame = &frame,
+                    .constants = constants_.data(),
+                    .ops = &op};
     run.lanes = lanes;
     return code.run(0, run) == 1 && std::memcmp(&expected.rows, &found.rows, sizeof found.rows) == 0 &&
            expected.predicates == found.predicates;
@@ -67,7 +70,7 @@ TEST_CASE("native code gives the bits of every vector handler, on each instructi
   Inputs inputs;
   for_each_hot_form([&](const simd::Shape& shape, const Rig& rig) {
     for (u32 trial = 0; trial < 24; ++trial) {
-      const OneOp one(rig, simd::best_handlers().at(shape), inputs);
+      const OneOp one(rig, simd::fastest_handler_for(shape), inputs);
       for (const simd::InstructionSet set : simd::instruction_sets()) {
         CAPTURE(shape.mnemonic, shape.results, shape.inputs, trial, set);
         const bool is_whole = trial % 2 == 0;

@@ -3,8 +3,8 @@
 #include "sim/config/load.h"
 #include "sim/core/fetch_path.h"
 #include "sim/core/load_scoreboards.h"
-#include "sim/core/ready_queue.h"
 #include "sim/core/register_banks.h"
+#include "sim/core/warp_scheduler.h"
 #include "tests/support/catch.h"
 #include "tests/support/kernel_rig.h"
 
@@ -82,19 +82,6 @@ TEST_CASE("a warp goes on past the wgmma that its tensor core can queue") {
   CHECK(cycles_to_issue(9) == Approx(2048).margin(100));
 }
 
-TEST_CASE("warps become ready at their cycle, near or far") {
-  ReadyQueue queue;
-  queue.add(3, 1000);
-  queue.add(4, 63);
-  for (const auto& [time, slot] : {std::pair{63, 4}, std::pair{1000, 3}}) {
-    REQUIRE(queue.next() == time);
-    queue.move_to(time);
-    CHECK(queue.ready() == WarpSet{1} << slot);
-    queue.take(queue.ready());
-  }
-  CHECK(queue.next() == kNever);
-}
-
 TEST_CASE("a dependent chain goes at its pipe's latency, and many warps at its rate") {
   KernelRig rig({"instruction_cache.miss_latency=0"}), slow({"instruction_cache.miss_latency=0", "ops.fp32.latency=9"});
   const std::string fma = "fma.rn.f32 %f0, %f0, %f1, %f1;", ex2 = "ex2.approx.ftz.f32 %f0, %f0;";
@@ -167,7 +154,7 @@ TEST_CASE("a register bank gives one operand a cycle, and the reuse cache gives 
   const auto cycles_each = [&](BankReads reads) {
     RegisterBanks banks;
     Cycle now = 0;
-    for (int i = 0; i < 100; ++i) now += 1 + banks.read(reads, now, config.sm);
+    for (int i = 0; i < 100; ++i) now += 1 + banks.read(reads, now, RegisterBanks::Limits(config.sm));
     return static_cast<double>(now) / 100;
   };
   const MachineInstruction fma{.writes = {1}, .reads = {1, 2, 3}, .general_reads = 0b111};

@@ -25,6 +25,7 @@ LaunchResult run_both_ways(const std::string& body, Mode mode, u32 blocks, u32 t
     CHECK(std::memcmp(rig.data.data(), data.data(), data.size() * sizeof(u32)) == 0);
     CHECK(found.counters.values == expected.counters.values);
     CHECK(found.end == expected.end);
+    CHECK(found.warp_instructions == expected.warp_instructions);
     CHECK(std::string(found.fault ? found.fault->what() : "") == (expected.fault ? expected.fault->what() : ""));
   }
   return expected;
@@ -104,6 +105,7 @@ TEST_CASE("loads of a tile between barriers come out the same in native code, as
     body += R"(sub.u32 %r6, %r6, 1; setp.ne.u32 %p1, %r6, 0; @%p1 bra AGAIN;
         mov.u32 %r0, %ctaid.x; mad.wide.u32 %d1, %r0, 1024, %mine; st.global.u32 [%d1], %r5;)";
     CHECK_FALSE(run_both_ways(body, Mode::functional, 3, 128).fault);
+    CHECK_FALSE(run_both_ways(body, Mode::timing, 3, 128).fault);
   }
 }
 

@@ -160,7 +160,7 @@ struct L2Rig {
     request.time = now += 10000;
     request.partition = partition;
     request.index = request.line;
-    slice.requests.push_back(request);
+    slice.requests.push_back(&request);
     slice.serve(ledger);
     for (const L2Slice::ToDram& fetch : std::exchange(slice.to_dram, {})) {
       if (fetch.request.is_awaited) slice.fills.push_back({now, fetch.request.miss, 0});
@@ -212,9 +212,11 @@ u64 accesses_for(const std::vector<u32>& gpcs, Cycle lag, bool hits, const std::
   if (hits) rig.ask({.line = 5, .sectors = kAllSectors}, 0);
   rig.ledger = {};
   Cycle time = rig.now + 10000;
+  std::deque<Request> requests;
   for (const u32 gpc : gpcs) {
-    rig.slice.requests.push_back(
+    requests.push_back(
         {.time = time += lag, .line = 5, .token = gpc << kTokenBitsInGpc, .sectors = kAllSectors, .index = 5});
+    rig.slice.requests.push_back(&requests.back());
   }
   rig.slice.serve(rig.ledger);
   CHECK(rig.ledger[0][Count::l2_read_sectors] + rig.ledger[0][Count::merged_read_sectors] == 4 * gpcs.size());

@@ -1,0 +1,191 @@
+// How the warps of a block take turns at being computed.
+#include "isa/lower/operands.h"
+#include "sim/exec/barriers.h"
+
+namespace warpsim {
+namespace {
+
+constexpr u64 kSharePerWarp = 4096;  // instructions in a round, which bounds the log
+constexpr u32 kPollsPerWarp = 20;    // in a round, so that waiting for another block is cheap
+
+}  // namespace
+
+// Of a whole warp.
+inline void Executor::record_barrier(u32 pc) {
+  record_segment(pc, pc + 1, kAllLanes);
+  burst().add_arrival();
+  waits_for_block_ = true;
+}
+
+// Of a whole warp, from where its native code has stopped.
+template <bool kTimed>
+[[gnu::always_inline]] inline u32 Executor::finish_turn(Warp& warp, Progress done) {
+  if (has_logged_effects(warp)) return run_burst<kTimed>(warp, kQuantum, done);
+  const u32 pc = warp.paths.current().pc;
+  const Op* const op = &native_.ops[pc];
+  Block& block = *warp.block;
+  const std::optional<u8> barrier = grid_->plans[pc].block_barrier;
+  if (barrier && block.barriers[*barrier].arrived + 1 < block.live_warps && (!kTimed || grid_->runs_past_barriers)) {
+    if (kTimed) record_barrier(pc);
+    wait_converged(warp, *barrier);
+  } else if ((op->action == Action::exit || op->action == Action::ret) && test(op->guard) == kAllLanes &&
+             block.open_barriers == 0 && !block.cluster && block.tensor_memory.allocated == 0) {
+    if (kTimed) record_segment(pc, pc + 1, kAllLanes);
+    warp.paths.retire_all();
+    --block.live_warps;
+    end_warp(warp);
+  } else {
+    return run_burst<kTimed>(warp, kQuantum, done);
+  }
+  return done.issued + op[1].machine - op->machine;
+}
+
+// Most turns are of a whole warp, through native code to a barrier or to its end. Those need none of the burst loop.
+template <bool kTimed>
+[[gnu::always_inline]] inline u32 Executor::take_turn(Warp& warp, const native::Code* code) {
+  enter(warp);
+  Progress done;
+  Path& path = warp.paths.current();
+  if (code == nullptr || path.lanes != kAllLanes || path.frame != 0 || warp.polled || has_logged_effects(warp) ||
+      (kTimed && warp.probe != nullptr))
+    return run_burst<kTimed>(warp, kQuantum, done);
+
+  if (code->starts_at(path.pc)) path.pc = run_native<kTimed>(*code, path.pc, kAllLanes, kQuantum, done);
+  return finish_turn<kTimed>(warp, done);
+}
+
+bool Executor::are_abreast(const Block& block) const {
+  if (block.live_warps != block.warps.size() || block.open_barriers != 0) return false;
+  const u32 pc = block.warps[0].paths.current().pc;
+  return std::ranges::all_of(block.warps, [&](const Warp& warp) {
+    const Path& path = warp.paths.current();
+    return warp.state == WarpState::ready && path.lanes == kAllLanes && path.pc == pc && path.frame == 0 &&
+           !warp.polled && !has_logged_effects(warp) && warp.probe == nullptr;
+  });
+}
+
+// The first warp has gone from `start` to the barrier at `goal`. Native code takes the others there without coming
+// back, up to one that stops elsewhere, the last, or one that would use up the share. Returns where that one has
+// stopped; `done.issued` is of them all.
+u32 Executor::run_rest_abreast(std::span<const native::Seat> seats, const native::Code& code, u32 start, u32 goal,
+                               u64 instructions, Progress& done) {
+  const u32 first = native_.ops[start].machine, step = native_.ops[goal + 1].machine - first;
+  const auto share_left = static_cast<u32>(kSharePerWarp * grid_->warps - instructions);
+  native_.abreast = {seats.data() + 1,
+                     seats.data() + seats.size(),
+                     code.entry_of(start),
+                     goal,
+                     step,
+                     static_cast<s32>(share_left - first),
+                     0 - kQuantum - start};
+  return run_native<false>(code, start, kAllLanes, kQuantum, done);
+}
+
+// Takes the same turns as its caller would, from the first warp on. While every warp goes from one barrier to the same
+// next one, the code between them is a plain loop over the warps, and nothing need note who waits. Returns the warp
+// whose turn was the last.
+template <bool kTimed>
+u32 Executor::run_abreast(Block& block, const native::Code& code, u64& instructions) {
+  const u64 share = kSharePerWarp * block.warps.size();
+  std::array<native::Seat, kMostWarpsInBlock> seats;
+  for (Warp& warp : block.warps) {
+    enter(warp);
+    seats[warp.index] = native_.seat;
+  }
+  for (u32 start = block.warps[0].paths.current().pc, goal = 0;; start = goal + 1) {
+    const bool has_code = code.starts_at(start);
+    for (u32 index = 0; index < block.warps.size(); index = warp_->index + 1) {
+      enter(block.warps[index]);
+      Progress done;
+      const auto rest = std::span(seats).subspan(index, block.warps.size() - index);
+      const bool loops_natively = !kTimed && has_code && index != 0 && !grid_->plans[goal].after_own_atomics;
+      const u32 pc = loops_natively ? run_rest_abreast(rest, code, start, goal, instructions, done)
+                     : has_code     ? run_native<kTimed>(code, start, kAllLanes, kQuantum, done)
+                                    : start;
+      Warp& warp = *warp_;
+      if (index == 0) goal = pc;
+      const u64 with_barrier = instructions + done.issued + native_.ops[pc + 1].machine - native_.ops[pc].machine;
+      const bool has_room = kTimed ? burst().has_room_for_barrier() : with_barrier < share;
+      if (pc == goal && grid_->plans[pc].block_barrier && has_room && !has_logged_effects(warp)) {
+        if (kTimed) record_barrier(pc);
+        instructions = with_barrier;
+        continue;
+      }
+      for (Warp& other : block.warps) {
+        other.paths.current().pc = other.index < warp.index ? goal : other.index == warp.index ? pc : start;
+        if (other.index < warp.index) wait_converged(other, *grid_->plans[goal].block_barrier);
+      }
+      waits_for_block_ = false;
+      instructions += finish_turn<kTimed>(warp, done);
+      return warp.index;
+    }
+  }
+}
+
+u64 Executor::step_each_warp(Block& block) {
+  u32 ready = 0;  // those that a barrier frees in this round wait for the next, and so stay abreast
+  for (const Warp& warp : block.warps) ready |= warp.state == WarpState::ready ? 1U << warp.index : 0;
+  u64 instructions = 0;
+  for (const u32 index : Bits{ready}) instructions += take_turn<false>(block.warps[index], nullptr);
+  return instructions;
+}
+
+u64 Executor::run_round(Block& block, Cycle now) {
+  enter(block, now);
+  if (world_.options.stepper != nullptr) return step_each_warp(block);
+  const native::Code* code =
+      checker() != nullptr ? nullptr : grid_->hot_code.find({.is_timed = false, .is_whole_warp = true});
+  const u64 seed = world_.options.seed, warps = grid_->warps;
+  u64 next = seed == 0 ? 0 : ((seed + block.index + world_.epoch) * 0x9e3779b97f4a7c15 >> 33U) % warps;
+  const bool may_go_abreast = code != nullptr && grid_->program.barriers != 0;
+  u64 instructions = 0, polls = 0;
+  ended_on_poll_ = false;
+  for (u64 idle = 0; idle < warps && block.live_warps != 0;) {
+    Warp& warp = block.warps[next];
+    const bool is_ready = warp.state == WarpState::ready;
+    if (is_ready && next == 0 && may_go_abreast && are_abreast(block)) {
+      next = run_abreast<false>(block, *code, instructions);
+    } else if (is_ready) {
+      instructions += take_turn<false>(warp, code);
+    }
+    if (++next == warps) next = 0;
+    idle = is_ready ? 0 : idle + 1;
+    if (std::exchange(ended_on_poll_, false) && ++polls == kPollsPerWarp * warps) break;
+    if (instructions >= kSharePerWarp * warps) break;
+  }
+  return instructions;
+}
+
+// A warp drops out when it ends its turn for any other reason than to let the others catch up.
+void Executor::run_ahead(const Warp& latest, u32 warps) {
+  Block& block = *latest.block;
+  const u32 count = grid_->warps;
+  block_takes_turns_ = true;
+  for (const Warp& warp : block.warps) {
+    const bool is_chosen = (warps >> warp.index & 1U) != 0;
+    if (is_chosen) burst_of(warp).start(grid_->ops.size());
+    block_takes_turns_ &= warp.state == WarpState::done || (is_chosen && warp.state != WarpState::awaiting_commit);
+  }
+  const native::Code* code =
+      checker() != nullptr ? nullptr : grid_->hot_code.find({.is_timed = true, .is_whole_warp = true});
+  const bool may_go_abreast = code != nullptr && grid_->program.barriers != 0 && grid_->runs_past_barriers;
+  for (u32 next = latest.index, idle = 0; idle < count && block.live_warps != 0;) {
+    if (++next == count) next = 0;
+    if ((warps >> next & 1U) == 0 || block.warps[next].state != WarpState::ready) {
+      ++idle;
+      continue;
+    }
+    idle = 0;
+    waits_for_block_ = false;
+    if (next == 0 && may_go_abreast && block_takes_turns_ && are_abreast(block)) {
+      next = run_abreast<true>(block, *code, block.instructions);
+    } else {
+      block.instructions += take_turn<true>(block.warps[next], code);
+    }
+    if (warp_->state == WarpState::done || (waits_for_block_ && !burst().is_full())) continue;
+    warps &= ~(1U << next);
+    block_takes_turns_ = false;
+  }
+}
+
+}  // namespace warpsim
