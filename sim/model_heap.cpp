@@ -14,7 +14,7 @@ namespace {
 constexpr size_t kMostAlignment = 128;
 constexpr u32 kSizeBits = 3;  // sizes are rounded up to this many significant bits
 // The first region has small pages, so that a small run stays small.
-constexpr size_t kFirstRegionBytes = kHugePage / 2, kRegionBytes = 16 * kHugePage;
+constexpr size_t kFirstRegionBytes = kHugePage / 8, kRegionBytes = 16 * kHugePage;
 
 // A sanitizer must see each piece for itself.
 #ifdef WARPSIM_SANITIZED
@@ -31,7 +31,7 @@ class ModelHeap {
     if (FreePiece*& first = free_[size.index]; first != nullptr) return std::exchange(first, first->next);
     used_ = round_up(used_, std::min(size.bytes & -size.bytes, kMostAlignment));
     if (used_ + size.bytes > room_) {
-      room_ = regions_.empty() ? kFirstRegionBytes : kRegionBytes;
+      room_ = regions_.empty() && size.bytes <= kFirstRegionBytes ? kFirstRegionBytes : kRegionBytes;
       used_ = 0;
       if (regions_.emplace_back(room_).data() == nullptr) {
         room_ = 0;

@@ -20,10 +20,12 @@ std::optional<LiveRows> LiveRows::of(const Program& program, bool (*counts)(cons
   if (rows.words_ * program.ops.size() > kMostWords) return std::nullopt;
   rows.bits_.resize(rows.words_ * program.ops.size());
   std::vector<u64> scratch(rows.words_);
+  std::vector<bool> is_counted(program.ops.size());
+  std::transform(program.ops.begin(), program.ops.end(), is_counted.begin(), counts);
   for (u32 sweep = 0; sweep < kMostSweeps; ++sweep) {
     bool has_changed = false;
     for (auto pc = static_cast<u32>(program.ops.size() - 1); pc-- > 0;)
-      has_changed |= rows.update(program, pc, counts(program.ops[pc]), scratch);
+      has_changed |= rows.update(program, pc, is_counted[pc], scratch);
     if (!has_changed) return rows;
   }
   return std::nullopt;

@@ -56,12 +56,14 @@ struct alignas(32) Seat {
 
 // Whole warps that are each to go from one place to the same barrier. When one gets there, the next takes its seat.
 struct Abreast {
+  static constexpr u32 kNoGoal = ~0U, kAnyGoal = ~1U;
+
   const Seat* next = nullptr;
   const Seat* end = nullptr;
   const u8* start = nullptr;  // see Code::entry_of
-  u32 goal = kNoReconvergence;
-  u32 machine_step = 0;        // from the start to past the barrier
-  s32 machine_bias_limit = 0;  // the run ends at the barrier if the bias would reach this
+  u32 goal = kNoGoal;
+  u32 first_machine = 0;  // Op::machine at the start
+  u32 machine_limit = 0;  // the run ends at the barrier if passing it would bring their count to this
   u32 first_op_bias = 0;
 };
 

@@ -17,6 +17,10 @@ namespace {
 using namespace Xbyak::util;
 using Kind = Step::Kind;
 
+bool writes_any_predicate(const Op& op) {
+  return op.results >= 64 || (op.predicate_operands & ((u64{1} << op.results) - 1)) != 0;
+}
+
 class Compiler {
  public:
   Compiler(const Program& program, std::span<const Step> steps, const Liveness& live, bool for_whole_warps,
@@ -37,7 +41,9 @@ class Compiler {
     write_entry();
     for (u32 pc = 0; pc < ops_.size(); ++pc) {
       begin_op(pc);
+      if (pc >= guarded_end_) begin_guarded_stretch(pc);
       write_op(pc);
+      if (pc + 1 == guarded_end_) end_guarded_stretch();
     }
     write_exits();
     return std::make_unique<Code>(code_.finish(), std::move(entries_));
@@ -107,6 +113,30 @@ class Compiler {
     }
     if (all_are_stored_ && pc >= windows_end_ && steps_[pc].kind < Kind::barrier)
       entries_[pc] = static_cast<u32>(code_.getSize());
+  }
+
+  // Where a branch has been turned into guards, most warps may have no lane to run. So ops under one guard are passed
+  // over together, if they lead up to a call, for which all rows must be stored anyway.
+  void begin_guarded_stretch(u32 first) {
+    if (!is_guarded(ops_[first]) || first < searched_end_) return;
+    const Slot guard = ops_[first].guard;
+    u32 last_call = first;
+    for (u32& pc = searched_end_ = first; steps_[pc].kind <= Kind::straight && ops_[pc].guard == guard; ++pc) {
+      const bool is_entered = pc != first && (targets_.contains(pc) || steps_[pc].is_join);
+      if (is_entered || writes_any_predicate(ops_[pc])) break;
+      if (steps_[pc].kind == Kind::straight && steps_[pc].call != nullptr && ops_[pc].action != Action::read_special)
+        last_call = pc;
+    }
+    if (last_call == first) return;
+    store_all(first);
+    arithmetic_.load_active_lanes(ops_[first]);
+    code_.jz(after_guarded_.emplace());
+    guarded_end_ = last_call + 1;
+  }
+
+  void end_guarded_stretch() {
+    code_.L(*after_guarded_);
+    has_used_vectors_ = true;
   }
 
   void write_op(u32 pc) {
@@ -208,15 +238,21 @@ class Compiler {
 
   void write_barrier(u32 pc) {
     const auto abreast = [](size_t member) { return kRun + offsetof(Run, abreast) + member; };
+    // The first warp to come to a barrier makes that the goal.
+    Xbyak::Label is_goal;
     code_.cmp(dword[abreast(offsetof(Abreast, goal))], pc);
+    code_.je(is_goal);
+    code_.cmp(dword[abreast(offsetof(Abreast, goal))], Abreast::kAnyGoal);
     code_.jne(stops_[pc]);
+    code_.mov(dword[abreast(offsetof(Abreast, goal))], pc);
+    code_.L(is_goal);
     code_.mov(rax, qword[abreast(offsetof(Abreast, next))]);
     code_.cmp(rax, qword[abreast(offsetof(Abreast, end))]);
     code_.je(stops_[pc]);
-    code_.mov(ecx, dword[abreast(offsetof(Abreast, machine_step))]);
-    code_.add(ecx, kMachineBias);
-    code_.cmp(ecx, dword[abreast(offsetof(Abreast, machine_bias_limit))]);
-    code_.jge(stops_[pc]);
+    code_.lea(ecx, ptr[kMachineBias + ops_[pc + 1].machine]);
+    code_.cmp(ecx, dword[abreast(offsetof(Abreast, machine_limit))]);
+    code_.jae(stops_[pc]);
+    code_.sub(ecx, dword[abreast(offsetof(Abreast, first_machine))]);
     code_.mov(kMachineBias, ecx);
     code_.mov(kOpBias, dword[abreast(offsetof(Abreast, first_op_bias))]);
     code_.add(qword[abreast(offsetof(Abreast, next))], sizeof(Seat));
@@ -286,6 +322,9 @@ class Compiler {
   Arithmetic arithmetic_;
   const std::vector<std::optional<LoadGroup>> groups_;  // by op
   u32 windows_end_ = 0;                                 // the op after the last load of any group so far
+  u32 guarded_end_ = 0;                                 // likewise of any stretch that is passed over
+  u32 searched_end_ = 0;                                // and of the search for one
+  std::optional<Xbyak::Label> after_guarded_;
   std::deque<SlowLoad> slow_loads_;
   std::vector<u32> entries_;
   std::map<u32, Xbyak::Label> targets_;  // by op

@@ -67,6 +67,23 @@ class MissTable {
   }
   const Waiter& first_waiter(u32 id) { return misses_[id].first.waiter; }
 
+  // Calls `expect(waiter)` for all that wait for these misses, which have been read ahead. It takes a step along each
+  // one's list in turn, so that the host's own misses overlap, and uses up `ids`.
+  template <class Expect>
+  void read_ahead_waiters(std::vector<u32>& ids, Expect expect) {
+    for (bool are_misses = true; !ids.empty(); are_misses = false) {
+      size_t kept = 0;
+      for (const u32 id : ids) {
+        const Link& link = are_misses ? misses_[id].first : links_[id];
+        expect(link.waiter);
+        if (link.next == kNoItem) continue;
+        ids[kept++] = link.next;
+        read_ahead(links_[link.next]);
+      }
+      ids.resize(kept);
+    }
+  }
+
   bool empty() const { return misses_.size() == 0; }
   size_t size() const { return misses_.size(); }
 

@@ -46,17 +46,21 @@ class L1Cache {
   }
 
   void read_ahead_for(LineNumber line) const { cache_->read_ahead(cache_->set_of(line)); }
-  // Calls `expect(token)` for requests that the replies may complete.
+  // Calls `expect(token)` for requests that the replies may complete. `scratch` is empty before and after.
   template <class Expect>
-  void read_ahead_for(const std::vector<Reply>& replies, Expect expect) {
+  void read_ahead_for(const std::vector<Reply>& replies, std::vector<u32>& scratch, Expect expect) {
     for (const Reply& reply : replies) {
-      if (reply.kind == AccessKind::load) misses_.read_ahead_miss(reply.token);
+      if (reply.kind != AccessKind::load) {
+        expect(reply.token);
+        continue;
+      }
+      misses_.read_ahead_miss(reply.token);
+      scratch.push_back(reply.token);
     }
-    for (const Reply& reply : replies) {
-      if (reply.kind == AccessKind::load) misses_.read_ahead_line(reply.token);
-      const u32 token = reply.kind == AccessKind::load ? misses_.first_waiter(reply.token) : reply.token;
+    for (const u32 miss : scratch) misses_.read_ahead_line(miss);
+    misses_.read_ahead_waiters(scratch, [&](u32 token) {
       if (token != kNoItem) expect(token);
-    }
+    });
   }
 
   // Tells the prefetcher of the fills up to `now`. It may wish for more only if the SM `is_in_use`.

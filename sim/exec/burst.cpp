@@ -132,6 +132,14 @@ void Executor::run_control(const Op& op, Path& path) {
   op.run(op, *this, active);
 }
 
+// What a launch's first warp runs, one in each block is likely to; and if it is whole, all of them.
+void Executor::note_interpreted(HotCode::Way way, u32 ops) const {
+  constexpr u64 kMostBlocks = 1U << 20U;
+  const bool is_first = warp_->index == 0 && block().index == 0 && !grid_->launch.trial;
+  const u64 blocks = std::min(grid_->launch.grid.volume(), kMostBlocks);
+  grid_->hot_code.note_interpreted(way, ops * (!is_first ? 1 : way.is_whole_warp ? blocks * grid_->warps : blocks));
+}
+
 // The fast path: straight code, and branches on which all the lanes agree. Native code leaves the same records as the
 // rest of this does.
 template <bool kTimed>
@@ -158,7 +166,7 @@ template <bool kTimed>
     bool jumps = false;
     if (end != pc) {
       end = is_probed ? run_probed(pc, end, lanes) : run_plain(pc, end, lanes);
-      if (code == nullptr && !is_probed) grid_->hot_code.note_interpreted(way, end - begin);
+      if (code == nullptr && !is_probed) note_interpreted(way, end - begin);
     } else {
       if (plans[pc].flow != Flow::branch) return Halt::at_other_op;
       const LaneMask taken = lanes & test(ops[pc].guard);

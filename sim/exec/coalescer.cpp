@@ -16,9 +16,10 @@ using Coverage = std::array<u32, kSectorsPerLine>;
 void set_sectors(LineAccess& line, const Coverage& coverage) {
   u32 sectors = 0, partial = 0, partial_bytes = 0;
   for (u32 i = 0; i < kSectorsPerLine; ++i) {
-    sectors |= (coverage[i] != 0 ? 1U : 0U) << i;
-    partial |= (coverage[i] != ~0U ? 1U : 0U) << i;
-    partial_bytes += std::popcount(coverage[i]) % kSectorBytes;
+    const auto bytes = static_cast<u32>(std::popcount(coverage[i]));
+    sectors |= (bytes + kSectorBytes - 1) / kSectorBytes << i;
+    partial |= (1 - bytes / kSectorBytes) << i;
+    partial_bytes += bytes % kSectorBytes;
   }
   line.sectors = sectors;
   line.partial = sectors & partial;

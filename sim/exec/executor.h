@@ -238,8 +238,8 @@ class Executor : public Frame {
   bool are_abreast(const Block& block) const;
   template <bool kTimed>
   u32 run_abreast(Block& block, const native::Code& code, u64& instructions);
-  u32 run_rest_abreast(std::span<const native::Seat> seats, const native::Code& code, u32 start, u32 goal,
-                       u64 instructions, Progress& done);
+  u32 run_seats(std::span<const native::Seat> seats, const native::Code& code, u32 start, u64 instructions, u32& goal,
+                Progress& done);
   u64 step_each_warp(Block& block);
 
   // Returns the op before which it has stopped.
@@ -250,9 +250,10 @@ class Executor : public Frame {
     native_.op_bias = done.ops - quantum - pc;
     interrupted_ = false;
     pc = code.run(pc, native_);
-    native_.abreast.goal = kNoReconvergence;
-    if (interrupted_ && held_exception_) [[unlikely]]
+    if (interrupted_ && held_exception_) [[unlikely]] {
+      native_.abreast = {};
       std::rethrow_exception(std::exchange(held_exception_, nullptr));
+    }
     done = {native_.machine_bias + native_.ops[pc].machine, native_.op_bias + quantum + pc};
     if (kTimed) burst().latest_segment().end = native_.ops[pc].machine;
     return pc;
@@ -274,6 +275,7 @@ class Executor : public Frame {
   native::Seat seat_of(Warp& warp) const {
     return {warp.rows.data(), warp.predicates, grid_->thread_ids[warp.index].data(), &warp};
   }
+  void note_interpreted(HotCode::Way way, u32 ops) const;
   bool select_path(Warp& warp);
   void restart(Block& block);
   void forget_warps_of(const Block& block);

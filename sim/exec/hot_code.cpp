@@ -29,7 +29,7 @@ native::Step::Kind kind_of(const Op& op, const OpPlan& plan, bool is_timed, bool
     case Flow::collective: return plan.is_straight_if_converged(is_checked) ? Kind::collective : Kind::stop;
     case Flow::branch: return Kind::branch;
     case Flow::control: return is_guarded(op) ? Kind::stop_if_active : Kind::stop;
-    default: return plan.block_barrier && !is_timed ? Kind::barrier : Kind::stop;
+    default: return plan.block_barrier && !is_timed && !plan.after_own_atomics ? Kind::barrier : Kind::stop;
   }
 }
 
@@ -45,7 +45,7 @@ HotCode::HotCode(const Program& program, const BoundCode& code)
       code_(code),
       ops_before_compiling_(settings().ops_before_compiling.value_or(kCostToBegin + kCostPerOp * program.ops.size())) {}
 
-void HotCode::note_interpreted(Way way, u32 ops) {
+void HotCode::note_interpreted(Way way, u64 ops) {
   Version& version = versions_[index_of(way)];
   if (version.interpreted.load(std::memory_order_relaxed) > ops_before_compiling_) return;
   // Only one thread can take the count past the mark. The others go on interpreting meanwhile.

@@ -1,5 +1,6 @@
-// A kernel's native code, made once the interpreter has spent about as long on the kernel as compiling it will take.
-// Both give the same results and the same records, so it does not matter when that is, or on which thread.
+// A kernel's native code, made once the interpreter has spent, or is about to spend, as long on the kernel as compiling
+// it will take. Both give the same results and the same records, so it does not matter when that is, or on which
+// thread.
 #pragma once
 
 #include <array>
@@ -32,7 +33,7 @@ class HotCode {
   HotCode(const Program& program, const BoundCode& code);
 
   const native::Code* find(Way way) const { return versions_[index_of(way)].ready.load(std::memory_order_acquire); }
-  void note_interpreted(Way way, u32 ops);
+  void note_interpreted(Way way, u64 ops);
 
  private:
   struct Version {

@@ -11,6 +11,7 @@
 #include <hwy/foreach_target.h>
 
 #include "isa/simd/vectors-inl.h"
+#include "sim/exec/quick_records-inl.h"
 
 #if WARPSIM_VECTOR_TARGET
 HWY_BEFORE_NAMESPACE();
@@ -19,7 +20,6 @@ namespace {
 
 using ptx::Space;
 
-constexpr u32 kFurthest = 1U << 30U;  // from the first lane, so that distances fit 32 bits
 constexpr u32 kBytesAhead = 1024;
 constexpr u32 kWindowWords = HWY_TARGET == HWY_AVX3 ? 2 * kLanes : kLanes;
 
@@ -37,68 +37,8 @@ HWY_INLINE Words pick_from_window(const u8* window, Words places) {
 #endif
 }
 
-// Each of the following takes the lanes' distances in bytes from the first that is active, which are 0 for the others.
-using Distances = Words[kParts];
-
-HWY_INLINE bool is_zero(Words words) { return AllTrue(kWords, words == Zero(kWords)); }
-
-HWY_INLINE Words union_of(const Distances& distances) {
-  Words any = distances[0];
-  WARPSIM_EACH_PART(i) any = any | distances[i];
-  return any;
-}
-HWY_INLINE bool are_all_zero(const Distances& distances) { return is_zero(union_of(distances)); }
-
-// Banks go by the distances between lanes, whatever the lowest address.
-template <u32 kBytes>
-HWY_INLINE u32 count_passes(Executor& executor, const Distances& distances, LaneMask active, u64 first,
-                            bool pairs_share) {
-  if (kBytes == 4 && is_zero(union_of(distances) & splat_bits(~(kLineBytes - 1)))) return 1;
-  return executor.banks().passes(hash_of(distances), active, first, kBytes, pairs_share, [&]() HWY_ATTR {
-    AddressPattern pattern;
-    pattern.lowest = first;
-    pattern.lanes = active;
-    WARPSIM_EACH_PART(i) Store(distances[i] + splat_bits(kFurthest), kWords, pattern.offsets.lanes + i * kLanes);
-    return pattern;
-  });
-}
-
-template <u32 kBytes>
-HWY_INLINE SharedUse use_of_shared(Executor& executor, const Distances& distances, LaneMask active, u64 first,
-                                   AccessKind kind) {
-  const u32 least = least_passes(active, kBytes);
-  const u32 passes = executor.world().options.ideal.no_bank_conflicts
-                         ? least
-                         : count_passes<kBytes>(executor, distances, active, first, kind == AccessKind::load);
-  return SharedUse::of(kind, passes, least);
-}
-
-// In the order of their first lanes.
-HWY_INLINE void add_lines_of_load(BurstRecord& burst, const Distances& distances, LaneMask active, u64 first_physical) {
-  Row lines;
-  LaneMask in_odd_sector = 0, in_upper_half = 0;
-  WARPSIM_EACH_PART(i) {
-    const Words offsets = distances[i] + splat_bits(static_cast<u32>(first_physical % kLineBytes));
-    const Words own = to_bits(ShiftRight<std::countr_zero(kLineBytes)>(as_signed(offsets)));
-    Store(own + splat_bits(line_of(first_physical)), kWords, lines.lanes + i * kLanes);
-    in_odd_sector |= mask_of(TestBit(offsets, splat_bits(kSectorBytes)), i);
-    in_upper_half |= mask_of(TestBit(offsets, splat_bits(2 * kSectorBytes)), i);
-  }
-  for (LaneMask rest = active; rest != 0;) {
-    const LineNumber line = lines[std::countr_zero(rest)];
-    LaneMask same = 0;
-    WARPSIM_EACH_PART(i) same |= mask_of(part_of(lines, i) == splat_bits(line), i);
-    same &= rest;
-    rest &= ~same;
-    const auto of_half = [&](LaneMask lanes) {
-      return u32{(lanes & ~in_odd_sector) != 0} | u32{(lanes & in_odd_sector) != 0} << 1U;
-    };
-    burst.add_line({.line = line, .sectors = of_half(same & ~in_upper_half) | of_half(same & in_upper_half) << 2U});
-  }
-}
-
-// The kCount elements of that type that each lane moves, and where.
-template <class Element, u32 kCount, bool kShared, bool kRecorded>
+// The kCount elements of that type that each lane moves, and where. With kNarrow, the op's own are narrower, or signed.
+template <class Element, u32 kCount, bool kShared, bool kRecorded, bool kNarrow = false>
 class WarpAccess {
  public:
   HWY_INLINE WarpAccess(Executor& executor, const Op& op, LaneMask active)
@@ -125,6 +65,10 @@ class WarpAccess {
       _Pragma("GCC unroll 8") for (u32 lane = 0; lane < kWarpSize; ++lane)
           std::memcpy(packed + lane * kBytes, host_ + offsets[lane], kBytes);
       unpack(packed, values);
+    }
+    if (kNarrow) {
+      write_elements(values);
+      return true;
     }
     _Pragma("GCC unroll 4") for (u32 i = 0; i < kCount; ++i)
         store_row(executor_.out(op_.result(i)), values[i], active_);
@@ -284,14 +228,36 @@ class WarpAccess {
     }
   }
 
-  HWY_INLINE Words input(u32 word, u32 part) const { return part_of(executor_.in(op_.input(2 + word)), part); }
+  HWY_INLINE void write_elements(const Words (&words)[kCount][kParts]) const {
+    const int bits = 8 * kBytes >> std::countr_zero(op_.access.elements);
+    const Words kept = splat_bits(ptx::is_signed(op_.access.type) ? ~0U : (1U << bits) - 1);
+    for (int element = 0; element < op_.access.elements; ++element) {
+      Words values[kParts];
+      WARPSIM_EACH_PART(i) {
+        const Words at_top = ShiftLeftSame(words[element * bits / 32][i], 32 - bits - element * bits % 32);
+        values[i] = to_bits(ShiftRightSame(as_signed(at_top), 32 - bits)) & kept;
+      }
+      store_row(executor_.out(op_.result(element)), values, active_);
+    }
+  }
+
+  HWY_INLINE Words input(u32 word, u32 part) const {
+    if (!kNarrow) return part_of(executor_.in(op_.input(2 + word)), part);
+    const u32 count = op_.access.elements / kCount, bits = 8 * sizeof(Element) / count;
+    Words packed = Zero(kWords);
+    for (u32 i = 0; i < count; ++i) {
+      const Words element = part_of(executor_.in(op_.input(2 + word * count + i)), part);
+      packed = packed | ShiftLeftSame(element & splat_bits((1U << bits) - 1), static_cast<int>(i * bits));
+    }
+    return packed;
+  }
 
   HWY_INLINE void pack(u8* packed) const {
     WARPSIM_EACH_PART(i) {
       Element* to = reinterpret_cast<Element*>(packed) + i * kLanes * kCount;
       if constexpr (sizeof(Element) < 4) {
-        constexpr Rebind<Element, ScalableTag<u32>> kNarrow;
-        StoreU(TruncateTo(kNarrow, input(0, i)), kNarrow, to);
+        constexpr Rebind<Element, ScalableTag<u32>> kElements;
+        StoreU(TruncateTo(kElements, input(0, i)), kElements, to);
       } else if constexpr (kCount == 1) {
         StoreU(input(0, i), kWords, to);
       } else if constexpr (kCount == 2) {
@@ -337,15 +303,6 @@ HWY_FLATTEN HWY_NOINLINE bool run(const Op& op, Frame& frame, LaneMask active) n
   return executor.is_interrupted();
 }
 
-// Of whole words.
-template <u32 kBytes>
-HWY_INLINE SharedUse use_of_shared_load(Frame& frame, const Row& addresses, LaneMask active) {
-  Distances distances;
-  const Words first = splat_bits(addresses[std::countr_zero(active)]);
-  WARPSIM_EACH_PART(i) distances[i] = IfThenElseZero(lanes_of(active, i), part_of(addresses, i) - first);
-  return use_of_shared<kBytes>(Executor::of(frame), distances, active, 0, AccessKind::load);
-}
-
 // Most loads of shared memory find all of a part's words in one or two vectors, from where those of its first lane are.
 template <u32 kCount, bool kRecorded>
 bool load_nearby_shared(const Op& op, Frame& frame, LaneMask active) noexcept {
@@ -372,7 +329,30 @@ bool load_nearby_shared(const Op& op, Frame& frame, LaneMask active) noexcept {
   return false;
 }
 
-// The same for a word of global memory, as in a row of a matrix, in two rows, or all from one place.
+// Most stores to shared memory are of a word from each lane, in a row.
+template <bool kRecorded>
+bool store_row_in_shared(const Op& op, Frame& frame, LaneMask active) noexcept {
+  Executor& executor = Executor::of(frame);
+  const std::span<u8> shared = executor.shared_variables();
+  const Row &addresses = frame.in(op.operands[0]), &values = frame.in(op.operands[2]);
+  const u32 start = addresses[0] + static_cast<u32>(op.offset) - address_map::kSharedBegin;
+  Words astray = Zero(kWords);
+  WARPSIM_EACH_PART(i) {
+    const Words in_step = splat_bits(addresses[0]) + Iota(kWords, i * kLanes) * splat_bits(4);
+    astray = astray | IfThenElseZero(lanes_of(active, i), part_of(addresses, i) ^ in_step);
+  }
+  if (u64{start} + sizeof(Row) > shared.size() || start % 4 != 0 || !is_zero(astray))
+    return run<WarpAccess<u32, 1, true, kRecorded>, false>(op, frame, active);
+  if (kRecorded) executor.record(op, SharedUse::of(AccessKind::store, 1, 1));
+  auto* const words = reinterpret_cast<u32*>(shared.data() + start);
+  WARPSIM_EACH_PART(i) {
+    u32* const to = words + i * kLanes;
+    StoreU(IfThenElse(lanes_of(active, i), part_of(values, i), LoadU(kWords, to)), kWords, to);
+  }
+  return false;
+}
+
+// As load_nearby_shared, for a word of global memory, as in a row of a matrix, in two rows, or all from one place.
 bool load_nearby_global(const Op& op, Frame& frame, LaneMask active) noexcept {
   constexpr u32 kWindowBytes = 4 * kWindowWords;
   Executor& executor = Executor::of(frame);
@@ -432,6 +412,7 @@ bool aim(const Row& addresses, Frame& frame, LaneMask active, s32 offset, u32 ra
 template <u32 kCount, bool kLoads, bool kShared, bool kRecorded>
 constexpr native::Call for_words() {
   if constexpr (kLoads && kShared) return load_nearby_shared<kCount, kRecorded>;
+  if constexpr (kShared && kCount == 1) return store_row_in_shared<kRecorded>;
   if constexpr (kLoads && kCount == 1 && !kRecorded) return load_nearby_global;
   return run<WarpAccess<u32, kCount, kShared, kRecorded>, kLoads>;
 }
@@ -443,9 +424,11 @@ native::Call choose_width(const Access& access) {
     if (bytes == 4) return for_words<1, kLoads, kShared, kRecorded>();
     if (bytes == 8) return for_words<2, kLoads, kShared, kRecorded>();
     if (bytes == 16) return for_words<4, kLoads, kShared, kRecorded>();
-  } else if (access.elements == 1 && access.element_planes == 1 && !(kLoads && ptx::is_signed(access.type))) {
-    if (bytes == 1) return run<WarpAccess<u8, 1, kShared, kRecorded>, kLoads>;
-    if (bytes == 2) return run<WarpAccess<u16, 1, kShared, kRecorded>, kLoads>;
+  } else if (access.element_planes == 1) {
+    if (bytes == 1) return run<WarpAccess<u8, 1, kShared, kRecorded, true>, kLoads>;
+    if (bytes == 2) return run<WarpAccess<u16, 1, kShared, kRecorded, true>, kLoads>;
+    if (bytes == 4) return run<WarpAccess<u32, 1, kShared, kRecorded, true>, kLoads>;
+    if (bytes == 8) return run<WarpAccess<u32, 2, kShared, kRecorded, true>, kLoads>;
   }
   return nullptr;
 }

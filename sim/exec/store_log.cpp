@@ -149,8 +149,19 @@ void StoreLog::write(const Region& region, u64 address, const u8* data, u64 byte
 void StoreLog::scatter(const Region& region, u64 lowest, const AddressPattern& pattern, const u8* values, u32 bytes) {
   const u64 bits = (u64{1} << bytes) - 1;
   LineStore* store = nullptr;
-  for (const u32 lane : Bits{pattern.lanes}) {
+  for (LaneMask rest = pattern.lanes; rest != 0;) {
+    const auto lane = static_cast<u32>(std::countr_zero(rest));
     const u64 address = lowest + pattern.offsets[lane], offset = address % kLineBytes;
+    // Lanes mostly come in runs, as in the rows of a tile.
+    const auto neighbours = static_cast<u32>(std::countr_one(rest >> lane));
+    u32 run = 1;
+    while (run < neighbours && pattern.offsets[lane + run] == u64{pattern.offsets[lane]} + run * bytes) ++run;
+    rest &= static_cast<LaneMask>(~u64{0} << (lane + run));
+    if (run > 1) {
+      write(region, address, values + lane * bytes, run * bytes);
+      store = nullptr;
+      continue;
+    }
     if (store == nullptr || store->line != address / kLineBytes) store = &open_store(region, address / kLineBytes);
     copy_bytes(&store->data[offset], values + lane * bytes, bytes);
     store->mask[offset / 64] |= bits << offset % 64;

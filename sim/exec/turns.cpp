@@ -64,21 +64,21 @@ bool Executor::are_abreast(const Block& block) const {
   });
 }
 
-// The first warp has gone from `start` to the barrier at `goal`. Native code takes the others there without coming
-// back, up to one that stops elsewhere, the last, or one that would use up the share. Returns where that one has
-// stopped; `done.issued` is of them all.
-u32 Executor::run_rest_abreast(std::span<const native::Seat> seats, const native::Code& code, u32 start, u32 goal,
-                               u64 instructions, Progress& done) {
-  const u32 first = native_.ops[start].machine, step = native_.ops[goal + 1].machine - first;
-  const auto share_left = static_cast<u32>(kSharePerWarp * grid_->warps - instructions);
-  native_.abreast = {seats.data() + 1,
-                     seats.data() + seats.size(),
-                     code.entry_of(start),
-                     goal,
-                     step,
-                     static_cast<s32>(share_left - first),
-                     0 - kQuantum - start};
-  return run_native<false>(code, start, kAllLanes, kQuantum, done);
+// Native code takes one warp after another from `start` to the barrier that the first comes to, which is then the goal.
+// It comes back with one that stops elsewhere, the last, or one that would use up the share, and returns where that has
+// stopped. `done.issued` is of them all.
+u32 Executor::run_seats(std::span<const native::Seat> seats, const native::Code& code, u32 start, u64 instructions,
+                        u32& goal, Progress& done) {
+  native_.abreast = {.next = seats.data() + 1,
+                     .end = seats.data() + seats.size(),
+                     .start = code.entry_of(start),
+                     .goal = native::Abreast::kAnyGoal,
+                     .first_machine = native_.ops[start].machine,
+                     .machine_limit = static_cast<u32>(kSharePerWarp * seats.size() - instructions),
+                     .first_op_bias = 0 - kQuantum - start};
+  const u32 pc = run_native<false>(code, start, kAllLanes, kQuantum, done);
+  goal = std::exchange(native_.abreast.goal, native::Abreast::kNoGoal);
+  return pc;
 }
 
 // Takes the same turns as its caller would, from the first warp on. While every warp goes from one barrier to the same
@@ -86,26 +86,25 @@ u32 Executor::run_rest_abreast(std::span<const native::Seat> seats, const native
 // whose turn was the last.
 template <bool kTimed>
 u32 Executor::run_abreast(Block& block, const native::Code& code, u64& instructions) {
-  const u64 share = kSharePerWarp * block.warps.size();
+  const u32 count = grid_->warps;
   std::array<native::Seat, kMostWarpsInBlock> seats;
-  for (Warp& warp : block.warps) {
-    enter(warp);
-    seats[warp.index] = native_.seat;
+  for (u32 index = 0; !kTimed && index < count; ++index) {
+    enter(block.warps[index]);
+    seats[index] = native_.seat;
   }
   for (u32 start = block.warps[0].paths.current().pc, goal = 0;; start = goal + 1) {
     const bool has_code = code.starts_at(start);
-    for (u32 index = 0; index < block.warps.size(); index = warp_->index + 1) {
+    for (u32 index = 0; index < count; index = warp_->index + 1) {
       enter(block.warps[index]);
       Progress done;
-      const auto rest = std::span(seats).subspan(index, block.warps.size() - index);
-      const bool loops_natively = !kTimed && has_code && index != 0 && !grid_->plans[goal].after_own_atomics;
-      const u32 pc = loops_natively ? run_rest_abreast(rest, code, start, goal, instructions, done)
-                     : has_code     ? run_native<kTimed>(code, start, kAllLanes, kQuantum, done)
-                                    : start;
+      const u32 pc = !has_code ? start
+                     : !kTimed && index == 0
+                         ? run_seats(std::span(seats).first(count), code, start, instructions, goal, done)
+                         : run_native<kTimed>(code, start, kAllLanes, kQuantum, done);
       Warp& warp = *warp_;
-      if (index == 0) goal = pc;
+      if (warp.index == 0) goal = pc;
       const u64 with_barrier = instructions + done.issued + native_.ops[pc + 1].machine - native_.ops[pc].machine;
-      const bool has_room = kTimed ? burst().has_room_for_barrier() : with_barrier < share;
+      const bool has_room = kTimed ? burst().has_room_for_barrier() : with_barrier < kSharePerWarp * count;
       if (pc == goal && grid_->plans[pc].block_barrier && has_room && !has_logged_effects(warp)) {
         if (kTimed) record_barrier(pc);
         instructions = with_barrier;

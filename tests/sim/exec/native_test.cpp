@@ -33,9 +33,20 @@ LaunchResult run_both_ways(const std::string& body, Mode mode, u32 blocks, u32 t
 
 // Of any width, with lanes in a run, repeated, strided or scattered, and perhaps near the end of the memory.
 std::string random_access(std::mt19937& random) {
-  constexpr std::array kForms{
-      "u8 %r1", "u16 %r2", "s16 %r3", "u32 %r4", "v2.u32 {%r1, %r3}", "u64 %d3", "v4.u32 {%r1, %r2, %r3, %r4}"};
-  constexpr std::array kBytes{1, 2, 2, 4, 8, 8, 16};
+  constexpr std::array kForms{"u8 %r1",
+                              "u16 %r2",
+                              "s16 %r3",
+                              "u32 %r4",
+                              "v2.u32 {%r1, %r3}",
+                              "u64 %d3",
+                              "v4.u32 {%r1, %r2, %r3, %r4}",
+                              "u32 %r2",
+                              "s8 %r4",
+                              "v2.u8 {%r1, %r2}",
+                              "v4.s8 {%r1, %r2, %r3, %r4}",
+                              "v2.s16 {%r2, %r4}",
+                              "v4.u16 {%r1, %r2, %r3, %r4}"};
+  constexpr std::array kBytes{1, 2, 2, 4, 8, 8, 16, 4, 1, 2, 4, 4, 8};
   constexpr std::array kPlaces{"mov.u32 %r0, %t;",    "mov.u32 %r0, %t;",        "shr.u32 %r0, %t, 4;",
                                "and.b32 %r0, %t, 7;", "mul.lo.u32 %r0, %t, 33;", "sub.u32 %r0, 999, %t;",
                                "mov.u32 %r0, %r5;"};
@@ -49,9 +60,12 @@ std::string random_access(std::mt19937& random) {
                   4096 / kBytes[choice] - 1, kBytes[choice], space[0] == 's' ? "%d0" : "%d2");
   const std::string access = random() % 2 == 0 ? fmt::format("{}ld.{}.{} {}, [%d1];\n", guard, space, type, values)
                                                : fmt::format("{}st.{}.{} [%d1], {};\n", guard, space, type, values);
-  return address + access +
+  return address +
+         (*guard != '\0' && random() % 2 == 0 ? "@%p0 add.u32 %r3, %r3, %r5; @%p0 xor.b32 %r1, %r1, %r3;" : "") +
+         access +
          "cvt.u32.u64 %r0, %d3; xor.b32 %r0, %r0, %r1; mad.lo.u32 %r5, %r5, 77, %r0; add.u32 %r5, %r5, %r2;"
-         "xor.b32 %r5, %r5, %r3; add.u32 %r5, %r5, %r4; setp.lt.s32 %p0, %r5, 0;\n" +
+         "xor.b32 %r5, %r5, %r3; add.u32 %r5, %r5, %r4; \n" +
+         (random() % 2 == 0 ? "setp.lt.s32 %p0, %r5, 0;" : "setp.lt.u32 %p0, %t, %r6;") +
          (random() % 3 == 0 ? "bar.sync 0;\n" : "");
 }
 
