@@ -68,7 +68,7 @@ add_library_part(warpsim_timing -O3 "^sim/(core|memory)/[^/]*$")
 target_compile_options(warpsim_timing PRIVATE -fno-tree-slp-vectorize) # pairing up counters only adds moves
 # No simulation spends its time in these, and they compile far sooner so.
 add_library_part(warpsim_tools -O1
-  "^(isa/native|sim/config|frontend/(api|calibrate|code|compare|debug|device|diagnosis|exec|nsight|optimize|recording|sweep|views))/")
+  "^(sim/config|frontend/(api|calibrate|code|compare|debug|device|diagnosis|exec|nsight|optimize|recording|sweep|views))/")
 
 add_library(warpsim SHARED ${library_sources} ${builtin_configs})
 target_include_directories(warpsim PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)

@@ -27,9 +27,7 @@ class Arithmetic::PartOfInputs final : public Inputs {
   PartOfInputs(const Arithmetic& owner, const Op& op, u32 part) : owner_(owner), op_(op), part_(part) {}
 
   Vector operator[](u32 input) const override { return owner_.read(op_.input(input), part_); }
-  Mask predicate(u32 input) const override {
-    return part_of_mask(owner_.code_, predicate_word(op_.input(input)), part_, is_negated(op_.input(input)));
-  }
+  Mask predicate(u32 input) const override { return owner_.read_predicate(op_.input(input), part_); }
   u32 flags() const override { return op_.flags; }
 
  private:
@@ -60,6 +58,7 @@ Arithmetic::LoadRegisters Arithmetic::write_load(u32 pc, const Xbyak::RegExp& wi
   pc_ = pc;
   const Op& op = program_.ops[pc];
   keep_free(op.results * code_.parts);
+  latest_truths_.reset();  // the slower way is a call
   LoadRegisters registers{.kept = code_.used_registers()};
   std::vector<RowCache::Held> held(op.results);
   for (u32 part = 0; part < code_.parts; ++part) {
@@ -126,10 +125,12 @@ bool Arithmetic::write_form(const Op& op) {
     return true;
   }
   keep_free(code_.parts);
+  latest_truths_.reset();
   std::array<Mask, Assembler::kMostParts> truths;
   for (u32 part = 0; part < code_.parts; ++part) truths[part] = compute(part).truth;
   gather_bits(std::span(truths).first(code_.parts));
   write_predicate(op);
+  if (code_.has_avx512 && !is_guarded(op)) latest_truths_ = {op.result(0), std::move(truths)};
   return true;
 }
 
@@ -148,8 +149,7 @@ void Arithmetic::write_rows(const Op& op, bool leaves_nans, Compute compute) {
       Vector value = std::move(results.planes[i]);
       if (is_guarded(op)) {
         if (leaves_nans) value = canonical(std::move(value));
-        value = select(part_of_mask(code_, predicate_word(op.guard), part, is_negated(op.guard)), std::move(value),
-                       read(op.result(i), part));
+        value = select(read_predicate(op.guard, part), std::move(value), read(op.result(i), part));
       }
       if (!value.known) code_.register_of(value);
       held[i].parts[part] = std::move(value);
@@ -160,6 +160,7 @@ void Arithmetic::write_rows(const Op& op, bool leaves_nans, Compute compute) {
 
 // From eax.
 void Arithmetic::write_predicate(const Op& op) {
+  latest_truths_.reset();
   const Xbyak::Address word = dword[predicate_word(op.result(0))];
   if (!for_whole_warps_ || is_guarded(op)) {
     load_active_lanes(op);
@@ -175,6 +176,7 @@ void Arithmetic::keep_free(u32 registers) {
 }
 
 void Arithmetic::store_all(u32 pc) {
+  latest_truths_.reset();
   for (pc_ = pc; !cache_.empty();) store_oldest();
 }
 
@@ -190,6 +192,12 @@ void Arithmetic::load_predicate(const Xbyak::Reg32& to, Slot slot) {
 void Arithmetic::load_active_lanes(const Op& op) {
   is_guarded(op) ? load_predicate(edx, op.guard) : code_.mov(edx, kAllLanes);
   for_whole_warps_ ? code_.test(edx, edx) : code_.and_(edx, dword[kRun + offsetof(Run, lanes)]);
+}
+
+Mask Arithmetic::read_predicate(Slot slot, u32 part) const {
+  if (!latest_truths_ || latest_truths_->predicate.bits / 2 != slot.bits / 2)
+    return part_of_mask(code_, predicate_word(slot), part, is_negated(slot));
+  return is_negated(slot) ? ~latest_truths_->parts[part] : latest_truths_->parts[part];
 }
 
 Vector Arithmetic::read(Slot slot, u32 part) const {

@@ -44,6 +44,7 @@ class Arithmetic {
   void keep_free(u32 registers);
   void store_oldest();
   void load_predicate(const Xbyak::Reg32& to, Slot slot);
+  Mask read_predicate(Slot slot, u32 part) const;
   Vector read(Slot slot, u32 part) const;
   void store(Slot row, u32 part, Vector value);
 
@@ -52,6 +53,12 @@ class Arithmetic {
   const Liveness& live_;
   const bool for_whole_warps_;
   RowCache cache_;
+  // The latest comparison, while it is still in mask registers. The way through its word in memory is a long one.
+  struct Truths {
+    Slot predicate;
+    std::array<Mask, Assembler::kMostParts> parts;
+  };
+  std::optional<Truths> latest_truths_;
   u32 pc_ = 0;  // the op that is being written
 };
 

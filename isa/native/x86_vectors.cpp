@@ -224,6 +224,13 @@ Mask operator|(Mask a, Mask b) {
   return either;
 }
 
+Mask operator~(Mask mask) {
+  Assembler& code = *mask.bits.code;
+  Mask others = code.fresh_mask();
+  code.knotw(Assembler::register_of(others), Assembler::register_of(mask));
+  return others;
+}
+
 Vector select(Mask mask, Vector if_true, Vector if_false) {
   if (if_true.code->has_avx512)
     return WARPSIM_BINARY(if_false, if_true, code.vpblendmd(d | Assembler::register_of(mask), x, y...));

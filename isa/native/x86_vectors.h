@@ -42,6 +42,7 @@ Mask compare_integers(Vector a, Vector b, u32 relations, bool is_signed);
 Mask compare_floats(Vector a, Vector b, u32 relations);
 Mask operator&(Mask a, Mask b);
 Mask operator|(Mask a, Mask b);
+Mask operator~(Mask mask);  // only with AVX-512
 Vector select(Mask mask, Vector if_true, Vector if_false);
 Vector ones_where(Mask mask);
 // Of a LaneMask in memory.

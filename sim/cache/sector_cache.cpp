@@ -9,9 +9,12 @@ SectorCache::SectorCache(u32 sets, u32 ways, std::unique_ptr<Replacement> replac
       state_at_(marks_at_ + round_up(ways, Replacement::kMarksAtOnce)),
       lines_at_(state_at_ + sizeof(SetState)),
       set_bytes_(round_up(lines_at_ + ways * sizeof(CacheLine), sizeof(HostLine))),
-      storage_(sets * set_bytes_ / sizeof(HostLine)),
-      replacement_(std::move(replacement)) {
-  for (u32 set = 0; set < sets; ++set) replacement_->start(marks_of(set));
+      replacement_(std::move(replacement)) {}
+
+void SectorCache::make_sets() {
+  if (has_sets()) return;
+  storage_.resize(sets_.value() * set_bytes_ / sizeof(HostLine));
+  for (u32 set = 0; set < sets_.value(); ++set) replacement_->start(marks_of(set));
 }
 
 void SectorCache::refuse_victim(u32 way) const {

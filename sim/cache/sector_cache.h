@@ -64,6 +64,10 @@ class SectorCache {
 
   SectorCache(u32 sets, u32 ways, std::unique_ptr<Replacement> replacement);
 
+  // Before any visit. It is apart from the constructor so that the thread that runs the cache can bear the cost.
+  void make_sets();
+  bool has_sets() const { return !storage_.empty(); }
+
   u32 set_of(u32 index) const { return interleave(index, sets_).unit; }
   void read_ahead(u32 set) const { read_ahead_bytes(start_of(set), set_bytes_); }
 
@@ -72,7 +76,7 @@ class SectorCache {
     warpsim::read_ahead(*at(set, way).line);
   }
 
-  bool holds(u32 set, LineNumber line) const { return ways_with(set, tag_of(line)) != 0; }
+  bool holds(u32 set, LineNumber line) const { return has_sets() && ways_with(set, tag_of(line)) != 0; }
   // A line that is found counts as used.
   Place find(const CacheVisit& visit) {
     const u64 found = ways_with(visit.set, tag_of(visit.line));

@@ -22,6 +22,7 @@ void L1Cache::reset(u64 carve_out) {
   const u32 sets = std::max(static_cast<u32>(bytes / kLineBytes / l1.ways), 1U);
   cache_.emplace(sets, l1.ways,
                  make_policy<Replacement>(l1.replacement, "l1.replacement", {sets, l1.ways}, policy_counters_));
+  cache_->make_sets();
 }
 
 Cycle L1Cache::send(const Request& request, FineCycles busy) {

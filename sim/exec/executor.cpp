@@ -120,21 +120,6 @@ void Executor::end_block(Block& block) {
   blocks_.erase(place);
 }
 
-void Executor::begin_warp(Warp& warp) {
-  auto& spare = scratch_->spare_storage;
-  warp.storage = spare.empty() ? std::make_unique<Storage>() : take_last(spare);
-  Storage& storage = *warp.storage;
-  storage.local.clear();  // or what a thread found there would depend on the host's threads
-  warp.frames.resize(1);
-  warp.frames[0] = {.lanes = warp.paths.alive()};
-  const LinkedFunction& kernel = grid_->program.functions[0];
-  if (storage.rows.size() < kernel.rows || storage.predicates.size() < kernel.predicates || kernel.local_bytes != 0)
-    return warp.make_room(warp.frames[0], kernel);
-  warp.rows = {storage.rows.data(), kernel.rows};
-  warp.predicates = storage.predicates.data();
-  warp.predicates[0] = kAllLanes;
-}
-
 void Executor::end_warp(Warp& warp) {
   warp.state = WarpState::done;
   warp.rows = {};

@@ -72,7 +72,7 @@ class Executor : public Frame {
   void give_back_warps(Block& block);
   // Turns a block that has ended into the first of its successors.
   void start_successor(Block& block);
-  // Only between epochs. The block's warps may be in any state.
+  // The block's warps may be in any state. For one in a cluster, or one that is followed, only between epochs.
   void end_block(Block& block);
   std::span<const std::unique_ptr<Block>> blocks() const { return blocks_; }
 
@@ -331,5 +331,21 @@ class Executor : public Frame {
   std::vector<InFlight> in_flight_;  // by Ticket
   std::vector<Ticket> spare_tickets_;
 };
+
+inline void Executor::begin_warp(Warp& warp) {
+  auto& spare = scratch_->spare_storage;
+  warp.storage = spare.empty() ? std::make_unique<Storage>() : std::move(spare.back());
+  if (!spare.empty()) spare.pop_back();
+  Storage& storage = *warp.storage;
+  storage.local.clear();  // or what a thread found there would depend on the host's threads
+  warp.frames.resize(1);
+  warp.frames[0] = {.lanes = warp.paths.alive()};
+  const LinkedFunction& kernel = grid_->program.functions[0];
+  if (storage.rows.size() < kernel.rows || storage.predicates.size() < kernel.predicates || kernel.local_bytes != 0)
+    return warp.make_room(warp.frames[0], kernel);
+  warp.rows = {storage.rows.data(), kernel.rows};
+  warp.predicates = storage.predicates.data();
+  warp.predicates[0] = kAllLanes;
+}
 
 }  // namespace warpsim

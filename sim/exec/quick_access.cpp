@@ -78,10 +78,6 @@ class WarpAccess {
   HWY_INLINE bool store() {
     if (!locate() || (!kShared && (!is_run_ || region_->kind == RegionKind::constant)) || !record(AccessKind::store))
       return false;
-    if (!kShared && kRunBytes == kLineBytes && address_ % kLineBytes == 0 && !executor_.log.is_direct) {
-      pack(executor_.log.write_line(*region_, address_));
-      return true;
-    }
     HWY_ALIGN u8 packed[kRunBytes];
     pack(kShared && is_run_ ? host_ + first_ : packed);
     if (!kShared) {
@@ -352,6 +348,28 @@ bool store_row_in_shared(const Op& op, Frame& frame, LaneMask active) noexcept {
   return false;
 }
 
+// And most to global memory fill a line.
+bool store_line(const Op& op, Frame& frame, LaneMask active) noexcept {
+  Executor& executor = Executor::of(frame);
+  const Row &low = frame.in(op.operands[0]), &high = frame.in(op.operands[1]);
+  Words astray = Zero(kWords);
+  WARPSIM_EACH_PART(i) {
+    const Words in_step = splat_bits(low[0]) + Iota(kWords, i * kLanes) * splat_bits(4);
+    astray = astray | (part_of(low, i) ^ in_step) | (part_of(high, i) ^ splat_bits(high[0]));
+  }
+  const u64 address = (u64{high[0]} << 32U | low[0]) + static_cast<u64>(s64{op.offset});
+  const Region* const region = executor.likely_region_at(address);
+  u8* const line = active == kAllLanes && address % kLineBytes == 0 && low[0] < low[kWarpSize - 1] &&
+                           region != nullptr && region->kind == RegionKind::device &&
+                           region->holds(address, kLineBytes) && is_zero(astray)
+                       ? executor.log.write_line_if_room(*region, address)
+                       : nullptr;
+  if (line == nullptr) return run<WarpAccess<u32, 1, false, false>, false>(op, frame, active);
+  const Row& values = frame.in(op.operands[2]);
+  WARPSIM_EACH_PART(i) StoreU(part_of(values, i), kWords, reinterpret_cast<u32*>(line) + i * kLanes);
+  return false;
+}
+
 // As load_nearby_shared, for a word of global memory, as in a row of a matrix, in two rows, or all from one place.
 bool load_nearby_global(const Op& op, Frame& frame, LaneMask active) noexcept {
   constexpr u32 kWindowBytes = 4 * kWindowWords;
@@ -413,7 +431,7 @@ template <u32 kCount, bool kLoads, bool kShared, bool kRecorded>
 constexpr native::Call for_words() {
   if constexpr (kLoads && kShared) return load_nearby_shared<kCount, kRecorded>;
   if constexpr (kShared && kCount == 1) return store_row_in_shared<kRecorded>;
-  if constexpr (kLoads && kCount == 1 && !kRecorded) return load_nearby_global;
+  if constexpr (kCount == 1 && !kRecorded) return kLoads ? load_nearby_global : store_line;
   return run<WarpAccess<u32, kCount, kShared, kRecorded>, kLoads>;
 }
 

@@ -12,7 +12,6 @@ constexpr u32 kEntriesAhead = 64;
 // The index is halved after kSparse commits in a row that each used under one bucket in kSparse.
 constexpr u32 kSparse = 8;
 constexpr size_t kStoresPerThread = 256;  // with fewer, waking a thread costs more than it saves
-constexpr u32 kMostUnjoinedStores = 1024;
 constexpr u64 kPageBytes = 4096;
 
 size_t home_of(u64 line, size_t buckets) { return (line * 0x9e3779b97f4a7c15 >> 32U) & (buckets - 1); }
@@ -86,21 +85,10 @@ StoreLog::Bucket& StoreLog::claim(u64 line) {
   }
 }
 
-inline void StoreLog::cover(u64 line) {
-  bounds_[line * kLineBytes / kZoneBytes % kZones].cover({line * kLineBytes, (line + 1) * kLineBytes});
-}
-
 inline StoreLog::LineStore& StoreLog::add_store(const Region& region, u64 line) {
   if (store_count_ == stores_.size()) stores_.resize(stores_.size() + stores_.size() / 2 + 8);
-  LineStore& store = stores_[store_count_];
+  LineStore& store = add_store_in_room(region, line);
   store.mask = {};
-  store.region = &region;
-  store.line = line;
-  Entry& entry = entries_.emplace_back();
-  entry.time = now_;
-  entry.index = store_count_++;
-  entry.target = region.host_of(std::max(line * kLineBytes, region.address));
-  cover(line);
   return store;
 }
 
@@ -115,14 +103,6 @@ StoreLog::LineStore& StoreLog::open_store(const Region& region, u64 line) {
   return bucket != nullptr && is_open(bucket->latest) ? stores_[bucket->latest] : add_store(region, line);
 }
 
-u8* StoreLog::write_line(const Region& region, u64 address) {
-  // A whole line gains nothing from joining an earlier store, but that it keeps the log short.
-  LineStore& store = store_count_ < kMostUnjoinedStores ? add_store(region, address / kLineBytes)
-                                                        : open_store(region, address / kLineBytes);
-  store.mask.fill(~u64{0});
-  return store.data.data();
-}
-
 void StoreLog::write(const Region& region, u64 address, const u8* data, u64 bytes) {
   if (is_direct) [[unlikely]] {
     std::memcpy(region.host_of(address), data, bytes);
@@ -131,7 +111,11 @@ void StoreLog::write(const Region& region, u64 address, const u8* data, u64 byte
     return;
   }
   for (; bytes >= kLineBytes && address % kLineBytes == 0; address += kLineBytes, data += kLineBytes) {
-    std::memcpy(write_line(region, address), data, kLineBytes);
+    // A whole line gains nothing from joining an earlier store, but that it keeps the log short.
+    LineStore& store = store_count_ < kMostUnjoinedStores ? add_store(region, address / kLineBytes)
+                                                          : open_store(region, address / kLineBytes);
+    std::memcpy(store.data.data(), data, kLineBytes);
+    store.mask.fill(~u64{0});
     bytes -= kLineBytes;
   }
   while (bytes != 0) {

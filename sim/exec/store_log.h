@@ -27,8 +27,15 @@ class StoreLog {
 
   // The bytes must lie in the region.
   void write(const Region& region, u64 address, const u8* data, u64 bytes);
-  // The same for one whole line of a log that is not direct. The caller fills in what this returns.
-  u8* write_line(const Region& region, u64 address);
+  // The same for one whole line, of which the caller fills in the bytes. Null if it would take more than a few steps.
+  u8* write_line_if_room(const Region& region, u64 address) noexcept {
+    const bool has_room =
+        store_count_ < std::min<size_t>(stores_.size(), kMostUnjoinedStores) && entries_.size() < entries_.capacity();
+    if (!has_room || is_direct) return nullptr;
+    LineStore& store = add_store_in_room(region, address / kLineBytes);
+    store.mask.fill(~u64{0});
+    return store.data.data();
+  }
   // The same for a warp's lanes, whose `bytes` each lie packed by lane in `values`. The addresses must be aligned.
   void scatter(const Region& region, u64 lowest, const AddressPattern& pattern, const u8* values, u32 bytes);
   // Anything but a plain store: it runs at the commit, in its place among them.
@@ -61,6 +68,7 @@ class StoreLog {
 
  private:
   static constexpr u32 kNone = ~0U;
+  static constexpr u32 kMostUnjoinedStores = 1024;
   static constexpr size_t kFewestBuckets = 64;
 
   // Device buffers lie a zone apart, so the stores to one seldom widen the bounds of another.
@@ -109,7 +117,20 @@ class StoreLog {
   void index_new_lines();
   const Bucket* find(u64 line);
   Bucket& claim(u64 line);
-  void cover(u64 line);
+  void cover(u64 line) {
+    bounds_[line * kLineBytes / kZoneBytes % kZones].cover({line * kLineBytes, (line + 1) * kLineBytes});
+  }
+  LineStore& add_store_in_room(const Region& region, u64 line) {
+    LineStore& store = stores_[store_count_];
+    store.region = &region;
+    store.line = line;
+    Entry& entry = entries_.emplace_back();
+    entry.time = now_;
+    entry.index = store_count_++;
+    entry.target = region.host_of(std::max(line * kLineBytes, region.address));
+    cover(line);
+    return store;
+  }
   LineStore& add_store(const Region& region, u64 line);
   LineStore& open_store(const Region& region, u64 line);
   void overlay_from(u32 store, u32 offset, u8* data, u32 bytes) const;

@@ -90,6 +90,7 @@ void Gpu::tell_stepper() const {
 }
 
 bool Gpu::is_worth_threads() const {
+  if (units_.memory() != nullptr && units_.memory()->is_busy()) return true;
   return instructions_in_epoch_ >= kInstructionsWorthThreads || 2 * untimed_blocks_ >= units_.sms.size();
 }
 

@@ -44,7 +44,7 @@ void Multiprocessor::run(Cycle now, Cycle until, u32 worker) {
     }
   }
   try {
-    if (has_timed_work_before(until)) timing_->advance(now, until, inbox_, worker);
+    if (has_timed_work_before(until)) run_timed(now, until, worker);
     if (untimed_blocks_ == 0) return;
     for (const auto& block : executor.blocks()) {
       if (!block->timed) run_untimed(*block, now, worker);
@@ -54,6 +54,18 @@ void Multiprocessor::run(Cycle now, Cycle until, u32 worker) {
   }
 }
 
+void Multiprocessor::run_timed(Cycle now, Cycle until, u32 worker) {
+  timing_->advance(now, until, inbox_, worker);
+  // What is left to take_ended() is done on one thread. The commit may yet need the blocks of a cluster.
+  if (executor.world().options.is_followed()) return;
+  std::erase_if(timing_->ended, [this](const Sm::Ended& ended) {
+    if (ended.block->cluster) return false;
+    freed_.emplace_back(end_of(*ended.block)).time = ended.time;
+    executor.end_block(*ended.block);
+    return true;
+  });
+}
+
 void Multiprocessor::run_untimed(Block& block, Cycle now, u32 worker) {
   for (;; executor.start_successor(block)) {
     const u64 instructions = executor.run_round(block, now);
@@ -61,7 +73,7 @@ void Multiprocessor::run_untimed(Block& block, Cycle now, u32 worker) {
     ledger_.page(worker)[block.grid->account][Count::instructions] += instructions;
     if (block.live_warps != 0) return;
     if (block.successors == 0) break;
-    succeeded_.emplace_back(end_of(block)).has_successor = true;
+    freed_.emplace_back(end_of(block)).has_successor = true;
   }
   ended_untimed_.push_back(&block);
   executor.tear_down(block);
@@ -74,8 +86,8 @@ void Multiprocessor::abort_untimed(const Grid& grid) {
 }
 
 void Multiprocessor::take_ended(std::vector<BlockEnd>& ends) {
-  ends.insert(ends.end(), succeeded_.begin(), succeeded_.end());
-  succeeded_.clear();
+  ends.insert(ends.end(), freed_.begin(), freed_.end());
+  freed_.clear();
   for (Block* block : ended_untimed_) {
     ends.push_back(end_of(*block));
     executor.end_block(*block);

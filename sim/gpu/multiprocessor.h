@@ -52,6 +52,7 @@ class Multiprocessor {
     return timing_ && (timing_->has_work_before(until) || !inbox_.empty());
   }
   void run(Cycle now, Cycle until, u32 worker);
+  void run_timed(Cycle now, Cycle until, u32 worker);
   void run_untimed(Block& block, Cycle now, u32 worker);
   BlockEnd end_of(const Block& block) const { return {block.grid, block.index, block.instructions, executor.sm()}; }
 
@@ -60,7 +61,7 @@ class Multiprocessor {
   std::unique_ptr<Sm> timing_;
   u32 untimed_blocks_ = 0;
   std::vector<Block*> ended_untimed_;
-  std::vector<BlockEnd> succeeded_;
+  std::vector<BlockEnd> freed_;  // in this epoch, by the SM itself
 };
 
 }  // namespace warpsim

@@ -17,11 +17,11 @@ struct DramFill {
   u32 slice;
 };
 
-class DramController {
+class alignas(64) DramController {
  public:
   DramController(const Config& config, u32 index, PolicyCounters& policy_counters);
 
-  // Its bank and row must be set. One thread adds for all channels, so the sorting is left to advance().
+  // Its bank and row must be set. The sorting is left to advance().
   void add(const DramRequest& request) { added_.push_back(request); }
   // Serves what can start before `horizon`. Every request that arrives before then must have been added.
   void advance(Cycle horizon, Ledger::Page& ledger);

@@ -46,7 +46,13 @@ L2Slice::L2Slice(const Config& config, u32 index, const std::vector<Cycle>& writ
   }
 }
 
+inline void L2Slice::make_sets() {
+  if (partitions_[0].cache.has_sets()) return;
+  for (Partition& partition : partitions_) partition.cache.make_sets();
+}
+
 void L2Slice::serve(Ledger::Page& ledger) {
+  make_sets();
   read_ahead(*this);
   take_fills();
   sets_.resize(requests.size());
@@ -189,6 +195,7 @@ void L2Slice::read_at_home(const Request& request, const CacheVisit& visit, Sect
 
 void L2Slice::prefetch(const Request& request, Ledger::Page& ledger) {
   if (misses_.size() >= kMostMissesToPrefetch) return;
+  make_sets();
   counters_ = &ledger[request.account];
   Partition& home = partitions_[request.home];
   const CacheVisit visit{home.cache.set_of(request.index), request.line, request.time, request.from};
@@ -320,7 +327,8 @@ bool L2Slice::holds(LineNumber line) const {
   return cache.holds(cache.set_of(address.index), line);
 }
 
-void L2Slice::read_ahead_for(L2Address address) const {
+void L2Slice::read_ahead_for(L2Address address) {
+  make_sets();
   const SectorCache& cache = partitions_[address.home].cache;
   cache.read_ahead(cache.set_of(address.index));
 }

@@ -30,7 +30,7 @@ class L2Slice {
   void prefetch(const Request& request, Ledger::Page& ledger);
   // As a copy engine leaves it: valid at home, and clean.
   void preload(LineNumber line, L2Address address, Cycle now);
-  void read_ahead_for(L2Address address) const;
+  void read_ahead_for(L2Address address);  // which must come before that
   bool holds(LineNumber line) const;
 
   u64 dirty_lines() const;
@@ -66,6 +66,7 @@ class L2Slice {
     bool is_merged = false;
   };
 
+  void make_sets();
   void take_fills();
   void read_ahead_for(size_t place);
   void serve(const Request& request, u32 set);

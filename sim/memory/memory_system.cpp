@@ -1,5 +1,6 @@
 #include "sim/memory/memory_system.h"
 
+#include <bit>
 #include <utility>
 
 #include "sim/memory/sort_by_time.h"
@@ -26,7 +27,8 @@ MemorySystem::MemorySystem(const Config& config, Workers& workers, Ledger& ledge
       write_backlogs_(config.dram.channels),
       map_(config),
       from_peers_(config.l2.slices_per_partition),
-      is_asked_(config.l2.slices_per_partition) {
+      is_asked_(config.l2.slices_per_partition),
+      is_listed_(config.dram.channels) {
   for (u32 gpc = 0; gpc < config.layout.gpcs; ++gpc) links_.emplace_back(config, gpc, epoch_);
   for (u32 i = 0; i < config.l2.slices_per_partition; ++i) {
     slices_.emplace_back(config, i, write_backlogs_, policy_counters_.emplace_back());
@@ -79,8 +81,9 @@ void MemorySystem::run_channels(Cycle horizon, bool in_parallel) {
     }
     channel.fills.clear();
     write_backlogs_[index] = channel.write_backlog();
+    is_listed_[index] = channel.has_work();
   }
-  std::erase_if(busy_channels_, [this](u32 index) { return !channels_[index].has_work(); });
+  std::erase_if(busy_channels_, [this](u32 index) { return !is_listed_[index]; });
 }
 
 void MemorySystem::gather_requests(u32 slice, Cycle now) {
@@ -102,28 +105,44 @@ void MemorySystem::run_slices(Cycle now, bool in_parallel) {
     slices_[slice].serve(ledger_.page(worker));
     if (is_asked_[slice]) drop_requests(slice);
   });
-  workers_.side_by_side(in_parallel, [this] { pass_requests_to_dram(); }, [this] { post_replies(); });
-  for (const u32 slice : busy_slices_) is_asked_[slice] = false;
+  hand_on(in_parallel);
+}
+
+// Empties the busy slices into the channels and the links. Each host thread looks through all, and serves its own.
+void MemorySystem::hand_on(bool in_parallel) {
+  const u32 shares = in_parallel ? std::bit_floor(workers_.count()) : 1;
+  workers_.for_each(shares, true, [&](size_t share, u32 /*worker*/) {
+    const auto is_own = [&](u32 unit) { return (unit & (shares - 1)) == share; };
+    for (const u32 slice : busy_slices_) {
+      for (const L2Slice::ToDram& sent : slices_[slice].to_dram) {
+        if (is_own(sent.channel)) channels_[sent.channel].add(sent.request);
+      }
+      for (const Reply& reply : slices_[slice].replies) {
+        if (is_own(gpc_of(reply.token))) post(reply);
+      }
+    }
+  });
+  size_t sent = 0;
+  for (const u32 index : busy_slices_) sent += slices_[index].to_dram.size();
+  if (sent > channels_.size()) {
+    for (u32 channel = 0; channel < channels_.size(); ++channel) note_if_busy(channel);
+  }
+  for (const u32 index : busy_slices_) {
+    L2Slice& slice = slices_[index];
+    for (size_t i = 0; sent <= channels_.size() && i < slice.to_dram.size(); ++i)
+      note_if_busy(slice.to_dram[i].channel);
+    posted_ += slice.replies.size();
+    slice.to_dram.clear();
+    slice.replies.clear();
+    is_asked_[index] = false;
+  }
   busy_slices_.clear();
 }
 
-void MemorySystem::pass_requests_to_dram() {
-  for (const u32 slice : busy_slices_) {
-    for (const L2Slice::ToDram& sent : slices_[slice].to_dram) {
-      DramController& channel = channels_[sent.channel];
-      if (!channel.has_work()) busy_channels_.push_back(sent.channel);
-      channel.add(sent.request);
-    }
-    slices_[slice].to_dram.clear();
-  }
-}
-
-void MemorySystem::post_replies() {
-  for (const u32 slice : busy_slices_) {
-    for (const Reply& reply : slices_[slice].replies) post(reply);
-    posted_ += slices_[slice].replies.size();
-    slices_[slice].replies.clear();
-  }
+void MemorySystem::note_if_busy(u32 channel) {
+  if (is_listed_[channel] || !channels_[channel].has_work()) return;
+  is_listed_[channel] = true;
+  busy_channels_.push_back(channel);
 }
 
 void MemorySystem::prefetch(Cycle now) {
@@ -131,8 +150,7 @@ void MemorySystem::prefetch(Cycle now) {
   for (u32 slice = 0; slice < slices_.size(); ++slice) {
     if (!slices_[slice].to_dram.empty()) busy_slices_.push_back(slice);
   }
-  pass_requests_to_dram();
-  busy_slices_.clear();
+  hand_on(false);
 }
 
 void MemorySystem::begin_epoch(Cycle now, std::span<std::vector<Reply>> inboxes) {
@@ -140,7 +158,8 @@ void MemorySystem::begin_epoch(Cycle now, std::span<std::vector<Reply>> inboxes)
   for (GpcLink& link : links_) {
     if (link.has_replies(now)) busy_links_.push_back(&link);
   }
-  workers_.for_each(busy_links_.size(), std::exchange(posted_, 0) >= kRequestsWorthThreads,
+  is_busy_now_ = std::exchange(posted_, 0) >= kRequestsWorthThreads;
+  workers_.for_each(busy_links_.size(), is_busy_now_,
                     [&](size_t i, u32 /*worker*/) { busy_links_[i]->deliver(now, inboxes); });
   busy_links_.clear();
 }
@@ -190,7 +209,7 @@ void MemorySystem::accept(Request request, u32 token) {
 }
 
 void MemorySystem::end_epoch(Cycle now) {
-  const bool in_parallel = std::exchange(offered_, 0) >= kRequestsWorthThreads;
+  const bool in_parallel = std::exchange(offered_, 0) >= kRequestsWorthThreads || is_busy_now_;
   // The slices run twice: for the requests, and then for what DRAM has answered meanwhile.
   run_slices(now, in_parallel);
   busy_links_.clear();

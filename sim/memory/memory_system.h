@@ -39,6 +39,8 @@ class MemorySystem {
   std::vector<Reply> replies_to_peers;
 
   bool idle() const;
+  // Whether so many replies were delivered for this epoch that it is worth waking the host's threads.
+  bool is_busy() const { return is_busy_now_; }
   // Puts lines in L2, as a copy from the host leaves them; only the last, if they do not all fit.
   void preload(LineNumber first, u64 lines, Cycle now);
   bool holds(LineNumber line) const;
@@ -54,8 +56,8 @@ class MemorySystem {
   void gather_requests(u32 slice, Cycle now);
   void drop_requests(u32 slice);
   void run_slices(Cycle now, bool in_parallel);
-  void pass_requests_to_dram();
-  void post_replies();
+  void hand_on(bool in_parallel);
+  void note_if_busy(u32 channel);
   void prefetch(Cycle now);
   template <class Body>
   void for_each_of(const std::vector<u32>& units, bool in_parallel, Body body);
@@ -75,6 +77,7 @@ class MemorySystem {
   std::deque<DramController> channels_;
   std::optional<L2Prefetcher> prefetcher_;
   bool hastens_ = false;
+  bool is_busy_now_ = false;
   Port to_host_, from_host_;
   LineMap map_;
   std::vector<std::vector<Request>> from_peers_;  // by slice
@@ -85,6 +88,7 @@ class MemorySystem {
   std::vector<u32> busy_slices_;
   std::vector<bool> is_asked_;  // by slice
   std::vector<u32> busy_channels_;
+  std::vector<bool> is_listed_;  // there, by channel
   std::vector<u32> in_order_;
 };
 
