@@ -26,18 +26,19 @@ class Port {
 // A queue before a unit, of which only the depth matters.
 class BoundedQueue {
  public:
-  explicit BoundedQueue(u32 depth = 1) : starts_(depth) {}
+  explicit BoundedQueue(u32 depth = 1) : starts_(depth), depth_(depth) {}
 
   // Takes an item that will leave at `start`. Returns when there is room for the next: when the oldest leaves.
   Cycle add(Cycle start) {
     starts_[oldest_] = start;
-    if (++oldest_ == starts_.size()) oldest_ = 0;
+    oldest_ = oldest_ + 1 != depth_ ? oldest_ + 1 : 0;
     return starts_[oldest_];
   }
   void read_ahead() const { read_ahead_all(starts_); }
 
  private:
   ModelVector<Cycle> starts_;  // a ring
+  u32 depth_;
   u32 oldest_ = 0;
 };
 

@@ -45,10 +45,11 @@ inline void Sm::issue_accesses(Scheduler& scheduler, TimedWarp& warp, Cycle now)
   const Cycle arrival = enter_access_queue(scheduler, now);
   Cycle start = arrival;
   // Generic addresses can give one instruction records of both kinds.
+  const u32 pc = warp.op->pc;
   for (Backlog& backlog = warp.backlog;;) {
-    if (const auto* shared = backlog.take<SharedRecord>(warp.op->pc)) {
+    if (const auto* shared = backlog.take<SharedRecord>(pc)) {
       start = lsu_.access_shared(warp, shared->use, arrival);
-    } else if (const RecordedAccess access = backlog.take_access(warp.op->pc)) {
+    } else if (const RecordedAccess access = backlog.take_access(pc)) {
       start = lsu_.access(warp, access, arrival);
     } else {
       break;
@@ -185,7 +186,7 @@ template <bool kSimply>
 }
 
 // Returns whether it has sent lines to L1.
-[[gnu::always_inline]] inline bool Sm::issue_any(Scheduler& scheduler, TimedWarp& warp, Cycle now) {
+[[gnu::noinline]] bool Sm::issue_confirmed(Scheduler& scheduler, TimedWarp& warp, Cycle now) {
   const TimedOp& op = *warp.op;
   const bool has_lines = access_of_lines(warp) != nullptr;
   if (has_lines && lsu_.l1.is_full() && must_await_l1(warp, now)) return false;
@@ -207,7 +208,7 @@ template <bool kSimply>
   if (slot == kNoWarp) return false;
   TimedWarp& warp = *scheduler.warps[slot];
   const bool is_confirmed = warp.segment_end != nullptr || confirm_next(warp, now);
-  const bool has_lines = is_confirmed && issue_any(scheduler, warp, now);
+  const bool has_lines = is_confirmed && issue_confirmed(scheduler, warp, now);
   // A burst may have released other warps, by arriving at a barrier or by exiting.
   if (!executor_.woken.empty()) wake_warps(is_confirmed ? std::max(wake_time_, now + 1) : now);
   return has_lines;
@@ -221,7 +222,8 @@ template <bool kSimply>
     take_cycle<true>(scheduler, warp, board.first_time(), warp.op->pipe_stall);
     move_on(board, warp, false);
   } else {
-    has_lines = issue_with_care(scheduler);
+    has_lines =
+        warp.may_issue_simply ? issue_confirmed(scheduler, warp, board.first_time()) : issue_with_care(scheduler);
   }
   return has_lines;
 }

@@ -126,11 +126,13 @@ void Sm::work_out_waits(TimedWarp& warp) {
   // The waits overlap, and each is charged only with the cycles by which it outlasts those before it.
   StallCycles& stalls = warp.launch->profile[op.pc].stalls;
   Cycle ready = warp.issued + 1;
+  const bool is_watched = warp.watched;
   const auto wait_for = [&](Cycle time, Stall reason) {
     const Cycle wait = std::max<Cycle>(time - ready, 0);
     stalls[reason] += wait;
     ready += wait;
-    warp.last_stall = wait != 0 ? reason : warp.last_stall;
+    if (is_watched && wait != 0) [[unlikely]]
+      warp.last_stall = reason;
   };
   wait_for(warp.jumped ? 0 : warp.issued + op.delay, Stall::wait);
   wait_for(warp.hold.time(), warp.hold.reason());

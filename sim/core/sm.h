@@ -132,7 +132,7 @@ class Sm {
   void run_turn(Cycle until);
   bool issue_next(Scheduler& scheduler);
   bool issue_with_care(Scheduler& scheduler);
-  bool issue_any(Scheduler& scheduler, TimedWarp& warp, Cycle now);
+  bool issue_confirmed(Scheduler& scheduler, TimedWarp& warp, Cycle now);
   template <bool kSimply>
   Cycle take_cycle(Scheduler& scheduler, TimedWarp& warp, Cycle now, Stall for_pipe);
   void move_on(IssueBoard& board, TimedWarp& warp, bool is_held);

@@ -15,6 +15,7 @@ namespace {
 constexpr u32 kInstructionBytes = 16;
 constexpr Cycle kWriteBack = 3;  // assumed: from when a result can be forwarded to when it is in its register
 constexpr u16 kNoEntry = 0xffff;
+constexpr u32 kNoSetter = ~0U;
 constexpr size_t kMostEntriesListed = 255;
 constexpr size_t kWordsOfWideLoad = 4;
 
@@ -184,9 +185,10 @@ TimedCode::TimedCode(const Config& config, const Program& program) {
   const std::vector<bool> is_target = find_targets(program);
   const std::vector<u32> bank = places_in_bank(*program.module);
   const auto awaited = loads_awaited_together(program.machine, is_target, config.ptxas.load_scoreboards);
-  // Within a stretch of straight code, only the first use of a result has to wait for it.
+  // Within a stretch of straight code, only the first use of any of an instruction's results has to wait for them.
+  std::vector<u32> setter_of(scoreboard_size, kNoSetter);
   std::vector<u32> awaited_in(scoreboard_size);  // the stretch in which each entry was last waited for
-  u32 stretch = 1;
+  u32 stretch = 1, stretch_start = 0;
   BankAssigner banks(config.ptxas.same_bank_share);
   StallCounter stalls(config, program.machine_registers);
   for (const MachineInstruction& instruction : program.machine) {
@@ -202,13 +204,20 @@ TimedCode::TimedCode(const Config& config, const Program& program) {
     const BankReads reads = banks.reads_of(instruction, follows_on ? &program.machine[op.pc - 1] : nullptr);
     if (op.has_fixed_latency) op.bank_reads = reads;
 
-    if (is_target[op.pc]) ++stretch;
+    if (is_target[op.pc]) {
+      ++stretch;
+      stretch_start = op.pc;
+    }
     const auto wait_for = [&](u16 reg) {
       const u16 entry = entry_of[reg];
       if (entry == kNoEntry || op.waits == kMostEntriesListed || std::exchange(awaited_in[entry], stretch) == stretch)
         return;
       entries.push_back(entry);
       ++op.waits;
+      if (setter_of[entry] < stretch_start || setter_of[entry] == kNoSetter) return;
+      for (const u16 other : set_by(ops[setter_of[entry]])) {
+        if (setter_of[other] == setter_of[entry]) awaited_in[other] = stretch;
+      }
     };
     std::ranges::for_each(instruction.reads, wait_for);
     std::ranges::for_each(instruction.writes, wait_for);
@@ -218,6 +227,7 @@ TimedCode::TimedCode(const Config& config, const Program& program) {
       if (op.has_fixed_latency || op.sets == kMostEntriesListed) break;
       entries.push_back(entry_of[write]);
       awaited_in[entry_of[write]] = 0;
+      setter_of[entry_of[write]] = op.pc;
       ++op.sets;
     }
     copy_first(waited_by(op), op.first_waits);

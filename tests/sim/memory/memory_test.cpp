@@ -13,7 +13,9 @@ Config h100(const std::vector<std::string>& overrides = {}) { return load_config
 
 struct OneSet {
   explicit OneSet(const std::string& policy)
-      : cache(1, 4, make_policy<Replacement>({policy}, "test", {1, 4}, counters)) {}
+      : cache(1, 4, make_policy<Replacement>({policy}, "test", {1, 4}, counters)) {
+    cache.make_sets();
+  }
 
   bool hits(LineNumber line) {
     if (cache.find({.line = line}).line != nullptr) return true;
