@@ -6,7 +6,7 @@
 #include <new>
 #include <utility>
 
-#include "sim/exec/pages.h"
+#include "sim/pages.h"
 
 namespace warpsim {
 namespace {

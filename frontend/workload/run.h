@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "frontend/workload/workload.h"
-#include "sim/exec/pages.h"
+#include "sim/pages.h"
 
 namespace warpsim {
 

@@ -70,7 +70,7 @@ class MissTable {
   // Calls `expect(waiter)` for all that wait for these misses, which have been read ahead. It takes a step along each
   // one's list in turn, so that the host's own misses overlap, and uses up `ids`.
   template <class Expect>
-  void read_ahead_waiters(std::vector<u32>& ids, Expect expect) {
+  void read_ahead_waiters(ModelVector<u32>& ids, Expect expect) {
     for (bool are_misses = true; !ids.empty(); are_misses = false) {
       size_t kept = 0;
       for (const u32 id : ids) {

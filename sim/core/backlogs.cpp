@@ -24,7 +24,9 @@ void Sm::compute(TimedWarp& warp, Cycle now) {
   const bool needs_others = warp.watched ? executor_.run_one(source, now, written_) : executor_.run(source, now);
   take_records(warp, source);
   if (!std::exchange(warp.block->has_computed, true) || needs_others) compute_block_of(source);
-  if (Block& block = *warp.block->block; block.live_warps == 0) executor_.give_back_warps(block);
+  // Warps that have been woken are still to be found by way of their Warp.
+  if (Block& block = *warp.block->block; block.live_warps == 0 && executor_.woken.empty())
+    executor_.give_back_warps(block);
 }
 
 void Sm::compute_block_of(const Warp& latest) {

@@ -46,19 +46,19 @@ class L1Cache {
   }
 
   void read_ahead_for(LineNumber line) const { cache_->read_ahead(cache_->set_of(line)); }
-  // Calls `expect(token)` for requests that the replies may complete. `scratch` is empty before and after.
+  // Calls `expect(token)` for requests that the replies may complete.
   template <class Expect>
-  void read_ahead_for(const std::vector<Reply>& replies, std::vector<u32>& scratch, Expect expect) {
+  void read_ahead_for(const std::vector<Reply>& replies, Expect expect) {
     for (const Reply& reply : replies) {
       if (reply.kind != AccessKind::load) {
         expect(reply.token);
         continue;
       }
       misses_.read_ahead_miss(reply.token);
-      scratch.push_back(reply.token);
+      answered_.push_back(reply.token);
     }
-    for (const u32 miss : scratch) misses_.read_ahead_line(miss);
-    misses_.read_ahead_waiters(scratch, [&](u32 token) {
+    for (const u32 miss : answered_) misses_.read_ahead_line(miss);
+    misses_.read_ahead_waiters(answered_, [&](u32 token) {
       if (token != kNoItem) expect(token);
     });
   }
@@ -94,6 +94,7 @@ class L1Cache {
   FineCycles request_time_, write_time_;
   std::optional<SectorCache> cache_;
   MissTable<u32> misses_;
+  ModelVector<u32> answered_;  // of those, while reading ahead
   std::unique_ptr<Prefetcher> prefetcher_;
   bool prefetches_;
   std::vector<CacheFill> fills_;  // that the prefetcher has yet to hear of

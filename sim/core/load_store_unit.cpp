@@ -55,17 +55,14 @@ void LoadStoreUnit::reset(u64 carve_out) {
 
 void LoadStoreUnit::read_ahead_for(const std::vector<Reply>& replies) {
   if (observed_ || replies.empty()) return;
-  // Each SM's own would be out of the host's cache.
-  thread_local std::vector<u32> expected_of_thread, scratch;
-  std::vector<u32>& expected = expected_of_thread;
-  expected.clear();
-  l1.read_ahead_for(replies, scratch, [&](u32 token) {
-    if (!expected.empty() && expected.back() == token) return;
-    expected.push_back(token);
+  expected_.clear();
+  l1.read_ahead_for(replies, [&](u32 token) {
+    if (!expected_.empty() && expected_.back() == token) return;
+    expected_.push_back(token);
     read_ahead(pending_[token]);
   });
-  for (const u32 token : expected) pending_[token].warp->read_ahead();
-  for (const u32 token : expected) pending_[token].warp->read_ahead_scoreboard();
+  for (const u32 token : expected_) pending_[token].warp->read_ahead();
+  for (const u32 token : expected_) pending_[token].warp->read_ahead_scoreboard();
 }
 
 void LoadStoreUnit::read_ahead_for(const RecordedAccess& access) const {

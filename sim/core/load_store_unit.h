@@ -119,6 +119,7 @@ class LoadStoreUnit {
   Cycle turn_start_ = 0;
   Port banks_, constants_, remote_;
   Pool<Pending> pending_;
+  ModelVector<u32> expected_;  // those that the epoch's replies may complete, while reading ahead
   Pool<ObservedLine> observed_lines_;
 };
 

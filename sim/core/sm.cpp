@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "sim/core/greedy_scheduler.h"
-
 namespace warpsim {
 namespace {
 

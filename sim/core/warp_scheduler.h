@@ -93,6 +93,23 @@ class WarpAges {
   std::array<Group, kMostWarpsPerScheduler / kSlotsInGroup> groups_{};
 };
 
+// Stays with a warp until it stalls, then takes the youngest that is ready, or the oldest. An SM keeps its warps in
+// this very order, and so makes no calls to such a policy.
+class GreedyScheduler : public WarpScheduler {
+ public:
+  explicit GreedyScheduler(WarpAges::Favour favour) : favour(favour), ages_(favour) {}
+
+  void on_start(u32 slot) final { ages_.start(slot); }
+  u32 pick(WarpSet ready, u32 last, Cycle /*now*/) final {
+    return (ready >> last & 1U) != 0 ? last : ages_.favoured(ready);
+  }
+
+  const WarpAges::Favour favour;
+
+ private:
+  WarpAges ages_;
+};
+
 // The first of `warps` after `slot`, going round.
 inline u32 next_after(u32 slot, WarpSet warps) {
   return (slot + 1 + std::countr_zero(std::rotr(warps, static_cast<int>(slot + 1)))) % kMostWarpsPerScheduler;

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "isa/address_map.h"
-#include "sim/exec/pages.h"
+#include "sim/pages.h"
 
 namespace warpsim {
 

@@ -7,8 +7,8 @@
 #include <utility>
 #include <vector>
 
-#include "sim/exec/pages.h"
 #include "sim/lines.h"
+#include "sim/pages.h"
 
 namespace warpsim {
 

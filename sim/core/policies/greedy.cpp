@@ -1,4 +1,4 @@
-#include "sim/core/greedy_scheduler.h"
+#include "sim/core/warp_scheduler.h"
 
 namespace warpsim {
 namespace {

@@ -46,6 +46,18 @@ TEST_CASE("a clock read after a barrier is later than the slowest warp's before 
   for (u32 warp = 0; warp < 4; ++warp) CHECK(rig.data[warp * kWarpSize] > rig.data[512]);
 }
 
+TEST_CASE("warps that a barrier has woken go on, though they are computed to their ends before they issue again") {
+  KernelRig rig;
+  const LaunchResult result =
+      rig.run(R"(.shared .align 4 .b8 tile[512]; mov.u64 %d0, tile; mad.wide.u32 %d1, %t, 4, %d0;
+      st.shared.u32 [%d1], %t; setp.eq.u32 %p0, %t, 5; bar.red.or.pred %p1, 0, %p0;
+      ld.shared.u32 %r0, [%d0+8]; mad.wide.u32 %d2, %r0, 4, %data; ld.global.u32 %r1, [%d2+4096];
+      st.shared.u32 [%d1], %r1; selp.u32 %r2, %r0, 0, %p1; st.global.u32 [%mine], %r2;)",
+              1, 128);
+  CHECK_FALSE(result.fault);
+  CHECK(std::count(rig.data.begin(), rig.data.begin() + 128, 2) == 128);
+}
+
 TEST_CASE("a block that has been computed to its end is no deadlock, however long it takes to issue") {
   KernelRig rig({"ops.transcendental.latency=10000"});
   const LaunchResult result = rig.run("ld.global.f32 %f0, [%mine];" + repeated("ex2.approx.ftz.f32 %f0, %f0;", 200) +

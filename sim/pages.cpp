@@ -1,4 +1,4 @@
-#include "sim/exec/pages.h"
+#include "sim/pages.h"
 
 #include <sys/mman.h>
 
