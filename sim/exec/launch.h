@@ -45,6 +45,7 @@ struct Launch {
   struct Trial {
     bool finds_l2_dirty = false;  // so that its writes push others out from the start
     std::optional<u64> only_block;
+    bool is_timed_whole = false;  // rather than sampled
   };
   std::optional<Trial> trial;
 };

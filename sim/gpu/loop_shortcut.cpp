@@ -14,6 +14,8 @@ constexpr u32 kFewestTrips = 3;  // the first few fill the pipeline
 // Of an SM's work in a wave's loops. With less, more trips only fill the waits around the loop, and seem to be free.
 constexpr double kLeastCyclesInLoop = 3000;
 constexpr u64 kFewestTripsWorthCutting = 32;
+// Carrying a difference on multiplies any error of sampling in it, and with so few waves sampling saves little.
+constexpr u64 kMostWavesTimedWhole = 10;
 constexpr double kLeastShareInLoop = 0.8;  // of the instructions
 constexpr double kLeastUtilisation = 0.6;  // of the busiest pipe
 
@@ -116,10 +118,12 @@ std::shared_ptr<const Timing> time_with_short_loop(const GpuUnits& gpu, const Gr
   const std::optional<Timing> last = run_apart(gpu, grid.launch, {.only_block = grid.launch.grid.volume() - 1});
   if (!last || loop != find_long_loop(grid, *last)) return nullptr;
 
+  const u64 wave = u64{occupancy_of(gpu.config, grid.launch).blocks} * gpu.config.layout.sm_count();
+  const bool has_few_waves = grid.launch.grid.volume() <= kMostWavesTimedWhole * wave;
   const auto run_with = [&](u32 trips) {
     Launch launch = grid.launch;
     launch.program = with_trips(program, *loop, trips);
-    return run_apart(gpu, std::move(launch), {});
+    return run_apart(gpu, std::move(launch), {.is_timed_whole = has_few_waves});
   };
   const std::optional<Timing> shorter = run_with(fewer_trips), longer = shorter ? run_with(more_trips) : std::nullopt;
   if (!longer || utilisation(*shorter, *longer, code, gpu.config) < kLeastUtilisation) return nullptr;

@@ -8,7 +8,7 @@ using Phase = Sampler::Phase;
 
 bool SampledRunner::can_sample(const Launch& launch, const BoundCode& code, const SimOptions& options) {
   return !launch.cooperative && !launch.runtime && launch.sm_count == 0 && !options.max_instructions &&
-         !code.reads_clock && !code.cancels_clusters;
+         !code.reads_clock && !code.cancels_clusters && !(launch.trial && launch.trial->is_timed_whole);
 }
 
 void SampledRunner::begin() {

@@ -223,9 +223,12 @@ void Sampler::extrapolate_counters(LaunchResult& result) const {
   const double waiting = ratio(warp_cycles, timed[Count::warp_cycles]);
   scale_work(result, ratio(instructions, timed[Count::instructions]), waiting);
   for (const Count paced : kPacedCounts) counters[paced] = timed[paced] + untimed_counters_[paced];
+  // In the steady state the SMs are at least as busy as in the sample, which has a ramp and a tail.
+  const auto active = static_cast<double>(timed[Count::sm_active_cycles]);
+  const auto cycles = static_cast<double>(result.end - result.start);
+  const double longer = cycles / std::max(cycles - untimed_cycles_, 1.0);
   counters[Count::sm_active_cycles] =
-      std::min(rounded(static_cast<double>(timed[Count::sm_active_cycles]) * waiting),
-               timed[Count::sm_active_cycles] + rounded(untimed_cycles_ * config.layout.sm_count()));
+      rounded(std::min(active * std::max(waiting, longer), active + untimed_cycles_ * config.layout.sm_count()));
 
   // What L2 cannot hold must pass through DRAM, even if the sample ended before it began to.
   const auto at_least = [&](Count count, double Footprint::Sectors::* kind, double held) {

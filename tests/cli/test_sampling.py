@@ -191,6 +191,11 @@ launches: [{kernel: fold, grid: 640, block: 256, args: [rows]}]
         self.assert_close(estimated, whole, INSTRUCTIONS, 0.001)
         self.assert_close(estimated, whole, CYCLES, 0.05)
 
+    def test_long_blocks_keep_the_sms_busy_beyond_the_sample(self):
+        (whole,), (sampled,) = self.launches("timing", GRIND), self.launches("sampled", GRIND)
+        self.assertLess(sampled["sampling"]["timed_share"], 0.8)
+        self.assert_close(sampled, whole, "sm__cycles_active.avg", 0.04)
+
     def test_a_repeated_launch_reuses_a_confirmed_timing(self) -> None:
         whole, reused = (self.launches(mode, blocks=100, repeat=16) for mode in ("timing", "sampled"))
         self.assertEqual([launch["sampling"]["timed_share"] for launch in reused[:3]], [1, 1, 1])
