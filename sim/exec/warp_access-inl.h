@@ -1,0 +1,304 @@
+// A load or store whose lanes may lie anywhere in one piece of memory, on vectors. Compiled once for each of Highway's
+// targets.
+#if defined(WARPSIM_SIM_EXEC_WARP_ACCESS_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef WARPSIM_SIM_EXEC_WARP_ACCESS_INL_H
+#undef WARPSIM_SIM_EXEC_WARP_ACCESS_INL_H
+#else
+#define WARPSIM_SIM_EXEC_WARP_ACCESS_INL_H
+#endif
+
+#include <cstring>
+
+#include "isa/simd/vectors-inl.h"
+#include "sim/exec/quick_records-inl.h"
+
+#if WARPSIM_VECTOR_TARGET
+HWY_BEFORE_NAMESPACE();
+namespace warpsim::simd::HWY_NAMESPACE {
+
+using ptx::Space;
+
+constexpr u32 kBytesAhead = 1024;
+constexpr u32 kWindowWords = HWY_TARGET == HWY_AVX3 ? 2 * kLanes : kLanes;
+
+// In both, only the low bits of a place count.
+HWY_INLINE Words pick_from_vector(const u8* vector, Words places) {
+  return TableLookupLanes(LoadU(kWords, reinterpret_cast<const u32*>(vector)),
+                          IndicesFromVec(kWords, places & splat_bits(kLanes - 1)));
+}
+HWY_INLINE Words pick_from_window(const u8* window, Words places) {
+#if HWY_TARGET == HWY_AVX3
+  const auto* words = reinterpret_cast<const u32*>(window);
+  return Words{_mm512_permutex2var_epi32(LoadU(kWords, words).raw, places.raw, LoadU(kWords, words + kLanes).raw)};
+#else
+  return pick_from_vector(window, places);
+#endif
+}
+
+// The kCount elements of that type that each lane moves, and where. With kNarrow, the op's own are narrower, or signed.
+template <class Element, u32 kCount, bool kShared, bool kRecorded, bool kNarrow = false>
+class WarpAccess {
+ public:
+  HWY_INLINE WarpAccess(Executor& executor, const Op& op, LaneMask active)
+      : executor_(executor), op_(op), active_(active) {}
+
+  HWY_INLINE bool load() {
+    if (!locate()) return false;
+    const bool is_overlaid = !kShared && meets_own_stores();
+    if ((is_overlaid && (!is_run_ || any_line(&StoreLog::is_unsettled))) || !record(AccessKind::load)) return false;
+    Words values[kCount][kParts];
+    if (is_overlaid) {
+      HWY_ALIGN u8 packed[kRunBytes];
+      std::memcpy(packed, host_ + first_, kRunBytes);
+      executor_.log.overlay(address_, packed, kRunBytes);
+      unpack(packed, values);
+    } else if (is_run_) {
+      // Neighbouring warps run next, and the host's own prefetcher loses track among so many streams.
+      if (!kShared) read_ahead_bytes(host_ + first_ + kBytesAhead, kRunBytes);
+      if (kRecorded && !kShared) read_ahead_bytes(host_ + first_ + 2 * kRunBytes, kRunBytes);
+      unpack(host_ + first_, values);
+    } else if (!pick_from_windows(values)) {
+      HWY_ALIGN u8 packed[kRunBytes];
+      const Row offsets = offsets_as_row();
+      _Pragma("GCC unroll 8") for (u32 lane = 0; lane < kWarpSize; ++lane)
+          std::memcpy(packed + lane * kBytes, host_ + offsets[lane], kBytes);
+      unpack(packed, values);
+    }
+    if (kNarrow) {
+      write_elements(values);
+      return true;
+    }
+    _Pragma("GCC unroll 4") for (u32 i = 0; i < kCount; ++i)
+        store_row(executor_.out(op_.result(i)), values[i], active_);
+    return true;
+  }
+
+  HWY_INLINE bool store() {
+    if (!locate() || (!kShared && (!is_run_ || region_->kind == RegionKind::constant)) || !record(AccessKind::store))
+      return false;
+    HWY_ALIGN u8 packed[kRunBytes];
+    pack(kShared && is_run_ ? host_ + first_ : packed);
+    if (!kShared) {
+      executor_.log.write(*region_, address_, packed, kRunBytes);
+    } else if (!is_run_) {
+      const Row offsets = offsets_as_row();
+      for (const u32 lane : Bits{active_}) std::memcpy(host_ + offsets[lane], packed + lane * kBytes, kBytes);
+    }
+    return true;
+  }
+
+ private:
+  static constexpr u32 kBytes = sizeof(Element) * kCount, kRunBytes = kWarpSize * kBytes;
+
+  // True if all the lanes are aligned, and within the memory that the first is in.
+  HWY_INLINE bool locate() {
+    const Row& low = executor_.in(op_.input(0));
+    const u32 lane = std::countr_zero(active_), start = low[lane];
+    if (!(kShared ? reach_shared(start) : reach_global(start, lane)) || address_ % kBytes != 0) return false;
+
+    Words out_of_step = Zero(kWords);
+    WARPSIM_EACH_PART(i) {
+      distances_[i] = IfThenElseZero(lanes_of(active_, i), part_of(low, i) - splat_bits(start));
+      out_of_step = out_of_step | (distances_[i] ^ (Iota(kWords, i * kLanes) * splat_bits(kBytes)));
+    }
+    is_run_ = active_ == kAllLanes && is_zero(out_of_step);
+    if (is_run_) return last_ - first_ >= kRunBytes - kBytes;
+    Words furthest = Zero(kWords), any = furthest;
+    WARPSIM_EACH_PART(i) {
+      furthest = Max(furthest, distances_[i] + splat_bits(first_));
+      any = any | distances_[i];
+    }
+    return is_zero((Max(furthest, splat_bits(last_)) ^ splat_bits(last_)) | (any & splat_bits(kBytes - 1)));
+  }
+
+  HWY_INLINE bool reach_shared(u32 start) {
+    const std::span<u8> shared = executor_.shared_variables();
+    address_ = start + static_cast<u32>(op_.offset);
+    host_ = shared.data();
+    first_ = static_cast<u32>(address_) - address_map::kSharedBegin;
+    last_ = static_cast<u32>(shared.size()) - kBytes;
+    return u64{first_} + kBytes <= shared.size();
+  }
+
+  // The reach ends where the low plane would wrap.
+  HWY_INLINE bool reach_global(u32 start, u32 lane) {
+    const Row& high = executor_.in(op_.input(1));
+    Words others = Zero(kWords);
+    WARPSIM_EACH_PART(i)
+    others = others | IfThenElseZero(lanes_of(active_, i), part_of(high, i) ^ splat_bits(high[lane]));
+    address_ = (u64{high[lane]} << 32U | start) + static_cast<u64>(s64{op_.offset});
+    region_ = executor_.region_at(address_);
+    if (region_ == nullptr || region_->kind == RegionKind::managed || !region_->holds(address_, kBytes)) return false;
+    const u64 before = address_ - region_->address;
+    first_ = static_cast<u32>(std::min<u64>(before, std::min(start, kFurthest)));
+    last_ = first_ + static_cast<u32>(std::min<u64>(region_->bytes - kBytes - before, std::min(~start, kFurthest)));
+    host_ = region_->host_of(address_) - first_;
+    return is_zero(others);
+  }
+
+  HWY_INLINE bool meets_own_stores() const {
+    if (!is_run_) return executor_.log.may_hold(address_ - first_, u64{last_} + kBytes);
+    return executor_.log.may_hold(address_, kRunBytes) && any_line(&StoreLog::holds_line_of);
+  }
+
+  // Of a run.
+  HWY_INLINE bool any_line(bool (StoreLog::*test)(u64)) const {
+    for (u64 at = address_ / kLineBytes * kLineBytes; at < address_ + kRunBytes; at += kLineBytes) {
+      if ((executor_.log.*test)(at)) return true;
+    }
+    return false;
+  }
+
+  // False if the handler must make the record.
+  HWY_INLINE bool record(AccessKind kind) {
+    if (!kRecorded) return true;
+    if (kShared) {
+      executor_.record(op_, use_of_shared<kBytes>(executor_, distances_, active_, address_, kind));
+      return true;
+    }
+    const bool is_constant = op_.access.space == Space::constant;
+    if (executor_.world().options.ideal.perfect_coalescing || (is_constant && !are_all_zero(distances_)) ||
+        (!is_run_ && kind == AccessKind::store))
+      return false;
+    const u64 physical = physical_address(*region_, address_, executor_.world().device);
+    const u32 least = is_constant ? 1 : least_passes(active_, kBytes);
+    const u32 passes =
+        is_constant || is_run_ ? least : count_passes<kBytes>(executor_, distances_, active_, address_, false);
+    AccessRecord& record = executor_.record(op_, is_constant ? Route::constant : Route::global, kind);
+    record.passes = static_cast<u16>(passes);
+    record.ideal_passes = static_cast<u16>(std::min(passes, least));
+    record.lanes = static_cast<u8>(std::popcount(active_));
+    record.bytes = kBytes;
+    BurstRecord& burst = executor_.burst();
+    if (is_constant) {
+      burst.add_range(physical, 1);
+    } else if (!is_run_) {
+      add_lines_of_load(burst, distances_, active_, physical);
+    } else if (kRunBytes >= kLineBytes && physical % kLineBytes == 0) {
+      for (u32 i = 0; i < kRunBytes / kLineBytes; ++i) burst.add_line({line_of(physical) + i, kAllSectors});
+    } else {
+      for (u64 line = physical / kLineBytes; line * kLineBytes < physical + kRunBytes; ++line)
+        burst.add_line(part_in_line(line, physical, physical + kRunBytes));
+    }
+    return true;
+  }
+
+  // Where each part's words lie close after those of its first lane, one or two vectors hold them all.
+  HWY_INLINE bool pick_from_windows(Words (&values)[kCount][kParts]) const {
+    constexpr u32 kWindowBytes = 4 * kWindowWords;
+    if (sizeof(Element) != 4 || kShared || last_ + kBytes < kWindowBytes) return false;
+    u32 starts[kParts];
+    Words places[kParts], beyond = Zero(kWords);
+    WARPSIM_EACH_PART(i) {
+      const u32 last_start = (last_ + kBytes - kWindowBytes) / 4 * 4;
+      starts[i] = std::min(first_ + GetLane(distances_[i]), last_start);
+      places[i] = ShiftRight<2>(distances_[i] + splat_bits(first_ - starts[i]));
+      beyond = beyond | IfThenElseZero(lanes_of(active_, i), places[i] + splat_bits(kCount - 1));
+    }
+    if (!is_zero(beyond & splat_bits(~(kWindowWords - 1)))) return false;
+    // Where one vector will do, the second would only be one more line to fetch.
+    const bool is_narrow = is_zero(beyond & splat_bits(~(kLanes - 1)));
+    WARPSIM_EACH_PART(i) {
+      _Pragma("GCC unroll 4") for (u32 word = 0; word < kCount; ++word) {
+        const Words at = places[i] + splat_bits(word);
+        values[word][i] = is_narrow ? pick_from_vector(host_ + starts[i], at) : pick_from_window(host_ + starts[i], at);
+      }
+    }
+    return true;
+  }
+
+  static HWY_INLINE void unpack(const u8* packed, Words (&values)[kCount][kParts]) {
+    WARPSIM_EACH_PART(i) {
+      const Element* from = reinterpret_cast<const Element*>(packed) + i * kLanes * kCount;
+      if constexpr (sizeof(Element) < 4) {
+        values[0][i] = to_bits(PromoteTo(kInts, LoadU(Rebind<Element, ScalableTag<s32>>(), from)));
+      } else if constexpr (kCount == 1) {
+        values[0][i] = LoadU(kWords, from);
+      } else if constexpr (kCount == 2) {
+        LoadInterleaved2(kWords, from, values[0][i], values[1][i]);
+      } else {
+        LoadInterleaved4(kWords, from, values[0][i], values[1][i], values[2][i], values[3][i]);
+      }
+    }
+  }
+
+  HWY_INLINE void write_elements(const Words (&words)[kCount][kParts]) const {
+    const int bits = 8 * kBytes >> std::countr_zero(op_.access.elements);
+    const Words kept = splat_bits(ptx::is_signed(op_.access.type) ? ~0U : (1U << bits) - 1);
+    for (int element = 0; element < op_.access.elements; ++element) {
+      Words values[kParts];
+      WARPSIM_EACH_PART(i) {
+        const Words at_top = ShiftLeftSame(words[element * bits / 32][i], 32 - bits - element * bits % 32);
+        values[i] = to_bits(ShiftRightSame(as_signed(at_top), 32 - bits)) & kept;
+      }
+      store_row(executor_.out(op_.result(element)), values, active_);
+    }
+  }
+
+  HWY_INLINE Words input(u32 word, u32 part) const {
+    if (!kNarrow) return part_of(executor_.in(op_.input(2 + word)), part);
+    const u32 count = op_.access.elements / kCount, bits = 8 * sizeof(Element) / count;
+    Words packed = Zero(kWords);
+    for (u32 i = 0; i < count; ++i) {
+      const Words element = part_of(executor_.in(op_.input(2 + word * count + i)), part);
+      packed = packed | ShiftLeftSame(element & splat_bits((1U << bits) - 1), static_cast<int>(i * bits));
+    }
+    return packed;
+  }
+
+  HWY_INLINE void pack(u8* packed) const {
+    WARPSIM_EACH_PART(i) {
+      Element* to = reinterpret_cast<Element*>(packed) + i * kLanes * kCount;
+      if constexpr (sizeof(Element) < 4) {
+        constexpr Rebind<Element, ScalableTag<u32>> kElements;
+        StoreU(TruncateTo(kElements, input(0, i)), kElements, to);
+      } else if constexpr (kCount == 1) {
+        StoreU(input(0, i), kWords, to);
+      } else if constexpr (kCount == 2) {
+        StoreInterleaved2(input(0, i), input(1, i), kWords, to);
+      } else {
+        StoreInterleaved4(input(0, i), input(1, i), input(2, i), input(3, i), kWords, to);
+      }
+    }
+  }
+
+  HWY_INLINE Row offsets_as_row() const {
+    Row offsets;
+    WARPSIM_EACH_PART(i) Store(distances_[i] + splat_bits(first_), kWords, offsets.lanes + i * kLanes);
+    return offsets;
+  }
+
+  Distances distances_;
+  Executor& executor_;
+  const Op& op_;
+  const LaneMask active_;
+  const Region* region_ = nullptr;
+  u8* host_ = nullptr;   // what the lanes can reach
+  u32 first_ = 0;        // the first lane's offset in that
+  u32 last_ = 0;         // and the last that a lane may have
+  u64 address_ = 0;      // the first lane's
+  bool is_run_ = false;  // all lanes, one after another
+};
+
+template <class Kind, bool kLoads>
+HWY_FLATTEN HWY_NOINLINE bool run(const Op& op, Frame& frame, LaneMask active) noexcept {
+  Executor& executor = Executor::of(frame);
+  try {
+    Kind access(executor, op, active);
+    if constexpr (kLoads) {
+      if (access.load()) return false;
+    } else {
+      if (access.store()) return false;
+    }
+    op.run(op, frame, active);
+  } catch (...) {
+    executor.hold_exception();
+  }
+  return executor.is_interrupted();
+}
+
+}  // namespace warpsim::simd::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+#endif
+
+#endif
