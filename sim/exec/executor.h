@@ -64,7 +64,7 @@ class Executor : public Frame {
   void run_on_thread(u32 worker) { scratch_ = &world_.scratch[worker]; }
 
   // A block in a cluster is set up at once. Any other is left to its SM's own turn, when other SMs run beside it, and
-  // if it is not timed it is torn down in the turn in which it ends.
+  // is torn down in the turn in which it ends.
   Block& start_block(Grid& grid, u64 index, bool timed);
   void set_up(Block& block);
   void tear_down(Block& block);
