@@ -179,7 +179,7 @@ l2:
   slices_per_partition: 40            # published
   ways: 16                            # assumed
   max_dirty_ways: 6                   # fitted: about 17 MB of a long stream of writes stays in L2
-  max_partial_ways: 3                 # measured: about 8 MB of partly written lines stay
+  max_partial_ways: 2                 # measured: 4 to 8 MB of partly written lines stay, by how many sectors each has
   replacement: lru                    # assumed
   prefetcher: none                    # assumed
   latency: 106                        # cycles, fitted

@@ -77,6 +77,11 @@ class SectorCache {
   }
 
   bool holds(u32 set, LineNumber line) const { return has_sets() && ways_with(set, tag_of(line)) != 0; }
+  // Null if it is not there. The replacement policy is not told.
+  const CacheLine* peek(u32 set, LineNumber line) {
+    const u64 found = ways_with(set, tag_of(line));
+    return found != 0 ? at(set, static_cast<u32>(std::countr_zero(found))).line : nullptr;
+  }
   // A line that is found counts as used.
   Place find(const CacheVisit& visit) {
     const u64 found = ways_with(visit.set, tag_of(visit.line));
@@ -130,7 +135,6 @@ class SectorCache {
   Evicted clean(u32 set, u32 way) {
     CacheLine& line = *at(set, way).line;
     const Evicted before{tags_of(set)[way] - 1, line};
-    line.valid |= line.partial;
     line.dirty = line.partial = 0;
     line.partial_bytes = 0;
     dirty_lines_ -= state_of(set).dirty >> way & 1U;

@@ -51,7 +51,7 @@ inline void L2Slice::make_sets() {
   for (Partition& partition : partitions_) partition.cache.make_sets();
 }
 
-void L2Slice::serve(Ledger::Page& ledger) {
+void L2Slice::serve(Cycle horizon, Ledger::Page& ledger) {
   make_sets();
   read_ahead(*this);
   take_fills();
@@ -60,10 +60,65 @@ void L2Slice::serve(Ledger::Page& ledger) {
     if (i < requests.size()) read_ahead_for(i);
     if (i < kSetsReadAhead) continue;
     const Request& request = *requests[i - kSetsReadAhead];
-    counters_ = &ledger[request.account];
-    serve(request, sets_[i - kSetsReadAhead]);
+    const u32 set = sets_[i - kSetsReadAhead];
+    if (stalled_ != 0) end_stalls(request.time, ledger);
+    if (stalled_ != 0 && partitions_[request.partition].is_stalled()) {
+      stall(request.partition, request);
+    } else {
+      serve_or_stall(request, set, ledger);
+    }
   }
   requests.clear();
+  if (stalled_ != 0) end_stalls(horizon, ledger);
+}
+
+// When a write could go into its line: not while any of that is being fetched.
+inline Cycle L2Slice::writable_at(const Request& request, u32 set) {
+  if (request.kind != AccessKind::store) return request.time;
+  const CacheLine* line = partitions_[request.home].cache.peek(set, request.line);
+  if (line == nullptr) return request.time;
+  return line->pending != 0 ? kNever : line->readable_at(request.time);
+}
+
+// For a request that its near partition has taken.
+inline void L2Slice::serve_or_stall(const Request& request, u32 set, Ledger::Page& ledger) {
+  const auto has_copy = [&] {
+    const CacheLine* copy = partitions_[request.partition].cache.peek(set, request.line);
+    return request.kind == AccessKind::load && copy != nullptr &&
+           (request.sectors & ~(copy->valid | copy->pending)) == 0;
+  };
+  const bool is_behind_stall = stalled_ != 0 && partitions_[request.home].is_stalled() && !has_copy();
+  if (is_behind_stall || writable_at(request, set) > request.time) return stall(request.home, request);
+  counters_ = &ledger[request.account];
+  serve(request, set);
+}
+
+void L2Slice::stall(u32 partition, const Request& request) {
+  partitions_[partition].stalled.push_back(request);
+  ++stalled_;
+}
+
+// Serves the requests that can go on by then.
+void L2Slice::end_stalls(Cycle now, Ledger::Page& ledger) {
+  for (u32 index = 0; index < partitions_.size(); ++index) {
+    Partition& partition = partitions_[index];
+    while (partition.is_stalled()) {
+      Request request = partition.stalled.front();
+      const u32 set = partition.cache.set_of(request.index);
+      request.time = std::max(request.time, partition.resumed_at);
+      if (request.home == index) request.time = writable_at(request, set);
+      if (request.time > now) break;
+      partition.resumed_at = request.time;
+      partition.stalled.pop_front();
+      --stalled_;
+      if (request.home != index) {
+        serve_or_stall(request, set, ledger);
+      } else {
+        counters_ = &ledger[request.account];
+        serve(request, set);
+      }
+    }
+  }
 }
 
 inline void L2Slice::take_fills() {
@@ -134,6 +189,13 @@ Cycle L2Slice::use(Port& port, Cycle time, FineCycles busy) {
   return port.reserve(time, busy);
 }
 
+// A fill or a write-back knows its place, so it takes no turn at the tags.
+void L2Slice::use_for_dram(const Request& cause, SectorMask sectors) {
+  const FineCycles busy = fill_time_ * count_sectors(sectors);
+  (*counters_)[Count::l2_busy_ticks] += busy.ticks;
+  partitions_[cause.home].data.reserve(cause.time, busy);
+}
+
 SectorCache::Place L2Slice::find_or_insert(Partition& partition, const CacheVisit& visit, const Request& request) {
   const SectorCache::Place found = partition.cache.find(visit);
   return found.line != nullptr ? found : insert(partition, visit, request);
@@ -190,7 +252,7 @@ void L2Slice::read_at_home(const Request& request, const CacheVisit& visit, Sect
   if (missing == 0) return;
   (*counters_)[Count::l2_miss_sectors] += count_sectors(missing & sectors);
   send_to_dram(request, request.line, missing, false, miss);
-  use(home.data, request.time, fill_time_ * count_sectors(missing));
+  use_for_dram(request, missing);
 }
 
 void L2Slice::prefetch(const Request& request, Ledger::Page& ledger) {
@@ -201,11 +263,11 @@ void L2Slice::prefetch(const Request& request, Ledger::Page& ledger) {
   const CacheVisit visit{home.cache.set_of(request.index), request.line, request.time, request.from};
   const SectorCache::Place place = find_or_insert(home, visit, request);
   if (place.line == nullptr || (request.sectors & ~(place.line->valid | place.line->pending)) == 0) return;
-  const auto [miss, missing] = misses_.wait_for(
-      home.cache, visit.set, place, widen_to_fetch_size(request.sectors, config_.dram.fetch_size.count),
-      {kNoItem, request.time, AccessKind::load, false, false, ServedBy::dram});
+  const auto [miss, missing] =
+      misses_.wait_for(home.cache, visit.set, place,
+                       widen_to_fetch_size(request.sectors, config_.dram.fetch_size.count), nobody(request));
   send_to_dram(request, request.line, missing, false, miss);
-  use(home.data, request.time, fill_time_ * count_sectors(missing));
+  use_for_dram(request, missing);
 }
 
 // Writes and atomics enter at the near partition, and pass through it without stopping.
@@ -266,7 +328,7 @@ void L2Slice::make_dirty(Partition& home, const CacheVisit& visit, u32 way, cons
   if (ways == before) return;
   home.cache.mark_dirty(visit.set, way);
   if (static_cast<u32>(std::popcount(ways)) <= most_dirty_ways_) return;
-  write_back(home.cache.clean(visit.set, home.cache.victim_among(visit, ways)), request);
+  clean(home, visit.set, home.cache.victim_among(visit, ways), request);
 }
 
 // Likewise for lines that have partly written sectors.
@@ -277,14 +339,26 @@ void L2Slice::limit_partial_lines(Partition& home, const CacheVisit& visit, cons
     ways |= home.cache.at(visit.set, way).line->partial != 0 ? u64{1} << way : 0;
   }
   if (static_cast<u32>(std::popcount(ways)) <= config_.l2.max_partial_ways) return;
-  write_back(home.cache.clean(visit.set, home.cache.victim_among(visit, ways)), request);
+  clean(home, visit.set, home.cache.victim_among(visit, ways), request);
+}
+
+// The line stays, so the rest of its partly written sectors is fetched into it.
+void L2Slice::clean(Partition& home, u32 set, u32 way, const Request& cause) {
+  SectorCache::Evicted cleaned = home.cache.clean(set, way);
+  if (const SectorMask partial = cleaned.line.partial; partial != 0) {
+    cleaned.line.partial = 0;
+    const SectorCache::Place place = home.cache.at(set, way);
+    const auto [miss, missing] = misses_.wait_for(home.cache, set, place, partial, nobody(cause));
+    if (missing != 0) send_to_dram(cause, cleaned.number, missing, false, miss);
+  }
+  write_back(cleaned, cause);
 }
 
 // Sectors that are only partly written must first be read.
 void L2Slice::write_back(const SectorCache::Evicted& evicted, const Request& cause) {
   if (evicted.line.partial != 0) send_to_dram(cause, evicted.number, evicted.line.partial, false);
   send_to_dram(cause, evicted.number, evicted.line.dirty, true);
-  use(partitions_[cause.home].data, cause.time, fill_time_ * count_sectors(evicted.line.dirty));
+  use_for_dram(cause, evicted.line.dirty);
   write_back_wait_ = std::max(write_back_wait_, write_backlogs_[to_dram.back().channel]);
 }
 

@@ -2,6 +2,7 @@
 // it is written and fetched; an SM asks the partition beside it, which keeps copies of far lines.
 #pragma once
 
+#include <deque>
 #include <vector>
 
 #include "sim/cache/miss_table.h"
@@ -24,8 +25,10 @@ class L2Slice {
   // `write_backlogs` has DramController::write_backlog for each channel, as of the last epoch.
   L2Slice(const Config& config, u32 index, const std::vector<Cycle>& write_backlogs, PolicyCounters& policy_counters);
 
-  // Empties `fills` and `requests`.
-  void serve(Ledger::Page& ledger);
+  // Empties `fills` and `requests`. No later request will arrive before the horizon.
+  void serve(Cycle horizon, Ledger::Page& ledger);
+  // If so, it must be served in the next epoch too.
+  bool has_stalled_requests() const { return stalled_ != 0; }
   // Fetches what the line's home lacks, unless many misses are in flight.
   void prefetch(const Request& request, Ledger::Page& ledger);
   // As a copy engine leaves it: valid at home, and clean.
@@ -54,10 +57,15 @@ class L2Slice {
     Port fabric;  // into this partition
     Port atomics;
     u64 last_atomic_word = 0;
+    // A write whose line is being fetched, and all that came after it.
+    std::deque<Request> stalled;
+    Cycle resumed_at = 0;
+
+    bool is_stalled() const { return !stalled.empty(); }
   };
   // Who waits for a line: an SM's request, or another partition that wants a copy.
   struct Waiter {
-    u32 id;  // the request's token, or the other partition's miss; kNoItem for a prefetch
+    u32 id;  // the request's token, or the other partition's miss; kNoItem if nobody waits
     Cycle not_before;
     AccessKind kind;
     bool is_copy;
@@ -66,9 +74,17 @@ class L2Slice {
     bool is_merged = false;
   };
 
+  static Waiter nobody(const Request& cause) {
+    return {kNoItem, cause.time, AccessKind::load, false, false, ServedBy::dram};
+  }
+
   void make_sets();
   void take_fills();
   void read_ahead_for(size_t place);
+  Cycle writable_at(const Request& request, u32 set);
+  void serve_or_stall(const Request& request, u32 set, Ledger::Page& ledger);
+  void stall(u32 partition, const Request& request);
+  void end_stalls(Cycle now, Ledger::Page& ledger);
   void serve(const Request& request, u32 set);
   SectorCache::Place find_or_insert(Partition& partition, const CacheVisit& visit, const Request& request);
   SectorCache::Place insert(Partition& partition, const CacheVisit& visit, const Request& request);
@@ -81,10 +97,12 @@ class L2Slice {
   Cycle travel_home(const Request& request);
   void make_dirty(Partition& home, const CacheVisit& visit, u32 way, const Request& request);
   void limit_partial_lines(Partition& home, const CacheVisit& visit, const Request& request);
+  void clean(Partition& home, u32 set, u32 way, const Request& cause);
   void write_back(const SectorCache::Evicted& evicted, const Request& cause);
   void send_to_dram(const Request& cause, LineNumber line, SectorMask sectors, bool is_write, u32 miss = kNoItem);
   void resume(const Waiter& waiter, Cycle time);
   Cycle use(Port& port, Cycle time, FineCycles busy);
+  void use_for_dram(const Request& cause, SectorMask sectors);
 
   const Config& config_;
   const std::vector<Cycle>& write_backlogs_;
@@ -96,6 +114,7 @@ class L2Slice {
   FineCycles atomic_time_, atomic_request_time_, atomic_reply_time_, same_address_time_, same_address_float_time_;
   std::vector<Partition> partitions_;
   MissTable<Waiter> misses_;
+  size_t stalled_ = 0;            // requests, in all partitions
   Counters* counters_ = nullptr;  // of the request in hand
   Cycle write_back_wait_ = 0;     // of the same, for DRAM to take the write-backs that it caused
   std::vector<u32> sets_;         // beside `requests`

@@ -102,7 +102,7 @@ void MemorySystem::drop_requests(u32 slice) {
 void MemorySystem::run_slices(Cycle now, bool in_parallel) {
   for_each_of(busy_slices_, in_parallel, [&](u32 slice, u32 worker) {
     if (is_asked_[slice]) gather_requests(slice, now);
-    slices_[slice].serve(ledger_.page(worker));
+    slices_[slice].serve(now + epoch_ + config_.crossbar.latency, ledger_.page(worker));
     if (is_asked_[slice]) drop_requests(slice);
   });
   hand_on(in_parallel);
@@ -132,6 +132,7 @@ void MemorySystem::hand_on(bool in_parallel) {
     for (size_t i = 0; sent <= channels_.size() && i < slice.to_dram.size(); ++i)
       note_if_busy(slice.to_dram[i].channel);
     posted_ += slice.replies.size();
+    has_stalls_ |= slice.has_stalled_requests();
     slice.to_dram.clear();
     slice.replies.clear();
     is_asked_[index] = false;
@@ -210,6 +211,10 @@ void MemorySystem::accept(Request request, u32 token) {
 
 void MemorySystem::end_epoch(Cycle now) {
   const bool in_parallel = std::exchange(offered_, 0) >= kRequestsWorthThreads || is_busy_now_;
+  for (u32 slice = 0; has_stalls_ && slice < slices_.size(); ++slice) {
+    if (slices_[slice].has_stalled_requests()) ask(slice);
+  }
+  has_stalls_ = false;
   // The slices run twice: for the requests, and then for what DRAM has answered meanwhile.
   run_slices(now, in_parallel);
   busy_links_.clear();

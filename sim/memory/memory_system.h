@@ -78,6 +78,7 @@ class MemorySystem {
   std::optional<L2Prefetcher> prefetcher_;
   bool hastens_ = false;
   bool is_busy_now_ = false;
+  bool has_stalls_ = false;  // in some slice, as of the last epoch
   Port to_host_, from_host_;
   LineMap map_;
   std::vector<std::vector<Request>> from_peers_;  // by slice

@@ -157,17 +157,17 @@ struct L2Rig {
   explicit L2Rig(const std::vector<std::string>& overrides = {})
       : config(h100(overrides)), backlogs(config.dram.channels), slice(config, 0, backlogs, counters) {}
 
-  // The latency, with DRAM answering at once.
-  Cycle ask(Request request, u8 partition) {
+  // The latency, with DRAM answering at once. Lines of one index share a set.
+  Cycle ask(Request request, u8 partition, std::optional<u32> index = {}) {
     request.time = now += 10000;
     request.partition = partition;
-    request.index = request.line;
+    request.index = index.value_or(request.line);
     slice.requests.push_back(&request);
-    slice.serve(ledger);
+    slice.serve(now, ledger);
     for (const L2Slice::ToDram& fetch : std::exchange(slice.to_dram, {})) {
       if (fetch.request.is_awaited) slice.fills.push_back({now, fetch.request.miss, 0});
     }
-    slice.serve(ledger);
+    slice.serve(now, ledger);
     return slice.replies.back().time - now;
   }
 
@@ -199,6 +199,45 @@ TEST_CASE("an atomic leaves no near copy of a far line, and a store does") {
   CHECK(far > near);
 }
 
+// How long a hit takes that follows a miss and a write, if DRAM needs 300 cycles.
+Cycle hit_behind_write(LineNumber written, u8 hit_partition) {
+  L2Rig rig;
+  Request hit{.line = 9, .token = 3, .sectors = 1, .partition = hit_partition, .home = hit_partition, .index = 9};
+  rig.ask(hit, hit_partition);
+  const Cycle now = hit.time = rig.now + 10000;
+  const Request miss{.time = now, .line = 5, .token = 1, .sectors = 1, .index = 5};
+  const Request write{
+      .time = now, .line = written, .token = 2, .kind = AccessKind::store, .sectors = 8, .index = written};
+  rig.slice.replies.clear();
+  rig.slice.requests = {&miss, &write, &hit};
+  rig.slice.serve(now + 100, rig.ledger);
+  rig.slice.fills.push_back({now + 300, rig.slice.to_dram.at(0).request.miss, 0});
+  rig.slice.serve(now + 200, rig.ledger);
+  CHECK(rig.slice.has_stalled_requests() == (written == miss.line));
+  rig.slice.serve(now + 400, rig.ledger);
+  REQUIRE(rig.slice.replies.size() == 3);
+  return std::ranges::find(rig.slice.replies, hit.token, &Reply::token)->time - now - rig.config.l2.latency;
+}
+
+TEST_CASE("a write to a line that is being fetched stalls its slice, and no other") {
+  CHECK(hit_behind_write(5, 0) >= 300);
+  CHECK(hit_behind_write(5, 0) < 310);
+  CHECK(hit_behind_write(6, 0) < 10);
+  CHECK(hit_behind_write(5, 1) < 10);
+}
+
+TEST_CASE("a partly written line that is cleaned is fetched, and is then whole") {
+  L2Rig rig({"l2.max_partial_ways=1"});
+  for (const LineNumber line : {5, 6}) {
+    const Request write{.line = line, .kind = AccessKind::store, .sectors = 1, .partial = 1, .partial_bytes = 4};
+    rig.ask(write, 0, 5);
+  }
+  CHECK(rig.ledger[0][Count::dram_read_sectors] == 1);
+  CHECK(rig.ledger[0][Count::dram_write_sectors] == 1);
+  rig.ask({.line = 5, .sectors = 1}, 0);
+  CHECK(rig.slice.replies.back().served_by == ServedBy::l2);
+}
+
 TEST_CASE("an atomic that returns a value keeps the unit for longer") {
   const auto ticks = [](bool returns) {
     L2Rig rig;
@@ -220,7 +259,7 @@ u64 accesses_for(const std::vector<u32>& gpcs, Cycle lag, bool hits, const std::
         {.time = time += lag, .line = 5, .token = gpc << kTokenBitsInGpc, .sectors = kAllSectors, .index = 5});
     rig.slice.requests.push_back(&requests.back());
   }
-  rig.slice.serve(rig.ledger);
+  rig.slice.serve(time, rig.ledger);
   CHECK(rig.ledger[0][Count::l2_read_sectors] + rig.ledger[0][Count::merged_read_sectors] == 4 * gpcs.size());
   return rig.ledger[0][Count::l2_read_sectors] / 4;
 }
@@ -267,7 +306,7 @@ TEST_CASE("writes stay in L2 until a set has too many, and a partial sector is t
 }
 
 TEST_CASE("a sector is whole once all its bytes are written, and a set keeps few lines that are not") {
-  L2Rig rig({"l2.size=160KiB", "l2.ways=16"});
+  L2Rig rig({"l2.size=160KiB", "l2.ways=16", "l2.max_partial_ways=3"});
   const auto [quarters, lines_read] = GENERATE(std::pair(3, 2U), std::pair(4, 0U));
   for (LineNumber line = 0; line < 5; ++line) {
     for (int i = 0; i < quarters; ++i)
