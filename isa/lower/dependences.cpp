@@ -1,9 +1,12 @@
 #include "isa/lower/dependences.h"
 
 #include <algorithm>
+#include <array>
 #include <ranges>
 #include <tuple>
 #include <unordered_map>
+
+#include "isa/lower/load_motion.h"
 
 namespace warpsim::ir {
 namespace {
@@ -48,7 +51,7 @@ enum class Mobility : u8 {
   free,    // only its operands hold it
   load,    // may pass what it cannot alias
   store,   // stays in order with stores and fences
-  fence,   // no access passes it
+  fence,   // no store passes it, and only the loads that first_to_pass() names
   pinned,  // nothing passes it
 };
 
@@ -178,7 +181,7 @@ class Builder {
 
   // Stores keep their order, so following the latest that it may alias puts a load behind all the earlier ones too.
   void order_load() {
-    follow(fence_);
+    for (const u32 limit : load_limits_[static_cast<size_t>(kind_of_load(code_[node_].op))]) follow(limit);
     size_t compared = 0;
     for (const u32 store : stores_ | std::views::reverse) {
       if (++compared <= kStoresCompared && !may_alias(node_, store)) continue;
@@ -196,9 +199,25 @@ class Builder {
       follow(load);
       return true;
     });
+    if (may_write_global(code_[node_])) global_write_ = node_;
     if (mobility == Mobility::store) return stores_.push_back(node_);
+    limit_loads();
     stores_.clear();
     fence_ = node_;
+  }
+
+  // Programs lean on a shuffle or a barrier to order more than it must. So a load that passes the current node still
+  // stays behind the stores that it could see, and a read-only one does so if that node is a barrier.
+  void limit_loads() {
+    const Instruction& fence = code_[node_];
+    const bool synchronises = fence.mnemonic != nullptr && fence.mnemonic->is_any({Opcode::bar, Opcode::barrier});
+    const LoadKind passes = fence.is_pure() ? LoadKind::none : first_to_pass(fence);
+    for (const LoadKind kind : {LoadKind::any, LoadKind::global, LoadKind::read_only}) {
+      auto& [stop, store] = load_limits_[static_cast<size_t>(kind)];
+      if (kind < passes) stop = node_;
+      if (kind == LoadKind::any && !stores_.empty()) store = stores_.back();
+      if (kind == LoadKind::global || (kind == LoadKind::read_only && synchronises)) store = global_write_;
+    }
   }
 
   Dependences& graph_;
@@ -207,7 +226,9 @@ class Builder {
   std::unordered_map<Reg, Register> registers_;
   std::vector<Base> bases_;          // by node
   std::vector<u32> loads_, stores_;  // since the last fence; of the loads, those that no store follows yet
-  u32 node_ = 0, fence_ = kNone, pinned_ = kNone, warpgroup_step_ = kNone;
+  // By LoadKind: the last fence that it cannot pass, and the last store before those that it can.
+  std::array<std::array<u32, 2>, 3> load_limits_{{{kNone, kNone}, {kNone, kNone}, {kNone, kNone}}};
+  u32 node_ = 0, fence_ = kNone, global_write_ = kNone, pinned_ = kNone, warpgroup_step_ = kNone;
 };
 
 }  // namespace

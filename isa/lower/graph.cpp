@@ -1,6 +1,7 @@
 #include "isa/lower/graph.h"
 
 #include <algorithm>
+#include <cmath>
 #include <ranges>
 
 namespace warpsim::ir {
@@ -106,6 +107,12 @@ Loops::Loops(const Routine& routine, const Dominators& dominators)
   for (const u32 block : dominators.forward_order()) {
     if (is_header(block)) depths_[block] = 1 + (outer_[block] == kNone ? 0 : depths_[outer_[block]]);
   }
+}
+
+double Loops::runs_assumed(u32 block) const {
+  constexpr double kTrips = 8;
+  constexpr u32 kDeepestCounted = 8;
+  return std::pow(kTrips, std::min(depth(block), kDeepestCounted));
 }
 
 bool Loops::contains(u32 loop, u32 block) const {

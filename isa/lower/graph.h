@@ -38,6 +38,8 @@ class Loops {
   bool is_header(u32 block) const { return innermost_[block] == block; }
   u32 depth(u32 block) const { return innermost_[block] == kNone ? 0 : depths_[innermost_[block]]; }
   bool contains(u32 loop, u32 block) const;
+  // How often a compiler that knows no trip count takes the block to run.
+  double runs_assumed(u32 block) const;
 
  private:
   std::vector<u32> innermost_, outer_, depths_;

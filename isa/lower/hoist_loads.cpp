@@ -2,62 +2,50 @@
 #include <set>
 #include <utility>
 
+#include "isa/lower/load_motion.h"
 #include "isa/lower/passes.h"
 
 namespace warpsim::ir {
 namespace {
 
-// Assumed, from ptxas 13's code: each load holds registers across the branch.
-constexpr size_t kMostLoadsHoisted = 2, kLongestAddressChain = 16;
+// Assumed, from ptxas 13's code: what is hoisted holds registers across the branch.
+constexpr size_t kMostWordsHoisted = 4, kLongestAddressChain = 16, kMostSearched = 96;
 
-bool is_plain_load(const Instruction& instruction) {
-  return instruction.op.action == Action::load && !instruction.op.access.ordered;
+// As first_to_pass(), between blocks. Nothing passes the branch of an expansion, which leads to a call, or a barrier.
+LoadKind first_to_cross(const Instruction& instruction) {
+  if (instruction.is_branch()) return LoadKind::any;
+  if (instruction.step && instruction.step->op_class == OpClass::branch) return LoadKind::none;
+  return instruction.op.action == Action::barrier ? LoadKind::none : first_to_pass(instruction);
 }
 
-// A load may pass it.
-bool changes_no_memory(const Instruction& instruction) {
-  return instruction.is_pure() || is_plain_load(instruction) || instruction.is_branch();
-}
-
-// The block at which both ways from this one meet, if each is at most a block that changes no memory.
-u32 join_after(const Routine& routine, const BasicBlock& fork) {
-  if (fork.successors.size() != 2) return kNone;
-  const auto end_of = [&](u32 side) {
-    const BasicBlock& block = routine.blocks[side];
-    const bool is_passable = block.predecessors.size() == 1 && block.successors.size() == 1 &&
-                             std::ranges::all_of(block.code, changes_no_memory);
-    return is_passable ? block.successors[0] : side;
-  };
-  const u32 first = end_of(fork.successors[0]), second = end_of(fork.successors[1]);
-  return first == second && routine.blocks[first].predecessors.size() == 2 ? first : kNone;
-}
-
-// The places of the instruction and of all in the block that it needs. Empty if it needs a phi or a load.
-std::set<size_t> chain_of(const BasicBlock& block, size_t last) {
+// The places of the instruction and of all in the block that it needs. Empty if it needs a phi, or more than
+// arithmetic and what is already `moved`.
+std::set<size_t> chain_of(const BasicBlock& block, size_t last, const std::set<size_t>& moved) {
   std::set<Reg> needed;
   std::set<size_t> chain;
   for (size_t i = last + 1; i-- > 0;) {
     const Instruction& instruction = block.code[i];
-    if (i != last &&
-        std::ranges::none_of(instruction.results, [&](const Result& result) { return needed.contains(result.reg); }))
-      continue;
+    const auto is_needed = [&](const Result& result) { return needed.contains(result.reg); };
+    if (i != last && (moved.contains(i) || std::ranges::none_of(instruction.results, is_needed))) continue;
     if ((i != last && !instruction.is_pure()) || chain.size() == kLongestAddressChain) return {};
     chain.insert(i);
     for_each_read(instruction, [&](Reg reg) { needed.insert(reg); });
   }
-  return std::ranges::any_of(block.phis, [&](const Phi& phi) { return needed.contains(phi.reg); }) ? std::set<size_t>()
-                                                                                                   : chain;
+  if (std::ranges::any_of(block.phis, [&](const Phi& phi) { return needed.contains(phi.reg); })) return {};
+  return chain;
 }
 
-void hoist_first_loads(BasicBlock& join, BasicBlock& fork) {
-  constexpr size_t kMostSearched = 64;
+void hoist_first_loads(BasicBlock& join, const BasicBlock& side, BasicBlock& fork) {
+  LoadKind passes = LoadKind::global;
+  for (const Instruction& instruction : side.code) passes = std::max(passes, first_to_cross(instruction));
   std::set<size_t> moved;
-  for (size_t i = 0, loads = 0;
-       i < std::min(join.code.size(), kMostSearched) && loads < kMostLoadsHoisted && changes_no_memory(join.code[i]);
-       ++i) {
-    if (!is_plain_load(join.code[i]) || join.code[i].op.access.space != ptx::Space::global) continue;
-    std::set<size_t> chain = chain_of(join, i);
-    loads += chain.empty() ? 0 : 1;
+  for (size_t i = 0, words = 0; i < std::min(join.code.size(), kMostSearched) && passes != LoadKind::none; ++i) {
+    const Instruction& load = join.code[i];
+    passes = std::max(passes, first_to_cross(load));
+    if (kind_of_load(load.op) < passes || load.op.access.ordered || words + load.op_results > kMostWordsHoisted)
+      continue;
+    std::set<size_t> chain = chain_of(join, i, moved);
+    words += chain.empty() ? 0 : load.op_results;
     moved.merge(chain);
   }
   for (const size_t i : moved) fork.code.insert(fork.body_end(), std::exchange(join.code[i], {}));
@@ -66,10 +54,17 @@ void hoist_first_loads(BasicBlock& join, BasicBlock& fork) {
 
 }  // namespace
 
+// From the end, so that a load can go on up past one branch after another.
 void hoist_loads(Routine& routine) {
-  for (u32 b = 0; b < routine.blocks.size(); ++b) {
-    const u32 join = join_after(routine, routine.blocks[b]);
-    if (join != kNone && join > b) hoist_first_loads(routine.blocks[join], routine.blocks[b]);
+  for (auto b = static_cast<u32>(routine.blocks.size()); b-- > 0;) {
+    BasicBlock& fork = routine.blocks[b];
+    for (size_t way = 0; way < 2 && fork.successors.size() == 2; ++way) {
+      const BasicBlock& side = routine.blocks[fork.successors[way]];
+      const u32 join = fork.successors[1 - way];
+      if (join > b && side.predecessors.size() == 1 && side.successors == std::vector{join} &&
+          routine.blocks[join].predecessors.size() == 2)
+        hoist_first_loads(routine.blocks[join], side, fork);
+    }
   }
 }
 

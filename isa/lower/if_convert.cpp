@@ -8,7 +8,7 @@ namespace {
 
 // The most machine instructions on one side, as measured on ptxas 13. It goes further to get a global load started.
 constexpr u32 kLongestUniform = 6;
-constexpr u32 kLongestDivergent = 7;
+constexpr u32 kLongestDivergent = 8;
 constexpr u32 kLongestWithGlobalLoad = 20;
 
 bool can_be_guarded(const Instruction& instruction) {
@@ -16,6 +16,14 @@ bool can_be_guarded(const Instruction& instruction) {
   const Op& op = instruction.op;
   if (op.action == Action::load || op.action == Action::store) return !op.access.ordered;
   return instruction.is_pure() || op.action == Action::copy_async;
+}
+
+// ptxas decides before it adds copies, and the steps that scale a special function's operand and result.
+bool is_counted(const Instruction& instruction) {
+  if (!instruction.step || instruction.step->op_class == OpClass::uniform) return false;
+  const Sass opcode = instruction.step->opcode;
+  return instruction.mnemonic != nullptr ||
+         (opcode != Sass::mov && opcode != Sass::fmul && opcode != Sass::fsetp && opcode != Sass::mufu);
 }
 
 class Converter {
@@ -44,7 +52,7 @@ class Converter {
         if (result.reg == branch.guard.index || (branch.step->guard.is_reg() && result.reg == branch.step->guard.index))
           return false;
       }
-      if (instruction.step && instruction.step->op_class != OpClass::uniform) ++steps;
+      steps += is_counted(instruction) ? 1 : 0;
       if (instruction.op.action == Action::load && instruction.op.access.space == ptx::Space::global)
         most = kLongestWithGlobalLoad;
     }

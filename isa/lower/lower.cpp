@@ -12,8 +12,6 @@
 namespace warpsim {
 namespace {
 
-// The registers that spilled values pass through, on their way to and from memory.
-constexpr u32 kWordsForSpilling = 2;
 constexpr u32 kPredicates = 7;  // P0 to P6
 
 void clean_up(ir::Routine& routine) {
@@ -61,7 +59,7 @@ void translate_plainly(ir::Routine& routine) {
   order_blocks(routine);
 }
 
-// Returns the most general registers that are live at once.
+// Returns the registers that it takes.
 u32 compile(ir::Routine& routine, Program& program, const ir::RegisterBudget& budget, Optimisation optimisation) {
   tidy(routine);
   isolate_loops(routine);
@@ -69,19 +67,13 @@ u32 compile(ir::Routine& routine, Program& program, const ir::RegisterBudget& bu
   if (!program.module->debug) contract(routine);
   if (optimisation == Optimisation::none || program.module->debug) {
     translate_plainly(routine);
-    return peak_pressure(routine);
+    const u32 words = peak_pressure(routine);
+    return budget.registers(words, budget.allowance(words));
   }
   const bool keeps_accesses = optimisation == Optimisation::in_order;
   optimise_operations(routine, keeps_accesses);
   optimise_steps(routine, keeps_accesses);
-  const u32 needed = peak_pressure(routine);
-  // Spill what cannot fit, then spend on latency whatever registers cost no occupancy.
-  if (needed > budget.limit())
-    program.spill_bytes +=
-        spill(routine, ir::RegisterFile::general, budget.limit() - kWordsForSpilling, program.spill_bytes);
-  const u32 allowed = std::max(budget.allowance(needed), std::min(needed, budget.limit()));
-  schedule_for_latency(routine, keeps_accesses, allowed, std::max(allowed, budget.stretched_allowance(needed)));
-  return peak_pressure(routine);
+  return spend_registers(routine, keeps_accesses, budget, program.spill_bytes);
 }
 
 // A block holds every barrier up to the highest that it names, and all 16 if it picks one at run time.
@@ -113,18 +105,16 @@ std::shared_ptr<const Program> lower(const std::shared_ptr<const ptx::Module>& m
   ir::Mnemonics mnemonics(*module, target);
   ir::Emitter emitter(*program);
   const ir::RegisterBudget budget(*program->kernel, target, options);
-  u32 words = 0;
   for (u32 index = 0; index < program->functions.size(); ++index) {
     LinkedFunction& function = program->functions[index];
     if (module->functions[function.module_index].is_defined) {
       ir::Routine routine = import_function(*program, layout, index, mnemonics);
-      words = std::max(words, compile(routine, *program, budget, options.optimisation));
+      program->registers = std::max(program->registers, compile(routine, *program, budget, options.optimisation));
       emitter.emit(routine, function);
     }
     function.local_bytes = static_cast<u32>(round_up(function.local_bytes, 16));
   }
   emitter.finish();
-  program->registers = budget.registers(words);
   program->barriers = barriers_named(*program);
   return program;
 }

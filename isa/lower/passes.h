@@ -5,6 +5,8 @@
 
 namespace warpsim::ir {
 
+class RegisterBudget;
+
 // Control flow, outside SSA form; in tidy.cpp.
 
 // Orders the blocks by place and sets their predecessors. Afterwards none is unreachable and no branch is decided.
@@ -55,12 +57,20 @@ void if_convert(Routine& routine);
 void mark_convergence(Routine& routine);
 // Zeroes registers two at a time.
 void pair_zeroes(Routine& routine);
+// In recompute.cpp. Afterwards no parameter or constant stays in a general register from one block to another.
+void recompute_cheap_values(Routine& routine);
 
 // In schedule.cpp. With `keeps_accesses`, no access passes another.
 void schedule_for_registers(Routine& routine, bool keeps_accesses);
 // Starts slow instructions early, but never so that more than `budget` general registers are live, or
 // `load_budget` for the sake of a global load.
 void schedule_for_latency(Routine& routine, bool keeps_accesses, u32 budget, u32 load_budget);
+// What a lone warp would then take, by the compiler's own rough latencies.
+double cycles_if_scheduled(const Routine& routine, bool keeps_accesses, u32 budget, u32 load_budget);
+
+// In spend_registers.cpp. Picks an occupancy, spills what cannot fit, and spends the rest on latency. Returns the
+// registers that the routine takes.
+u32 spend_registers(Routine& routine, bool keeps_accesses, const RegisterBudget& budget, u32& spill_bytes);
 
 // In spill.cpp. The most general registers that are live at once.
 u32 peak_pressure(const Routine& routine);

@@ -66,16 +66,15 @@ u32 RegisterBudget::free_allowance(u32 least) const {
   return std::min(limit(), words_in(registers_for(target_, warps)));
 }
 
-u32 RegisterBudget::stretched_allowance(u32 least) const {
-  const u32 allowed = allowance(least);
-  return std::min(limit(), allowed + (allowed - squeezed(allowed)));
-}
+u32 RegisterBudget::allowance_after(u32 allowed) const { return allowance(allowed + kGranule); }
+
+u32 RegisterBudget::stretched(u32 allowed) const { return std::min(limit(), allowed + (allowed - squeezed(allowed))); }
 
 // Where it costs no occupancy, ptxas packs loosely: it aligns pairs and avoids registers that an access still reads.
-u32 RegisterBudget::registers(u32 words) const {
+u32 RegisterBudget::registers(u32 words, u32 allowed) const {
   if (known_ || uses_setmaxnreg_) return known_.value_or(cap_);
   const u32 loose = words + words / target_.habits.words_per_gap + target_.habits.spare_registers;
-  return std::clamp(std::min(loose, allowance(words)) + kReserved, kFewest, cap_);
+  return std::clamp(std::min(loose, allowed) + kReserved, kFewest, cap_);
 }
 
 }  // namespace warpsim::ir

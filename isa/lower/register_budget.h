@@ -14,9 +14,12 @@ class RegisterBudget {
   u32 limit() const;
   // The words that the scheduler may use, in code that needs `least`.
   u32 allowance(u32 least) const;
-  // The same, if it recomputes cheap values to make room.
-  u32 stretched_allowance(u32 least) const;
-  u32 registers(u32 words) const;
+  // That of the next lower occupancy, or the same if there is none.
+  u32 allowance_after(u32 allowed) const;
+  // What an allowance holds if ptxas recomputes addresses to make room.
+  u32 stretched(u32 allowed) const;
+  u32 registers(u32 words, u32 allowed) const;
+  const RegisterHabits& habits() const { return target_.habits; }
 
  private:
   u32 squeezed(u32 words) const;

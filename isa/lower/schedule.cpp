@@ -202,6 +202,7 @@ class LatencyScheduler {
     }
     return placer_.order();
   }
+  u64 clock() const { return clock_; }
 
  private:
   static constexpr size_t kCandidatesTried = 24;  // the most urgent; it bounds the time for each choice
@@ -292,6 +293,19 @@ void schedule_for_latency(Routine& routine, bool keeps_accesses, u32 budget, u32
   reorder_blocks(routine, keeps_accesses, [&](const BasicBlock& block, const Dependences& graph) {
     return LatencyScheduler(block, graph, budget, load_budget).run();
   });
+}
+
+double cycles_if_scheduled(const Routine& routine, bool keeps_accesses, u32 budget, u32 load_budget) {
+  const Liveness liveness(routine);
+  const Loops loops(routine, Dominators(routine));
+  double cycles = 0;
+  for (u32 b = 0; b < routine.blocks.size(); ++b) {
+    const Dependences graph(routine, routine.blocks[b], liveness.in[b], liveness.out[b], keeps_accesses);
+    LatencyScheduler scheduler(routine.blocks[b], graph, budget, load_budget);
+    scheduler.run();
+    cycles += loops.runs_assumed(b) * static_cast<double>(scheduler.clock());
+  }
+  return cycles;
 }
 
 }  // namespace warpsim::ir

@@ -45,11 +45,23 @@ Value combine_predicates(Selector& s) {
   return s.test(Sass::plop3, gather_leaves(s, Sass::plop3, inputs));
 }
 
+// Whether the mask keeps all the bits that a narrow load can have set.
+bool masks_nothing(Selector& s, const Value& value, const Value& mask) {
+  const Instruction* writer = s.writer(value);
+  if (writer != nullptr && writer->kind() == Kind::convert && writer->mnemonic->source == ptx::Type::u16)
+    writer = s.writer(writer->inputs[0]);
+  if (writer == nullptr || writer->op.action != Action::load || writer->op_results != 1 || !mask.is_immediate())
+    return false;
+  const ptx::Type type = writer->op.access.type;
+  return !is_signed(type) && static_cast<u32>(std::countr_one(mask.index)) >= bits_of(type);
+}
+
 Value logic_plane(Selector& s, size_t plane, size_t planes) {
   const Kind kind = s.name().kind;
   const Value& a = s.input(plane);
   if (kind == Kind::bit_not) return s.word(Sass::lop3, gather_leaves(s, Sass::lop3, {a}));
   const Value& b = s.input(planes + plane);
+  if (kind == Kind::bit_and && masks_nothing(s, a, b)) return s.machine_value(a);
   for (const auto& [kept, other] :
        {std::pair{s.machine_value(a), s.machine_value(b)}, std::pair{s.machine_value(b), s.machine_value(a)}}) {
     if (other.is(kind == Kind::bit_and ? ~0U : 0)) return kept;

@@ -1,6 +1,5 @@
 // Register pressure, and what is done when there is too much of it.
 #include <algorithm>
-#include <cmath>
 #include <map>
 #include <ranges>
 #include <set>
@@ -59,8 +58,6 @@ struct SpillChooser {
 
 // How often each register is named, over how much code it is live.
 std::vector<double> spill_costs(const Routine& routine, const Liveness& liveness) {
-  constexpr double kTripsAssumed = 8;  // of each loop, so that values in inner loops are the last to go
-  constexpr u32 kDeepestCounted = 8;
   const Loops loops(routine, Dominators(routine));
   std::vector<double> costs(routine.registers()), firsts(routine.registers(), -1), lasts(routine.registers());
   double position = 0;
@@ -69,7 +66,7 @@ std::vector<double> spill_costs(const Routine& routine, const Liveness& liveness
     lasts[reg] = position;
   };
   for (u32 b = 0; b < routine.blocks.size(); ++b) {
-    const double weight = std::pow(kTripsAssumed, std::min(loops.depth(b), kDeepestCounted));
+    const double weight = loops.runs_assumed(b);
     const auto name = [&](Reg reg) {
       cover(reg);
       costs[reg] += weight;

@@ -220,9 +220,9 @@ TEST_CASE("a short conditional block is guarded, and a long one is branched over
     return Source{kLoadThree + "setp.eq.s32 %p0, %r0, 3; @%p0 bra SKIP;\n" +
                   repeated(length, "fma.rn.f32 %f1, %f1, %f2, %f3;") + "SKIP: st.global.f32 [%rd1], %f1;"};
   };
-  CHECK(Lowered(source(7), Optimisation::none).count(Action::branch) == 1);
-  CHECK(Lowered(source(7)).order_of({"BSSY", "BRA", "BSYNC"}).empty());
-  CHECK(Lowered(source(8)).order_of({"BSSY", "BRA", "BSYNC"}) == "BSSY BRA BSYNC");
+  CHECK(Lowered(source(8), Optimisation::none).count(Action::branch) == 1);
+  CHECK(Lowered(source(8)).order_of({"BSSY", "BRA", "BSYNC"}).empty());
+  CHECK(Lowered(source(9)).order_of({"BSSY", "BRA", "BSYNC"}) == "BSSY BRA BSYNC");
 }
 
 TEST_CASE("a counted loop is unrolled unless it asks not to be") {
@@ -258,7 +258,76 @@ TEST_CASE("loads go first unless something may write what they read") {
   CHECK(order("ld.global.nc.f32", "mov.u32 %r2, %clock;") == "LDG FADD CS2R LDG FADD");
 }
 
-TEST_CASE("hoisting loads costs no occupancy") {
+TEST_CASE("a load passes what cannot order it") {
+  const auto passes = [](const std::string& load, const std::string& between) {
+    return Lowered({"ld.global.f32 %f1, [%rd1]; add.f32 %f1, %f1, %f1;" + between + load +
+                    " %f2, [%rd0]; add.f32 %f2, %f2, %f1; st.global.f32 [%rd0+4], %f2;"})
+               .order_of({"LDG", "FADD"}) == "LDG LDG FADD FADD";
+  };
+  const std::string plain = "ld.global.f32", read_only = "ld.global.nc.f32";
+  const std::string shuffle = "shfl.sync.bfly.b32 %f1, %f1, 1, 31, -1;", store = "st.global.f32 [%rd1], %f1;";
+  const std::string barrier = "st.shared.f32 [%r0], %f1; bar.sync 0;";
+  CHECK(passes(plain, shuffle));
+  CHECK_FALSE(passes(plain, store + shuffle));
+  CHECK(passes(plain, "mov.b32 %r2, %f1; red.shared.add.u32 [%r0], %r2;"));
+  CHECK_FALSE(passes(plain, "red.global.add.f32 [%rd1], %f1;"));
+  CHECK(passes(read_only, "red.global.add.f32 [%rd1], %f1;"));
+  CHECK_FALSE(passes(plain, barrier));
+  CHECK(passes(read_only, barrier));
+  CHECK_FALSE(passes(read_only, store + barrier));
+  CHECK_FALSE(passes(read_only, "st.shared.f32 [%r0], %f1; membar.gl;"));
+}
+
+TEST_CASE("a load starts above a branch unless the side may write what it reads") {
+  const auto order = [](const std::string& load, const std::string& last) {
+    return Lowered({"ld.global.f32 %f1, [%rd1]; setp.eq.s32 %p0, %r0, 3; @%p0 bra SKIP;" +
+                    repeated(20, "fma.rn.f32 %f1, %f1, %f1, %f1;") + last + "SKIP: " + load +
+                    " %f2, [%rd0]; add.f32 %f2, %f2, %f1; st.global.f32 [%rd0+4], %f2;"})
+        .order_of({"LDG", "BSYNC"});
+  };
+  const std::string store = "st.global.f32 [%rd1], %f1;";
+  CHECK(order("ld.global.f32", "") == "LDG LDG BSYNC");
+  CHECK(order("ld.global.f32", store) == "LDG BSYNC LDG");
+  CHECK(order("ld.global.nc.f32", store) == "LDG LDG BSYNC");
+}
+
+TEST_CASE("a mask that keeps all of a narrow load costs nothing") {
+  const auto masks = [](const std::string& type, u32 mask) {
+    return Lowered(
+               {fmt::format("ld.global.{} %r2, [%rd1]; and.b32 %r2, %r2, {}; st.global.u32 [%rd1], %r2;", type, mask)})
+        .count("LOP3");
+  };
+  CHECK(masks("u8", 255) == 0);
+  CHECK(masks("u8", 127) == 1);
+  CHECK(masks("s8", 255) == 1);
+}
+
+TEST_CASE("a loop with no registers to spare gives up occupancy to overlap its loads") {
+  const auto registers = [](const std::string& step) {
+    return Lowered({repeated(25, "ld.shared.f32 %f{0}, [%r0+{1}];", 1) +
+                    counted_loop(".pragma \"nounroll\";" + repeated(25, step, 1)) + "bar.sync 0;" +
+                    repeated(25, "st.shared.f32 [%r0+{1}], %f{0};", 1)})
+        ->registers;
+  };
+  CHECK(registers("add.f32 %f{0}, %f{0}, %f{0};") == 32);
+  CHECK(registers("ld.global.v4.f32 {{%f90, %f91, %f92, %f93}}, [%rd1+{1}00]; fma.rn.f32 %f90, %f91, %f92, %f90;"
+                  "fma.rn.f32 %f{0}, %f90, %f93, %f{0};") > 40);
+}
+
+TEST_CASE("short of registers, constants are built again in each block") {
+  const auto conversions = [](u32 held) {
+    const std::string use = "fma.rn.f32 %f0, %f0, %f90, %f0;";
+    return Lowered({"cvt.rn.f32.s32 %f90, %r1;" + repeated(held, "ld.shared.f32 %f{0}, [%r0+{1}];", 1) +
+                    counted_loop(".pragma \"nounroll\"; add.f32 %f0, %f0, %f1;" + use) + "bar.sync 0;" +
+                    repeated(held, "mul.f32 %f{0}, %f{0}, %f{0}; st.shared.f32 [%r0+{1}], %f{0};", 1) + "bar.sync 0;" +
+                    "MORE: " + use + "setp.lt.f32 %p1, %f0, %f90; @%p1 bra MORE; st.global.f32 [%rd0], %f0;"})
+        .count("I2FP");
+  };
+  CHECK(conversions(4) == 1);
+  CHECK(conversions(24) > 1);
+}
+
+TEST_CASE("hoisting loads costs no occupancy where there are registers to spare") {
   const Lowered lowered({"mov.f32 %f0, 0f00000000;" +
                          repeated(64, "ld.global.f32 %f{0}, [%rd1+{1}]; add.f32 %f0, %f0, %f{0};", 1) +
                          "st.global.f32 [%rd1], %f0;"});
