@@ -50,7 +50,7 @@ void optimise_steps(ir::Routine& routine, bool keeps_accesses) {
   schedule_for_registers(routine, keeps_accesses);
   spill(routine, ir::RegisterFile::predicate, kPredicates);
   // With no registers to spend, this only brings forward what frees some.
-  schedule_for_latency(routine, keeps_accesses, 0, 0);
+  schedule_for_latency(routine, keeps_accesses, {});
 }
 
 void translate_plainly(ir::Routine& routine) {

@@ -62,11 +62,15 @@ void recompute_cheap_values(Routine& routine);
 
 // In schedule.cpp. With `keeps_accesses`, no access passes another.
 void schedule_for_registers(Routine& routine, bool keeps_accesses);
-// Starts slow instructions early, but never so that more than `budget` general registers are live, or
-// `load_budget` for the sake of a global load.
-void schedule_for_latency(Routine& routine, bool keeps_accesses, u32 budget, u32 load_budget);
+// The most general registers that may be live.
+struct WordBudget {
+  u32 words = 0;
+  u32 for_loads = 0;  // for the sake of a global load
+};
+// Starts slow instructions early, within the budget.
+void schedule_for_latency(Routine& routine, bool keeps_accesses, WordBudget budget);
 // What a lone warp would then take, by the compiler's own rough latencies.
-double cycles_if_scheduled(const Routine& routine, bool keeps_accesses, u32 budget, u32 load_budget);
+double cycles_if_scheduled(const Routine& routine, bool keeps_accesses, WordBudget budget);
 
 // In spend_registers.cpp. Picks an occupancy, spills what cannot fit, and spends the rest on latency. Returns the
 // registers that the routine takes.

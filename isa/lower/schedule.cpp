@@ -172,11 +172,11 @@ u32 issue_interval(OpClass op_class) {
 // List scheduling. An instruction may go ahead of its place only if the registers suffice all the way back to there.
 class LatencyScheduler {
  public:
-  LatencyScheduler(const BasicBlock& block, const Dependences& graph, u32 budget, u32 load_budget)
+  LatencyScheduler(const BasicBlock& block, const Dependences& graph, WordBudget budget)
       : code_(block.code),
         graph_(graph),
-        budget_(static_cast<s32>(budget)),
-        load_budget_(static_cast<s32>(load_budget)),
+        budget_(static_cast<s32>(budget.words)),
+        load_budget_(static_cast<s32>(budget.for_loads)),
         placer_(graph),
         live_after_(code_.size()),
         deadlines_(code_.size()),
@@ -289,19 +289,19 @@ void schedule_for_registers(Routine& routine, bool keeps_accesses) {
   reorder_blocks(routine, keeps_accesses, frugal_order);
 }
 
-void schedule_for_latency(Routine& routine, bool keeps_accesses, u32 budget, u32 load_budget) {
+void schedule_for_latency(Routine& routine, bool keeps_accesses, WordBudget budget) {
   reorder_blocks(routine, keeps_accesses, [&](const BasicBlock& block, const Dependences& graph) {
-    return LatencyScheduler(block, graph, budget, load_budget).run();
+    return LatencyScheduler(block, graph, budget).run();
   });
 }
 
-double cycles_if_scheduled(const Routine& routine, bool keeps_accesses, u32 budget, u32 load_budget) {
+double cycles_if_scheduled(const Routine& routine, bool keeps_accesses, WordBudget budget) {
   const Liveness liveness(routine);
   const Loops loops(routine, Dominators(routine));
   double cycles = 0;
   for (u32 b = 0; b < routine.blocks.size(); ++b) {
     const Dependences graph(routine, routine.blocks[b], liveness.in[b], liveness.out[b], keeps_accesses);
-    LatencyScheduler scheduler(routine.blocks[b], graph, budget, load_budget);
+    LatencyScheduler scheduler(routine.blocks[b], graph, budget);
     scheduler.run();
     cycles += loops.runs_assumed(b) * static_cast<double>(scheduler.clock());
   }

@@ -11,14 +11,19 @@ namespace {
 // The registers that spilled values pass through, on their way to and from memory.
 constexpr u32 kWordsForSpilling = 2;
 
+// An allowance may be a little below the need, as ptxas recomputes more than the model does.
+WordBudget words_for(const RegisterBudget& budget, u32 allowed, u32 needed) {
+  const u32 words = std::max(allowed, std::min(needed, budget.limit()));
+  return {words, std::max(words, budget.stretched(allowed))};
+}
+
 // ptxas gives up a step of occupancy if the loads that it can then start early make a warp much quicker.
 u32 allowance_that_pays(const Routine& routine, bool keeps_accesses, const RegisterBudget& budget, u32 needed) {
-  const auto cycles_with = [&](u32 words) {
-    return cycles_if_scheduled(routine, keeps_accesses, std::max(words, std::min(needed, budget.limit())),
-                               budget.stretched(words));
+  const auto cycles_with = [&](u32 allowed) {
+    return cycles_if_scheduled(routine, keeps_accesses, words_for(budget, allowed, needed));
   };
   const RegisterHabits& habits = budget.habits();
-  u32 allowed = std::max(budget.allowance(needed), std::min(needed, budget.limit()));
+  u32 allowed = budget.allowance(needed);
   for (u32 tried = allowed; tried < needed + habits.ample_words;) {
     const u32 next = budget.allowance_after(tried);
     if (next <= tried) break;
@@ -36,14 +41,14 @@ u32 spend_registers(Routine& routine, bool keeps_accesses, const RegisterBudget&
   if (held + room > allowed) {
     Routine lean = routine;
     recompute_cheap_values(lean);
-    schedule_for_latency(lean, keeps_accesses, 0, 0);
+    schedule_for_latency(lean, keeps_accesses, {});
     needed = std::min(held, peak_pressure(lean));
     allowed = allowance_that_pays(lean, keeps_accesses, budget, needed);
     if (needed < held && held + room > allowed) routine = std::move(lean);
   }
   if (needed > budget.limit())
     spill_bytes += spill(routine, RegisterFile::general, budget.limit() - kWordsForSpilling, spill_bytes);
-  schedule_for_latency(routine, keeps_accesses, allowed, std::max(allowed, budget.stretched(allowed)));
+  schedule_for_latency(routine, keeps_accesses, words_for(budget, allowed, needed));
   return budget.registers(peak_pressure(routine), allowed);
 }
 
