@@ -93,8 +93,7 @@ ptxas:                                # of CUDA 13.0
   words_per_recomputed: 14            # tuned
   least_recomputed: 3                 # tuned
   words_per_model_error: 4            # tuned
-  words_before_recomputing: 6         # tuned with the next two: the cycles of those kernels
-  ample_words: 12                     # tuned
+  words_before_recomputing: 6         # tuned with the next: the cycles of those kernels
   speedup_worth_occupancy: 1.7        # tuned
   same_bank_share: 0.25               # tuned: the machine code of those kernels
   pipe_load_decay: 0.95               # assumed: about the last twenty instructions count

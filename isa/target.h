@@ -12,7 +12,6 @@ struct RegisterHabits {
   u32 least_recomputed = 3;
   u32 words_per_model_error = 4;
   u32 words_before_recomputing = 6;
-  u32 ample_words = 12;
   double speedup_worth_occupancy = 1.7;
   bool operator==(const RegisterHabits&) const = default;
 };

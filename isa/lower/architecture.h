@@ -11,7 +11,7 @@ struct Architecture {
   u32 since = 0;                           // a compute capability
   bool reads_parameters_in_place = false;  // as operands, with no load
   bool has_shared_window = false;          // in which a cluster's blocks each have a place
-  bool has_add_with_extreme = false;       // VIADDMNMX
+  bool has_add_with_extreme = false;       // VIADDMNMX, and VIMNMX3
   bool has_extreme_of_three = false;       // FMNMX3
   bool has_float_pairs = false;            // FFMA2 and its kin
   bool has_wide_add = false;               // IADD.64

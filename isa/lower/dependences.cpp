@@ -48,14 +48,15 @@ u32 latency_of(const Instruction& instruction) {
 
 // How far an instruction may move, from the loosest to the strictest.
 enum class Mobility : u8 {
-  free,    // only its operands hold it
-  load,    // may pass what it cannot alias
-  store,   // stays in order with stores and fences
-  fence,   // no store passes it, and only the loads that first_to_pass() names
-  pinned,  // nothing passes it
+  free,     // only its operands hold it
+  shuffle,  // a fence holds it too
+  load,     // may pass what it cannot alias
+  store,    // stays in order with stores and fences
+  fence,    // no store passes it, and only the loads that first_to_pass() names
+  pinned,   // nothing passes it
 };
 
-Mobility mobility_of(const Instruction& instruction, bool keeps_accesses) {
+Mobility mobility_of(const Instruction& instruction, bool keeps_accesses, bool may_reorder_shuffles) {
   const Op& op = instruction.op;
   const bool is_plain = !op.access.ordered && !keeps_accesses;
   if (instruction.is_branch() || instruction.leaves() || op.action == Action::call) return Mobility::pinned;
@@ -70,6 +71,8 @@ Mobility mobility_of(const Instruction& instruction, bool keeps_accesses) {
     default: break;
   }
   if (instruction.op_class == OpClass::tensor || instruction.op_class == OpClass::tensor_fp64) return Mobility::free;
+  if (instruction.is_shuffle() && !instruction.is_guarded() && !keeps_accesses && may_reorder_shuffles)
+    return Mobility::shuffle;
   if (!instruction.is_pure()) return Mobility::fence;
   if (!instruction.step || !instruction.step->pinned) return Mobility::free;
   // ptxas schedules nothing across the branches of its own expansions.
@@ -95,6 +98,7 @@ class Builder {
     for_each_read(code_[node], [&](Reg reg) { read(reg); });
     for (const Result& result : code_[node].results) write(result.reg);
     follow(pinned_);
+    if (mobility == Mobility::shuffle) order_shuffle();
     if (mobility == Mobility::load) order_load();
     if (mobility >= Mobility::store) order_effect(mobility);
     if (mobility == Mobility::pinned) {
@@ -110,8 +114,9 @@ class Builder {
     u32 word = kNone;
     std::vector<u32> readers;
   };
-  // An address, less its offset; a register counts with the node that wrote it.
-  using Base = std::tuple<Value, Value, u32, u32>;
+  // An address, less its offset; a register counts with the node that wrote it. Programs lean on a shuffle to order one
+  // lane's access before another's, so no two bases are alike across one.
+  using Base = std::tuple<Value, Value, u32, u32, u32>;
 
   // Makes the current node come after `earlier`, by at least `latency` cycles.
   void follow(u32 earlier, u32 latency = 0) {
@@ -163,11 +168,12 @@ class Builder {
     if (instruction.op.action != Action::load && instruction.op.action != Action::store) return {};
     const auto version = [&](const Value& value) { return value.is_reg() ? registers_[value.index].writer : 0; };
     return {instruction.inputs[0], instruction.inputs[1], version(instruction.inputs[0]),
-            version(instruction.inputs[1])};
+            version(instruction.inputs[1]), shuffles_};
   }
 
   bool may_alias(u32 load, u32 store) const {
     const Op &a = code_[load].op, &b = code_[store].op;
+    if (code_[load].is_shuffle()) return false;
     if (a.action == Action::fill || b.action == Action::spill)
       return a.action == Action::fill && b.action == Action::spill && a.offset == b.offset;
     const auto space = [](const Op& op) {
@@ -177,6 +183,12 @@ class Builder {
     if (space(a) != space(b)) return space(a) == Space::generic || space(b) == Space::generic;
     const auto end = [](const Op& op) { return s64{op.offset} + op.access.elements * bytes_of(op.access.type); };
     return a.action != Action::load || bases_[load] != bases_[store] || (a.offset < end(b) && b.offset < end(a));
+  }
+
+  void order_shuffle() {
+    follow(fence_);
+    loads_.push_back(node_);
+    ++shuffles_;
   }
 
   // Stores keep their order, so following the latest that it may alias puts a load behind all the earlier ones too.
@@ -211,7 +223,9 @@ class Builder {
   void limit_loads() {
     const Instruction& fence = code_[node_];
     const bool synchronises = fence.mnemonic != nullptr && fence.mnemonic->is_any({Opcode::bar, Opcode::barrier});
-    const LoadKind passes = fence.is_pure() ? LoadKind::none : first_to_pass(fence);
+    // Where the warp may be divided, a branch ahead of a block's first shuffle checks that it is not.
+    const bool branches = fence.is_shuffle() && shuffles_++ == 0;
+    const LoadKind passes = fence.is_pure() || branches ? LoadKind::none : first_to_pass(fence);
     for (const LoadKind kind : {LoadKind::any, LoadKind::global, LoadKind::read_only}) {
       auto& [stop, store] = load_limits_[static_cast<size_t>(kind)];
       if (kind < passes) stop = node_;
@@ -228,6 +242,7 @@ class Builder {
   std::vector<u32> loads_, stores_;  // since the last fence; of the loads, those that no store follows yet
   // By LoadKind: the last fence that it cannot pass, and the last store before those that it can.
   std::array<std::array<u32, 2>, 3> load_limits_{{{kNone, kNone}, {kNone, kNone}, {kNone, kNone}}};
+  u32 shuffles_ = 0;
   u32 node_ = 0, fence_ = kNone, global_write_ = kNone, pinned_ = kNone, warpgroup_step_ = kNone;
 };
 
@@ -244,7 +259,8 @@ Dependences::Dependences(const Routine& routine, const BasicBlock& block, const 
     : nodes(block.code.size()) {
   Builder builder(*this, routine, block);
   for (const Reg reg : live_in) builder.start_with(reg);
-  for (u32 node = 0; node < nodes.size(); ++node) builder.add(node, mobility_of(block.code[node], keeps_accesses));
+  for (u32 node = 0; node < nodes.size(); ++node)
+    builder.add(node, mobility_of(block.code[node], keeps_accesses, routine.may_reorder_shuffles));
   for (const Reg reg : live_out) builder.end_with(reg);
 }
 

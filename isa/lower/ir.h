@@ -102,6 +102,7 @@ struct Instruction {
   Kind kind() const { return mnemonic != nullptr ? mnemonic->kind : Kind::other; }
   bool is(Kind wanted, u32 bits) const { return kind() == wanted && mnemonic->bits() == bits; }
   bool is_guarded() const { return !guard.is_true(); }
+  bool is_shuffle() const { return mnemonic != nullptr && mnemonic->is(ptx::Opcode::shfl); }
   bool is_branch() const { return op.action == Action::branch || op.action == Action::indexed_branch; }
   bool leaves() const { return op.action == Action::ret || op.action == Action::exit || op.action == Action::trap; }
   // Its operation depends on its inputs alone, and does nothing but write its results.
@@ -149,7 +150,8 @@ struct Routine {
   std::vector<BasicBlock> blocks;
   std::vector<RegisterFile> files;  // by register
   bool is_kernel = false;
-  u32 parameter_bytes = 0;  // the kernel's
+  bool may_reorder_shuffles = false;  // no lanes can meet at shuffles in two different blocks
+  u32 parameter_bytes = 0;            // the kernel's
 
   Reg add_register(RegisterFile file) {
     files.push_back(file);

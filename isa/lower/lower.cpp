@@ -14,16 +14,16 @@ namespace {
 
 constexpr u32 kPredicates = 7;  // P0 to P6
 
-void clean_up(ir::Routine& routine) {
+void clean_up(ir::Routine& routine, bool keeps_accesses) {
   // The second round sees through the phis and the known bits that the first has settled.
   for (u32 round = 0; round < 2; ++round) {
-    simplify(routine);
+    simplify(routine, keeps_accesses);
     remove_dead_code(routine);
   }
 }
 
 void optimise_operations(ir::Routine& routine, bool keeps_accesses) {
-  clean_up(routine);
+  clean_up(routine, keeps_accesses);
   find_uniformity(routine);
   leave_ssa(routine);
   tidy(routine);
@@ -31,7 +31,7 @@ void optimise_operations(ir::Routine& routine, bool keeps_accesses) {
   add_slow_paths(routine);
   isolate_loops(routine);
   enter_ssa(routine);
-  clean_up(routine);
+  clean_up(routine, keeps_accesses);
   if (!keeps_accesses) merge_accesses(routine);
 }
 

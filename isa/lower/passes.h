@@ -27,8 +27,8 @@ void leave_ssa(Routine& routine);
 // Fuses each mul that feeds only adds of its own block, if neither names a rounding. This changes result bits.
 void contract(Routine& routine);
 // Afterwards nothing reads a move, a kernel parameter's load, an operation on constants or a repeated operation, and
-// constants added to an address are in its offset.
-void simplify(Routine& routine);
+// constants added to an address are in its offset. Unless it `keeps_accesses`, a block does not repeat a load either.
+void simplify(Routine& routine, bool keeps_accesses);
 // Drops each operation, step and phi that nothing needs, and the results of atomics that no one reads.
 void remove_dead_code(Routine& routine);
 // Makes one access of adjacent shared or local words whose alignment is certain.
@@ -57,7 +57,7 @@ void if_convert(Routine& routine);
 void mark_convergence(Routine& routine);
 // Zeroes registers two at a time.
 void pair_zeroes(Routine& routine);
-// In recompute.cpp. Afterwards no parameter or constant stays in a general register from one block to another.
+// In recompute.cpp. Afterwards no parameter stays in a general register from one block to another.
 void recompute_cheap_values(Routine& routine);
 
 // In schedule.cpp. With `keeps_accesses`, no access passes another.

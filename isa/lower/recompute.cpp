@@ -1,4 +1,4 @@
-// Short of registers, ptxas loads a parameter or builds a constant again wherever it is needed.
+// Short of registers, ptxas loads a parameter, or converts it, again wherever it is needed.
 #include <algorithm>
 #include <map>
 #include <span>
@@ -21,7 +21,7 @@ bool is_cheap(const Routine& routine, const Instruction& instruction) {
   if (!instruction.step || instruction.step->pinned || instruction.step->guard.is_reg() || !instruction.is_pure())
     return false;
   const Sass opcode = instruction.step->opcode;
-  return (opcode == Sass::ldc || opcode == Sass::mov || opcode == Sass::i2fp) &&
+  return (opcode == Sass::ldc || opcode == Sass::i2fp) &&
          std::ranges::all_of(step_inputs(instruction), [&](const Value& input) {
            return !input.is_reg() || routine.files[input.index] == RegisterFile::uniform;
          });

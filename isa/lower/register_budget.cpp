@@ -68,6 +68,13 @@ u32 RegisterBudget::free_allowance(u32 least) const {
 
 u32 RegisterBudget::allowance_after(u32 allowed) const { return allowance(allowed + kGranule); }
 
+u32 RegisterBudget::most_at_occupancy_of(u32 allowed) const {
+  if (!known_ || uses_setmaxnreg_) return allowed;
+  u32 warps = target_.threads_per_sm / (kSchedulers * kWarpSize);
+  while (warps > 1 && registers_for(target_, warps) < *known_) --warps;
+  return words_in(std::min(cap_, registers_for(target_, warps)));
+}
+
 u32 RegisterBudget::stretched(u32 allowed) const { return std::min(limit(), allowed + (allowed - squeezed(allowed))); }
 
 // Where it costs no occupancy, ptxas packs loosely: it aligns pairs and avoids registers that an access still reads.

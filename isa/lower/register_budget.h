@@ -16,9 +16,12 @@ class RegisterBudget {
   u32 allowance(u32 least) const;
   // That of the next lower occupancy, or the same if there is none.
   u32 allowance_after(u32 allowed) const;
+  // A known count may lie well below the step of occupancy that ptxas had in mind.
+  u32 most_at_occupancy_of(u32 allowed) const;
   // What an allowance holds if ptxas recomputes addresses to make room.
   u32 stretched(u32 allowed) const;
   u32 registers(u32 words, u32 allowed) const;
+  bool is_known() const { return known_.has_value(); }
   const RegisterHabits& habits() const { return target_.habits; }
 
  private:

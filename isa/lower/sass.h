@@ -17,7 +17,7 @@ enum class Sass : u8 {
   // Conversions.
   f2f, f2fp, f2i, i2f, i2fp, frnd,
   // Integers and bits.
-  iadd3, iadd3_of_two, imad, imad_shl, imad_wide, imad_hi, idp, iabs, isetp, lea, vimnmx, viaddmnmx, vabsdiff, lop3,
+  iadd3, iadd3_of_two, imad, imad_shl, imad_wide, imad_hi, idp, iabs, isetp, lea, vimnmx, vimnmx3, viaddmnmx, vabsdiff, lop3,
   plop3, shf, sel, prmt, sgxt, bmsk, popc, flo, brev, mov, p2r, s2r, cs2r, qspc, iadd_wide,
   // The uniform datapath.
   uiadd3, uimad, uisetp, ulea, ulop3, uplop3, ushf, usel, uprmt, usgxt, uflo, umov, uldc, ldcu, s2ur, r2ur, voteu,

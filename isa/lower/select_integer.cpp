@@ -181,6 +181,10 @@ Value extreme(Selector& s) {
     const Derivation* sum = s.made_by(s.input(term), Sass::iadd3_of_two, is_only_use);
     if (sum != nullptr && sum->operands.size() == 2 && s.architecture().has_add_with_extreme)
       return s.word(Sass::viaddmnmx, {sum->operands[0], sum->operands[1], s.in(1 - term)});
+    const Derivation* inner = s.made_by(s.input(term), Sass::vimnmx);
+    if (inner != nullptr && s.architecture().has_add_with_extreme && s.name().kind != Kind::select &&
+        s.writer(s.input(term))->mnemonic == &s.name())
+      return s.word(Sass::vimnmx3, {inner->operands[0], inner->operands[1], s.in(1 - term)});
   }
   return s.word(Sass::vimnmx, {s.in(0), s.in(1)});
 }

@@ -42,8 +42,9 @@ bool commutes(Kind kind) {
 
 class Simplifier {
  public:
-  explicit Simplifier(Routine& routine)
+  Simplifier(Routine& routine, bool keeps_accesses)
       : routine_(routine),
+        keeps_accesses_(keeps_accesses),
         dominators_(routine),
         definitions_(routine),
         known_(routine),
@@ -52,6 +53,7 @@ class Simplifier {
   void run() {
     for (const u32 b : dominators_.forward_order()) {
       block_ = b;
+      loaded_.clear();
       for (Phi& phi : routine_.blocks[b].phis) simplify(phi);
       for (Instruction& instruction : routine_.blocks[b].code) simplify(instruction);
     }
@@ -99,9 +101,12 @@ class Simplifier {
     for_each_use(instruction, [&](Value& value) { resolve(value); });
     if (instruction.guard.is_false() && !instruction.is_branch()) return never_runs(instruction);
     if (instruction.has_address()) fold_offsets(instruction);
+    const bool is_plain_load = instruction.op.action == Action::load && !instruction.op.access.ordered;
+    if (!is_plain_load && !instruction.is_pure()) loaded_.clear();
     if (instruction.is_guarded()) return;
     for (Result& result : instruction.results) result.prior = {};
     if (instruction.op.action == Action::load) fold_constant_load(instruction);
+    if (instruction.op.action == Action::load && is_plain_load && !keeps_accesses_) return reuse_load(instruction);
     if (instruction.is_empty() || !instruction.is_pure() || holds_shared_double(instruction)) return;
     if (fold_constants(instruction)) return;
     put_constant_last(instruction);
@@ -113,6 +118,11 @@ class Simplifier {
     } else {
       available_[key_of(instruction)] = &instruction;
     }
+  }
+
+  void reuse_load(Instruction& load) {
+    const auto [earlier, is_new] = loaded_.try_emplace({key_of(load), load.op.offset}, &load);
+    if (!is_new) forward(load, results_of(*earlier->second));
   }
 
   // A double takes two instructions to set up, so one that is used twice stays in its registers.
@@ -362,16 +372,18 @@ class Simplifier {
   }
 
   Routine& routine_;
+  const bool keeps_accesses_;
   const Dominators dominators_;
   const Definitions definitions_;
   const KnownBits known_;
   std::vector<Value> forwarded_;
   std::map<Key, const Instruction*> available_;
+  std::map<std::pair<Key, s32>, const Instruction*> loaded_;  // with its offset, since memory may last have changed
   u32 block_ = 0;
 };
 
 }  // namespace
 
-void simplify(Routine& routine) { Simplifier(routine).run(); }
+void simplify(Routine& routine, bool keeps_accesses) { Simplifier(routine, keeps_accesses).run(); }
 
 }  // namespace warpsim::ir

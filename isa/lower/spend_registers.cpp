@@ -22,13 +22,14 @@ u32 allowance_that_pays(const Routine& routine, bool keeps_accesses, const Regis
   const auto cycles_with = [&](u32 allowed) {
     return cycles_if_scheduled(routine, keeps_accesses, words_for(budget, allowed, needed));
   };
-  const RegisterHabits& habits = budget.habits();
   u32 allowed = budget.allowance(needed);
-  for (u32 tried = allowed; tried < needed + habits.ample_words;) {
-    const u32 next = budget.allowance_after(tried);
-    if (next <= tried) break;
-    if (cycles_with(allowed) > habits.speedup_worth_occupancy * cycles_with(next)) allowed = next;
-    tried = next;
+  for (double cycles = cycles_with(allowed);;) {
+    const u32 next = budget.allowance_after(allowed);
+    if (next <= allowed) break;
+    const double cycles_next = cycles_with(next);
+    if (cycles <= budget.habits().speedup_worth_occupancy * cycles_next) break;
+    allowed = next;
+    cycles = cycles_next;
   }
   return allowed;
 }
@@ -36,19 +37,28 @@ u32 allowance_that_pays(const Routine& routine, bool keeps_accesses, const Regis
 }  // namespace
 
 u32 spend_registers(Routine& routine, bool keeps_accesses, const RegisterBudget& budget, u32& spill_bytes) {
-  const u32 held = peak_pressure(routine), room = budget.habits().words_before_recomputing;
+  const u32 held = peak_pressure(routine);
+  const auto is_short = [&](u32 allowed) {
+    return held + budget.habits().words_before_recomputing > budget.most_at_occupancy_of(allowed);
+  };
   u32 needed = held, allowed = budget.allowance(0);
-  if (held + room > allowed) {
+  bool recomputes = false;
+  if (is_short(allowed)) {
     Routine lean = routine;
     recompute_cheap_values(lean);
     schedule_for_latency(lean, keeps_accesses, {});
     needed = std::min(held, peak_pressure(lean));
     allowed = allowance_that_pays(lean, keeps_accesses, budget, needed);
-    if (needed < held && held + room > allowed) routine = std::move(lean);
+    recomputes = needed < held && is_short(allowed);
+    if (recomputes) routine = std::move(lean);
   }
   if (needed > budget.limit())
     spill_bytes += spill(routine, RegisterFile::general, budget.limit() - kWordsForSpilling, spill_bytes);
-  schedule_for_latency(routine, keeps_accesses, words_for(budget, allowed, needed));
+  WordBudget words = words_for(budget, allowed, needed);
+  // Recomputing has already made the room that a load could take. But ptxas found some within a known count.
+  if (recomputes) words.for_loads = words.words;
+  if (budget.is_known()) words.for_loads = std::max(words.words, budget.stretched(words.words));
+  schedule_for_latency(routine, keeps_accesses, words);
   return budget.registers(peak_pressure(routine), allowed);
 }
 

@@ -20,14 +20,11 @@ void describe(Schema& s, PtxasConfig& ptxas) {
       .range(1, 1000)
       .if_absent("4");
   s.param("words_before_recomputing", &registers.words_before_recomputing, "",
-          "With fewer registers to spare, parameters and constants are fetched again in each block")
+          "With fewer registers to spare, parameters are fetched again in each block")
       .range(0, 64)
       .if_absent("6");
-  s.param("ample_words", &registers.ample_words, "", "With so many to spare, no occupancy is given up for more")
-      .range(0, 64)
-      .if_absent("12");
   s.param("speedup_worth_occupancy", &registers.speedup_worth_occupancy, "",
-          "Otherwise it is, if a lone warp then runs so many times as fast")
+          "A step of occupancy is given up if a lone warp then runs so many times as fast")
       .range(1, 1000)
       .if_absent("1.7");
   s.param("same_bank_share", &ptxas.same_bank_share, "share", "Of pairs of register operands, that lie in one bank")

@@ -291,6 +291,43 @@ TEST_CASE("a load starts above a branch unless the side may write what it reads"
   CHECK(order("ld.global.nc.f32", store) == "LDG LDG BSYNC");
 }
 
+TEST_CASE("a block does not repeat a load unless memory may have changed") {
+  const auto loads = [](const std::string& load, const std::string& between,
+                        Optimisation optimisation = Optimisation::full) {
+    return Lowered({load + " %r2, [%rd1];" + between + load +
+                    " %r3, [%rd1]; add.s32 %r2, %r2, %r3; st.global.u32 [%rd0], %r2;"},
+                   optimisation)
+        .count("LDG");
+  };
+  CHECK(loads("ld.global.u32", "") == 1);
+  CHECK(loads("ld.global.u32", "", Optimisation::in_order) == 2);
+  CHECK(loads("ld.volatile.global.u32", "") == 2);
+  CHECK(loads("ld.global.u32", "st.global.u32 [%rd0], %r0;") == 2);
+  CHECK(loads("ld.global.u32", "setp.eq.s32 %p0, %r0, 3; @%p0 st.global.u32 [%rd0], %r0;") == 2);
+  CHECK(loads("ld.global.u32", "bar.sync 0;") == 2);
+}
+
+TEST_CASE("chains of shuffles are interleaved unless lanes could meet in different blocks") {
+  const std::string step = "shfl.sync.bfly.b32 %f9, %f{0}, 1, 31, -1; add.f32 %f{0}, %f{0}, %f9;";
+  const std::string chains = repeated(2, step + step + "st.global.f32 [%rd1+{1}], %f{0};", 1);
+  const auto start = [](const std::string& body) {
+    return Lowered({kLoadThree + body}).order_of({"SHFL", "FADD"}).substr(0, 9);
+  };
+  CHECK(start(chains) == "SHFL SHFL");
+  CHECK(start("setp.lt.s32 %p0, %r0, 3; @%p0 bra ELSE;" + chains + "bra END; ELSE:" + chains + "END: bar.sync 0;") ==
+        "SHFL FADD");
+}
+
+TEST_CASE("two integer minima in a row are one instruction") {
+  const auto made_of = [](const std::string& outer) {
+    return Lowered({"ld.global.v2.u32 {%r2, %r3}, [%rd1]; min.s32 %r2, %r2, %r3;" + outer +
+                    " %r2, %r2, %r0; st.global.u32 [%rd1], %r2;"})
+        .order_of({"VIMNMX", "VIMNMX3"});
+  };
+  CHECK(made_of("min.s32") == "VIMNMX3");
+  CHECK(made_of("max.s32") == "VIMNMX VIMNMX");
+}
+
 TEST_CASE("a mask that keeps all of a narrow load costs nothing") {
   const auto masks = [](const std::string& type, u32 mask) {
     return Lowered(
@@ -314,7 +351,7 @@ TEST_CASE("a loop with no registers to spare gives up occupancy to overlap its l
                   "fma.rn.f32 %f{0}, %f90, %f93, %f{0};") > 40);
 }
 
-TEST_CASE("short of registers, constants are built again in each block") {
+TEST_CASE("short of registers, a parameter is converted again in each block") {
   const auto conversions = [](u32 held) {
     const std::string use = "fma.rn.f32 %f0, %f0, %f90, %f0;";
     return Lowered({"cvt.rn.f32.s32 %f90, %r1;" + repeated(held, "ld.shared.f32 %f{0}, [%r0+{1}];", 1) +
