@@ -77,7 +77,8 @@ inline Cycle L2Slice::writable_at(const Request& request, u32 set) {
   if (request.kind != AccessKind::store) return request.time;
   const CacheLine* line = partitions_[request.home].cache.peek(set, request.line);
   if (line == nullptr) return request.time;
-  return line->pending != 0 ? kNever : line->readable_at(request.time);
+  if (line->pending != 0) return kNever;
+  return request.time < landing_until_ ? request.time : line->readable_at(request.time);
 }
 
 // For a request that its near partition has taken.
@@ -173,6 +174,7 @@ inline void L2Slice::serve(const Request& request, u32 set) {
 // as long as for the first poll to come after the write has landed. A far partition must then fetch its copy again.
 void L2Slice::hold_until_landed(const Request& request, const CacheVisit& visit) {
   const Cycle polled = request.time + request.landing_delay + config_.near_l2_round_trip() / 2;
+  landing_until_ = std::max(landing_until_, polled);
   for (u32 partition = 0; partition < partitions_.size(); ++partition) {
     CacheLine* line = partitions_[partition].cache.find(visit).line;
     if (line == nullptr || line->pending != 0) continue;  // a poll then waits for the fetch

@@ -115,6 +115,7 @@ class L2Slice {
   std::vector<Partition> partitions_;
   MissTable<Waiter> misses_;
   size_t stalled_ = 0;            // requests, in all partitions
+  Cycle landing_until_ = 0;       // before then, a line may be unreadable for a peer's write, which stalls nothing
   Counters* counters_ = nullptr;  // of the request in hand
   Cycle write_back_wait_ = 0;     // of the same, for DRAM to take the write-backs that it caused
   std::vector<u32> sets_;         // beside `requests`

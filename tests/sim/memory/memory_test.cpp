@@ -226,6 +226,14 @@ TEST_CASE("a write to a line that is being fetched stalls its slice, and no othe
   CHECK(hit_behind_write(5, 1) < 10);
 }
 
+TEST_CASE("a peer's write that has yet to land holds up no other write") {
+  L2Rig rig;
+  const Request write{.time = 100, .line = 5, .kind = AccessKind::store, .sectors = 1, .landing_delay = 700};
+  rig.slice.requests = {&write, &write};
+  rig.slice.serve(200, rig.ledger);
+  CHECK(rig.slice.replies.size() == 2);
+}
+
 TEST_CASE("a partly written line that is cleaned is fetched, and is then whole") {
   L2Rig rig({"l2.max_partial_ways=1"});
   for (const LineNumber line : {5, 6}) {
