@@ -4,6 +4,7 @@
 #include <span>
 #include <utility>
 
+#include "isa/lower/architecture.h"
 #include "isa/lower/passes.h"
 
 namespace warpsim::ir {
@@ -56,8 +57,10 @@ class Recomputer {
       for (Instruction& instruction : block.code) {
         const std::span<const Result> results = step_results(instruction);
         if (!results.empty() && is_recomputed(results.front().reg)) instruction.drop_step();
+        std::vector<Reg> reads;
+        for_each_read(instruction, [&](Reg reg) { reads.push_back(reg); });
         for_each_use(instruction, [&](Value& value) {
-          if (value.is_reg() && is_recomputed(value.index)) value.index = copy_of(value.index, code);
+          if (value.is_reg() && is_recomputed(value.index)) value.index = copy_of(value.index, reads, code);
         });
         if (!instruction.is_empty()) code.push_back(std::move(instruction));
       }
@@ -68,13 +71,21 @@ class Recomputer {
  private:
   bool is_recomputed(Reg reg) const { return reg < recipe_of_.size() && recipe_of_[reg] != kNone; }
 
-  // The first use in a block adds the step to `code`.
-  Reg copy_of(Reg reg, std::vector<Instruction>& code) {
-    if (!copies_.contains(reg)) {
-      for (Result& result : code.emplace_back(recipes_[recipe_of_[reg]]).results) {
-        const Reg copy = routine_.add_register(RegisterFile::general);
-        copies_[std::exchange(result.reg, copy)] = copy;
-      }
+  // The first use in a block adds the step to `code`. A lone word of a parameter can come by the uniform datapath.
+  Reg copy_of(Reg reg, const std::vector<Reg>& read_with_it, std::vector<Instruction>& code) {
+    if (copies_.contains(reg)) return copies_[reg];
+    Instruction& step = code.emplace_back(recipes_[recipe_of_[reg]]);
+    const auto is_partner = [&](Reg other) {
+      return other != reg && is_recomputed(other) && recipe_of_[other] == recipe_of_[reg];
+    };
+    const bool is_uniform = step.step->opcode == Sass::ldc && std::ranges::none_of(read_with_it, is_partner);
+    if (is_uniform) {
+      step.step->opcode = architecture_of(routine_.mnemonics->target().compute_capability).uniform_load;
+      step.step->op_class = OpClass::uniform;
+    }
+    for (Result& result : step.results) {
+      const Reg copy = routine_.add_register(is_uniform ? RegisterFile::uniform : RegisterFile::general);
+      copies_[std::exchange(result.reg, copy)] = copy;
     }
     return copies_[reg];
   }
