@@ -69,8 +69,9 @@ struct WordBudget {
 };
 // Starts slow instructions early, within the budget.
 void schedule_for_latency(Routine& routine, bool keeps_accesses, WordBudget budget);
-// What a lone warp would then take, by the compiler's own rough latencies.
-double cycles_if_scheduled(const Routine& routine, bool keeps_accesses, WordBudget budget);
+// What a lone warp would then take, by the compiler's own rough latencies. The first budget is for the blocks that
+// access global memory.
+double cycles_if_scheduled(const Routine& routine, bool keeps_accesses, WordBudget near_global, WordBudget elsewhere);
 
 // In spend_registers.cpp. Picks an occupancy, spills what cannot fit, and spends the rest on latency. Returns the
 // registers that the routine takes.

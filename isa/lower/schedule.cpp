@@ -295,13 +295,14 @@ void schedule_for_latency(Routine& routine, bool keeps_accesses, WordBudget budg
   });
 }
 
-double cycles_if_scheduled(const Routine& routine, bool keeps_accesses, WordBudget budget) {
+double cycles_if_scheduled(const Routine& routine, bool keeps_accesses, WordBudget near_global, WordBudget elsewhere) {
   const Liveness liveness(routine);
   const Loops loops(routine, Dominators(routine));
   double cycles = 0;
   for (u32 b = 0; b < routine.blocks.size(); ++b) {
-    const Dependences graph(routine, routine.blocks[b], liveness.in[b], liveness.out[b], keeps_accesses);
-    LatencyScheduler scheduler(routine.blocks[b], graph, budget);
+    const BasicBlock& block = routine.blocks[b];
+    const Dependences graph(routine, block, liveness.in[b], liveness.out[b], keeps_accesses);
+    LatencyScheduler scheduler(block, graph, std::ranges::any_of(block.code, goes_far) ? near_global : elsewhere);
     scheduler.run();
     cycles += loops.runs_assumed(b) * static_cast<double>(scheduler.clock());
   }

@@ -17,12 +17,13 @@ WordBudget words_for(const RegisterBudget& budget, u32 allowed, u32 needed) {
   return {words, std::max(words, budget.stretched(allowed))};
 }
 
-// ptxas gives up a step of occupancy if the loads that it can then start early make a warp much quicker.
+// ptxas gives up a step of occupancy if the global loads that it can then start early make a warp much quicker.
 u32 allowance_that_pays(const Routine& routine, bool keeps_accesses, const RegisterBudget& budget, u32 needed) {
-  const auto cycles_with = [&](u32 allowed) {
-    return cycles_if_scheduled(routine, keeps_accesses, words_for(budget, allowed, needed));
-  };
   u32 allowed = budget.allowance(needed);
+  const WordBudget first = words_for(budget, allowed, needed);
+  const auto cycles_with = [&](u32 tried) {
+    return cycles_if_scheduled(routine, keeps_accesses, words_for(budget, tried, needed), first);
+  };
   for (double cycles = cycles_with(allowed);;) {
     const u32 next = budget.allowance_after(allowed);
     if (next <= allowed) break;
