@@ -6,7 +6,7 @@ name: h200
 device: NVIDIA H200
 
 dispatch:
-  start_ns: 660                       # ns, fitted: an empty kernel takes 740 less than on the H100, and a tiny one 500
+  start_ns: 800                       # ns, measured: a tiny kernel, or a queued one, takes 500 less than on the H100; an empty one 740
 
 crossbar:
   gpc_read_bytes_per_cycle: 635       # measured

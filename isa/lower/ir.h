@@ -5,6 +5,7 @@
 // out of the machine view cannot change a value.
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <string_view>
 #include <vector>
@@ -138,6 +139,10 @@ struct BasicBlock {
   Origin origin;           // of its end
 
   bool branches() const { return successors.size() > 1; }
+  bool may_shuffle() const {
+    return std::ranges::any_of(
+        code, [](const Instruction& each) { return each.is_shuffle() || each.op.action == Action::call; });
+  }
   // Where code goes that is to run last.
   std::vector<Instruction>::iterator body_end() { return code.end() - (branches() ? 1 : 0); }
 };
@@ -150,6 +155,7 @@ struct Routine {
   std::vector<BasicBlock> blocks;
   std::vector<RegisterFile> files;  // by register
   bool is_kernel = false;
+  bool has_divided_shuffles = true;   // only part of a warp may come to some
   bool may_reorder_shuffles = false;  // no lanes can meet at shuffles in two different blocks
   u32 parameter_bytes = 0;            // the kernel's
 

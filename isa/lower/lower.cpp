@@ -47,6 +47,9 @@ void optimise_steps(ir::Routine& routine, bool keeps_accesses) {
   pair_zeroes(routine);
   if_convert(routine);
   mark_convergence(routine);
+  routine.may_reorder_shuffles =
+      routine.is_kernel &&
+      (!routine.has_divided_shuffles || std::ranges::count_if(routine.blocks, &ir::BasicBlock::may_shuffle) == 1);
   schedule_for_registers(routine, keeps_accesses);
   spill(routine, ir::RegisterFile::predicate, kPredicates);
   // With no registers to spend, this only brings forward what frees some.

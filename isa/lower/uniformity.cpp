@@ -34,25 +34,13 @@ class Analysis {
       changed_ = false;
       for (const u32 b : dominators.forward_order()) visit(b);
     }
-    routine_.may_reorder_shuffles = routine_.is_kernel && shuffles_meet_only_themselves();
+    routine_.has_divided_shuffles = false;
+    for (u32 b = 0; b < routine_.blocks.size(); ++b)
+      routine_.has_divided_shuffles |= divided_[b] && routine_.blocks[b].may_shuffle();
     return std::move(uniformities_);
   }
 
  private:
-  bool shuffles_meet_only_themselves() const {
-    const auto may_shuffle = [](const Instruction& instruction) {
-      return instruction.is_shuffle() || instruction.op.action == Action::call;
-    };
-    u32 blocks = 0;
-    bool is_any_divided = false;
-    for (u32 b = 0; b < routine_.blocks.size(); ++b) {
-      if (std::ranges::none_of(routine_.blocks[b].code, may_shuffle)) continue;
-      ++blocks;
-      is_any_divided |= divided_[b];
-    }
-    return blocks == 1 || !is_any_divided;
-  }
-
   Uniformity uniformity_of(const Value& value) const {
     return value.is_reg() ? uniformities_[value.index] : Uniformity::scalar;
   }

@@ -12,7 +12,7 @@ enum class Uniformity : u8 {
   varying,
 };
 
-// By register, in SSA form. It also sets BasicBlock::divergent and Routine::may_reorder_shuffles.
+// By register, in SSA form. It also sets BasicBlock::divergent and Routine::has_divided_shuffles.
 std::vector<Uniformity> find_uniformity(Routine& routine);
 
 }  // namespace warpsim::ir

@@ -314,6 +314,9 @@ TEST_CASE("chains of shuffles are interleaved unless lanes could meet in differe
     return Lowered({kLoadThree + body}).order_of({"SHFL", "FADD"}).substr(0, 9);
   };
   CHECK(start(chains) == "SHFL SHFL");
+  const std::string saved_by_one = "setp.ne.s32 %p1, %r0, 0; @%p1 bra ON{0}; st.global.f32 [%rd0+{1}], %f{0}; ON{0}:";
+  CHECK(start("setp.lt.s32 %p0, %r0, 32; @%p0 bra END;" + repeated(2, step + step + saved_by_one, 1) +
+              "END: bar.sync 0;") == "SHFL SHFL");
   CHECK(start("setp.lt.s32 %p0, %r0, 3; @%p0 bra ELSE;" + chains + "bra END; ELSE:" + chains + "END: bar.sync 0;") ==
         "SHFL FADD");
 }
