@@ -19,6 +19,13 @@ u32 registers_for(const Target& target, u64 warps) {
          kGranule;
 }
 
+// The most warps on each scheduler that leave each of them so many words.
+u32 warps_with(const Target& target, u32 words) {
+  u32 warps = target.threads_per_sm / (kSchedulers * kWarpSize);
+  while (warps > 1 && words_in(registers_for(target, warps)) < words) --warps;
+  return warps;
+}
+
 }  // namespace
 
 RegisterBudget::RegisterBudget(const ptx::Definition& kernel, const Target& target, const LowerOptions& options)
@@ -58,8 +65,7 @@ u32 RegisterBudget::allowance(u32 least) const {
 // ptxas uses whatever costs no further occupancy.
 u32 RegisterBudget::free_allowance(u32 least) const {
   if (fills_cap_ || uses_setmaxnreg_) return limit();
-  u32 warps = target_.threads_per_sm / (kSchedulers * kWarpSize);
-  while (warps > 1 && words_in(registers_for(target_, warps)) < squeezed(least)) --warps;
+  u32 warps = warps_with(target_, squeezed(least));
   // Room for part of a block is of no use.
   if (block_warps_ != 0)
     warps = static_cast<u32>(ceil_div(warps * kSchedulers / block_warps_ * block_warps_, kSchedulers));
@@ -70,9 +76,7 @@ u32 RegisterBudget::allowance_after(u32 allowed) const { return allowance(allowe
 
 u32 RegisterBudget::most_at_occupancy_of(u32 allowed) const {
   if (!known_ || uses_setmaxnreg_) return allowed;
-  u32 warps = target_.threads_per_sm / (kSchedulers * kWarpSize);
-  while (warps > 1 && registers_for(target_, warps) < *known_) --warps;
-  return words_in(std::min(cap_, registers_for(target_, warps)));
+  return words_in(std::min(cap_, registers_for(target_, warps_with(target_, words_in(*known_)))));
 }
 
 u32 RegisterBudget::stretched(u32 allowed) const { return std::min(limit(), allowed + (allowed - squeezed(allowed))); }

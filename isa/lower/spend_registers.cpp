@@ -20,6 +20,7 @@ WordBudget words_for(const RegisterBudget& budget, u32 allowed, u32 needed) {
 // ptxas gives up a step of occupancy if the global loads that it can then start early make a warp much quicker.
 u32 allowance_that_pays(const Routine& routine, bool keeps_accesses, const RegisterBudget& budget, u32 needed) {
   u32 allowed = budget.allowance(needed);
+  if (budget.allowance_after(allowed) <= allowed) return allowed;  // which saves scheduling it to compare
   const WordBudget first = words_for(budget, allowed, needed);
   const auto cycles_with = [&](u32 tried) {
     return cycles_if_scheduled(routine, keeps_accesses, words_for(budget, tried, needed), first);
