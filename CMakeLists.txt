@@ -65,7 +65,6 @@ endfunction()
 
 # The timing model is many small steps for each instruction and each line, which gain from more inlining.
 add_library_part(warpsim_timing -O3 "^sim/(core|memory)/[^/]*$")
-target_compile_options(warpsim_timing PRIVATE -fno-tree-slp-vectorize) # pairing up counters only adds moves
 # No simulation spends its time in these, and they compile far sooner so.
 add_library_part(warpsim_tools -O1
   "^(sim/config|frontend/(api|calibrate|code|compare|debug|device|diagnosis|exec|nsight|optimize|recording|sweep|views))/")

@@ -25,12 +25,14 @@ add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffp-contract=
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   add_compile_options(-march=x86-64-v2)
 endif()
+# The compiler would load two members as one vector, and the host stalls if it has just stored one of them.
+add_compile_options(-fno-tree-slp-vectorize)
 # GCC otherwise spends a good part of its time collecting garbage, to stay under 128 MiB.
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND WARPSIM_UNITY)
   add_compile_options(--param=ggc-min-heapsize=524288)
 endif()
 if(CMAKE_SYSTEM_NAME STREQUAL Linux)
-  add_link_options(LINKER:-Bsymbolic-functions LINKER:--build-id)
+  add_link_options(LINKER:-Bsymbolic-functions LINKER:--build-id LINKER:-z,now)
 endif()
 
 # Unlike a RUNPATH, an RPATH also serves the libraries that a wheel's own libraries need. And it leaves the program's

@@ -20,7 +20,7 @@ dispatch:
   placer: spread                      # measured: even over TPCs and SMs, and numbered GPC by GPC
   cycles_per_block: 1.1965            # cycles, measured
   cycles_per_warp: 2                  # cycles, measured
-  cycles_per_new_sm: 10               # cycles, tuned: no_instruction stalls of a first wave
+  cycles_per_new_sm: 2                # cycles, fitted: the last of 132 SMs has its parameters 300 after the first
   turnaround: 280                     # cycles, measured: empty blocks follow one another on an SM
   start_ns: 1300                      # ns, fitted with end_ns: an empty kernel takes 4540 cycles
   end_ns: 960                         # ns, fitted
@@ -88,12 +88,13 @@ ops:                                  # latency and interval in cycles
   group_wait: {pipe: cbu, latency: 4, interval: 1}            # assumed
 
 ptxas:                                # of CUDA 13.0
-  words_per_gap: 10                   # tuned with the next four: the register counts of the kernels in traces/
+  words_per_gap: 10                   # tuned with the next three: the register counts of the kernels in traces/
   spare_registers: 3                  # tuned
-  words_per_recomputed: 14            # tuned
-  least_recomputed: 3                 # tuned
+  words_per_recomputed: 30            # tuned
   words_per_model_error: 4            # tuned
-  words_before_recomputing: 6         # tuned with the next: the cycles of those kernels
+  words_before_recomputing: 6         # tuned with the next three: where ptxas puts the loads of those kernels
+  words_held_back: 1                  # tuned
+  least_spare_words: 2                # tuned
   speedup_worth_occupancy: 1.7        # tuned
   same_bank_share: 0.25               # tuned: the machine code of those kernels
   pipe_load_decay: 0.95               # assumed: about the last twenty instructions count

@@ -8,8 +8,9 @@ namespace warpsim {
 struct RegisterHabits {
   u32 words_per_gap = 10;
   u32 spare_registers = 3;
-  u32 words_per_recomputed = 14;
-  u32 least_recomputed = 3;
+  u32 words_per_recomputed = 30;
+  u32 words_held_back = 1;
+  u32 least_spare_words = 2;
   u32 words_per_model_error = 4;
   u32 words_before_recomputing = 6;
   double speedup_worth_occupancy = 1.7;

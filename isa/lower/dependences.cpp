@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <array>
+#include <memory_resource>
 #include <ranges>
 #include <tuple>
 #include <unordered_map>
 
 #include "isa/lower/load_motion.h"
+#include "isa/lower/passes.h"
 
 namespace warpsim::ir {
 namespace {
@@ -20,9 +22,9 @@ constexpr size_t kLoadsCompared = 256;
 
 // The latencies that the scheduler plans with, in cycles. They are round figures for an H100, and no config's: ptxas
 // too must order the code without knowing which accesses will hit.
-constexpr u32 kFarAccessCycles = 400;
-constexpr u32 kNearAccessCycles = 30;
-constexpr u32 kSideUnitCycles = 25;  // tensor cores, shuffles, special registers and constants
+constexpr u32 kFarAccessCycles = 320;  // it starts a global load 80 dependent FFMAs before its use
+constexpr u32 kNearAccessCycles = 40;  // and a shared one 10
+constexpr u32 kSideUnitCycles = 25;    // tensor cores, shuffles, special registers and constants
 constexpr u32 kTranscendentalCycles = 18;
 constexpr u32 kGuardCycles = 13;  // a guard is read well before the operands
 constexpr u32 kSlowArithmeticCycles = 8;
@@ -70,7 +72,9 @@ Mobility mobility_of(const Instruction& instruction, bool keeps_accesses, bool m
     case Action::store: return is_plain ? Mobility::store : Mobility::fence;
     default: break;
   }
-  if (instruction.op_class == OpClass::tensor || instruction.op_class == OpClass::tensor_fp64) return Mobility::free;
+  // A product that is cut into steps has its operation with only one of them.
+  const OpClass op_class = instruction.step ? instruction.step->op_class : instruction.op_class;
+  if (op_class == OpClass::tensor || op_class == OpClass::tensor_fp64) return Mobility::free;
   if (instruction.is_shuffle() && !instruction.is_guarded() && !keeps_accesses && may_reorder_shuffles)
     return Mobility::shuffle;
   if (!instruction.is_pure()) return Mobility::fence;
@@ -82,14 +86,14 @@ Mobility mobility_of(const Instruction& instruction, bool keeps_accesses, bool m
 
 class Builder {
  public:
-  Builder(Dependences& graph, const Routine& routine, const BasicBlock& block)
-      : graph_(graph), routine_(routine), code_(block.code) {}
+  Builder(Dependences& graph, const Routine& routine, const BasicBlock& block, RegisterFile counted)
+      : graph_(graph), routine_(routine), code_(block.code), counted_(counted) {}
 
   void start_with(Reg reg) {
-    if (routine_.files[reg] == RegisterFile::general) word_of(reg);
+    if (routine_.files[reg] == counted_) word_of(reg);
   }
   void end_with(Reg reg) {
-    if (routine_.files[reg] == RegisterFile::general) graph_.words[word_of(reg)].lives_on = true;
+    if (routine_.files[reg] == counted_) graph_.words[word_of(reg)].lives_on = true;
   }
 
   void add(u32 node, Mobility mobility) {
@@ -112,7 +116,7 @@ class Builder {
   struct Register {
     u32 writer = kNone;
     u32 word = kNone;
-    std::vector<u32> readers;
+    ShortList<u32> readers;
   };
   // An address, less its offset; a register counts with the node that wrote it. Programs lean on a shuffle to order one
   // lane's access before another's, so no two bases are alike across one.
@@ -121,7 +125,7 @@ class Builder {
   // Makes the current node come after `earlier`, by at least `latency` cycles.
   void follow(u32 earlier, u32 latency = 0) {
     if (earlier == kNone || earlier == node_) return;
-    std::vector<Dependences::Edge>& after = graph_.nodes[earlier].after;
+    ShortList<Dependences::Edge>& after = graph_.nodes[earlier].after;
     if (!after.empty() && after.back().node == node_ && after.back().latency >= latency) return;
     after.push_back({node_, latency});
     graph_.nodes[node_].before.push_back({earlier, latency});
@@ -148,7 +152,7 @@ class Builder {
     if (routine_.files[reg] == RegisterFile::general || routine_.files[reg] == RegisterFile::row) {
       if (state.writer == kNone || code_[state.writer].op.action == Action::warpgroup_mma) follow(warpgroup_step_);
     }
-    if (routine_.files[reg] != RegisterFile::general || state.word == kNone) return;
+    if (routine_.files[reg] != counted_ || state.word == kNone) return;
     graph_.words[state.word].readers.push_back(node_);
     graph_.nodes[node_].reads.push_back(state.word);
   }
@@ -158,7 +162,7 @@ class Builder {
     follow(state.writer);
     for (const u32 reader : state.readers) follow(reader);
     state = {.writer = node_};
-    if (routine_.files[reg] != RegisterFile::general) return;
+    if (routine_.files[reg] != counted_) return;
     state.word = static_cast<u32>(graph_.words.size());
     graph_.words.push_back({.writer = node_});
     graph_.nodes[node_].writes.push_back(state.word);
@@ -168,7 +172,7 @@ class Builder {
     if (instruction.op.action != Action::load && instruction.op.action != Action::store) return {};
     const auto version = [&](const Value& value) { return value.is_reg() ? registers_[value.index].writer : 0; };
     return {instruction.inputs[0], instruction.inputs[1], version(instruction.inputs[0]),
-            version(instruction.inputs[1]), shuffles_};
+            version(instruction.inputs[1]), instruction.shuffles_before};
   }
 
   bool may_alias(u32 load, u32 store) const {
@@ -188,7 +192,6 @@ class Builder {
   void order_shuffle() {
     follow(fence_);
     loads_.push_back(node_);
-    ++shuffles_;
   }
 
   // Stores keep their order, so following the latest that it may alias puts a load behind all the earlier ones too.
@@ -219,30 +222,31 @@ class Builder {
   }
 
   // Programs lean on a shuffle or a barrier to order more than it must. So a load that passes the current node still
-  // stays behind the stores that it could see, and a read-only one does so if that node is a barrier.
+  // stays behind the stores that it could see, and a read-only one stays behind a barrier that follows such a store.
   void limit_loads() {
     const Instruction& fence = code_[node_];
     const bool synchronises = fence.mnemonic != nullptr && fence.mnemonic->is_any({Opcode::bar, Opcode::barrier});
     // Where the warp may be divided, a branch ahead of a block's first shuffle checks that it is not.
-    const bool branches = fence.is_shuffle() && shuffles_++ == 0;
+    const bool branches = fence.is_shuffle() && fence.shuffles_before == 0;
     const LoadKind passes = fence.is_pure() || branches ? LoadKind::none : first_to_pass(fence);
     for (const LoadKind kind : {LoadKind::any, LoadKind::global, LoadKind::read_only}) {
       auto& [stop, store] = load_limits_[static_cast<size_t>(kind)];
-      if (kind < passes) stop = node_;
+      if (kind < passes || (synchronises && global_write_ != kNone)) stop = node_;
       if (kind == LoadKind::any && !stores_.empty()) store = stores_.back();
-      if (kind == LoadKind::global || (kind == LoadKind::read_only && synchronises)) store = global_write_;
+      if (kind == LoadKind::global) store = global_write_;
     }
   }
 
   Dependences& graph_;
   const Routine& routine_;
   const std::vector<Instruction>& code_;
-  std::unordered_map<Reg, Register> registers_;
+  const RegisterFile counted_;
+  std::pmr::monotonic_buffer_resource arena_;
+  std::pmr::unordered_map<Reg, Register> registers_{&arena_};
   std::vector<Base> bases_;          // by node
   std::vector<u32> loads_, stores_;  // since the last fence; of the loads, those that no store follows yet
   // By LoadKind: the last fence that it cannot pass, and the last store before those that it can.
   std::array<std::array<u32, 2>, 3> load_limits_{{{kNone, kNone}, {kNone, kNone}, {kNone, kNone}}};
-  u32 shuffles_ = 0;
   u32 node_ = 0, fence_ = kNone, global_write_ = kNone, pinned_ = kNone, warpgroup_step_ = kNone;
 };
 
@@ -254,14 +258,30 @@ bool goes_far(const Instruction& instruction) {
          (space == Space::global || (space == Space::generic && instruction.op.action != Action::load_matrix));
 }
 
-Dependences::Dependences(const Routine& routine, const BasicBlock& block, const std::vector<Reg>& live_in,
-                         const std::vector<Reg>& live_out, bool keeps_accesses)
-    : nodes(block.code.size()) {
-  Builder builder(*this, routine, block);
-  for (const Reg reg : live_in) builder.start_with(reg);
+Dependences::Dependences(const Routine& routine, u32 block, const Liveness& liveness, bool keeps_accesses,
+                         RegisterFile counted)
+    : nodes(routine.blocks[block].code.size()) {
+  Builder builder(*this, routine, routine.blocks[block], counted);
+  for (const Reg reg : liveness.in[block]) builder.start_with(reg);
   for (u32 node = 0; node < nodes.size(); ++node)
-    builder.add(node, mobility_of(block.code[node], keeps_accesses, routine.may_reorder_shuffles));
-  for (const Reg reg : live_out) builder.end_with(reg);
+    builder.add(node, mobility_of(routine.blocks[block].code[node], keeps_accesses, routine.may_reorder_shuffles));
+  for (const Reg reg : liveness.out[block]) builder.end_with(reg);
+}
+
+void count_shuffles(Routine& routine) {
+  for (BasicBlock& block : routine.blocks) {
+    for (u32 shuffles = 0; Instruction & instruction : block.code) {
+      instruction.shuffles_before = shuffles;
+      shuffles += instruction.is_shuffle() ? 1 : 0;
+    }
+  }
+}
+
+void reorder(BasicBlock& block, const std::vector<u32>& order) {
+  std::vector<Instruction> code;
+  code.reserve(order.size());
+  for (const u32 node : order) code.push_back(std::move(block.code[node]));
+  block.code = std::move(code);
 }
 
 }  // namespace warpsim::ir

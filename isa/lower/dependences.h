@@ -2,7 +2,8 @@
 
 #include <vector>
 
-#include "isa/lower/ir.h"
+#include "isa/lower/graph.h"
+#include "isa/lower/short_list.h"
 
 namespace warpsim::ir {
 
@@ -12,25 +13,28 @@ struct Dependences {
     u32 node;
     u32 latency;  // as ptxas reckons it, in cycles
   };
-  // One value of a general register.
+  // One value of a register in the file that is counted.
   struct LiveWord {
     u32 writer = kNone;  // kNone if the block starts with it
-    std::vector<u32> readers;
+    ShortList<u32> readers;
     bool lives_on = false;  // beyond the block
   };
   struct Node {
-    std::vector<Edge> before, after;
-    std::vector<u32> reads, writes;  // words
+    ShortList<Edge> before, after;
+    ShortList<u32> reads, writes;  // words
   };
 
   // With `keeps_accesses`, no access passes another.
-  Dependences(const Routine& routine, const BasicBlock& block, const std::vector<Reg>& live_in,
-              const std::vector<Reg>& live_out, bool keeps_accesses);
+  Dependences(const Routine& routine, u32 block, const Liveness& liveness, bool keeps_accesses,
+              RegisterFile counted = RegisterFile::general);
 
   std::vector<Node> nodes;
   std::vector<LiveWord> words;
   u32 live_at_start = 0;  // words
 };
+
+// Puts the block's instructions in the order of these nodes.
+void reorder(BasicBlock& block, const std::vector<u32>& order);
 
 // Whether it is an access that may leave the SM.
 bool goes_far(const Instruction& instruction);

@@ -31,7 +31,7 @@ void place_phis(Routine& routine, const Dominators& dominators) {
     }
   }
   for (Reg reg = 0; reg < routine.registers(); ++reg) {
-    for (std::vector<u32>& work = writers[reg]; !work.empty();) {
+    for (ShortList<u32>& work = writers[reg]; !work.empty();) {
       const u32 writer = work.back();
       work.pop_back();
       for (const u32 join : frontiers[writer]) {

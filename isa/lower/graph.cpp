@@ -9,12 +9,14 @@ namespace {
 
 Edges successors_of(const Routine& routine) {
   Edges edges;
-  for (const BasicBlock& block : routine.blocks) edges.push_back(block.successors);
+  edges.reserve(routine.blocks.size());
+  for (const BasicBlock& block : routine.blocks) edges.emplace_back(block.successors.begin(), block.successors.end());
   return edges;
 }
 
 std::vector<u32> reverse_postorder(const Edges& successors) {
   std::vector<u32> order;
+  order.reserve(successors.size());
   std::vector<bool> seen(successors.size());
   std::vector<std::pair<u32, size_t>> path{{0, 0}};
   seen[0] = true;
@@ -134,7 +136,7 @@ u32 preheader_of(const Routine& routine, const Loops& loops, u32 loop) {
 Liveness::Liveness(const Routine& routine) : in(routine.blocks.size()), out(routine.blocks.size()) {
   Edges reads(routine.registers()), writes(routine.registers());  // blocks; a read counts only before any write
   for (u32 b = 0; b < routine.blocks.size(); ++b) {
-    const auto has = [b](const std::vector<u32>& blocks) { return !blocks.empty() && blocks.back() == b; };
+    const auto has = [b](const ShortList<u32>& blocks) { return !blocks.empty() && blocks.back() == b; };
     for (const Instruction& instruction : routine.blocks[b].code) {
       for_each_read(instruction, [&](Reg reg) {
         if (!has(writes[reg]) && !has(reads[reg])) reads[reg].push_back(b);
@@ -153,7 +155,7 @@ Liveness::Liveness(const Routine& routine) : in(routine.blocks.size()), out(rout
     };
     if (writes[reg].empty()) continue;
     for (const u32 block : writes[reg]) written[block] = reg;
-    for (std::vector<u32>& work = reads[reg]; !work.empty();) {
+    for (ShortList<u32>& work = reads[reg]; !work.empty();) {
       const u32 block = work.back();
       work.pop_back();
       if (!add(in[block])) continue;

@@ -4,10 +4,11 @@
 #include <vector>
 
 #include "isa/lower/ir.h"
+#include "isa/lower/short_list.h"
 
 namespace warpsim::ir {
 
-using Edges = std::vector<std::vector<u32>>;
+using Edges = std::vector<ShortList<u32>>;
 
 // Of the nodes that node 0 reaches.
 class Dominators {

@@ -96,6 +96,7 @@ struct Instruction {
   std::vector<Value> inputs;
   u16 op_results = 0;
   u16 op_inputs = 0;
+  u32 shuffles_before = 0;  // in its block, before any scheduling
   std::optional<MachineStep> step;
   Origin origin;
   std::vector<Origin> merged;  // of a merged access: every part's origin

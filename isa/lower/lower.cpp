@@ -50,10 +50,12 @@ void optimise_steps(ir::Routine& routine, bool keeps_accesses) {
   routine.may_reorder_shuffles =
       routine.is_kernel &&
       (!routine.has_divided_shuffles || std::ranges::count_if(routine.blocks, &ir::BasicBlock::may_shuffle) == 1);
+  count_shuffles(routine);
   schedule_for_registers(routine, keeps_accesses);
+  schedule_for_predicates(routine, keeps_accesses, kPredicates);
   spill(routine, ir::RegisterFile::predicate, kPredicates);
-  // With no registers to spend, this only brings forward what frees some.
-  schedule_for_latency(routine, keeps_accesses, {});
+  // With no registers to spend, this only moves what takes none.
+  schedule_for_latency(routine, keeps_accesses, 0);
 }
 
 void translate_plainly(ir::Routine& routine) {
@@ -71,7 +73,7 @@ u32 compile(ir::Routine& routine, Program& program, const ir::RegisterBudget& bu
   if (optimisation == Optimisation::none || program.module->debug) {
     translate_plainly(routine);
     const u32 words = peak_pressure(routine);
-    return budget.registers(words, budget.allowance(words));
+    return budget.registers(words, 0, budget.allowance(words));
   }
   const bool keeps_accesses = optimisation == Optimisation::in_order;
   optimise_operations(routine, keeps_accesses);

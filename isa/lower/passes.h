@@ -60,25 +60,24 @@ void pair_zeroes(Routine& routine);
 // In recompute.cpp. Afterwards no parameter stays in a general register from one block to another.
 void recompute_cheap_values(Routine& routine);
 
-// In schedule.cpp. With `keeps_accesses`, no access passes another.
+// In dependences.cpp. Notes which shuffles lie between accesses, before one schedule after another can hide that.
+void count_shuffles(Routine& routine);
+// With `keeps_accesses`, no access passes another.
 void schedule_for_registers(Routine& routine, bool keeps_accesses);
-// The most general registers that may be live.
-struct WordBudget {
-  u32 words = 0;
-  u32 for_loads = 0;  // for the sake of a global load
-};
-// Starts slow instructions early, within the budget.
-void schedule_for_latency(Routine& routine, bool keeps_accesses, WordBudget budget);
-// What a lone warp would then take, by the compiler's own rough latencies. The first budget is for the blocks that
-// access global memory.
-double cycles_if_scheduled(const Routine& routine, bool keeps_accesses, WordBudget near_global, WordBudget elsewhere);
+// In the same file. Does nothing unless more than `limit` predicates are live at once.
+void schedule_for_predicates(Routine& routine, bool keeps_accesses, u32 limit);
+// Starts slow instructions early, with at most so many general registers live.
+void schedule_for_latency(Routine& routine, bool keeps_accesses, u32 words);
+// In the same file. How much quicker a lone warp would be, by the compiler's own rough latencies, if the blocks that
+// access global memory had more registers.
+double speedup_from_words(const Routine& routine, bool keeps_accesses, u32 words, u32 more_words);
 
 // In spend_registers.cpp. Picks an occupancy, spills what cannot fit, and spends the rest on latency. Returns the
 // registers that the routine takes.
 u32 spend_registers(Routine& routine, bool keeps_accesses, const RegisterBudget& budget, u32& spill_bytes);
 
-// In spill.cpp. The most general registers that are live at once.
-u32 peak_pressure(const Routine& routine);
+// In spill.cpp. The most registers that are live at once.
+u32 peak_pressure(const Routine& routine, RegisterFile file = RegisterFile::general);
 // Puts away enough general registers, or predicates, that about `limit` are live. General ones go to local memory from
 // `first_offset` on; returns their bytes.
 u32 spill(Routine& routine, RegisterFile file, u32 limit, u32 first_offset = 0);

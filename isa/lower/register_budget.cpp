@@ -43,12 +43,6 @@ RegisterBudget::RegisterBudget(const ptx::Definition& kernel, const Target& targ
       kernel.body, [](const ptx::Instruction& written) { return written.mnemonic.is(ptx::Opcode::setmaxnreg); });
 }
 
-// The words that are left once ptxas has recomputed all that it can.
-u32 RegisterBudget::squeezed(u32 words) const {
-  const RegisterHabits& habits = target_.habits;
-  return words - std::min(words, std::max(habits.least_recomputed, words / habits.words_per_recomputed));
-}
-
 u32 RegisterBudget::limit() const {
   if (uses_setmaxnreg_) return words_in(target_.max_registers);
   return words_in(known_ ? std::min(cap_, *known_ + *known_ / target_.habits.words_per_model_error) : cap_);
@@ -65,7 +59,7 @@ u32 RegisterBudget::allowance(u32 least) const {
 // ptxas uses whatever costs no further occupancy.
 u32 RegisterBudget::free_allowance(u32 least) const {
   if (fills_cap_ || uses_setmaxnreg_) return limit();
-  u32 warps = warps_with(target_, squeezed(least));
+  u32 warps = warps_with(target_, least - least / target_.habits.words_per_recomputed);
   // Room for part of a block is of no use.
   if (block_warps_ != 0)
     warps = static_cast<u32>(ceil_div(warps * kSchedulers / block_warps_ * block_warps_, kSchedulers));
@@ -79,13 +73,11 @@ u32 RegisterBudget::most_at_occupancy_of(u32 allowed) const {
   return words_in(std::min(cap_, registers_for(target_, warps_with(target_, words_in(*known_)))));
 }
 
-u32 RegisterBudget::stretched(u32 allowed) const { return std::min(limit(), allowed + (allowed - squeezed(allowed))); }
-
 // Where it costs no occupancy, ptxas packs loosely: it aligns pairs and avoids registers that an access still reads.
-u32 RegisterBudget::registers(u32 words, u32 allowed) const {
+u32 RegisterBudget::registers(u32 words, u32 highest, u32 allowed) const {
   if (known_ || uses_setmaxnreg_) return known_.value_or(cap_);
   const u32 loose = words + words / target_.habits.words_per_gap + target_.habits.spare_registers;
-  return std::clamp(std::min(loose, allowed) + kReserved, kFewest, cap_);
+  return std::clamp(std::min(std::max(loose, highest), allowed) + kReserved, kFewest, cap_);
 }
 
 }  // namespace warpsim::ir

@@ -18,14 +18,11 @@ class RegisterBudget {
   u32 allowance_after(u32 allowed) const;
   // A known count may lie well below the step of occupancy that ptxas had in mind.
   u32 most_at_occupancy_of(u32 allowed) const;
-  // What an allowance holds if ptxas recomputes addresses to make room.
-  u32 stretched(u32 allowed) const;
-  u32 registers(u32 words, u32 allowed) const;
-  bool is_known() const { return known_.has_value(); }
+  // The count that is reported, if `words` are live at once and some lie as high as `highest`.
+  u32 registers(u32 words, u32 highest, u32 allowed) const;
   const RegisterHabits& habits() const { return target_.habits; }
 
  private:
-  u32 squeezed(u32 words) const;
   u32 free_allowance(u32 least) const;
 
   Target target_;

@@ -77,7 +77,8 @@ void select_approximation(Selector& s) {
 Operand integer_source(Selector& s) {
   const Instruction* widening = s.foldable(s.input(0), Kind::convert, false);
   if (widening != nullptr && widening->op_results == 1) return s.machine_value(widening->inputs[0]);
-  return s.operand(0, s.name().source);
+  // The step can read either half of a word.
+  return bits_of(s.name().source) == 16 ? s.containing_word(s.input(0)) : s.operand(0, s.name().source);
 }
 
 // Whether a 16-bit value has a register to itself, with zeros above it.

@@ -9,6 +9,7 @@ namespace {
 
 // The multiply-adds of HMMA.16816, the largest product that one instruction does.
 constexpr u32 kStepWork = 2048;
+constexpr u32 kStepSums = 4;  // the most that a lane gets from one
 
 bool has_integers(const KnownMnemonic& name) { return name.has(ptx::Type::s32); }
 
@@ -23,6 +24,7 @@ void select_product(Selector& s) {
   const size_t results = instruction.op_results;
   const u32 multiply_adds = multiply_adds_of(instruction.detail);
   u32 parts = instruction.op_class == OpClass::tensor ? std::max(multiply_adds / kStepWork, 1U) : 1;
+  if (has_integers(s.name())) parts = std::max(parts, static_cast<u32>(results) / kStepSums);
   while (results % parts != 0) --parts;
   instruction.detail = MultiplyAdds{multiply_adds / parts, s.name().has(Modifier::block_scale) ||
                                                                !s.name().has_any({ptx::Type::f32, ptx::Type::f64})};
@@ -83,7 +85,8 @@ void select_warpgroup_product(Selector& s) {
   const Instruction& instruction = s.instruction();
   const size_t sums = instruction.op_results, scale = instruction.op_inputs - 1;
   Operands operands;
-  for (size_t i = 0; i < instruction.op_inputs; ++i) {
+  const bool reads_sums = !instruction.inputs[scale].is_false();
+  for (size_t i = reads_sums ? 0 : sums; i < instruction.op_inputs; ++i) {
     const bool is_descriptor = i >= sums && i < scale && (scale - sums < 6 || i >= sums + 4);
     operands.push_back(is_descriptor ? s.in_uniform_registers(s.in(i)) : i < sums ? s.in(i) : s.in_registers(s.in(i)));
   }

@@ -11,27 +11,32 @@ namespace {
 // The registers that spilled values pass through, on their way to and from memory.
 constexpr u32 kWordsForSpilling = 2;
 
+// ptxas puts no accumulator of a warpgroup's product below R24, however few other values there are.
+constexpr u32 kWordsBelowAccumulators = 23;
+
+u32 words_up_to_accumulators(const Routine& routine) {
+  u32 words = 0;
+  for (const BasicBlock& block : routine.blocks) {
+    for (const Instruction& instruction : block.code) {
+      if (instruction.op.action == Action::warpgroup_mma)
+        words = std::max(words, kWordsBelowAccumulators + instruction.op_results);
+    }
+  }
+  return words;
+}
+
 // An allowance may be a little below the need, as ptxas recomputes more than the model does.
-WordBudget words_for(const RegisterBudget& budget, u32 allowed, u32 needed) {
-  const u32 words = std::max(allowed, std::min(needed, budget.limit()));
-  return {words, std::max(words, budget.stretched(allowed))};
+u32 words_for(const RegisterBudget& budget, u32 allowed, u32 needed) {
+  return std::max(allowed, std::min(needed, budget.limit()));
 }
 
 // ptxas gives up a step of occupancy if the global loads that it can then start early make a warp much quicker.
 u32 allowance_that_pays(const Routine& routine, bool keeps_accesses, const RegisterBudget& budget, u32 needed) {
   u32 allowed = budget.allowance(needed);
-  if (budget.allowance_after(allowed) <= allowed) return allowed;  // which saves scheduling it to compare
-  const WordBudget first = words_for(budget, allowed, needed);
-  const auto cycles_with = [&](u32 tried) {
-    return cycles_if_scheduled(routine, keeps_accesses, words_for(budget, tried, needed), first);
-  };
-  for (double cycles = cycles_with(allowed);;) {
-    const u32 next = budget.allowance_after(allowed);
-    if (next <= allowed) break;
-    const double cycles_next = cycles_with(next);
-    if (cycles <= budget.habits().speedup_worth_occupancy * cycles_next) break;
-    allowed = next;
-    cycles = cycles_next;
+  for (u32 next = 0; (next = budget.allowance_after(allowed)) > allowed; allowed = next) {
+    const double speedup = speedup_from_words(routine, keeps_accesses, words_for(budget, allowed, needed),
+                                              words_for(budget, next, needed));
+    if (speedup <= budget.habits().speedup_worth_occupancy) break;
   }
   return allowed;
 }
@@ -39,29 +44,23 @@ u32 allowance_that_pays(const Routine& routine, bool keeps_accesses, const Regis
 }  // namespace
 
 u32 spend_registers(Routine& routine, bool keeps_accesses, const RegisterBudget& budget, u32& spill_bytes) {
-  const u32 held = peak_pressure(routine);
+  const u32 least = words_up_to_accumulators(routine), held = std::max(least, peak_pressure(routine));
   const auto is_short = [&](u32 allowed) {
     return held + budget.habits().words_before_recomputing > budget.most_at_occupancy_of(allowed);
   };
   u32 needed = held, allowed = budget.allowance(0);
-  bool recomputes = false;
   if (is_short(allowed)) {
     Routine lean = routine;
     recompute_cheap_values(lean);
-    schedule_for_latency(lean, keeps_accesses, {});
-    needed = std::min(held, peak_pressure(lean));
+    schedule_for_latency(lean, keeps_accesses, 0);
+    needed = std::clamp(peak_pressure(lean), least, held);
     allowed = allowance_that_pays(lean, keeps_accesses, budget, needed);
-    recomputes = needed < held && is_short(allowed);
-    if (recomputes) routine = std::move(lean);
+    if (needed < held && is_short(allowed)) routine = std::move(lean);
   }
   if (needed > budget.limit())
     spill_bytes += spill(routine, RegisterFile::general, budget.limit() - kWordsForSpilling, spill_bytes);
-  WordBudget words = words_for(budget, allowed, needed);
-  // Recomputing has already made the room that a load could take. But ptxas found some within a known count.
-  if (recomputes) words.for_loads = words.words;
-  if (budget.is_known()) words.for_loads = std::max(words.words, budget.stretched(words.words));
-  schedule_for_latency(routine, keeps_accesses, words);
-  return budget.registers(peak_pressure(routine), allowed);
+  schedule_for_latency(routine, keeps_accesses, words_for(budget, allowed, needed));
+  return budget.registers(peak_pressure(routine), least, allowed);
 }
 
 }  // namespace warpsim::ir

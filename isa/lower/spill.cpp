@@ -128,11 +128,10 @@ void add_transfers(Routine& routine, RegisterFile file, BasicBlock& block, const
 
 }  // namespace
 
-u32 peak_pressure(const Routine& routine) {
+u32 peak_pressure(const Routine& routine, RegisterFile file) {
   const Liveness liveness(routine);
   Peak peak;
-  for (u32 b = 0; b < routine.blocks.size(); ++b)
-    walk_back(routine, RegisterFile::general, routine.blocks[b], liveness.out[b], peak);
+  for (u32 b = 0; b < routine.blocks.size(); ++b) walk_back(routine, file, routine.blocks[b], liveness.out[b], peak);
   return static_cast<u32>(peak.most);
 }
 

@@ -13,8 +13,14 @@ void describe(Schema& s, PtxasConfig& ptxas) {
   s.param("words_per_recomputed", &registers.words_per_recomputed, "",
           "To gain occupancy, one live value in so many is recomputed")
       .range(2, 1000)
-      .if_absent("14");
-  s.param("least_recomputed", &registers.least_recomputed, "", "And at least this many").range(0, 64).if_absent("3");
+      .if_absent("30");
+  s.param("words_held_back", &registers.words_held_back, "",
+          "Registers that the scheduler leaves unused; one more where it accesses global memory")
+      .range(0, 64)
+      .if_absent("1");
+  s.param("least_spare_words", &registers.least_spare_words, "", "It may always use so many beyond the fewest possible")
+      .range(0, 64)
+      .if_absent("2");
   s.param("words_per_model_error", &registers.words_per_model_error, "",
           "The model spills only if it needs over one in so many more than a known count")
       .range(1, 1000)

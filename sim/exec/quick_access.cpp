@@ -91,7 +91,7 @@ bool load_nearby_global(const Op& op, Frame& frame, LaneMask active) noexcept {
   Executor& executor = Executor::of(frame);
   const Row &low = frame.in(op.operands[1]), &high = frame.in(op.operands[2]);
   u32 lowest = low[0], highest = low[0];
-  Words places[kParts], wrong = Zero(kWords);
+  Words places[kParts], wrong = Zero(kWords), any = wrong;
   WARPSIM_EACH_PART(i) {
     const u32 start = low[i * kLanes];
     lowest = std::min(lowest, start);
@@ -100,6 +100,7 @@ bool load_nearby_global(const Op& op, Frame& frame, LaneMask active) noexcept {
     const Words astray =
         (places[i] & splat_bits(~(kWindowBytes - 1))) | ((part_of(low, i) | splat_bits(start)) & splat_bits(3));
     wrong = wrong | IfThenElseZero(lanes_of(active, i), astray | (part_of(high, i) ^ splat_bits(high[0])));
+    any = any | IfThenElseZero(lanes_of(active, i), places[i]);
   }
   const u64 address = (u64{high[0]} << 32U | lowest) + static_cast<u64>(s64{op.offset});
   const u64 bytes = u64{highest} - lowest + kWindowBytes;
@@ -108,11 +109,16 @@ bool load_nearby_global(const Op& op, Frame& frame, LaneMask active) noexcept {
       highest > 0 - kWindowBytes || op.offset % 4 != 0 || executor.log.may_hold(address, bytes) || !is_zero(wrong))
     return run<WarpAccess<u32, 1, false, false>, true>(op, frame, active);
   const u8* const host = region->host_of(address);
+  // The rest of a window may be a line that the host need not fetch.
+  const bool is_narrow = is_zero(any & splat_bits(~(4 * kLanes - 1)));
+  // The next warps tend to take the next rows.
+  const u64 ahead = std::max<u64>(kBytesAhead, 4 * u64{low[kWarpSize / 2] - low[0]});
   Words values[kParts];
   WARPSIM_EACH_PART(i) {
     const u8* const window = host + (low[i * kLanes] - lowest);
-    values[i] = pick_from_window(window, ShiftRight<2>(places[i]));
-    if (i * kLanes % (kHostLineBytes / 4) == 0) __builtin_prefetch(window + kBytesAhead);
+    const Words at = ShiftRight<2>(places[i]);
+    values[i] = is_narrow ? pick_from_vector(window, at) : pick_from_window(window, at);
+    if (i * kLanes % (kHostLineBytes / 4) == 0) __builtin_prefetch(window + ahead);
   }
   store_row(frame.out(op.result(0)), values, active);
   return false;

@@ -29,7 +29,8 @@ Cycle DramController::write_backlog() const {
 
 // Reads go first, until a batch of writes has gathered; then the two take turns.
 DramController::Queue* DramController::choose_queue(Cycle horizon) {
-  const bool has_reads = reads_.size() != 0, has_batch = writes_.size() >= write_batch_;
+  const bool has_reads = reads_.size() != 0 && reads_.oldest_arrival() < horizon,
+             has_batch = writes_.size() >= write_batch_;
   if (writes_.size() == 0) return has_reads ? &reads_ : nullptr;
   if (channel_.is_writing() && served_since_turnaround_ < write_batch_) return &writes_;
   if (has_reads) {
@@ -70,7 +71,8 @@ void DramController::advance(Cycle horizon, Ledger::Page& ledger) {
   while (channel_.bus_free_at() < FineCycles::at(horizon) + channel_.row_miss_time()) {
     Queue* queue = choose_queue(horizon);
     if (queue == nullptr) break;
-    const std::span window(queue->items.data() + queue->first, std::min<size_t>(queue->size(), window_));
+    std::span window(queue->items.data() + queue->first, std::min<size_t>(queue->size(), window_));
+    while (window.size() > 1 && window.back().arrival >= horizon) window = window.first(window.size() - 1);
     scheduler_->wake_if_due(channel_.bus_free_at().cycle());
     const size_t place = scheduler_->pick(window, channel_);
     if (place >= window.size()) [[unlikely]]

@@ -23,7 +23,8 @@ class alignas(64) DramController {
 
   // Its bank and row must be set. The sorting is left to advance().
   void add(const DramRequest& request) { added_.push_back(request); }
-  // Serves what can start before `horizon`. Every request that arrives before then must have been added.
+  // Serves what can start before `horizon`. Every request that arrives before then must have been added, and
+  // later ones wait.
   void advance(Cycle horizon, Ledger::Page& ledger);
   bool has_work() const { return !added_.empty() || reads_.size() + writes_.size() != 0; }
   // How long the writes beyond its buffer will hold up the next one.

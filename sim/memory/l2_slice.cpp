@@ -72,10 +72,10 @@ void L2Slice::serve(Cycle horizon, Ledger::Page& ledger) {
   if (stalled_ != 0) end_stalls(horizon, ledger);
 }
 
-// When a write could go into its line: not while any of that is being fetched.
-inline Cycle L2Slice::writable_at(const Request& request, u32 set) {
+// When a write could go into its line, or a copy of it: not while any of that is being fetched.
+inline Cycle L2Slice::writable_at(const Request& request, u32 set, u32 partition) {
   if (request.kind != AccessKind::store) return request.time;
-  const CacheLine* line = partitions_[request.home].cache.peek(set, request.line);
+  const CacheLine* line = partitions_[partition].cache.peek(set, request.line);
   if (line == nullptr) return request.time;
   if (line->pending != 0) return kNever;
   return request.time < landing_until_ ? request.time : line->readable_at(request.time);
@@ -89,7 +89,9 @@ inline void L2Slice::serve_or_stall(const Request& request, u32 set, Ledger::Pag
            (request.sectors & ~(copy->valid | copy->pending)) == 0;
   };
   const bool is_behind_stall = stalled_ != 0 && partitions_[request.home].is_stalled() && !has_copy();
-  if (is_behind_stall || writable_at(request, set) > request.time) return stall(request.home, request);
+  if (request.partition != request.home && writable_at(request, set, request.partition) > request.time)
+    return stall(request.partition, request);
+  if (is_behind_stall || writable_at(request, set, request.home) > request.time) return stall(request.home, request);
   counters_ = &ledger[request.account];
   serve(request, set);
 }
@@ -107,7 +109,7 @@ void L2Slice::end_stalls(Cycle now, Ledger::Page& ledger) {
       Request request = partition.stalled.front();
       const u32 set = partition.cache.set_of(request.index);
       request.time = std::max(request.time, partition.resumed_at);
-      if (request.home == index) request.time = writable_at(request, set);
+      request.time = writable_at(request, set, index);
       if (request.time > now) break;
       partition.resumed_at = request.time;
       partition.stalled.pop_front();
@@ -254,6 +256,7 @@ void L2Slice::read_at_home(const Request& request, const CacheVisit& visit, Sect
   if (missing == 0) return;
   (*counters_)[Count::l2_miss_sectors] += count_sectors(missing & sectors);
   send_to_dram(request, request.line, missing, false, miss);
+  to_dram.back().request.arrival = waiter.not_before;  // the miss is found only when the request has had its turn
   use_for_dram(request, missing);
 }
 

@@ -81,7 +81,7 @@ class L2Slice {
   void make_sets();
   void take_fills();
   void read_ahead_for(size_t place);
-  Cycle writable_at(const Request& request, u32 set);
+  Cycle writable_at(const Request& request, u32 set, u32 partition);
   void serve_or_stall(const Request& request, u32 set, Ledger::Page& ledger);
   void stall(u32 partition, const Request& request);
   void end_stalls(Cycle now, Ledger::Page& ledger);

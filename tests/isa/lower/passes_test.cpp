@@ -153,10 +153,12 @@ TEST_CASE("one machine instruction does the work of several operations") {
 
 TEST_CASE("a conversion is quick from a zero-extended half, and does its own rounding") {
   const auto steps = [](const std::string& body) {
-    return Lowered({".reg .b16 %h<2>;" + body + "st.global.u32 [%rd1], %r9;"}).order_of({"I2F", "I2FP", "FRND", "F2I"});
+    return Lowered({".reg .b16 %h<2>;" + body + "st.global.u32 [%rd1], %r9;"})
+        .order_of({"I2F", "I2FP", "FRND", "F2I", "PRMT"});
   };
   CHECK(steps("ld.global.u8 %h0, [%rd1]; cvt.rn.f32.u16 %r9, %h0;") == "I2FP");
   CHECK(steps("ld.global.v2.u16 {%h0, %h1}, [%rd1]; cvt.rn.f32.u16 %r9, %h0;") == "I2F");
+  CHECK(steps("ld.global.v2.u16 {%h0, %h1}, [%rd1]; cvt.rn.f32.s16 %r9, %h1;") == "I2F");
   CHECK(steps("ld.global.s8 %h0, [%rd1]; cvt.rn.f32.s16 %r9, %h0;") == "I2F");
   CHECK(steps("ld.global.f32 %f0, [%rd1]; cvt.rmi.f32.f32 %f1, %f0; cvt.rzi.s32.f32 %r9, %f1;") == "F2I");
 }
@@ -187,14 +189,16 @@ TEST_CASE("a division of doubles branches over its slow path") {
   CHECK(call < lowered->ops[branch.target].machine);
 }
 
-TEST_CASE("only seven predicates are kept at once") {
-  const auto spills = [](u32 count) {
-    return Lowered({repeated(count, "ld.volatile.global.u32 %r2, [%rd1]; setp.lt.s32 %p{0}, %r2, 5;") + "bar.sync 0;" +
-                    repeated(count, "@%p{0} st.global.u32 [%rd1+{1}], %r0;")})
+TEST_CASE("only seven predicates are kept at once, and comparisons are put off to that end") {
+  const auto spills = [](u32 count, const std::string& making) {
+    return Lowered({repeated(count, making) + "bar.sync 0;" + repeated(count, "@%p{0} st.global.u32 [%rd1+{1}], %r0;")})
         .count("P2R");
   };
-  CHECK(spills(7) == 0);
-  CHECK(spills(9) == 2);
+  const std::string comparison = "ld.volatile.global.u32 %r2, [%rd1]; setp.lt.s32 %p{0}, %r2, 5;";
+  const std::string vote = comparison + "vote.sync.any.pred %p{0}, %p{0}, -1;";
+  CHECK(spills(7, vote) == 0);
+  CHECK(spills(9, vote) == 2);
+  CHECK(spills(9, comparison) == 0);
 }
 
 TEST_CASE("adjacent shared accesses merge where their alignment is certain") {
@@ -276,6 +280,48 @@ TEST_CASE("a load passes what cannot order it") {
   CHECK(passes(read_only, barrier));
   CHECK_FALSE(passes(read_only, store + barrier));
   CHECK_FALSE(passes(read_only, "st.shared.f32 [%r0], %f1; membar.gl;"));
+}
+
+TEST_CASE("a load stays behind a store that a shuffle follows, however often the block is scheduled") {
+  const auto order = [](const std::string& between) {
+    return Lowered({"mov.b32 %f3, %r0; fma.rn.f32 %f1, %f3, %f3, %f3; st.global.f32 [%rd1], %f1;" + between +
+                    "ld.global.f32 %f2, [%rd1+4]; add.f32 %f2, %f2, %f3; st.global.f32 [%rd0], %f2;"})
+        .order_of({"LDG", "STG"});
+  };
+  CHECK(order("") == "LDG STG STG");
+  CHECK(order("shfl.sync.bfly.b32 %f3, %f3, 1, 31, -1;") == "STG LDG STG");
+}
+
+TEST_CASE("a load starts only as early as its latency asks") {
+  const std::string link = "ld.global.f32 %f{0}, [%rd1+{1}];" + repeated(40, "fma.rn.f32 %f0, %f0, %f0, %f{{0}};");
+  const std::string order =
+      Lowered({"mov.b32 %f0, %r0;" + repeated(8, link, 1) + "st.global.f32 [%rd1], %f0;"}).order_of({"LDG", "FFMA"});
+  CHECK(order.starts_with("LDG LDG FFMA"));  // as in ptxas, though there are registers for all eight
+}
+
+TEST_CASE("loads pass a product that is cut into steps") {
+  const std::string step =
+      "wmma.load.a.sync.aligned.row.m16n16k16.global.s8 {{%r2, %r3}}, [%rd0+{1}00], 16;"
+      "wmma.mma.sync.aligned.row.col.m16n16k16.s32.s8.s8.s32 {{%r10, %r11, %r12, %r13, %r14, %r15, %r16, %r17}},"
+      "{{%r2, %r3}}, {{%r0, %r0}}, {{%r10, %r11, %r12, %r13, %r14, %r15, %r16, %r17}};";
+  const Lowered lowered({repeated(8, "mov.u32 %r{0}, %r0;", 10) + repeated(2, step, 4) +
+                         repeated(8, "st.global.u32 [%rd1+{1}], %r{0};", 10)});
+  CHECK(lowered.order_of({"LDG", "IMMA"}) == "LDG LDG IMMA IMMA IMMA IMMA");
+}
+
+TEST_CASE("a warpgroup's accumulators lie above the first registers, and are dead before a product that ignores them") {
+  const auto registers = [](u32 others, const std::string& adds) {
+    const std::string sums = "{%f0" + repeated(31, ", %f{0}", 1) + "}";
+    return Lowered({repeated(32, "ld.volatile.global.f32 %f{0}, [%rd1+{1}];") +
+                    repeated(others, "ld.volatile.global.u32 %r{0}, [%rd1+{1}];", 10) +
+                    repeated(others, "st.volatile.global.u32 [%rd1+{1}], %r{0};", 10) +
+                    "wgmma.mma_async.sync.aligned.m64n64k16.f32.f16.f16 " + sums + ", %rd0, %rd0, " + adds +
+                    ", 1, 1, 0, 0;" + repeated(32, "st.global.f32 [%rd1+{1}], %f{0};")})
+        ->registers;
+  };
+  CHECK(registers(0, "1") >= 24 + 32 + 2);
+  CHECK(registers(50, "1") > 50 + 32);
+  CHECK(registers(50, "0") <= 64);
 }
 
 TEST_CASE("a load starts above a branch unless the side may write what it reads") {

@@ -226,6 +226,37 @@ TEST_CASE("a write to a line that is being fetched stalls its slice, and no othe
   CHECK(hit_behind_write(5, 1) < 10);
 }
 
+TEST_CASE("a far write waits until its own partition has the copy that it is fetching") {
+  L2Rig rig;
+  rig.ask({.line = 5, .sectors = kAllSectors}, 0);
+  const Cycle now = rig.now + 10000;
+  const Request read{.time = now, .line = 5, .token = 1, .sectors = 1, .partition = 1, .index = 5};
+  Request write = read;
+  write.kind = AccessKind::store;
+  const Cycle alone = rig.ask(write, 1);
+  rig.slice.requests = {&read, &write};
+  rig.slice.serve(now + 1000, rig.ledger);
+  CHECK(rig.slice.replies.back().time - now >= alone + rig.config.l2.far_latency);
+}
+
+TEST_CASE("a miss goes to DRAM only when it has had its turn at L2") {
+  L2Rig rig;
+  const Request write{.line = 9, .kind = AccessKind::store, .sectors = kAllSectors, .index = 9};
+  const Request miss{.line = 5, .sectors = 1, .index = 5};
+  rig.slice.requests.assign(20, &write);
+  rig.slice.requests.push_back(&miss);
+  rig.slice.serve(1000, rig.ledger);
+  const DramRequest fetch = rig.slice.to_dram.at(0).request;
+  CHECK(fetch.arrival > 80);
+
+  DramController channel(rig.config, 0, rig.counters);
+  channel.add(fetch);
+  channel.advance(fetch.arrival, rig.ledger);
+  CHECK(channel.fills.empty());  // an earlier one may yet come
+  channel.advance(fetch.arrival + 1, rig.ledger);
+  CHECK(channel.fills.size() == 1);
+}
+
 TEST_CASE("a peer's write that has yet to land holds up no other write") {
   L2Rig rig;
   const Request write{.time = 100, .line = 5, .kind = AccessKind::store, .sectors = 1, .landing_delay = 700};
