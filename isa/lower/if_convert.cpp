@@ -18,12 +18,14 @@ bool can_be_guarded(const Instruction& instruction) {
   return instruction.is_pure() || op.action == Action::copy_async;
 }
 
-// ptxas decides before it adds copies, and the steps that scale a special function's operand and result.
-bool is_counted(const Instruction& instruction) {
-  if (!instruction.step || instruction.step->op_class == OpClass::uniform) return false;
+// ptxas decides before it adds copies and the steps that scale a special function's operand and result, and before it
+// joins a minimum with an add or another.
+u32 steps_counted(const Instruction& instruction) {
+  if (!instruction.step || instruction.step->op_class == OpClass::uniform) return 0;
   const Sass opcode = instruction.step->opcode;
-  return instruction.mnemonic != nullptr ||
-         (opcode != Sass::mov && opcode != Sass::fmul && opcode != Sass::fsetp && opcode != Sass::mufu);
+  if (opcode == Sass::viaddmnmx || opcode == Sass::vimnmx3) return 2;
+  const bool is_added = opcode == Sass::mov || opcode == Sass::fmul || opcode == Sass::fsetp || opcode == Sass::mufu;
+  return instruction.mnemonic != nullptr || !is_added ? 1 : 0;
 }
 
 class Converter {
@@ -52,7 +54,7 @@ class Converter {
         if (result.reg == branch.guard.index || (branch.step->guard.is_reg() && result.reg == branch.step->guard.index))
           return false;
       }
-      steps += is_counted(instruction) ? 1 : 0;
+      steps += steps_counted(instruction);
       if (instruction.op.action == Action::load && instruction.op.access.space == ptx::Space::global)
         most = kLongestWithGlobalLoad;
     }

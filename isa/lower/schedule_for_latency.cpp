@@ -73,6 +73,7 @@ class LatencyScheduler {
 
  private:
   static constexpr size_t kCandidatesTried = 24;  // the deepest; it bounds the time for each choice
+  static constexpr s64 kFurthestBehind = 80;      // cycles; what could issue longer before the deepest gets no register
 
   // Its times are counted back from the block's end, but for `depth`.
   struct Node {
@@ -106,7 +107,9 @@ class LatencyScheduler {
   }
   bool fits(u32 node) const {
     const s32 words = growth(node);
-    return words <= 0 || node == tail_ || std::max(live_, live_after_.most(node, tail_)) + words <= budget_;
+    if (words <= 0 || node == tail_) return true;
+    return nodes_[node].depth + kFurthestBehind >= candidates_.begin()->first &&
+           std::max(live_, live_after_.most(node, tail_)) + words <= budget_;
   }
 
   // Of the deepest instructions that fit in the registers, the one that need wait least.

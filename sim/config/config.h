@@ -116,6 +116,7 @@ struct L1Config {
   u32 max_pending_writes = 0;
   u32 send_queue_lines = 0;
   u32 write_merge_lines = 0;
+  u32 write_merge_depth = 0;
   u32 write_merge_window = 0;
   u32 bulk_copy_latency = 0;
   u32 small_copy_passes = 0;

@@ -22,7 +22,7 @@ void charge(InstructionCounters& profile, IssueBoard::Waited waited, Stall for_p
 
 }  // namespace
 
-// L1 is full. Sets the warp aside if its instruction would send L1 a request.
+// L1 is full, or others wait for it. Sets the warp aside if its instruction would send L1 a request.
 bool Sm::must_await_l1(TimedWarp& warp, Cycle now) {
   const AccessRecord* record = access_of_lines(warp);
   if (record == nullptr || record->route == Route::constant) return false;
@@ -31,7 +31,7 @@ bool Sm::must_await_l1(TimedWarp& warp, Cycle now) {
   board.remove(warp.slot);
   warp.state = State::awaiting_l1;
   warp.hold_until(now, Stall::lg_throttle);
-  awaiting_l1_.push_back(&warp);
+  awaiting_l1_.add(warp);
   return true;
 }
 
@@ -50,7 +50,9 @@ inline void Sm::issue_accesses(Scheduler& scheduler, TimedWarp& warp, Cycle now)
     if (const auto* shared = backlog.take<SharedRecord>(pc)) {
       start = lsu_.access_shared(warp, shared->use, arrival);
     } else if (const RecordedAccess access = backlog.take_access(pc)) {
-      start = lsu_.access(warp, access, arrival);
+      const bool has_rivals = access.record->kind == AccessKind::store && !awaiting_l1_.empty();
+      start = lsu_.access(warp, access, arrival,
+                          has_rivals ? awaiting_l1_.lines_stored_between(warp.scheduler, config_.sm.schedulers) : 0);
     } else {
       break;
     }
@@ -189,10 +191,15 @@ template <bool kSimply>
 [[gnu::noinline]] bool Sm::issue_confirmed(Scheduler& scheduler, TimedWarp& warp, Cycle now) {
   const TimedOp& op = *warp.op;
   const bool has_lines = access_of_lines(warp) != nullptr;
-  if (has_lines && lsu_.l1.is_full() && must_await_l1(warp, now)) return false;
+  const bool meets_queue = has_lines && warp.admitted_accesses == 0 && (lsu_.l1.is_full() || !awaiting_l1_.empty());
+  if (meets_queue && must_await_l1(warp, now)) return false;
   now = take_cycle<false>(scheduler, warp, now, has_lines ? Stall::lg_throttle : op.pipe_stall);
   if (op.op_class == OpClass::memory) {
     issue_accesses(scheduler, warp, now);
+    if (has_lines && warp.admitted_accesses != 0) {
+      awaiting_l1_.note_issue(warp);
+      admit_to_l1(now);
+    }
   } else if (!op.has_fixed_latency) {
     issue_variable_latency(scheduler, warp, now);
   }

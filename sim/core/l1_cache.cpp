@@ -153,8 +153,8 @@ void L1Cache::cache_store(const Request& request, bool has_merged) {
   line->valid |= request.sectors & ~line->pending;
 }
 
-std::optional<Cycle> L1Cache::write(const Request& request, bool allocates) {
-  const bool has_merged = merge_write(request);
+std::optional<Cycle> L1Cache::write(const Request& request, bool allocates, bool may_merge) {
+  const bool has_merged = may_merge && merge_write(request);
   if (allocates) {
     cache_store(request, has_merged);
   } else if (request.kind == AccessKind::atomic) {

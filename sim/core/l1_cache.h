@@ -28,7 +28,7 @@ class L1Cache {
   Lookup read(const Request& request, bool cacheable);
   // A store or an atomic, whose token receive() will give back. Returns when it leaves; or nothing, if it has
   // merged into an earlier store and no token will come.
-  std::optional<Cycle> write(const Request& request, bool allocates);
+  std::optional<Cycle> write(const Request& request, bool allocates, bool may_merge = true);
 
   // Calls `resume(request's token, time)` for each request that the reply completes.
   template <class Resume>
@@ -71,7 +71,8 @@ class L1Cache {
 
   // A load is looked up only when the queue to the crossbar has room, even one that would hit.
   Cycle has_room_at() const { return has_room_at_; }
-  bool is_full() const { return std::min(reads_left_, writes_left_) <= 0; }
+  s32 room() const { return std::min(reads_left_, writes_left_); }  // in lines
+  bool is_full() const { return room() <= 0; }
 
   std::vector<Request> outbox;                   // in order of time
   std::function<void(const L1Event&)> on_event;  // if set

@@ -76,7 +76,7 @@ bool LoadStoreUnit::uses_l1(const AccessRecord& record) const {
          record.hint != CacheHint::bypass_l1 && (record.read_only || config_.l1.caches_global_loads);
 }
 
-Cycle LoadStoreUnit::access(TimedWarp& warp, const RecordedAccess& access, Cycle arrival) {
+Cycle LoadStoreUnit::access(TimedWarp& warp, const RecordedAccess& access, Cycle arrival, u32 lines_between) {
   const AccessRecord& record = *access.record;
   InstructionCounters& profile = warp.launch->profile[warp.op->pc];
   ++profile.requests;
@@ -96,7 +96,7 @@ Cycle LoadStoreUnit::access(TimedWarp& warp, const RecordedAccess& access, Cycle
         schedule_ticket(warp, record.ticket, std::max(arrival, warp.async().copies_done));
       }
       return arrival;
-    default: return access_lines(warp, access, arrival);
+    default: return access_lines(warp, access, arrival, record.lines + lines_between <= config_.l1.write_merge_depth);
   }
 }
 
@@ -156,7 +156,7 @@ Cycle LoadStoreUnit::access_constant(TimedWarp& warp, const RecordedAccess& acce
   return start;
 }
 
-Cycle LoadStoreUnit::access_lines(TimedWarp& warp, const RecordedAccess& access, Cycle arrival) {
+Cycle LoadStoreUnit::access_lines(TimedWarp& warp, const RecordedAccess& access, Cycle arrival, bool may_merge) {
   const AccessRecord& record = *access.record;
   const bool bulk = is_bulk(record.route);
   const u32 lookups = bulk ? 0 : tag_lookups(access.lines, tag_banks_);
@@ -185,7 +185,7 @@ Cycle LoadStoreUnit::access_lines(TimedWarp& warp, const RecordedAccess& access,
                                .copy_group = copy_group,
                                .route = record.route,
                                .returns = returns});
-  send_lines(warp, access, start, id);
+  send_lines(warp, access, start, id, may_merge);
   if (pending_[id].lines == 0) {
     complete(pending_.take(id));
   } else if (record.returns) {
@@ -204,7 +204,7 @@ void LoadStoreUnit::follow_earlier_misses(TimedWarp& warp, u32 id) {
   ++pending.lines;
 }
 
-void LoadStoreUnit::send_lines(TimedWarp& warp, const RecordedAccess& access, Cycle start, u32 id) {
+void LoadStoreUnit::send_lines(TimedWarp& warp, const RecordedAccess& access, Cycle start, u32 id, bool may_merge) {
   const AccessRecord& record = *access.record;
   const bool cacheable = uses_l1(record);
   if (cacheable && record.lines > kLinesReadAhead) {
@@ -236,7 +236,7 @@ void LoadStoreUnit::send_lines(TimedWarp& warp, const RecordedAccess& access, Cy
       request.token = observed_lines_.add({id, event});
     }
     if (record.kind != AccessKind::load) {
-      const std::optional<Cycle> leaves = l1.write(request, cacheable);
+      const std::optional<Cycle> leaves = l1.write(request, cacheable, may_merge);
       sent = leaves.value_or(sent);
       pending.lines += leaves ? 1 : 0;
       if (observed_ && !leaves) report_line(request.token, start, ServedBy::l1);

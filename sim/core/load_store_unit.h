@@ -28,8 +28,8 @@ class LoadStoreUnit {
   }
 
   // Times the access, which leaves its scheduler's queue at `arrival`, and sets the warp's scoreboard. Returns when it
-  // starts through the banks.
-  Cycle access(TimedWarp& warp, const RecordedAccess& access, Cycle arrival);
+  // starts through the banks. Other warps have stored `lines_between` since this one's last access.
+  Cycle access(TimedWarp& warp, const RecordedAccess& access, Cycle arrival, u32 lines_between);
   Cycle access_shared(TimedWarp& warp, SharedUse use, Cycle arrival);
 
   // Calls `completed(warp, time)` for each access that the reply completes.
@@ -101,9 +101,9 @@ class LoadStoreUnit {
   bool uses_l1(const AccessRecord& record) const;
   Cycle access_remote(TimedWarp& warp, const AccessRecord& record, Cycle arrival);
   Cycle access_constant(TimedWarp& warp, const RecordedAccess& access, Cycle arrival);
-  Cycle access_lines(TimedWarp& warp, const RecordedAccess& access, Cycle arrival);
+  Cycle access_lines(TimedWarp& warp, const RecordedAccess& access, Cycle arrival, bool may_merge);
   void follow_earlier_misses(TimedWarp& warp, u32 id);
-  void send_lines(TimedWarp& warp, const RecordedAccess& access, Cycle start, u32 id);
+  void send_lines(TimedWarp& warp, const RecordedAccess& access, Cycle start, u32 id, bool may_merge);
   void count_lines(const TimedWarp& warp, const AccessRecord& record, u32 sectors, u32 fetched) const;
   void complete(const Pending& pending);
   AccessEvent event_for(const TimedWarp& warp, AccessKind kind, Cycle issued) const;

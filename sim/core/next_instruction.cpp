@@ -120,6 +120,7 @@ void Sm::work_out_waits(TimedWarp& warp) {
   }
   if (!operands.is_known() || (warp.obligation != Obligation::none && !settle_obligation(warp))) {
     warp.state = State::awaiting_memory;
+    warp.admitted_accesses = 0;
     return;
   }
 
@@ -163,14 +164,13 @@ bool Sm::settle_obligation(TimedWarp& warp) {
   return true;
 }
 
-void Sm::resume_after_full_l1(Cycle time) {
-  for (TimedWarp* warp : awaiting_l1_) {
+void Sm::admit_to_l1(Cycle time) {
+  while (TimedWarp* warp = awaiting_l1_.admit(lsu_.l1.room())) {
     const Cycle since = warp->hold.time();
     warp->launch->profile[warp->op->pc].stalls[Stall::lg_throttle] += std::max<Cycle>(time - since, 0);
     warp->hold = {};
     enqueue(*warp, std::max(time, since));
   }
-  awaiting_l1_.clear();
 }
 
 }  // namespace warpsim

@@ -186,10 +186,12 @@ void Sm::abort(const TimedLaunch& launch, Cycle now) {
     scheduler.board.remove(warp.slot);
     scheduler.board.choose();
     scheduler.at_barrier &= ~(WarpSet{1} << warp.slot);
-    std::erase(awaiting_l1_, &warp);
+    awaiting_l1_.forget(warp);
     leave_scheduler(warp, now);
     on_completed(warp, now);
   }
+  admit_to_l1(now);
+  next_event_ = std::min(next_event_, first_event());
 }
 
 std::optional<Cycle> Sm::settled_at(const TimedLaunch& launch) const {
@@ -222,7 +224,7 @@ void Sm::forget(const TimedLaunch& launch) {
 void Sm::receive(std::vector<Reply>& inbox) {
   for (const Reply& reply : inbox) {
     lsu_.receive(reply, [this](TimedWarp& warp, Cycle time) { on_completed(warp, time); });
-    if (!awaiting_l1_.empty() && !lsu_.l1.is_full()) resume_after_full_l1(reply.time);
+    if (!awaiting_l1_.empty()) admit_to_l1(reply.time);
   }
   inbox.clear();
 }

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "sim/core/issue_board.h"
+#include "sim/core/l1_queue.h"
 #include "sim/core/load_store_unit.h"
 #include "sim/exec/executor.h"
 #include "sim/stats/ledger.h"
@@ -122,7 +123,7 @@ class Sm {
   void release_barrier_if_full(TimedBlock& block, Cycle time);
   void work_out_waits(TimedWarp& warp);
   bool settle_obligation(TimedWarp& warp);
-  void resume_after_full_l1(Cycle time);
+  void admit_to_l1(Cycle time);
   void enqueue(TimedWarp& warp, Cycle ready) {
     warp.state = TimedWarp::State::queued;
     schedulers_[warp.scheduler].board.add(warp.slot, warp.op->pipe, ready);
@@ -181,7 +182,7 @@ class Sm {
   ModelDeque<TimedBlock> blocks_;
   std::vector<TimedBlock*> spare_blocks_;
   std::vector<TimedWarp*> warps_by_id_;  // by Warp::slot
-  std::vector<TimedWarp*> awaiting_l1_;
+  L1Queue awaiting_l1_{config_.l1.queue_depth};
   std::vector<WrittenValue> written_;  // by the instruction that an observer is about to see
 };
 

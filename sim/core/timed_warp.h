@@ -190,6 +190,8 @@ struct alignas(64) TimedWarp {
   u32 loads = 0;  // in flight
   u32 stores = 0;
   u32 latest_miss = kNoItem;   // if it is in flight: its place in the LoadStoreUnit
+  u16 promised_lines = 0;      // see L1Queue
+  u8 admitted_accesses = 0;    // that may pass those in it
   Cycle accesses_through = 0;  // when its latest access has gone through the load/store unit
   Cycle misses_done = 0;       // when those of its misses that have been answered are all back
   Cycle stores_sent = 0;       // when its latest store has left the SM
