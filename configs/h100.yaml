@@ -95,7 +95,7 @@ ptxas:                                # of CUDA 13.0
   words_before_recomputing: 6         # tuned with the next three: where ptxas puts the loads of those kernels
   words_held_back: 1                  # tuned
   least_spare_words: 2                # tuned
-  speedup_worth_occupancy: 1.7        # tuned
+  speedup_worth_occupancy: 2.1        # tuned
   same_bank_share: 0.25               # tuned: the machine code of those kernels
   pipe_load_decay: 0.95               # assumed: about the last twenty instructions count
   load_scoreboards: 4                 # assumed: of the six that a warp has, two are kept for quicker results
@@ -130,7 +130,7 @@ l1:
   lines_per_cycle: 4                  # measured
   cycles_per_pass: 1                  # cycles, measured
   issue_interval: 4                   # cycles, measured
-  queue_depth: 8                      # assumed
+  queue_depth: 16                     # tuned: lg_throttle stalls
   max_pending_reads: 1024             # lines, assumed
   max_pending_writes: 256             # lines, assumed
   send_queue_lines: 28                # lines, measured: how long a hit waits behind scattered stores
@@ -174,7 +174,7 @@ crossbar:
   cycles_per_request: 1               # cycles, measured
   merge_group: 4                      # reads, measured: five SMs that read a line at once make two accesses
   merge_window: 55                    # cycles, measured: a second SM's read joins at 50 cycles' lag, and not at 100
-  merge_entries: 256                  # reads, tuned: the L2 reads of matrix products
+  merge_entries: 128                  # reads, tuned: the L2 reads of matrix products
 
 l2:
   size: 50MiB                         # measured

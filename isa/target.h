@@ -13,7 +13,7 @@ struct RegisterHabits {
   u32 least_spare_words = 2;
   u32 words_per_model_error = 4;
   u32 words_before_recomputing = 6;
-  double speedup_worth_occupancy = 1.7;
+  double speedup_worth_occupancy = 2.1;
   bool operator==(const RegisterHabits&) const = default;
 };
 

@@ -32,7 +32,7 @@ void describe(Schema& s, PtxasConfig& ptxas) {
   s.param("speedup_worth_occupancy", &registers.speedup_worth_occupancy, "",
           "A step of occupancy is given up if a lone warp then runs so many times as fast")
       .range(1, 1000)
-      .if_absent("1.7");
+      .if_absent("2.1");
   s.param("same_bank_share", &ptxas.same_bank_share, "share", "Of pairs of register operands, that lie in one bank")
       .range(0, 0.5)
       .if_absent("0.25");

@@ -10,7 +10,7 @@ namespace warpsim {
 class L1Queue {
  public:
   // Of a warp's accesses, those that follow one another lie together in its scheduler's queue.
-  explicit L1Queue(u32 accesses_in_a_turn) : accesses_in_a_turn_(static_cast<u8>(std::min(accesses_in_a_turn, 255U))) {}
+  explicit L1Queue(u32 accesses_in_a_turn) : accesses_in_a_turn_(static_cast<u8>(accesses_in_a_turn)) {}
 
   bool empty() const { return warps_.empty(); }
   // An AccessRecord must be next in its backlog.

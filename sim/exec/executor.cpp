@@ -59,7 +59,7 @@ void Executor::restart(Block& block) {
   block.suspended = block.open_barriers = 0;
   block.shared.resize(grid.shared_end);
   std::fill(block.shared.begin() + first_open_shared_byte(grid), block.shared.end(), 0);
-  block.tensor_memory = {std::move(block.tensor_memory.cells)};
+  block.tensor_memory.release_all();
   if (checker() != nullptr) checker()->begin_block(block);
 
   const bool is_stepped = world_.options.stepper != nullptr;

@@ -267,10 +267,14 @@ class Executor : public Frame {
     warp_ = &warp;
     burst_ = &burst_of(warp);
     native_.trail = &burst_->trail;
-    warp.ran_in = world_.period;
-    if (warp.storage == nullptr) begin_warp(warp);
+    prepare(warp);
     native_.seat = seat_of(warp);
     static_cast<Frame&>(*this) = {warp.rows.data(), native_.constants, warp.predicates};
+  }
+  // For a turn.
+  void prepare(Warp& warp) {
+    warp.ran_in = world_.period;
+    if (warp.storage == nullptr) begin_warp(warp);
   }
   native::Seat seat_of(Warp& warp) const {
     return {warp.rows.data(), warp.predicates, grid_->thread_ids[warp.index].data(), &warp};

@@ -32,6 +32,7 @@ struct alignas(kHostLineBytes) ThreadScratch {
   std::vector<std::unique_ptr<Storage>> spare_storage;
   std::vector<ModelVector<Warp>> spare_warps;  // each of a whole block
   std::array<SharedFactor, 32> factors;
+  std::array<native::Seat, kMostWarpsInBlock> seats;  // of a block whose warps go abreast
   std::array<BurstRecord, kMostWarpsInBlock> bursts;  // by Warp::index
 };
 

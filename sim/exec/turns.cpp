@@ -87,20 +87,19 @@ u32 Executor::run_seats(std::span<const native::Seat> seats, const native::Code&
 template <bool kTimed>
 u32 Executor::run_abreast(Block& block, const native::Code& code, u64& instructions) {
   const u32 count = grid_->warps;
-  std::array<native::Seat, kMostWarpsInBlock> seats;
+  const std::span seats = std::span(scratch_->seats).first(count);
   for (u32 index = 0; !kTimed && index < count; ++index) {
-    enter(block.warps[index]);
-    seats[index] = native_.seat;
+    prepare(block.warps[index]);
+    seats[index] = seat_of(block.warps[index]);
   }
   for (u32 start = block.warps[0].paths.current().pc, goal = 0;; start = goal + 1) {
     const bool has_code = code.starts_at(start);
     for (u32 index = 0; index < count; index = warp_->index + 1) {
       enter(block.warps[index]);
       Progress done;
-      const u32 pc = !has_code ? start
-                     : !kTimed && index == 0
-                         ? run_seats(std::span(seats).first(count), code, start, instructions, goal, done)
-                         : run_native<kTimed>(code, start, kAllLanes, kQuantum, done);
+      const u32 pc = !has_code               ? start
+                     : !kTimed && index == 0 ? run_seats(seats, code, start, instructions, goal, done)
+                                             : run_native<kTimed>(code, start, kAllLanes, kQuantum, done);
       Warp& warp = *warp_;
       if (warp.index == 0) goal = pc;
       const u64 with_barrier = instructions + done.issued + native_.ops[pc + 1].machine - native_.ops[pc].machine;

@@ -113,6 +113,12 @@ struct TensorMemory {
 
   // The cells of a column that one warp of a group can reach.
   Row& at(u32 column, u32 quarter) { return cells[quarter * kColumns + column]; }
+  void release_all() {
+    allocated = wanted = 0;
+    wants_with_peer = false;
+    may_allocate = true;
+    granted.reset();
+  }
 
   std::vector<Row> cells;  // empty until the first allocation
   u32 allocated = 0;       // a bit for each granule

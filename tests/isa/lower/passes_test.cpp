@@ -229,6 +229,17 @@ TEST_CASE("a short conditional block is guarded, and a long one is branched over
   CHECK(Lowered(source(9)).order_of({"BSSY", "BRA", "BSYNC"}) == "BSSY BRA BSYNC");
 }
 
+TEST_CASE("a minimum that takes in an add counts as both, towards a block that is branched over") {
+  const auto branches = [](u32 minima) {
+    return Lowered({"mov.u32 %r2, %r0; setp.eq.s32 %p0, %r0, 3; @%p0 bra SKIP;" +
+                    repeated(minima, "add.s32 %r3, %r2, {1}; min.s32 %r2, %r3, %r1;", 1) +
+                    "st.global.u32 [%rd0], %r2; SKIP: st.global.u32 [%rd1+4], %r0;"})
+        .count(Action::branch);
+  };
+  CHECK(branches(2) == 0);
+  CHECK(branches(5) == 1);
+}
+
 TEST_CASE("a counted loop is unrolled unless it asks not to be") {
   CHECK(Lowered({counted_loop(kSumNext)}, Optimisation::none).count("LDG") == 1);
   CHECK(Lowered({counted_loop(kSumNext)}).count("LDG") == 4 + 2 + 1);

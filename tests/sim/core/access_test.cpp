@@ -1,4 +1,7 @@
-// How long one warp's global accesses take. The figures are those of an H100.
+// How long global accesses take. The figures are those of an H100.
+#include <algorithm>
+#include <span>
+
 #include "tests/support/catch.h"
 #include "tests/support/kernel_rig.h"
 
@@ -38,6 +41,34 @@ TEST_CASE("a hit in L2 waits for the warp's earlier miss, and a hit in L1 does n
   };
   CHECK(behind_a_miss(kLoad) < 70);
   CHECK(behind_a_miss("ld.global.cg.u32 %r0, [%d0];") > 550);
+}
+
+TEST_CASE("warps that wait for L1 are served in order, so they end together") {
+  KernelRig rig({"l1.max_pending_reads=32"});
+  const LaunchResult result = rig.run(R"(mad.wide.u32 %d0, %t, 128, %data; mov.u32 %r0, 0;
+AGAIN: .pragma "nounroll";
+  ld.global.cg.u32 %r1, [%d0]; add.u32 %r0, %r0, %r1; add.u32 %r0, %r0, 1; setp.lt.u32 %p0, %r0, 20; @%p0 bra AGAIN;
+  mov.u32 %r9, %clock; st.global.u32 [%mine+0x100000], %r9;)",
+                                      1, 1024);
+  const auto [first, last] = std::ranges::minmax(std::span(rig.data).subspan(0x100000 / 4, 1024));
+  CHECK(last - first < cycles_of(result) / 10);
+}
+
+TEST_CASE("the members of a struct leave L1 together, unless too many other lines come between") {
+  const auto share_sent = [](u32 bytes, u32 threads) {
+    std::string body = "mad.wide.u32 %d0, %t, " + std::to_string(bytes) + ", %data;";
+    for (u32 round = 0; round < 16; ++round) {
+      for (u32 member = 0; member < 4; ++member)
+        body += "st.global.u32 [%d0+" + std::to_string(round * 0x20000 + 4 * member) + "], %t;";
+    }
+    const Counters counters = KernelRig().run(body, 1, threads).counters;
+    return static_cast<double>(counters[Count::l2_write_sectors]) /
+           static_cast<double>(counters[Count::global_store_sectors]);
+  };
+  CHECK(share_sent(32, 32) == Approx(0.25).margin(0.1));
+  CHECK(share_sent(128, 32) == 1);
+  CHECK(share_sent(16, 1024) == Approx(0.32).margin(0.1));
+  CHECK(share_sent(32, 1024) == Approx(0.83).margin(0.17));
 }
 
 TEST_CASE("a fence overlaps the store before it, but not an atomic that acquires") {
