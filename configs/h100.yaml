@@ -123,7 +123,7 @@ l1:
   size: 256KiB                        # published
   reserved: 8KiB                      # measured: it holds 240 KiB beside the smallest carve-out
   ways: 8                             # tuned: gathers that conflict
-  replacement: srrip                  # measured: a table of 128 KiB misses 24% beside a stream, where LRU gives 39%
+  replacement: keep_reused            # measured: a table of 128 KiB misses 24% beside a stream, where LRU gives 39%
   prefetcher: none                    # assumed
   caches_global_loads: true           # measured
   latency: 31                         # cycles, measured
@@ -134,8 +134,8 @@ l1:
   max_pending_reads: 1024             # lines, assumed
   max_pending_writes: 256             # lines, assumed
   send_queue_lines: 28                # lines, measured: how long a hit waits behind scattered stores
-  write_merge_lines: 32               # lines, tuned with the next: the sectors that reach L2
-  write_merge_window: 60              # cycles, tuned: vectors and structs that are stored a member at a time
+  write_merge_lines: 32               # lines, tuned: the sectors that reach L2
+  write_merge_window: 60              # cycles, fitted: stores 32 cycles apart merge, and 128 apart do not
   write_merge_depth: 16               # lines, measured: four schedulers' stores merge at 4 lines each, and not at 8
   small_copy_passes: 3                # measured: 4-byte copies of one line take 4.4 cycles, and of four lines 7.8
   bulk_copy_latency: 170              # cycles, published (Luo et al.)

@@ -7,6 +7,11 @@ namespace warpsim {
 
 void L1Queue::forget(TimedWarp& warp) {
   std::erase(warps_, &warp);
+  withdraw_admission(warp);
+}
+
+void L1Queue::withdraw_admission(TimedWarp& warp) {
+  warp.admitted_accesses = 0;
   promised_lines_ -= std::exchange(warp.promised_lines, 0);
 }
 

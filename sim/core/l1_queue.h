@@ -22,6 +22,8 @@ class L1Queue {
   TimedWarp* admit(s32 room);
   // A warp that has been let out has issued an access.
   void note_issue(TimedWarp& warp);
+  // If it has been let out, its room goes to others, and it must queue again.
+  void withdraw_admission(TimedWarp& warp);
 
   // The lines that the other schedulers store, as they take turns, between two accesses of this one.
   u32 lines_stored_between(u32 scheduler, u32 schedulers) const;

@@ -71,6 +71,9 @@ u32 Sm::ask_policy(Scheduler& scheduler, Cycle now) {
   if ((scheduler.declined += pause) > kLongestDeclining)
     scheduler.policy->refuse(fmt::format("has let no warp issue for {} cycles", kLongestDeclining));
   scheduler.board.rest_until(now + pause);
+  // The policy may be waiting for a warp that is behind these in L1's queue.
+  for (const u32 slot : Bits{able}) awaiting_l1_.withdraw_admission(*scheduler.warps[slot]);
+  admit_to_l1(now + pause);
   return kNoWarp;
 }
 

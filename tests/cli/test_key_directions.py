@@ -86,7 +86,8 @@ FELT_BY = {
     "dram.read.8MiB": "+dram.clock_mhz +dram.channels +dram.channel_bits +dram.transfers_per_clock -dram.refresh_ns",
     "dram.read.32MiB": "-dram.refresh_share",
     "seed/add_1m": "-sm.max_threads -sm.max_warps -l2.slices_per_partition -l2.partitions -l2.read_bytes_per_cycle "
-    "-l2.write_bytes_per_cycle +ops.constant_load.interval",
+    "-l2.write_bytes_per_cycle",
+    "compute/curve_half2": "+ops.constant_load.interval",
     "hopper/gemm_wgmma": "-sm.warpgroup_fmas_per_cycle",
 }
 # On an H100 something else limits the benchmark as soon as these are eased, so they start from a tighter value.

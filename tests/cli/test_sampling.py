@@ -107,7 +107,7 @@ GRIND = """ptx: kernels.ptx
 buffers:
   data: {type: f32, count: 64}
 launches:
-  - {kernel: grind, grid: 400, block: 256, args: [data, 600]}
+  - {kernel: grind, grid: 592, block: 256, args: [data, 800]}
 """
 
 COUNT = """ptx: kernels.ptx

@@ -44,6 +44,9 @@ TEST_CASE("SRRIP keeps a reused line through a scan that flushes LRU") {
   for (OneSet* set : {&lru, &srrip}) set->touch({1, 1, 10, 11, 12, 13, 14});
   CHECK(!lru.hits(1));
   CHECK(srrip.hits(1));
+  OneSet usual(h100().l1.replacement.name);
+  usual.touch({1, 1, 10, 11, 12, 13, 14});
+  CHECK(usual.hits(1));
   CHECK(srrip.counters.at("policy__test.agings.sum") > 0);
 }
 
