@@ -23,9 +23,12 @@ find_library(NETTLE_LIBRARY nettle REQUIRED)
 
 file(GLOB configs CONFIGURE_DEPENDS configs/*.yaml)
 set(builtin_configs ${PROJECT_BINARY_DIR}/generated/builtin_configs.cpp)
-add_custom_command(OUTPUT ${builtin_configs} DEPENDS ${configs} cmake/EmbedConfigs.cmake
-  COMMAND ${CMAKE_COMMAND} -DFOLDER=${PROJECT_SOURCE_DIR}/configs -DOUTPUT=${builtin_configs}
-    -P ${PROJECT_SOURCE_DIR}/cmake/EmbedConfigs.cmake)
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/generated)
+add_executable(embed_configs cmake/embed_configs.cpp)
+set_target_properties(embed_configs PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/generated)
+target_link_libraries(embed_configs PRIVATE yaml-cpp)
+add_custom_command(OUTPUT ${builtin_configs} COMMAND embed_configs ${builtin_configs} ${configs}
+  DEPENDS embed_configs ${configs} VERBATIM)
 
 # Sources are globbed so that a new policy, pass or instruction family is one new file.
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}

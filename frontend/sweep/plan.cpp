@@ -190,7 +190,7 @@ class Planner {
       }
       Config changed = config_of(settings), usual = config_of(usual_settings());
       changed.layout.sms = usual.layout.sms = 0;  // the TPCs tell as much
-      return config_text(changed, false) == config_text(usual, false);
+      return have_same_values(changed, usual);
     } catch (const InputError&) {
       return false;  // reported with its point
     }

@@ -29,14 +29,36 @@ WARPSIM_WIDEST_VECTORS void uniform_floats(u64 seed, u64 first, double low, doub
   for (size_t i = 0; i < kElementBlock; ++i) values[i] = low + width * unit_fraction(splitmix64(seed, first + i));
 }
 
+// The host has no vectors that divide integers. A rough quotient leaves a rest that doubles hold exactly.
+[[gnu::always_inline]] inline u64 small_remainder(u64 number, s64 divisor, double reciprocal) {
+  const auto less_a_multiple = [&](u64 whole, double about) {
+    return static_cast<s64>(whole - static_cast<u64>(static_cast<s64>(about * reciprocal)) * divisor);
+  };
+  const s64 rough = less_a_multiple(number, static_cast<double>(static_cast<s64>(number >> 1U)) * 2);
+  const s64 rest = less_a_multiple(rough, static_cast<double>(rough));
+  return rest + (rest < 0 ? divisor : 0) - (rest >= divisor ? divisor : 0);
+}
+
 // A `width` of 0 stands for 2^64.
 WARPSIM_WIDEST_VECTORS void uniform_integers(u64 seed, u64 first, u64 low, u64 width, u64* values) {
   if ((width & (width - 1)) == 0) {
     for (size_t i = 0; i < kElementBlock; ++i) values[i] = low + (splitmix64(seed, first + i) & (width - 1));
+  } else if (width <= u64{1} << 32U) {
+    const double reciprocal = 1 / static_cast<double>(width);
+    for (size_t i = 0; i < kElementBlock; ++i)
+      values[i] = low + small_remainder(splitmix64(seed, first + i), static_cast<s64>(width), reciprocal);
   } else {
-    for (size_t i = 0; i < kElementBlock; ++i) values[i] = splitmix64(seed, first + i);
-    for (size_t i = 0; i < kElementBlock; ++i) values[i] = low + values[i] % width;
+    for (size_t i = 0; i < kElementBlock; ++i) values[i] = low + splitmix64(seed, first + i) % width;
   }
+}
+
+WARPSIM_WIDEST_VECTORS void floats_in_steps(double start, double step, u64 first, double* values) {
+  const auto base = static_cast<double>(first);
+  for (int i = 0; i < static_cast<int>(kElementBlock); ++i) values[i] = start + step * (base + i);
+}
+
+WARPSIM_WIDEST_VECTORS void integers_in_steps(u64 start, u64 step, u64 first, u64* values) {
+  for (size_t i = 0; i < kElementBlock; ++i) values[i] = start + step * (first + i);
 }
 
 // Box and Muller's method: two random numbers make two elements.
@@ -61,16 +83,10 @@ class Generator {
   }
 
   void operator()(const Iota& iota) {
-    if (is_float(type_)) {
-      return floats([&](u64 first, double* values) {
-        const double start = iota.start.real, step = iota.step.real, base = static_cast<double>(first);
-        for (int i = 0; i < static_cast<int>(kElementBlock); ++i) values[i] = start + step * (base + i);
-      });
-    }
-    integers([start = static_cast<u64>(*iota.start.whole), step = static_cast<u64>(*iota.step.whole)](u64 first,
-                                                                                                      u64* values) {
-      for (size_t i = 0; i < kElementBlock; ++i) values[i] = start + step * (first + i);
-    });
+    if (is_float(type_))
+      return floats([&](u64 first, double* values) { floats_in_steps(iota.start.real, iota.step.real, first, values); });
+    const auto start = static_cast<u64>(*iota.start.whole), step = static_cast<u64>(*iota.step.whole);
+    integers([&](u64 first, u64* values) { integers_in_steps(start, step, first, values); });
   }
 
   void operator()(const Uniform& range) {

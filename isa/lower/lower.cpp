@@ -54,8 +54,7 @@ void optimise_steps(ir::Routine& routine, bool keeps_accesses) {
   schedule_for_registers(routine, keeps_accesses);
   schedule_for_predicates(routine, keeps_accesses, kPredicates);
   spill(routine, ir::RegisterFile::predicate, kPredicates);
-  // With no registers to spend, this only moves what takes none.
-  schedule_for_latency(routine, keeps_accesses, 0);
+  schedule_for_latency(routine, keeps_accesses, std::nullopt);
 }
 
 void translate_plainly(ir::Routine& routine) {

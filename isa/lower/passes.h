@@ -66,8 +66,9 @@ void count_shuffles(Routine& routine);
 void schedule_for_registers(Routine& routine, bool keeps_accesses);
 // In the same file. Does nothing unless more than `limit` predicates are live at once.
 void schedule_for_predicates(Routine& routine, bool keeps_accesses, u32 limit);
-// Starts slow instructions early, with at most so many general registers live.
-void schedule_for_latency(Routine& routine, bool keeps_accesses, u32 words);
+// Starts slow instructions early, with at most so many general registers live. Without any, it only moves what takes
+// no more.
+void schedule_for_latency(Routine& routine, bool keeps_accesses, std::optional<u32> words);
 // In the same file. How much quicker a lone warp would be, by the compiler's own rough latencies, if the blocks that
 // access global memory had more registers.
 double speedup_from_words(const Routine& routine, bool keeps_accesses, u32 words, u32 more_words);

@@ -174,13 +174,13 @@ u32 usable_in(const Routine& routine, const BasicBlock& block, u32 words) {
 
 }  // namespace
 
-void schedule_for_latency(Routine& routine, bool keeps_accesses, u32 words) {
+void schedule_for_latency(Routine& routine, bool keeps_accesses, std::optional<u32> words) {
   const Liveness liveness(routine);
   for (u32 b = 0; b < routine.blocks.size(); ++b) {
     BasicBlock& block = routine.blocks[b];
     const Dependences graph(routine, b, liveness, keeps_accesses);
-    LatencyScheduler scheduler(block, graph, usable_in(routine, block, words));
-    if (words != 0) scheduler.ensure_spare(habits_of(routine).least_spare_words);
+    LatencyScheduler scheduler(block, graph, words ? usable_in(routine, block, *words) : 0);
+    if (words) scheduler.ensure_spare(habits_of(routine).least_spare_words);
     reorder(block, scheduler.run());
   }
 }

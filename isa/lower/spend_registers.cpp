@@ -52,7 +52,7 @@ u32 spend_registers(Routine& routine, bool keeps_accesses, const RegisterBudget&
   if (is_short(allowed)) {
     Routine lean = routine;
     recompute_cheap_values(lean);
-    schedule_for_latency(lean, keeps_accesses, 0);
+    schedule_for_latency(lean, keeps_accesses, std::nullopt);
     needed = std::clamp(peak_pressure(lean), least, held);
     allowed = allowance_that_pays(lean, keeps_accesses, budget, needed);
     if (needed < held && is_short(allowed)) routine = std::move(lean);

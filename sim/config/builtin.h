@@ -4,12 +4,14 @@
 #include <span>
 #include <string_view>
 
+#include "support/flat_yaml.h"
+
 namespace warpsim {
 
 struct BuiltinConfig {
   std::string_view name;  // "h100"
   std::string_view text;
-  std::string_view bare_text;  // without its comments, on which the parser would spend most of its time
+  std::span<const FlatYamlNode> parsed;
 };
 
 // In order of name.

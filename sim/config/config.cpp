@@ -181,9 +181,9 @@ void describe(Schema& s, L1Config& c) {
   s.param("write_merge_lines", &c.write_merge_lines, "lines",
           "Of the direct-mapped buffer in which partial stores merge")
       .range(0, 256);
-  s.param("write_merge_depth", &c.write_merge_depth, "lines", "A store merges with none that lies further back")
+  s.param("write_merge_depth", &c.write_merge_depth, "lines", "Stores merge only if one warp's, and those between, span no more")
       .range(0, 1024)
-      .if_absent("16");
+      .if_absent("1024");
   s.param("write_merge_window", &c.write_merge_window, "cycles", "For which a later partial store can join a store")
       .range(0, 256);
   s.param("small_copy_passes", &c.small_copy_passes, "", "Added for a cp.async of under 16 bytes that misses")

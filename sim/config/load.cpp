@@ -35,7 +35,7 @@ bool is_builtin(const Yaml& node) { return node.file().starts_with(kBuiltinFolde
 ConfigFile open_config(const std::string& name_or_path, const std::string& beside) {
   if (const BuiltinConfig* builtin = find_builtin_config(name_or_path)) {
     const std::string name = fmt::format("{}{}.yaml", kBuiltinFolder, builtin->name);
-    return {name, parse_yaml({name, std::string(builtin->bare_text)})};
+    return {name, unflatten_yaml(name, builtin->parsed)};
   }
   const std::string path = path_beside(beside, name_or_path);
   std::error_code missing;

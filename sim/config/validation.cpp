@@ -17,8 +17,7 @@ Validation validation_of(const Config& config) {
   const auto found = known.find(config.name);
   Config one = config;
   one.devices = 1;
-  if (found == known.end() || config_text(one, false) != config_text(load_config(config.name), false))
-    return Validation::none;
+  if (found == known.end() || !have_same_values(std::move(one), load_config(config.name))) return Validation::none;
   if (config.devices == 1) return found->second;
   // No machine of several GPUs was at hand, and published times are of NVSwitch boards.
   return config.links.nvlinks != 0 ? Validation::published : Validation::none;

@@ -152,6 +152,16 @@ std::string value_text(const Parameter& parameter) {
                     parameter.field);
 }
 
+bool have_same_values(Config a, Config b) {
+  Schema of_a, of_b;
+  describe(of_a, a);
+  describe(of_b, b);
+  return std::ranges::equal(of_a.parameters(), of_b.parameters(), [](const Parameter& one, const Parameter& other) {
+    if (!one.policy_kind.empty()) return value_text(one) == value_text(other);  // with its defaults filled in
+    return std::visit([&]<class Value>(Value* value) { return *value == *std::get<Value*>(other.field); }, one.field);
+  });
+}
+
 std::string config_text(Config config, bool commented) {
   Schema schema;
   describe(schema, config);

@@ -25,6 +25,8 @@ std::map<std::string, double> policy_parameters(const Parameter& policy);
 // One line that `assign` reads back exactly.
 std::string value_text(const Parameter& parameter);
 
+bool have_same_values(Config a, Config b);
+
 // A whole config file, with each key's unit and meaning as a comment if `commented`.
 std::string config_text(Config config, bool commented = true);
 

@@ -68,7 +68,7 @@ TEST_CASE("the members of a struct leave L1 together, unless too many other line
   CHECK(share_sent(32, 32) == Approx(0.25).margin(0.1));
   CHECK(share_sent(128, 32) == 1);
   CHECK(share_sent(16, 1024) == Approx(0.32).margin(0.1));
-  CHECK(share_sent(32, 1024) == Approx(0.83).margin(0.17));
+  CHECK(share_sent(32, 1024) > 2 * share_sent(32, 32));
 }
 
 TEST_CASE("a fence overlaps the store before it, but not an atomic that acquires") {
