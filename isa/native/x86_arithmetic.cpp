@@ -1,6 +1,7 @@
 #include "isa/native/x86_arithmetic.h"
 
 #include "isa/native/x86_registers.h"
+#include "isa/ops/warp.h"
 #include "isa/syntax/special.h"
 
 namespace warpsim::native {
@@ -10,6 +11,13 @@ using namespace Xbyak::util;
 
 // For the steps of a form, beside its results.
 constexpr u32 kWorkingRegisters = 7;
+
+bool is_shuffle(const Op& op) {
+  const auto handler_of = [](std::string_view mnemonic) { return simd::fastest_handler_for({mnemonic, 2, 4}); };
+  static const std::array handlers{handler_of("shfl.up.b32"), handler_of("shfl.down.b32"), handler_of("shfl.bfly.b32"),
+                                   handler_of("shfl.idx.b32")};
+  return std::ranges::count(handlers, op.run) != 0;
+}
 
 }  // namespace
 
@@ -46,8 +54,9 @@ Arithmetic::Arithmetic(Assembler& code, const Program& program, const Liveness& 
 bool Arithmetic::try_to_write(u32 pc) {
   pc_ = pc;
   const Op& op = program_.ops[pc];
-  const bool is_written = op.action == Action::read_special
-                              ? write_special(op)
+  const bool is_written = op.action == Action::read_special ? write_special(op)
+                          : op.action == Action::collective
+                              ? write_shuffle(op)
                               : op.action == Action::compute && (write_form(op) || write_predicate_logic(op));
   if (is_written) cache_.forget_if([&](Slot row) { return !live_.any.is_live_before(pc + 1, row); });
   return is_written;
@@ -94,6 +103,42 @@ bool Arithmetic::write_special(const Op& op) {
     return id;
   });
   return true;
+}
+
+// Of a whole warp, by a known distance.
+bool Arithmetic::write_shuffle(const Op& op) {
+  if (!for_whole_warps_ || is_guarded(op) || !is_shuffle(op)) return false;
+  const std::optional<u32> b = immediate_at(program_, op.input(1)), c = immediate_at(program_, op.input(2));
+  if (!b || !c) return false;
+  cache_.make_canonical(op.input(0));
+  keep_free(code_.parts);
+  RowCache::Held held{.row = op.result(0)};
+  LaneMask in_range = 0;
+  for (u32 part = 0; part < code_.parts; ++part) {
+    Assembler::Words sources{};
+    for (u32 i = 0, lane = part * code_.lanes; i < code_.lanes; ++i, ++lane) {
+      const std::optional<u32> source = shuffle_source(static_cast<Shuffle>(op.flags), lane, *b, *c);
+      sources[i] = source.value_or(lane);
+      in_range |= source ? 1U << lane : 0;
+    }
+    held.parts[part] = pick_lanes(op.input(0), sources);
+  }
+  cache_.hold(std::move(held));
+  code_.mov(eax, in_range);
+  write_predicate(op, 1);
+  return true;
+}
+
+Vector Arithmetic::pick_lanes(Slot row, const Assembler::Words& sources) const {
+  if (code_.has_avx512) return pick_words(code_.constant(sources), read(row, 0), read(row, 1));
+  Vector picked = code_.splat(0);
+  for (u32 part = 0; part < code_.parts; ++part) {
+    Assembler::Words is_here{};
+    for (u32 i = 0; i < code_.lanes; ++i) is_here[i] = sources[i] / code_.lanes == part ? ~0U : 0;
+    if (is_here == Assembler::Words{}) continue;
+    picked = std::move(picked) | (pick_from_vector(code_.constant(sources), read(row, part)) & code_.constant(is_here));
+  }
+  return picked;
 }
 
 bool Arithmetic::write_predicate_logic(const Op& op) {
@@ -159,9 +204,9 @@ void Arithmetic::write_rows(const Op& op, bool leaves_nans, Compute compute) {
 }
 
 // From eax.
-void Arithmetic::write_predicate(const Op& op) {
+void Arithmetic::write_predicate(const Op& op, u32 result) {
   latest_truths_.reset();
-  const Xbyak::Address word = dword[predicate_word(op.result(0))];
+  const Xbyak::Address word = dword[predicate_word(op.result(result))];
   if (!for_whole_warps_ || is_guarded(op)) {
     load_active_lanes(op);
     code_.xor_(eax, word);

@@ -36,11 +36,13 @@ class Arithmetic {
   class PartOfInputs;
 
   bool write_special(const Op& op);
+  bool write_shuffle(const Op& op);
+  Vector pick_lanes(Slot row, const Assembler::Words& sources) const;
   bool write_predicate_logic(const Op& op);
   bool write_form(const Op& op);
   template <class Compute>
   void write_rows(const Op& op, bool leaves_nans, Compute compute);
-  void write_predicate(const Op& op);
+  void write_predicate(const Op& op, u32 result = 0);
   void keep_free(u32 registers);
   void store_oldest();
   void load_predicate(const Xbyak::Reg32& to, Slot slot);

@@ -143,7 +143,7 @@ class Compiler {
     const Kind kind = steps_[pc].kind;
     if (kind == Kind::nothing) return;
     if (groups_[pc]) write_grouped_load(pc, *groups_[pc]);
-    if (groups_[pc] || (kind == Kind::straight && arithmetic_.try_to_write(pc))) {
+    if (groups_[pc] || (kind <= Kind::collective && arithmetic_.try_to_write(pc))) {
       all_are_stored_ = false;
       has_used_vectors_ = true;
       return;

@@ -3,15 +3,8 @@
 #include <map>
 #include <type_traits>
 
-#include "isa/ops/comparison.h"
-#include "isa/ops/float_formats.h"
-
 namespace warpsim::native {
 namespace {
-
-using In = const Inputs&;
-
-constexpr u32 kSign = 0x8000'0000;
 
 template <class T>
 Vector extended(Vector a) {
@@ -23,6 +16,11 @@ Vector extended(Vector a) {
 template <class T>
 Results extend(In in) {
   return extended<T>(in[0]);
+}
+
+template <class T>
+Results to_float(In in) {
+  return float_of_integer(extended<T>(in[0]));
 }
 
 template <class T>
@@ -111,45 +109,21 @@ Results extreme_integer(In in) {
   return extreme(in[0], in[1], kSigned, kGreatest);
 }
 
-u32 relations_of(In in) { return std::bit_cast<Comparison>(in.flags()).relations; }
-
 template <class T>
 Results compare(In in) {
-  return compare_integers(extended<T>(in[0]), extended<T>(in[1]), relations_of(in), !std::is_same_v<T, u32>);
+  return compare_integers(extended<T>(in[0]), extended<T>(in[1]), in.relations(), !std::is_same_v<T, u32>);
 }
 
 template <bool kSigned>
 Results compare_64(In in) {
-  const u32 relations = relations_of(in);
+  const u32 relations = in.relations();
   if (((relations & kLess) != 0) == ((relations & kGreater) != 0))
     return compare_integers((in[0] ^ in[2]) | (in[1] ^ in[3]), in[0].code->splat(0), relations, true);
   const Mask by_low = compare_integers(in[1], in[3], kEqual, true) & compare_integers(in[0], in[2], relations, false);
   return by_low | compare_integers(in[1], in[3], relations & ~u32{kEqual}, kSigned);
 }
 
-// A number wins over a NaN, and -0 is below +0.
-template <bool kGreatest>
-Results extreme_float(In in) {
-  Vector chosen = extreme_floats(in[0], in[1], kGreatest);
-  chosen = select(compare_floats(in[1], in[1], kUnordered), in[0], std::move(chosen));
-  return select(compare_floats(in[0], in[1], kEqual), kGreatest ? in[0] & in[1] : in[0] | in[1], std::move(chosen));
-}
-
-Vector f16_of(Vector a) { return half_of_float(canonical(std::move(a))); }
-
-Vector bf16_of(Vector a) {
-  Assembler& code = *a.code;
-  Vector rounded = (a + code.splat(0x7fff) + (a >> 16 & 1)) >> 16;
-  return select(compare_floats(a, a, kUnordered), code.splat(kBf16.nan()), std::move(rounded));
-}
-
-template <auto kNarrow>
-Results pack_floats(In in) {
-  const Vector upper = kNarrow(in[0]) << 16;
-  return upper | kNarrow(in[1]);
-}
-
-std::vector<InlineForm> all_forms() {
+std::vector<InlineForm> integer_forms() {
   using enum InlineForm::Nans;
   using R = Results;
   // clang-format off
@@ -170,6 +144,9 @@ std::vector<InlineForm> all_forms() {
       {{"cvt.u64.u16", 2, 1}, widen<u16>},   {{"cvt.s64.s16", 2, 1}, widen<s16>},
       {{"cvt.u64.u32", 2, 1}, widen<u32>},   {{"cvt.s64.s32", 2, 1}, widen<s32>},
       {{"cvt.u16.u64", 1, 2}, extend<u16>},  {{"cvt.u32.u64", 1, 2}, extend<u32>},
+      {{"cvt.rn.f32.u8", 1, 1}, to_float<u8>},   {{"cvt.rn.f32.s8", 1, 1}, to_float<s8>},
+      {{"cvt.rn.f32.u16", 1, 1}, to_float<u16>}, {{"cvt.rn.f32.s16", 1, 1}, to_float<s16>},
+      {{"cvt.rn.f32.s32", 1, 1}, to_float<s32>},
 
       {{"add.s32", 1, 2}, [](In in) -> R { return in[0] + in[1]; }},
       {{"sub.s32", 1, 2}, [](In in) -> R { return in[0] - in[1]; }},
@@ -219,27 +196,6 @@ std::vector<InlineForm> all_forms() {
       {{"setp.gt.s32", 1, 2}, compare<s32>}, {{"setp.ge.s32", 1, 2}, compare<s32>},
       {{"setp.eq.u16", 1, 2}, compare<u16>}, {{"setp.eq.s16", 1, 2}, compare<s16>},
       {{"setp.eq.u64", 1, 4}, compare_64<false>}, {{"setp.eq.s64", 1, 4}, compare_64<true>},
-      {{"setp.eq.f32", 1, 2}, [](In in) -> R { return compare_floats(in[0], in[1], relations_of(in)); }, ignored},
-
-      {{"add.f32", 1, 2}, [](In in) -> R { return add_floats(in[0], in[1]); }, left},
-      {{"sub.f32", 1, 2}, [](In in) -> R { return subtract_floats(in[0], in[1]); }, left},
-      {{"mul.f32", 1, 2}, [](In in) -> R { return multiply_floats(in[0], in[1]); }, left},
-      {{"fma.rn.f32", 1, 3}, [](In in) -> R { return multiply_add_floats(in[0], in[1], in[2]); }, left},
-      {{"div.rn.f32", 1, 2}, [](In in) -> R { return divide_floats(in[0], in[1]); }, left},
-      {{"rcp.rn.f32", 1, 1}, [](In in) -> R { return divide_floats(in[0].code->splat(std::bit_cast<u32>(1.0F)), in[0]); }, left},
-      {{"sqrt.rn.f32", 1, 1}, [](In in) -> R { return square_root(in[0]); }, left},
-      {{"neg.f32", 1, 1}, [](In in) -> R { return in[0] ^ kSign; }, left},
-      {{"abs.f32", 1, 1}, [](In in) -> R { return in[0] & ~kSign; }, left},
-      {{"min.f32", 1, 2}, extreme_float<false>, left},
-      {{"max.f32", 1, 2}, extreme_float<true>, left},
-
-      {{"cvt.rn.f32.s32", 1, 1}, [](In in) -> R { return float_of_integer(in[0]); }},
-      {{"cvt.f32.f16", 1, 1}, [](In in) -> R { return canonical(float_of_half(in[0])); }},
-      {{"cvt.f32.bf16", 1, 1}, [](In in) -> R { return in[0] << 16; }},
-      {{"cvt.rn.f16.f32", 1, 1}, [](In in) -> R { return f16_of(in[0]); }, ignored},
-      {{"cvt.rn.bf16.f32", 1, 1}, [](In in) -> R { return bf16_of(in[0]); }, ignored},
-      {{"cvt.rn.f16x2.f32", 1, 2}, pack_floats<f16_of>, ignored},
-      {{"cvt.rn.bf16x2.f32", 1, 2}, pack_floats<bf16_of>, ignored},
   };
   // clang-format on
 }
@@ -249,7 +205,9 @@ std::vector<InlineForm> all_forms() {
 const InlineForm* inline_form_of(Handler handler) {
   static const std::map<Handler, InlineForm> forms = [] {
     std::map<Handler, InlineForm> by_handler;
-    for (const InlineForm& form : all_forms()) by_handler.emplace(simd::fastest_handler_for(form.shape), form);
+    for (const auto& family : {integer_forms(), float_forms()}) {
+      for (const InlineForm& form : family) by_handler.emplace(simd::fastest_handler_for(form.shape), form);
+    }
     return by_handler;
   }();
   const auto found = forms.find(handler);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "isa/native/x86_vectors.h"
+#include "isa/ops/comparison.h"
 #include "isa/simd/hot_forms.h"
 
 namespace warpsim::native {
@@ -15,7 +16,9 @@ class Inputs {
   virtual u32 flags() const = 0;
 
   Wide wide(u32 input) const { return {(*this)[input], (*this)[input + 1]}; }
+  u32 relations() const { return std::bit_cast<Comparison>(flags()).relations; }
 };
+using In = const Inputs&;
 
 // One or two planes, or else a predicate.
 struct Results {
@@ -39,6 +42,8 @@ struct InlineForm {
   Nans nans = exact;
   u32 known_inputs = 0;  // a bit for each input that must be an immediate
 };
+
+std::vector<InlineForm> float_forms();
 
 // Null if that handler has none.
 const InlineForm* inline_form_of(Handler handler);

@@ -9,8 +9,7 @@
 namespace warpsim::native {
 namespace {
 
-// Immediates of vshufps and vpshufd: the even words of two vectors, the odd ones, and the order that interleaves them.
-constexpr u8 kEvenWords = 0x88, kOddWords = 0xdd, kInterleaved = 0xd8;
+constexpr u8 kInterleaved = 0xd8;  // for vpshufd, after kEvenWords or kOddWords
 // The immediates of vpcmpd and of vcmpps, by the set of Relation.
 constexpr std::array<u8, 8> kIntegerTests{3, 1, 0, 2, 6, 4, 5, 7};
 constexpr std::array<u8, 16> kFloatTests{0x0b, 0x11, 0x00, 0x12, 0x1e, 0x0c, 0x1d, 0x07,
@@ -170,10 +169,14 @@ Vector pick_bytes(Vector a, u32 selector) {
   return WARPSIM_BINARY(a, control, code.vpshufb(d, x, y...));
 }
 
+Vector pick_from_vector(Vector places, Vector words) {
+  const auto whole = [](const Xbyak::Xmm& some) { return Xbyak::Ymm(some.getIdx(), some.getKind(), some.getBit()); };
+  return WARPSIM_BINARY(places, words, code.vpermd(whole(d), whole(x), y...));
+}
+
 Vector pick_words(Vector places, Vector low, Vector high) {
   Assembler& code = *places.code;
-  if (!code.has_avx512)
-    return WARPSIM_BINARY(places, low, code.vpermd(Xbyak::Ymm(d.getIdx()), Xbyak::Ymm(x.getIdx()), y...));
+  if (!code.has_avx512) return pick_from_vector(std::move(places), std::move(low));
   Vector result = code.own(std::move(places));
   const Xbyak::Xmm first = code.register_of(low);
   code.vpermi2d(code.register_of(result), first, code.operand_of(high));
@@ -314,6 +317,22 @@ Vector half_of_float(Vector a) {
   return WARPSIM_UNARY(
       a, const Xbyak::Xmm halves = code.has_avx512 ? Xbyak::Xmm(Xbyak::Ymm(d.getIdx())) : Xbyak::Xmm(d.getIdx());
       code.vcvtps2ph(halves, x, kToNearest); code.vpmovzxwd(d, halves));
+}
+
+Vector flushed(Vector a) {
+  constexpr u32 kExponent = 0x7f80'0000;
+  Assembler& code = *a.code;
+  if (a.known) return code.splat((*a.known & kExponent) != 0 ? *a.known : *a.known & kF32.sign());
+  if (!code.has_avx512) {
+    const Mask is_tiny = compare_integers(a & kExponent, code.splat(0), kEqual, true);
+    return std::move(a) & ((is_tiny.bits >> 1) ^ ~0U);
+  }
+  Vector result = code.own(std::move(a)), exponent = code.splat(kExponent), sign = code.splat(kF32.sign());
+  const Mask is_tiny = code.fresh_mask();
+  const Xbyak::Xmm value = code.register_of(result);
+  code.vptestnmd(Assembler::register_of(is_tiny), value, code.operand_of(exponent));
+  code.vpandd(value | Assembler::register_of(is_tiny), value, code.operand_of(sign));
+  return result;
 }
 
 Vector canonical(Vector a) {

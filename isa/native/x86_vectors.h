@@ -10,6 +10,9 @@ struct Wide {
   Vector low, high;
 };
 
+// Immediates of vshufps: the even words of two vectors, and the odd ones.
+constexpr u8 kEvenWords = 0x88, kOddWords = 0xdd;
+
 Vector operator+(Vector a, Vector b);
 Vector operator-(Vector a, Vector b);
 Vector operator*(Vector a, Vector b);
@@ -34,7 +37,9 @@ Vector look_up(Vector a, Vector b, Vector c, u8 table);
 // Each byte of the selector names a byte of the lane, or with its top bit asks for zero.
 Vector pick_bytes(Vector a, u32 selector);
 
-// The word at each of the places in `low`, or with AVX-512 in `low` and then `high`.
+// The word at each of the places, of which only the low bits count.
+Vector pick_from_vector(Vector places, Vector words);
+// The same in `low`, or with AVX-512 in `low` and then `high`.
 Vector pick_words(Vector places, Vector low, Vector high);
 
 // `relations` is a set of Relation.
@@ -61,6 +66,8 @@ Vector extreme_floats(Vector a, Vector b, bool greatest);  // b, if either is a 
 Vector float_of_integer(Vector a);
 Vector float_of_half(Vector a);
 Vector half_of_float(Vector a);
+// With each subnormal made a zero of its sign.
+Vector flushed(Vector a);
 // With each NaN made the card's.
 Vector canonical(Vector a);
 

@@ -39,18 +39,11 @@ void shuffle(const Op& op, Frame& frame, LaneMask active) {
   const Row values = frame.in(op.input(0));
   LaneMask in_range = 0;
   for (const u32 lane : Bits{active}) {
-    const u32 b = frame.in(op.input(1))[lane] & 31U, c = frame.in(op.input(2))[lane];
-    const u32 segment = c >> 8U & 31U;
-    const auto limit = static_cast<s32>((lane & segment) | (c & 31U & ~segment));
-    const auto source = static_cast<s32>(mode == Shuffle::up          ? lane - b
-                                         : mode == Shuffle::down      ? lane + b
-                                         : mode == Shuffle::butterfly ? lane ^ b
-                                                                      : (lane & segment) | (b & ~segment));
-    const bool valid = mode == Shuffle::up ? source >= limit : source <= limit;
+    const auto source = shuffle_source(mode, lane, frame.in(op.input(1))[lane], frame.in(op.input(2))[lane]);
     // PTX leaves the value from an absent lane open. Zero does not depend on what its register last held.
-    const u32 from = valid ? static_cast<u32>(source) : lane;
+    const u32 from = source.value_or(lane);
     frame.out(op.result(0))[lane] = (active >> from & 1U) != 0 ? values[from] : 0;
-    in_range |= valid ? 1U << lane : 0;
+    in_range |= source ? 1U << lane : 0;
   }
   frame.set(op.result(1), in_range, active);
 }

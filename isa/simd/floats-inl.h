@@ -64,7 +64,21 @@ template <class Format, class... Inputs, Floats (*kFunction)(Inputs...)>
 struct InFormat<Format, kFunction> {
   static Words single(Register<Inputs>... inputs) { return Format::narrow(kFunction(Format::widen(inputs)...)); }
   static Words pair(Register<Inputs>... inputs) {
-    return single(inputs...) | ShiftLeft<16>(single(ShiftRight<16>(inputs)...));
+    if constexpr (std::is_same_v<Format, F16>) {
+      // The host converts neighbouring halves at once, and it does not matter in which lanes they are worked on.
+      constexpr ScalableTag<u16> kAllBits;
+      return to_bits(Combine(kAllBits, of_neighbours(UpperHalf(F16::kBits, BitCast(kAllBits, inputs))...),
+                             of_neighbours(LowerHalf(F16::kBits, BitCast(kAllBits, inputs))...)));
+    } else {
+      return single(inputs...) | ShiftLeft<16>(single(ShiftRight<16>(inputs)...));
+    }
+  }
+
+ private:
+  template <class... Halves>
+  static HWY_INLINE auto of_neighbours(Halves... bits) {
+    const Floats result = kFunction(PromoteTo(kFloats, BitCast(F16::kHalves, bits))...);
+    return BitCast(F16::kBits, DemoteTo(F16::kHalves, canonical(result)));
   }
 };
 
