@@ -166,8 +166,9 @@ LaneMask lanes_beside_first(Executor& executor, Space space, const AddressPatter
   if (!try_lane(std::countr_zero(lanes), first)) return lanes;
   for (const u32 lane : Bits{pattern.lanes & ~lanes}) {
     const u64 apart = u64{pattern.offsets[lane]} - pattern.offsets[std::countr_zero(pattern.lanes)];
-    if (try_lane(lane, other) && other.region == first.region && other.address - first.address == apart)
-      lanes |= 1U << lane;
+    const u64 expected = first.address + apart;
+    if (first.block != nullptr && expected > address_map::kOffsetInBlock) continue;  // in another of the cluster
+    if (try_lane(lane, other) && other.region == first.region && other.address == expected) lanes |= 1U << lane;
   }
   return lanes;
 }

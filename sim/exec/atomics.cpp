@@ -41,6 +41,12 @@ void apply(const Op& op, const Frame& frame, const AddressPattern& pattern, cons
   const u32 words = words_in(bytes);
   const bool counts = kWords == 1 && static_cast<AtomicOp>(op.flags) == AtomicOp::add &&
                       (op.access.type == ptx::Type::u32 || op.access.type == ptx::Type::s32);
+  if (counts && op.results == 0 && (place.region == nullptr || place.region->written == nullptr)) {
+    u8* const host = place.host;
+    for (const u32 lane : Bits{pattern.lanes})
+      *reinterpret_cast<u32*>(host + pattern.offsets[lane]) += operands[lane][0];
+    return;
+  }
   LaneWords old;
   for (const u32 lane : Bits{pattern.lanes}) {
     u8* target = place.host + pattern.offsets[lane];
@@ -63,6 +69,15 @@ void apply(const Op& op, const Frame& frame, const AddressPattern& pattern, cons
 }
 
 template <u32 kWords>
+struct Deferred {
+  AddressPattern pattern;
+  const Op* op;
+  Frame frame;
+  Place place;
+  Operands<kWords> operands;
+};
+
+template <u32 kWords>
 void atomic(const Op& op, Frame& frame, LaneMask active) {
   Executor& executor = Executor::of(frame);
   const u32 bytes = access_bytes(op.access);
@@ -81,17 +96,13 @@ void atomic(const Op& op, Frame& frame, LaneMask active) {
                    if (place.space == Space::shared || executor.log.is_direct)
                      return apply<kWords>(op, frame, pattern, place, operands);
 
+                   const auto& later = executor.log.keep(Deferred<kWords>{pattern, &op, frame, place, operands});
                    executor.log.defer(
-                       [&op, frame, pattern, place, operands] { apply<kWords>(op, frame, pattern, place, operands); });
+                       [&later] { apply<kWords>(*later.op, later.frame, later.pattern, later.place, later.operands); });
                    if (op.results != 0) executor.await_results(op);
                    if (place.region == nullptr) return;
                    executor.note_logged_atomic();
-                   u64 last_line = 0;
-                   for (const u32 lane : Bits{pattern.lanes}) {
-                     const u64 address = place.address + pattern.offsets[lane];
-                     if (std::exchange(last_line, address / kLineBytes) != address / kLineBytes)
-                       executor.log.mark_unsettled(address);
-                   }
+                   executor.log.mark_unsettled(place.address, later.pattern);
                  });
 }
 

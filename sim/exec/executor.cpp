@@ -37,7 +37,7 @@ Block& Executor::start_block(Grid& grid, u64 index, bool timed) {
   block.successors = 0;
   block.instructions = 0;
   block.live_warps = grid.warps;
-  block.tensor_memory.allocated = block.tensor_memory.wanted = 0;
+  block.tensor_memory.release_all();  // other blocks may look before it is set up
   if (grid.launch.cluster.volume() > 1 || world_.options.stepper != nullptr) set_up(block);
   return block;
 }
@@ -50,6 +50,7 @@ void Executor::set_up(Block& block) {
   block.warps.resize(grid.warps);
   for (u32 i = 0; i < grid.warps; ++i)
     block.slots[i] = static_cast<u16>(spare_slots_.empty() ? slots_++ : take_last(spare_slots_));
+  block.has_unused_warps = false;
   restart(block);
 }
 
@@ -61,6 +62,7 @@ void Executor::restart(Block& block) {
   std::fill(block.shared.begin() + first_open_shared_byte(grid), block.shared.end(), 0);
   block.tensor_memory.release_all();
   if (checker() != nullptr) checker()->begin_block(block);
+  if (std::exchange(block.has_unused_warps, true)) return;
 
   const bool is_stepped = world_.options.stepper != nullptr;
   const u64 period = world_.period;

@@ -240,6 +240,8 @@ class Executor : public Frame {
   u32 run_abreast(Block& block, const native::Code& code, u64& instructions);
   u32 run_seats(std::span<const native::Seat> seats, const native::Code& code, u32 start, u64 instructions, u32& goal,
                 Progress& done);
+  u32 run_straight_through(Block& block, const native::Code& code, u64& instructions);
+  bool ends_simply(const Op& op, const Block& block) const;
   u64 step_each_warp(Block& block);
 
   // Returns the op before which it has stopped.

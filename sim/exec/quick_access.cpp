@@ -118,7 +118,9 @@ bool load_nearby_global(const Op& op, Frame& frame, LaneMask active) noexcept {
     const u8* const window = host + (low[i * kLanes] - lowest);
     const Words at = ShiftRight<2>(places[i]);
     values[i] = is_narrow ? pick_from_vector(window, at) : pick_from_window(window, at);
-    if (i * kLanes % (kHostLineBytes / 4) == 0) __builtin_prefetch(window + ahead);
+    if (i * kLanes % (kHostLineBytes / 4) != 0) continue;
+    __builtin_prefetch(window + ahead);
+    __builtin_prefetch(window + kBytesBeside);
   }
   store_row(frame.out(op.result(0)), values, active);
   return false;

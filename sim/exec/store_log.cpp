@@ -57,6 +57,10 @@ void StoreLog::index_new_lines() {
     LineStore& store = stores_[indexed_];
     store.earlier = std::exchange(claim(store.line).latest, indexed_);
   }
+  for (const auto& [lowest, pattern] : unindexed_marks_) {
+    for (const u32 lane : Bits{pattern->lanes}) claim((lowest + pattern->offsets[lane]) / kLineBytes).unsettled = 1;
+  }
+  unindexed_marks_.clear();
 }
 
 const StoreLog::Bucket* StoreLog::find(u64 line) {
@@ -97,6 +101,11 @@ StoreLog::LineStore& StoreLog::open_store(const Region& region, u64 line) {
     return index >= first_open_ && index < store_count_ && stores_[index].line == line &&
            stores_[index].region == &region;
   };
+  // Joining an earlier store only keeps the log short, so while it is, a quick look will do.
+  if (store_count_ < kMostUnjoinedStores) {
+    const u32 recent = recent_[recent_place(line)];
+    return is_open(recent) ? stores_[recent] : add_store(region, line);
+  }
   if (is_open(store_count_ - 1)) return stores_[store_count_ - 1];
   if (!may_hold(line * kLineBytes, 1)) return add_store(region, line);
   const Bucket* bucket = find(line);
@@ -163,6 +172,13 @@ void StoreLog::mark_unsettled(u64 address) {
   claim(address / kLineBytes).unsettled = 1;
 }
 
+void StoreLog::mark_unsettled(u64 lowest, const AddressPattern& pattern) {
+  const Bounds lines{lowest / kLineBytes * kLineBytes, round_up(lowest + pattern.span + 1, kLineBytes)};
+  const u64 first = lines.begin / kZoneBytes, last = std::min(lines.end / kZoneBytes, first + kZones - 1);
+  for (u64 zone = first; zone <= last; ++zone) bounds_[zone % kZones].cover(lines);
+  unindexed_marks_.emplace_back(lowest, &pattern);
+}
+
 bool StoreLog::is_unsettled(u64 address) {
   const Bucket* bucket = find(address / kLineBytes);
   return bucket != nullptr && bucket->unsettled != 0;
@@ -212,7 +228,9 @@ inline void StoreLog::read_ahead_entry(u32 i) const {
 
 void StoreLog::clear() {
   entries_.clear();
+  if (!effects_.empty()) kept_.release();
   effects_.clear();
+  unindexed_marks_.clear();
   // An index that one flood of stores has made large would stay out of the host's cache.
   sparse_commits_ = kSparse * used_buckets_ < buckets_.size() ? sparse_commits_ + 1 : 0;
   if (sparse_commits_ == kSparse && buckets_.size() > kFewestBuckets) {

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <functional>
+#include <memory_resource>
 #include <span>
 #include <utility>
 #include <vector>
@@ -40,8 +41,16 @@ class StoreLog {
   void scatter(const Region& region, u64 lowest, const AddressPattern& pattern, const u8* values, u32 bytes);
   // Anything but a plain store: it runs at the commit, in its place among them.
   void defer(std::function<void()> effect);
+  // Room for what an effect needs, which lasts until the commit. It spares a large effect an allocation of its own.
+  template <class Item>
+  Item& keep(const Item& item) {
+    static_assert(std::is_trivially_destructible_v<Item>);
+    return *new (kept_.allocate(sizeof(Item), alignof(Item))) Item(item);
+  }
   // A deferred effect will change this line, so loads of it must be deferred too.
   void mark_unsettled(u64 address);
+  // The same for the line of each lane. The pattern must have been kept.
+  void mark_unsettled(u64 lowest, const AddressPattern& pattern);
 
   // False if no byte in the range can have been written or marked.
   bool may_hold(u64 address, u64 bytes) const {
@@ -70,6 +79,7 @@ class StoreLog {
   static constexpr u32 kNone = ~0U;
   static constexpr u32 kMostUnjoinedStores = 1024;
   static constexpr size_t kFewestBuckets = 64;
+  static constexpr u32 kRecentBits = 7;
 
   // Device buffers lie a zone apart, so the stores to one seldom widen the bounds of another.
   static constexpr u64 kZoneBytes = AddressSpace::kDeviceGap, kZones = 8;
@@ -117,6 +127,7 @@ class StoreLog {
   void index_new_lines();
   const Bucket* find(u64 line);
   Bucket& claim(u64 line);
+  static size_t recent_place(u64 line) { return line * 0x9e3779b97f4a7c15 >> (64 - kRecentBits); }
   void cover(u64 line) {
     bounds_[line * kLineBytes / kZoneBytes % kZones].cover({line * kLineBytes, (line + 1) * kLineBytes});
   }
@@ -124,6 +135,7 @@ class StoreLog {
     LineStore& store = stores_[store_count_];
     store.region = &region;
     store.line = line;
+    recent_[recent_place(line)] = static_cast<u16>(store_count_);
     Entry& entry = entries_.emplace_back();
     entry.time = now_;
     entry.index = store_count_++;
@@ -146,11 +158,15 @@ class StoreLog {
   u32 indexed_ = 0;     // later stores enter the index only when it is next read
   u32 first_open_ = 0;  // earlier stores come before an effect, and must not take later bytes
   std::vector<std::function<void()>> effects_;
+  std::pmr::monotonic_buffer_resource kept_;
+  std::vector<std::pair<u64, const AddressPattern*>> unindexed_marks_;
   std::vector<Bucket> buckets_ = std::vector<Bucket>(kFewestBuckets);
   u32 used_buckets_ = 0;
   u32 sparse_commits_ = 0;  // in a row
   u32 generation_ = 1;
   std::array<Bounds, kZones> bounds_;  // of the lines that are written or marked
+  // By a hash of the line: its latest store, unless another line's has come since. Only for the unjoined stores.
+  std::array<u16, 1U << kRecentBits> recent_{};
 };
 
 }  // namespace warpsim

@@ -17,6 +17,12 @@ inline void Executor::record_barrier(u32 pc) {
   waits_for_block_ = true;
 }
 
+// Whether the op ends the whole of the running warp, and nothing else need hear of that.
+inline bool Executor::ends_simply(const Op& op, const Block& block) const {
+  return (op.action == Action::exit || op.action == Action::ret) && test(op.guard) == kAllLanes &&
+         block.open_barriers == 0 && !block.cluster && block.tensor_memory.allocated == 0;
+}
+
 // Of a whole warp, from where its native code has stopped.
 template <bool kTimed>
 [[gnu::always_inline]] inline u32 Executor::finish_turn(Warp& warp, Progress done) {
@@ -28,8 +34,7 @@ template <bool kTimed>
   if (barrier && block.barriers[*barrier].arrived + 1 < block.live_warps && (!kTimed || grid_->runs_past_barriers)) {
     if (kTimed) record_barrier(pc);
     wait_converged(warp, *barrier);
-  } else if ((op->action == Action::exit || op->action == Action::ret) && test(op->guard) == kAllLanes &&
-             block.open_barriers == 0 && !block.cluster && block.tensor_memory.allocated == 0) {
+  } else if (ends_simply(*op, block)) {
     if (kTimed) record_segment(pc, pc + 1, kAllLanes);
     warp.paths.retire_all();
     --block.live_warps;
@@ -120,6 +125,49 @@ u32 Executor::run_abreast(Block& block, const native::Code& code, u64& instructi
   }
 }
 
+// Takes the first turns of a block's whole warps. One that goes from start to end in native code leaves no trace in its
+// Warp, so the first Warp stands for each in turn, until one does more. Returns the warp whose turn was the last.
+u32 Executor::run_straight_through(Block& block, const native::Code& code, u64& instructions) {
+  Warp& runner = block.warps[0];
+  const u32 whole_warps = grid_->threads / kWarpSize;
+  const auto stand_for = [&](Warp& warp, u32 index) {
+    warp.index = index;
+    warp.slot = block.slots[index];
+  };
+  enter(runner);
+  for (u32 index = 0;; stand_for(runner, ++index)) {
+    native_.seat.thread_ids = grid_->thread_ids[index].data();
+    Progress done;
+    const u32 pc = run_native<false>(code, 0, kAllLanes, kQuantum, done);
+    const Op* const op = &native_.ops[pc];
+    const u64 with_exit = instructions + done.issued + op[1].machine - op->machine;
+    const bool has_ended = ends_simply(*op, block) && !has_logged_effects(runner);
+    if (has_ended && index + 1 == grid_->warps) {
+      stand_for(runner, 0);
+      block.has_unused_warps = true;
+      block.live_warps = 0;
+      instructions = with_exit;
+      return index;
+    }
+    if (has_ended && index + 1 < whole_warps && with_exit < kSharePerWarp * grid_->warps) {
+      instructions = with_exit;
+      continue;
+    }
+    Warp& warp = block.warps[index];
+    if (index != 0) std::swap(runner, warp);
+    stand_for(runner, 0);
+    for (Warp& ended : std::span(block.warps).first(index)) {
+      ended.paths.retire_all();
+      end_warp(ended);
+    }
+    block.live_warps -= index;
+    enter(warp);
+    warp.paths.current().pc = pc;
+    instructions += finish_turn<false>(warp, done);
+    return index;
+  }
+}
+
 u64 Executor::step_each_warp(Block& block) {
   u32 ready = 0;  // those that a barrier frees in this round wait for the next, and so stay abreast
   for (const Warp& warp : block.warps) ready |= warp.state == WarpState::ready ? 1U << warp.index : 0;
@@ -130,18 +178,24 @@ u64 Executor::step_each_warp(Block& block) {
 
 u64 Executor::run_round(Block& block, Cycle now) {
   enter(block, now);
+  const bool is_first_round = std::exchange(block.has_unused_warps, false);
   if (world_.options.stepper != nullptr) return step_each_warp(block);
   const native::Code* code =
       checker() != nullptr ? nullptr : grid_->hot_code.find({.is_timed = false, .is_whole_warp = true});
   const u64 seed = world_.options.seed, warps = grid_->warps;
   u64 next = seed == 0 ? 0 : ((seed + block.index + world_.epoch) * 0x9e3779b97f4a7c15 >> 33U) % warps;
   const bool may_go_abreast = code != nullptr && grid_->program.barriers != 0;
+  const std::vector<LinkedFunction>& functions = grid_->program.functions;
+  bool goes_straight = is_first_round && next == 0 && code != nullptr && !may_go_abreast && code->starts_at(0) &&
+                       grid_->threads >= kWarpSize && functions.size() == 1 && functions[0].local_bytes == 0;
   u64 instructions = 0, polls = 0;
   ended_on_poll_ = false;
   for (u64 idle = 0; idle < warps && block.live_warps != 0;) {
     Warp& warp = block.warps[next];
     const bool is_ready = warp.state == WarpState::ready;
-    if (is_ready && next == 0 && may_go_abreast && are_abreast(block)) {
+    if (std::exchange(goes_straight, false)) {
+      next = run_straight_through(block, *code, instructions);
+    } else if (is_ready && next == 0 && may_go_abreast && are_abreast(block)) {
       next = run_abreast<false>(block, *code, instructions);
     } else if (is_ready) {
       instructions += take_turn<false>(warp, code);

@@ -113,12 +113,7 @@ struct TensorMemory {
 
   // The cells of a column that one warp of a group can reach.
   Row& at(u32 column, u32 quarter) { return cells[quarter * kColumns + column]; }
-  void release_all() {
-    allocated = wanted = 0;
-    wants_with_peer = false;
-    may_allocate = true;
-    granted.reset();
-  }
+  void release_all() { *this = {.cells = std::move(cells)}; }
 
   std::vector<Row> cells;  // empty until the first allocation
   u32 allocated = 0;       // a bit for each granule
@@ -138,8 +133,9 @@ struct Block {
   u32 rank = 0;
   std::shared_ptr<Cluster> cluster;  // null if it is alone
   bool timed = false;
-  bool has_warps = false;  // between Executor::set_up and tear_down
-  u32 successors = 0;      // the next blocks of the grid, which take its place in turn
+  bool has_warps = false;         // between Executor::set_up and tear_down
+  bool has_unused_warps = false;  // they are all as they started; see Executor::run_straight_through
+  u32 successors = 0;             // the next blocks of the grid, which take its place in turn
   u64 instructions = 0;
   u32 live_warps = 0;
   u32 suspended = 0;        // a mask of the warps in try_wait

@@ -18,7 +18,9 @@ namespace warpsim::simd::HWY_NAMESPACE {
 
 using ptx::Space;
 
-constexpr u32 kBytesAhead = 1024;
+// The host's own prefetcher loses track among so many streams. Later warps tend to read further on, and in a matrix the
+// next blocks read just beside.
+constexpr u32 kBytesAhead = 4096, kBytesBeside = 256;
 constexpr u32 kWindowWords = HWY_TARGET == HWY_AVX3 ? 2 * kLanes : kLanes;
 
 // In both, only the low bits of a place count.
@@ -53,9 +55,8 @@ class WarpAccess {
       executor_.log.overlay(address_, packed, kRunBytes);
       unpack(packed, values);
     } else if (is_run_) {
-      // Neighbouring warps run next, and the host's own prefetcher loses track among so many streams.
       if (!kShared) read_ahead_bytes(host_ + first_ + kBytesAhead, kRunBytes);
-      if (kRecorded && !kShared) read_ahead_bytes(host_ + first_ + 2 * kRunBytes, kRunBytes);
+      if (!kShared) read_ahead_bytes(host_ + first_ + std::max(kBytesBeside, 2 * kRunBytes), kRunBytes);
       unpack(host_ + first_, values);
     } else if (!pick_from_windows(values)) {
       HWY_ALIGN u8 packed[kRunBytes];
@@ -74,15 +75,23 @@ class WarpAccess {
   }
 
   HWY_INLINE bool store() {
-    if (!locate() || (!kShared && (!is_run_ || region_->kind == RegionKind::constant)) || !record(AccessKind::store))
-      return false;
+    if (!locate() || (!kShared && region_->kind == RegionKind::constant) || !record(AccessKind::store)) return false;
+    if (!kShared && !is_run_ && executor_.log.is_direct) return false;
     HWY_ALIGN u8 packed[kRunBytes];
-    pack(kShared && is_run_ ? host_ + first_ : packed);
+    u8* const host = host_;
+    pack(kShared && is_run_ ? host + first_ : packed);
+    if (is_run_) {
+      if (!kShared) executor_.log.write(*region_, address_, packed, kRunBytes);
+      return true;
+    }
+    const Row offsets = offsets_as_row();
     if (!kShared) {
-      executor_.log.write(*region_, address_, packed, kRunBytes);
-    } else if (!is_run_) {
-      const Row offsets = offsets_as_row();
-      for (const u32 lane : Bits{active_}) std::memcpy(host_ + offsets[lane], packed + lane * kBytes, kBytes);
+      executor_.log.scatter(*region_, address_ - first_, {.offsets = offsets, .lanes = active_}, packed, kBytes);
+    } else if (active_ == kAllLanes) {
+      _Pragma("GCC unroll 8") for (u32 lane = 0; lane < kWarpSize; ++lane)
+          std::memcpy(host + offsets[lane], packed + lane * kBytes, kBytes);
+    } else {
+      for (const u32 lane : Bits{active_}) std::memcpy(host + offsets[lane], packed + lane * kBytes, kBytes);
     }
     return true;
   }
@@ -130,7 +139,7 @@ class WarpAccess {
     region_ = executor_.region_at(address_);
     if (region_ == nullptr || region_->kind == RegionKind::managed || !region_->holds(address_, kBytes)) return false;
     const u64 before = address_ - region_->address;
-    first_ = static_cast<u32>(std::min<u64>(before, std::min(start, kFurthest)));
+    first_ = static_cast<u32>(std::min<u64>(before, std::min(start, kFurthest))) / kBytes * kBytes;
     last_ = first_ + static_cast<u32>(std::min<u64>(region_->bytes - kBytes - before, std::min(~start, kFurthest)));
     host_ = region_->host_of(address_) - first_;
     return is_zero(others);
@@ -186,13 +195,14 @@ class WarpAccess {
   // Where each part's words lie close after those of its first lane, one or two vectors hold them all.
   HWY_INLINE bool pick_from_windows(Words (&values)[kCount][kParts]) const {
     constexpr u32 kWindowBytes = 4 * kWindowWords;
-    if (sizeof(Element) != 4 || kShared || last_ + kBytes < kWindowBytes) return false;
+    if ((kShared && sizeof(Element) == 4) || last_ + kBytes < kWindowBytes) return false;
     u32 starts[kParts];
-    Words places[kParts], beyond = Zero(kWords);
+    Words bytes_in[kParts], places[kParts], beyond = Zero(kWords);
     WARPSIM_EACH_PART(i) {
-      const u32 last_start = (last_ + kBytes - kWindowBytes) / 4 * 4;
+      const u32 last_start = (last_ + kBytes - kWindowBytes) / sizeof(Element) * sizeof(Element);
       starts[i] = std::min(first_ + GetLane(distances_[i]), last_start);
-      places[i] = ShiftRight<2>(distances_[i] + splat_bits(first_ - starts[i]));
+      bytes_in[i] = distances_[i] + splat_bits(first_ - starts[i]);
+      places[i] = ShiftRight<2>(bytes_in[i]);
       beyond = beyond | IfThenElseZero(lanes_of(active_, i), places[i] + splat_bits(kCount - 1));
     }
     if (!is_zero(beyond & splat_bits(~(kWindowWords - 1)))) return false;
@@ -203,6 +213,7 @@ class WarpAccess {
         const Words at = places[i] + splat_bits(word);
         values[word][i] = is_narrow ? pick_from_vector(host_ + starts[i], at) : pick_from_window(host_ + starts[i], at);
       }
+      if (sizeof(Element) < 4) values[0][i] = values[0][i] >> ShiftLeft<3>(bytes_in[i] & splat_bits(3));
     }
     return true;
   }

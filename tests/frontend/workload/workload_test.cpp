@@ -113,6 +113,12 @@ TEST_CASE_METHOD(Rig, "uniform values follow SplitMix64") {
   CHECK(elements<u64>("{type: u64, count: 3, init: {uniform: [0, 0xffffffffffffffff], seed: 1234567}}") == z);
   const auto integers = elements<s8>("{type: s8, count: 3, init: {uniform: [-100, 100], seed: 1234567}}");
   CHECK(integers == std::vector<s8>{17, 73, -77});
+  for (const u64 width : {u64{3}, u64{255}, u64{1'000'003}, (u64{1} << 32U) - 1, (u64{1} << 32U) + 1}) {
+    std::vector<u64> expected(4000);
+    for (u64 i = 0; i < expected.size(); ++i) expected[i] = splitmix64(7, i) % width;
+    CHECK(elements<u64>("{type: u64, count: 4000, init: {uniform: [0, " + std::to_string(width) + "], seed: 7}}") ==
+          expected);
+  }
   const auto floats = elements<float>("{type: f32, count: 1500, init: {uniform: [-1, 3], seed: 1234567}}");
   for (const u64 i : {0, 511, 512, 1499}) {
     CHECK(floats[i] == static_cast<float>(-1 + 4 * (static_cast<double>(splitmix64(1234567, i) >> 11U) * 0x1p-53)));

@@ -131,6 +131,21 @@ TEST_CASE("an SM sees its own stores at once, and others' in order of time after
   CHECK(std::accumulate(region.host, region.host + region.bytes, 0) == 2);
 }
 
+TEST_CASE("the lines of an atomic's lanes are unsettled until the commit, and no others") {
+  AddressSpace memory(1U << 20U, false);
+  const u64 start = memory.allocate(1U << 16U, RegionKind::device)->address;
+  const auto address_of = [](u32 lane) { return lane * 3 * kLineBytes; };
+  StoreLog log;
+  log.mark_unsettled(start, log.keep(pattern_of(4, address_of, 0xffff)));
+  log.defer([] {});
+  for (u32 line = 0; line < 100; ++line) {
+    const u64 address = start + u64{line} * kLineBytes + 64;
+    CHECK((log.may_hold(address, 4) && log.is_unsettled(address)) == (line % 3 == 0 && line < 3 * 16));
+  }
+  StoreLog::commit(std::array{&log});
+  CHECK_FALSE(log.is_unsettled(start));
+}
+
 TEST_CASE("printf formats as C does, and writes nothing through %n") {
   std::vector<u64> values{static_cast<u32>(-7), std::bit_cast<u64>(2.5), 255, 1};
   size_t next = 0;

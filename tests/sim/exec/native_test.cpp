@@ -123,6 +123,26 @@ TEST_CASE("loads of a tile between barriers come out the same in native code, as
   }
 }
 
+TEST_CASE("short blocks come out the same in native code, whichever warp is the first to do more than run through") {
+  const std::string more = GENERATE("", "atom.global.add.u32 %r2, [%data+4000000], 0; add.u32 %r5, %r5, %r2;",
+                                    "red.global.add.u32 [%data+4000000], %r5;",
+                                    "and.b32 %r2, %t, 1; setp.eq.u32 %p1, %r2, 0; @%p1 bra DONE; not.b32 %r5, %r5;",
+                                    "mov.u32 %r2, 3000; AGAIN: mad.lo.u32 %r5, %r5, 5, 1; sub.u32 %r2, %r2, 1; "
+                                    "setp.ne.u32 %p1, %r2, 0; @%p1 bra AGAIN;",
+                                    "mov.u32 %r2, %warpid; add.u32 %r5, %r5, %r2;");
+  const auto body_with = [](const std::string& extra) {
+    return R"(mov.u32 %r0, %ctaid.x; mad.lo.u32 %r5, %r0, 1000, %t; rem.u32 %r1, %r0, 7; shr.u32 %r3, %t, 5;
+        setp.ne.u32 %p0, %r1, %r3; @%p0 bra DONE;)" +
+           extra + "DONE: mad.wide.u32 %d1, %r0, 512, %mine; st.global.u32 [%d1], %r5;";
+  };
+  for (const u32 threads : {32U, 80U, 128U})
+    CHECK_FALSE(run_both_ways(body_with(more), Mode::functional, 3000, threads).fault);
+  if (more.empty()) {
+    const std::string faults = "setp.eq.u32 %p1, %r0, 2004; @%p1 st.global.u32 [%mine+4194304], %t;";
+    CHECK(run_both_ways(body_with(faults), Mode::functional, 3000, 128).fault);
+  }
+}
+
 TEST_CASE("a fault in native code names the same line and thread") {
   const std::string access =
       GENERATE("mad.wide.u32 %d1, %r0, 4096, %mine; ld.global.u32 %r1, [%d1];",

@@ -1,3 +1,4 @@
+#include "sim/config/builtin.h"
 #include "sim/config/load.h"
 #include "sim/config/value.h"
 #include "support/text_file.h"
@@ -128,6 +129,23 @@ TEST_CASE("every built-in config loads, and loads the same from its printed form
   }
   CHECK(load_config("H100").name == "h100");
   CHECK_THROWS_WITH(load_config("h10"), says("did you mean 'h100'?"));
+}
+
+TEST_CASE("a built-in config that was parsed by the build is the one that its text gives") {
+  for (const BuiltinConfig& builtin : builtin_configs()) {
+    CHECK(unflatten_yaml("a.yaml", builtin.parsed).flow_text() ==
+          parse_yaml({"a.yaml", std::string(builtin.text)}).flow_text());
+  }
+}
+
+TEST_CASE("configs have the same values until a number, a name or a policy's parameter differs") {
+  const Config plain = h100_with({});
+  CHECK(have_same_values(plain, h100_with({"l2.size=50MiB"})));
+  for (const char* change : {"l2.size=25MiB", "sm.divergence=stack", "l2.replacement=srrip"})
+    CHECK_FALSE(have_same_values(plain, h100_with({change})));
+  const Config srrip = h100_with({"l2.replacement=srrip"});
+  CHECK(have_same_values(srrip, h100_with({"l2.replacement={name: srrip, bits: 2}"})));
+  CHECK_FALSE(have_same_values(srrip, h100_with({"l2.replacement={name: srrip, bits: 3}"})));
 }
 
 TEST_CASE("overrides take units, and are checked") {
