@@ -17,13 +17,14 @@ constexpr Cycle kNever = std::numeric_limits<Cycle>::max() / 1024;
 
 // A moment or span in 256ths of an SM cycle, for hardware whose steps are not whole SM cycles.
 struct FineCycles {
-  static constexpr s64 kPerCycle = 256;
+  static constexpr int kFractionBits = 8;
+  static constexpr s64 kPerCycle = s64{1} << kFractionBits;
   s64 ticks = 0;
 
   static constexpr FineCycles at(Cycle cycle) { return {cycle * kPerCycle}; }
   static FineCycles of(double cycles) { return {std::llround(cycles * kPerCycle)}; }
   // The whole cycles in it.
-  constexpr Cycle cycle() const { return ticks / kPerCycle; }
+  constexpr Cycle cycle() const { return ticks >> kFractionBits; }
 
   constexpr FineCycles operator+(FineCycles other) const { return {ticks + other.ticks}; }
   constexpr FineCycles operator-(FineCycles other) const { return {ticks - other.ticks}; }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <utility>
 
 #include "sim/cache/pool.h"
 #include "sim/cache/sector_cache.h"
@@ -18,30 +19,36 @@ class MissTable {
   };
 
   // `place` may be empty, and then nothing is cached. The waiter goes on when its own sectors have come.
-  Opened wait_for(SectorCache& cache, u32 set, SectorCache::Place place, SectorMask sectors, const Waiter& waiter) {
+  [[gnu::always_inline]] Opened wait_for(SectorCache& cache, u32 set, SectorCache::Place place, SectorMask sectors,
+                                         Waiter waiter) {
     CacheLine* line = place.line;
-    if (line == nullptr) return {misses_.add({.sectors = sectors, .first = {.waiter = waiter}}), sectors};
-    const u32 latest = line->pending != 0 ? line->miss : kNoItem;
-    const SectorMask to_fetch = sectors & ~(line->valid | line->pending);
-    if (to_fetch == 0) {
-      join(latest, {.waiter = waiter, .sectors = sectors});
+    const u32 latest = line != nullptr && line->pending != 0 ? line->miss : kNoItem;
+    const SectorMask to_fetch = line != nullptr ? sectors & ~(line->valid | line->pending) : sectors;
+    if (line != nullptr && to_fetch == 0) {
+      join(latest, waiter, sectors, 0);
       return {kNoItem, 0};
     }
+    const u32 id = misses_.add();
+    new (&misses_[id])
+        Miss{line != nullptr ? &cache : nullptr, set, place.way, latest, to_fetch, {0, waiter, kNoItem, sectors}};
+    if (line == nullptr) return {id, to_fetch};
     line->pending |= to_fetch;
-    line->miss = misses_.add({&cache, set, place.way, latest, to_fetch, {.waiter = waiter, .sectors = sectors}});
+    line->miss = id;
     cache.pin(set, place.way);
-    return {line->miss, to_fetch};
+    return {id, to_fetch};
   }
 
-  // Calls `resume(waiter, time)` for each waiter that now has all its sectors.
+  // Calls `resume(waiter, time)` for each waiter that now has all its sectors. That must not open another miss.
   template <class Resume>
   void arrive(u32 id, Cycle time, Resume resume) {
-    const Miss miss = misses_.take(id);
+    const Miss& miss = misses_.take(id);
     const u32 others = miss.cache != nullptr ? fill(id, miss, time) : kNoItem;
-    for (Link link = miss.first;; link = links_.take(link.next)) {
-      link.ready = std::max(link.ready, time);
-      if (!join(others, link)) resume(link.waiter, link.ready);
-      if (link.next == kNoItem) return;
+    for (const Link* link = &miss.first;;) {
+      const Cycle ready = std::max(link->ready, time);
+      const u32 next = link->next;
+      if (others == kNoItem || !join(others, link->waiter, link->sectors, ready)) resume(link->waiter, ready);
+      if (next == kNoItem) return;
+      link = &links_.take(next);
     }
   }
 
@@ -89,8 +96,8 @@ class MissTable {
 
  private:
   struct Link {
-    Waiter waiter;
     Cycle ready = 0;  // when those of its sectors came that it no longer waits for
+    Waiter waiter;
     u32 next = kNoItem;
     SectorMask sectors = 0;
   };
@@ -104,11 +111,11 @@ class MissTable {
   };
 
   // Makes it wait for one of a line's fetches that brings some of its sectors. False if there is none.
-  bool join(u32 latest, Link link) {
+  bool join(u32 latest, Waiter waiter, SectorMask sectors, Cycle ready) {
     for (u32 id = latest; id != kNoItem; id = misses_[id].earlier) {
-      if ((misses_[id].sectors & link.sectors) == 0) continue;
-      link.next = misses_[id].first.next;
-      misses_[id].first.next = links_.add(link);
+      if ((misses_[id].sectors & sectors) == 0) continue;
+      const u32 added = links_.add();
+      new (&links_[added]) Link{ready, waiter, std::exchange(misses_[id].first.next, added), sectors};
       return true;
     }
     return false;

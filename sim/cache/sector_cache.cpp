@@ -5,7 +5,7 @@ namespace warpsim {
 SectorCache::SectorCache(u32 sets, u32 ways, std::unique_ptr<Replacement> replacement)
     : sets_(sets),
       ways_(ways),
-      marks_at_(round_up(ways, kTagsAtOnce) * sizeof(u32)),
+      marks_at_(round_up(ways * sizeof(u32), Replacement::kMarksAtOnce)),
       state_at_(marks_at_ + round_up(ways, Replacement::kMarksAtOnce)),
       lines_at_(state_at_ + sizeof(SetState)),
       set_bytes_(round_up(lines_at_ + ways * sizeof(CacheLine), sizeof(HostLine))),

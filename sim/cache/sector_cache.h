@@ -55,11 +55,14 @@ class SectorCache {
     u32 way = 0;
     CacheLine* line = nullptr;  // null: not there, no room, or bypassed
   };
+  // A line as it was when it left, or was cleaned.
   struct Evicted {
     LineNumber number = 0;
-    CacheLine line;
+    SectorMask valid = 0;
+    SectorMask dirty = 0;
+    SectorMask partial = 0;
 
-    bool is_a_line() const { return number != ~LineNumber{0} && (line.valid | line.dirty) != 0; }
+    bool is_a_line() const { return number != ~LineNumber{0} && (valid | dirty) != 0; }
   };
 
   SectorCache(u32 sets, u32 ways, std::unique_ptr<Replacement> replacement);
@@ -69,7 +72,8 @@ class SectorCache {
   bool has_sets() const { return !storage_.empty(); }
 
   u32 set_of(u32 index) const { return interleave(index, sets_).unit; }
-  void read_ahead(u32 set) const { read_ahead_bytes(start_of(set), set_bytes_); }
+  void read_ahead(u32 set) const { read_ahead_lines(start_of(set), set_bytes_); }
+  void read_ahead_tags(u32 set) const { read_ahead_lines(start_of(set), kHostLineBytes); }
 
   void read_ahead_fill(u32 set, u32 way) {
     warpsim::read_ahead(state_of(set));
@@ -83,7 +87,7 @@ class SectorCache {
     return found != 0 ? at(set, static_cast<u32>(std::countr_zero(found))).line : nullptr;
   }
   // A line that is found counts as used.
-  Place find(const CacheVisit& visit) {
+  [[gnu::always_inline]] Place find(const CacheVisit& visit) {
     const u64 found = ways_with(visit.set, tag_of(visit.line));
     if (found == 0) return {};
     const auto way = static_cast<u32>(std::countr_zero(found));
@@ -98,7 +102,7 @@ class SectorCache {
   }
 
   // Makes room for a line that is not there. A line with sectors on their way is never the victim.
-  Place insert(const CacheVisit& visit, Evicted& evicted) {
+  [[gnu::always_inline]] Place insert(const CacheVisit& visit, Evicted& evicted) {
     const u64 candidates = all_ways_ & ~state_of(visit.set).pinned;
     if (candidates == 0) return {};
     replacement_->wake_if_due(visit.time);
@@ -134,7 +138,7 @@ class SectorCache {
   // The line stays, and is no longer dirty. Returns it as it was.
   Evicted clean(u32 set, u32 way) {
     CacheLine& line = *at(set, way).line;
-    const Evicted before{tags_of(set)[way] - 1, line};
+    const Evicted before{line_at(set, way), line.valid, line.dirty, line.partial};
     line.dirty = line.partial = 0;
     line.partial_bytes = 0;
     dirty_lines_ -= state_of(set).dirty >> way & 1U;
@@ -143,7 +147,7 @@ class SectorCache {
   }
 
  private:
-  static constexpr u32 kTagsAtOnce = 4;
+  static constexpr u32 kTagsAtOnce = 16;  // the last of them may be whatever follows the tags in the set
   static constexpr u32 kNoTag = 0;
   struct SetState {
     u64 pinned = 0;  // a bit for each way that has sectors on their way
@@ -156,11 +160,14 @@ class SectorCache {
   u64 ways_with(u32 set, u32 tag) const {
     u64 found = 0;
 #ifdef __SSE2__
-    for (u32 way = 0; way < ways_; way += kTagsAtOnce) {
-      const __m128i tags = _mm_load_si128(reinterpret_cast<const __m128i*>(tags_of(set) + way));
-      const __m128i same = _mm_cmpeq_epi32(tags, _mm_set1_epi32(static_cast<int>(tag)));
-      found |= static_cast<u64>(_mm_movemask_ps(_mm_castsi128_ps(same))) << way;
-    }
+    const auto among_first = [wanted = _mm_set1_epi32(static_cast<int>(tag))](const u32* tags) {
+      const auto same = [&](int i) { return _mm_cmpeq_epi32(reinterpret_cast<const __m128i*>(tags)[i], wanted); };
+      const __m128i bytes = _mm_packs_epi16(_mm_packs_epi32(same(0), same(1)), _mm_packs_epi32(same(2), same(3)));
+      return u64{static_cast<u32>(_mm_movemask_epi8(bytes))};
+    };
+    found = among_first(tags_of(set));
+    for (u32 way = kTagsAtOnce; way < ways_; way += kTagsAtOnce) [[unlikely]]
+      found |= among_first(tags_of(set) + way) << way;
 #else
     for (u32 way = 0; way < ways_; ++way) found |= u64{tags_of(set)[way] == tag} << way;
 #endif

@@ -1,5 +1,7 @@
 #include "sim/config/policy.h"
 
+#include <fmt/core.h>
+
 #include "support/diagnostic.h"
 
 namespace warpsim {
@@ -26,6 +28,14 @@ std::map<std::string, PolicyEntry>& policies_of_kind(std::string_view kind) {
   // Looking up must not write: sweeps build GPUs on several threads.
   const auto found = catalogue.find(name);
   return found != catalogue.end() ? found->second : catalogue[name];
+}
+
+void Wakeable::wake_until(Cycle now) {
+  while (alarm_ <= now) {
+    const Cycle asked_for = std::exchange(alarm_, kNever);
+    on_wake(asked_for);
+    if (alarm_ <= asked_for) refuse(fmt::format("was woken for cycle {}, and asked for no later one", asked_for));
+  }
 }
 
 }  // namespace warpsim

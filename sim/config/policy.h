@@ -81,12 +81,8 @@ class Policy {
 class Wakeable : public Policy {
  public:
   void wake_if_due(Cycle now) {
-    while (alarm_ <= now) [[unlikely]] {
-      const Cycle asked_for = std::exchange(alarm_, kNever);
-      on_wake(asked_for);
-      if (alarm_ <= asked_for)
-        refuse("was woken for cycle " + std::to_string(asked_for) + ", and asked for no later one");
-    }
+    if (alarm_ <= now) [[unlikely]]
+      wake_until(now);
   }
 
  protected:
@@ -94,6 +90,8 @@ class Wakeable : public Policy {
   virtual void on_wake(Cycle /*asked_for*/) {}
 
  private:
+  void wake_until(Cycle now);
+
   Cycle alarm_ = kNever;
 };
 

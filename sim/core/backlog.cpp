@@ -24,7 +24,7 @@ void Backlog::skip() {
     case RecordKind::segment: take<Segment>(); break;
     case RecordKind::arrival: take<BarrierArrival>(); break;
     case RecordKind::shared: take<SharedRecord>(); break;
-    case RecordKind::access: take_access(heading().pc()); break;
+    case RecordKind::access: take<AccessRecord>(); break;
     case RecordKind::match: take<MatchRecord>(); break;
     case RecordKind::sleep: take<SleepRecord>(); break;
     case RecordKind::tensor: take<TensorRecord>(); break;

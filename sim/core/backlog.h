@@ -9,13 +9,10 @@
 
 namespace warpsim {
 
-// An AccessRecord with its lines. A null `record` means that there was none.
-struct RecordedAccess {
-  const AccessRecord* record = nullptr;
-  std::span<const LineAccess> lines;
-
-  explicit operator bool() const { return record != nullptr; }
-};
+// Those that follow a record in a Backlog.
+inline std::span<const LineAccess> lines_of(const AccessRecord& record) {
+  return {reinterpret_cast<const LineAccess*>(&record + 1), record.lines};
+}
 
 // What it hands out lasts until the next append().
 class Backlog {
@@ -36,14 +33,7 @@ class Backlog {
   // These also move past it.
   template <class Record>
   const Record* take(u32 pc) {
-    static_assert(Record::kKind != RecordKind::access);
     return peek<Record>(pc) != nullptr ? &take<Record>() : nullptr;
-  }
-  RecordedAccess take_access(u32 pc) {
-    if (peek<AccessRecord>(pc) == nullptr) return {};
-    const RecordedAccess access = next_access();
-    next_ += kWordsIn<AccessRecord> + access.lines.size() * kWordsIn<LineAccess>;
-    return access;
   }
 
   // These are for when the next is known to be of that kind.
@@ -55,11 +45,8 @@ class Backlog {
   const Record& take() {
     const Record& record = next<Record>();
     next_ += kWordsIn<Record>;
+    if constexpr (Record::kKind == RecordKind::access) next_ += record.lines * kWordsIn<LineAccess>;
     return record;
-  }
-  RecordedAccess next_access() const {
-    const auto& record = next<AccessRecord>();
-    return {&record, {reinterpret_cast<const LineAccess*>(&record + 1), record.lines}};
   }
 
   // Moves on to a segment that has an instruction in it, an arrival, or the end, and says which. The records that this

@@ -49,9 +49,9 @@ inline void Sm::issue_accesses(Scheduler& scheduler, TimedWarp& warp, Cycle now)
   for (Backlog& backlog = warp.backlog;;) {
     if (const auto* shared = backlog.take<SharedRecord>(pc)) {
       start = lsu_.access_shared(warp, shared->use, arrival);
-    } else if (const RecordedAccess access = backlog.take_access(pc)) {
-      const bool has_rivals = access.record->kind == AccessKind::store && !awaiting_l1_.empty();
-      start = lsu_.access(warp, access, arrival,
+    } else if (const auto* access = backlog.take<AccessRecord>(pc)) {
+      const bool has_rivals = access->kind == AccessKind::store && !awaiting_l1_.empty();
+      start = lsu_.access(warp, *access, arrival,
                           has_rivals ? awaiting_l1_.lines_stored_between(warp.scheduler, config_.sm.schedulers) : 0);
     } else {
       break;
@@ -144,18 +144,18 @@ void Sm::issue_variable_latency(Scheduler& scheduler, TimedWarp& warp, Cycle now
 // The warp issues, and takes its pipe. Returns the cycle, which a conflict in the register banks makes later than
 // `now`.
 template <bool kSimply>
-[[gnu::always_inline]] inline Cycle Sm::take_cycle(Scheduler& scheduler, TimedWarp& warp, Cycle now, Stall for_pipe) {
+[[gnu::always_inline]] inline Cycle Sm::take_cycle(Scheduler& scheduler, TimedWarp& warp, InstructionCounters& profile,
+                                                   Cycle now, Stall for_pipe) {
   const TimedOp& op = *warp.op;
   const u32 slot = warp.slot;
   const Pipe pipe = op.pipe;
   IssueBoard& board = scheduler.board;
-  InstructionCounters& profile = warp.launch->profile[op.pc];
   charge(profile, board.waited(slot, pipe, now), for_pipe);
   ++profile.executed;
   profile.active_lanes += warp.lane_count;
   Cycle interval = op.interval;
   if (kSimply || op.has_fixed_latency) {
-    if (const Cycle conflict = scheduler.banks.read(op.bank_reads, now, bank_limits_); conflict != 0) {
+    if (const Cycle conflict = scheduler.banks.read(op.bank_reads, now, bank_limits_); conflict != 0) [[unlikely]] {
       profile.stalls[Stall::dispatch_stall] += conflict;
       now += conflict;
     }
@@ -169,20 +169,23 @@ template <bool kSimply>
 
 // Queues the warp for the instruction after the one that it has issued. Which warp comes next is chance to the host, so
 // the usual waits are worked out with no branch, and the rest are left to work_out_waits().
-[[gnu::always_inline]] inline void Sm::move_on(IssueBoard& board, TimedWarp& warp, bool is_held) {
+[[gnu::always_inline]] inline void Sm::move_on(IssueBoard& board, TimedWarp& warp, StallCycles& stalls, bool is_held) {
   const TimedOp& op = *++warp.op;
-  const Availability operands = first_operands_of(warp, op);
-  const Cycle counted = warp.issued + op.delay, ready = std::max(counted, operands.time());
-  if (&op == warp.segment_end) {
+  if (&op == warp.segment_end) [[unlikely]] {
     board.remove(warp.slot);
     return enter_next_segment(warp);
   }
-  if (is_held || ready - warp.issued >= op.usual_wait_limit) {
-    board.remove(warp.slot);
-    return work_out_waits(warp);
+  const Availability operands = first_operands_of(warp, op);
+  const Cycle counted = warp.issued + op.delay, ready = std::max(counted, operands.time());
+  const Cycle wait = ready - warp.issued;
+  if (is_held || wait >= op.usual_wait_limit) [[unlikely]] {
+    if (is_held || wait >= op.wait_limit_once_fetched ||
+        !lsu_.fetch_path.has_instructions(warp.launch->id, op.line, op.fetch_set, counted)) {
+      board.remove(warp.slot);
+      return work_out_waits(warp);
+    }
   }
   board.replace(warp.slot, op.pipe, ready);
-  StallCycles& stalls = warp.launch->profile[op.pc].stalls;
   stalls[Stall::wait] += op.delay - 1U;
   stalls[operands.reason()] += ready - counted;
 }
@@ -193,7 +196,8 @@ template <bool kSimply>
   const bool has_lines = access_of_lines(warp) != nullptr;
   const bool meets_queue = has_lines && warp.admitted_accesses == 0 && (lsu_.l1.is_full() || !awaiting_l1_.empty());
   if (meets_queue && must_await_l1(warp, now)) return false;
-  now = take_cycle<false>(scheduler, warp, now, has_lines ? Stall::lg_throttle : op.pipe_stall);
+  InstructionCounters* const profile = &warp.launch->profile[op.pc];
+  now = take_cycle<false>(scheduler, warp, *profile, now, has_lines ? Stall::lg_throttle : op.pipe_stall);
   if (op.op_class == OpClass::memory) {
     issue_accesses(scheduler, warp, now);
     if (has_lines && warp.admitted_accesses != 0) {
@@ -204,7 +208,8 @@ template <bool kSimply>
     issue_variable_latency(scheduler, warp, now);
   }
   if (op.interval >= IssueBoard::kNearCycles) scheduler.board.keep_busy_until(op.pipe, now + op.interval);
-  move_on(scheduler.board, warp, warp.watched || warp.hold.is_set() || warp.obligation != Obligation::none);
+  move_on(scheduler.board, warp, profile[1].stalls,
+          warp.watched || warp.hold.is_set() || warp.obligation != Obligation::none);
   return has_lines;
 }
 
@@ -226,8 +231,9 @@ template <bool kSimply>
   TimedWarp& warp = *scheduler.warps[board.first_slot()];
   bool has_lines = false;
   if (warp.op->is_simple && warp.may_issue_simply) [[likely]] {
-    take_cycle<true>(scheduler, warp, board.first_time(), warp.op->pipe_stall);
-    move_on(board, warp, false);
+    InstructionCounters* const profile = &warp.launch->profile[warp.op->pc];
+    take_cycle<true>(scheduler, warp, *profile, board.first_time(), warp.op->pipe_stall);
+    move_on(board, warp, profile[1].stalls, false);
   } else {
     has_lines =
         warp.may_issue_simply ? issue_confirmed(scheduler, warp, board.first_time()) : issue_with_care(scheduler);

@@ -9,7 +9,7 @@ IssueBoard::IssueBoard() {
 
 void IssueBoard::give_next_age(u32 slot) {
   ages_[slot] = age_of_start(starts_++);
-  slot_of_rank_[static_cast<u8>(ages_[slot])] = static_cast<u16>(slot);
+  slot_of_rank_[static_cast<u8>(ages_[slot])] = static_cast<Slot>(slot);
   ranks_[slot] = slot == last_slot() ? Rank{0} : ages_[slot];
 }
 
@@ -19,7 +19,7 @@ void IssueBoard::start(u32 slot, WarpSet others) {
     // The ranks have run out, so the warps that are still here take the first ones again, in the same order.
     starts_ = 0;
     for (u32 start = 0; start < kLastRank; ++start) {
-      const u32 other = slot_of_rank_[static_cast<u8>(age_of_start(start))];
+      const u32 other = slot_with(age_of_start(start));
       if ((others >> other & 1U) != 0 && ages_[other] == age_of_start(start)) give_next_age(other);
     }
     first_ = first_key();
@@ -39,10 +39,18 @@ WarpSet IssueBoard::able_at(Cycle time) const {
   return able;
 }
 
-WarpSet IssueBoard::ready_before(Cycle time) const {
+WarpSet IssueBoard::likely_ready_before([[maybe_unused]] Cycle time) const {
+#ifdef __SSE4_1__
   WarpSet ready = 0;
-  for (const u32 slot : Bits{queued_}) ready |= WarpSet{ready_[slot] < time} << slot;
-  return ready;
+  for (u32 slot = 0; slot < slots_used_; slot += kSlotsAtOnce) {
+    const __m128i waits =
+        _mm_packs_epi16(cycles_after(time, &near_ready_[slot]), cycles_after(time, &near_ready_[slot + 8]));
+    ready |= WarpSet{static_cast<u16>(_mm_movemask_epi8(waits))} << slot;
+  }
+  return ready & queued_;
+#else
+  return queued_;
+#endif
 }
 
 void IssueBoard::draw_in(Cycle now) {

@@ -42,11 +42,11 @@ class alignas(kHostLineBytes) IssueBoard {
   // The first cycle in which a warp can issue, or kNever.
   Cycle first_time() const { return first_ >> kRankBits; }
   // Of those that can then, the one that issued last, or else the one that is favoured by its age.
-  u32 first_slot() const { return slot_of_rank_[first_ & kLastRank]; }
+  u32 first_slot() const { return slot_with(static_cast<Rank>(first_)); }
   WarpSet able_at(Cycle time) const;
-  // Whatever their pipes do.
-  WarpSet ready_before(Cycle time) const;
-  u32 last_slot() const { return slot_of_rank_[0]; }
+  // Whatever their pipes do. It is a quick guess, for reading ahead.
+  WarpSet likely_ready_before(Cycle time) const;
+  u32 last_slot() const { return slot_with(Rank{0}); }
   Cycle ready_at(u32 slot) const { return ready_[slot]; }
   Cycle free_at(Pipe pipe) const { return free_[index_of(pipe)]; }
 
@@ -71,7 +71,7 @@ class alignas(kHostLineBytes) IssueBoard {
   void issue(u32 slot, Pipe pipe, Cycle now, Cycle pipe_free, Cycle scheduler_free) {
     ranks_[last_slot()] = ages_[last_slot()];
     ranks_[slot] = Rank{0};
-    slot_of_rank_[0] = static_cast<u16>(slot);
+    slot_of_rank_[0] = static_cast<Slot>(slot);
     open_cycles_[index_of(pipe)] += now + 1 - std::exchange(free_[index_of(pipe)], pipe_free);
     near_free_[index_of(pipe)] = static_cast<NearTime>(pipe_free);
     now_ = scheduler_free;
@@ -99,14 +99,15 @@ class alignas(kHostLineBytes) IssueBoard {
   }
 
   void read_ahead() const {
-    read_ahead_bytes(this, offsetof(IssueBoard, ready_) + kSlotsAtOnce * sizeof(Cycle));
-    read_ahead_bytes(pipe_was_blocked_.data(), kSlotsAtOnce * sizeof(Cycle));
-    warpsim::read_ahead(slot_of_rank_[0]);
+    read_ahead_lines(this, offsetof(IssueBoard, ready_) + kSlotsAtOnce * sizeof(Cycle));
+    read_ahead_lines(pipe_was_blocked_.data(), kSlotsAtOnce * sizeof(Cycle));
+    read_ahead_lines(slot_of_rank_.data(), sizeof slot_of_rank_);
   }
 
  private:
   // Of the warps that can issue in one cycle, the lowest goes first. The one that issued last has 0.
   enum class Rank : u8 {};
+  enum class Slot : u8 {};  // a store of a plain byte would make the compiler load everything anew
   using NearTime = u16;
 
   static constexpr u32 kRankBits = 8, kLastRank = (1U << kRankBits) - 1;
@@ -117,12 +118,19 @@ class alignas(kHostLineBytes) IssueBoard {
   static_assert(kPipeNames.size() < kSlotsAtOnce);
 
   static size_t index_of(Pipe pipe) { return static_cast<size_t>(pipe); }
+  u32 slot_with(Rank rank) const { return static_cast<u8>(slot_of_rank_[static_cast<u8>(rank)]); }
   NearTime drawn_in(Cycle time) const {
     return static_cast<NearTime>(std::min(std::max(time, drawn_in_at_ - kNearCycles), drawn_in_at_ + kNearCycles));
   }
   Cycle time_of(u32 slot) const { return std::max({now_, ready_at(slot), free_at(pipe_of_[slot])}); }
   // Orders warps by when they can issue, and then by rank.
   s64 key_of(u32 slot) const { return time_of(slot) << kRankBits | static_cast<u8>(ranks_[slot]); }
+#ifdef __SSE4_1__
+  // Of eight times.
+  static __m128i cycles_after(Cycle start, const NearTime* times) {
+    return _mm_sub_epi16(*reinterpret_cast<const __m128i*>(times), _mm_set1_epi16(static_cast<s16>(start)));
+  }
+#endif
   s64 first_key() const;
   u32 nearest_key() const;
   void give_next_age(u32 slot);
@@ -149,16 +157,15 @@ class alignas(kHostLineBytes) IssueBoard {
   bool favours_oldest_ = false;
   alignas(kHostLineBytes) BySlot<Cycle> ready_{};
   BySlot<Cycle> pipe_was_blocked_{};  // for how many cycles before that, as far as was known when the warp was added
-  std::array<u16, kLastRank + 1> slot_of_rank_{};
+  std::array<Slot, kLastRank + 1> slot_of_rank_{};
 };
 
 // The least key, with its time counted from `now_`. kSaturated or more if the vectors cannot tell.
 inline u32 IssueBoard::nearest_key() const {
 #ifdef __SSE4_1__
   const auto load = [](const void* from) { return _mm_load_si128(static_cast<const __m128i*>(from)); };
-  const __m128i now = _mm_set1_epi16(static_cast<s16>(now_));
   const auto waits_until = [&](const NearTime* times) {  // 16 of them, each cut to a byte
-    return _mm_packus_epi16(_mm_sub_epi16(load(times), now), _mm_sub_epi16(load(times + 8), now));
+    return _mm_packus_epi16(cycles_after(now_, times), cycles_after(now_, times + 8));
   };
   const __m128i for_pipes = waits_until(near_free_.data());
   const auto keys_from = [&](u32 slot) {

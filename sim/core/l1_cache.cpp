@@ -25,8 +25,9 @@ void L1Cache::reset(u64 carve_out) {
   cache_->make_sets();
 }
 
-Cycle L1Cache::send(const Request& request, FineCycles busy) {
-  const Cycle leaves = outbox.emplace_back(request).time = out_.reserve(request.time, busy);
+// Returns when it leaves.
+inline Cycle L1Cache::reserve_port(Cycle time, FineCycles busy) {
+  const Cycle leaves = out_.reserve(time, busy);
   has_room_at_ = send_queue_.add(leaves);
   return leaves;
 }
@@ -35,14 +36,18 @@ L1Cache::Lookup L1Cache::miss(const Request& request, u32 set, SectorCache::Plac
   const auto [id, missing] = misses_.wait_for(*cache_, set, place, request.sectors, request.token);
   if (missing != 0) {
     --reads_left_;
-    send(request, request_time_);
-    outbox.back().token = id;
-    outbox.back().sectors = missing;
+    new (&outbox.emplace_back()) Request{.time = reserve_port(request.time, request_time_),
+                                         .line = request.line,
+                                         .token = id,
+                                         .from = request.from,
+                                         .sectors = missing,
+                                         .streaming = request.streaming,
+                                         .account = request.account};
   }
-  return {std::nullopt, missing};
+  return {.fetched = missing};
 }
 
-inline SectorCache::Place L1Cache::insert(const CacheVisit& visit) {
+[[gnu::always_inline]] inline SectorCache::Place L1Cache::insert(const CacheVisit& visit) {
   SectorCache::Evicted evicted;
   const SectorCache::Place place = cache_->insert(visit, evicted);
   if (on_event && evicted.is_a_line()) on_event({L1Event::Kind::eviction, evicted.number, visit.time, visit.from});
@@ -53,7 +58,7 @@ inline CacheVisit L1Cache::visit_of(const Request& request) const {
   return {cache_->set_of(request.line), request.line, request.time, request.from, request.streaming, request.kind};
 }
 
-L1Cache::Lookup L1Cache::look_up(const Request& request) {
+[[gnu::always_inline]] inline L1Cache::Lookup L1Cache::look_up(const Request& request) {
   const CacheVisit visit = visit_of(request);
   SectorCache::Place place = cache_->find(visit);
   if (place.line != nullptr && (request.sectors & ~place.line->valid) == 0)
@@ -68,13 +73,17 @@ L1Cache::Lookup L1Cache::read(const Request& request, bool cacheable) {
   if (on_event) [[unlikely]]
     on_event(
         {lookup.fetched == 0 ? L1Event::Kind::hit : L1Event::Kind::miss, request.line, request.time, request.from});
-  if (!prefetches_) return lookup;
-  latest_load_ = request;
-  tell_fills(request.time);
-  prefetcher_->wake_if_due(request.time);
-  prefetcher_->on_load(request, lookup.ready.has_value());
-  grant_wishes(request, config_.l1.max_pending_reads);
+  if (prefetches_) [[unlikely]]
+    tell_prefetcher(request, lookup.is_hit());
   return lookup;
+}
+
+[[gnu::noinline]] void L1Cache::tell_prefetcher(const Request& load, bool is_hit) {
+  latest_load_ = load;
+  tell_fills(load.time);
+  prefetcher_->wake_if_due(load.time);
+  prefetcher_->on_load(load, is_hit);
+  grant_wishes(load, config_.l1.max_pending_reads);
 }
 
 void L1Cache::grant_wishes(const Request& cause, u32 most_pending) {
@@ -153,16 +162,17 @@ void L1Cache::cache_store(const Request& request, bool has_merged) {
   line->valid |= request.sectors & ~line->pending;
 }
 
-std::optional<Cycle> L1Cache::write(const Request& request, bool allocates, bool may_merge) {
+Cycle L1Cache::write(const Request& request, bool allocates, bool may_merge) {
   const bool has_merged = may_merge && merge_write(request);
   if (allocates) {
     cache_store(request, has_merged);
   } else if (request.kind == AccessKind::atomic) {
     cache_->drop(visit_of(request), request.sectors);
   }
-  if (has_merged) return std::nullopt;
+  if (has_merged) return kNever;
   --writes_left_;
-  return send(request, std::max(request_time_, write_time_ * request.packets()));
+  const Cycle leaves = reserve_port(request.time, std::max(request_time_, write_time_ * request.packets()));
+  return outbox.emplace_back(request).time = leaves;
 }
 
 }  // namespace warpsim

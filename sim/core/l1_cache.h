@@ -16,8 +16,10 @@ namespace warpsim {
 class L1Cache {
  public:
   struct Lookup {
-    std::optional<Cycle> ready;  // none: receive() will give back the request's token
+    Cycle ready = kNever;  // if it stays so, receive() will give back the request's token
     SectorMask fetched = 0;
+
+    bool is_hit() const { return ready != kNever; }
   };
 
   L1Cache(const Config& config, u32 sm, PolicyCounters& policy_counters);
@@ -26,9 +28,9 @@ class L1Cache {
   void reset(u64 carve_out);
 
   Lookup read(const Request& request, bool cacheable);
-  // A store or an atomic, whose token receive() will give back. Returns when it leaves; or nothing, if it has
+  // A store or an atomic, whose token receive() will give back. Returns when it leaves; or kNever, if it has
   // merged into an earlier store and no token will come.
-  std::optional<Cycle> write(const Request& request, bool allocates, bool may_merge = true);
+  Cycle write(const Request& request, bool allocates, bool may_merge = true);
 
   // Calls `resume(request's token, time)` for each request that the reply completes.
   template <class Resume>
@@ -46,18 +48,22 @@ class L1Cache {
   }
 
   void read_ahead_for(LineNumber line) const { cache_->read_ahead(cache_->set_of(line)); }
-  // Calls `expect(token)` for requests that the replies may complete.
+  void read_ahead_misses(const std::vector<Reply>& replies) {
+    for (const Reply& reply : replies) {
+      if (reply.kind == AccessKind::load) misses_.read_ahead_miss(reply.token);
+    }
+  }
+  // Some time after that. Calls `expect(token)` for requests that the replies may complete.
   template <class Expect>
-  void read_ahead_for(const std::vector<Reply>& replies, Expect expect) {
+  void read_ahead_waiters(const std::vector<Reply>& replies, Expect expect) {
     for (const Reply& reply : replies) {
       if (reply.kind != AccessKind::load) {
         expect(reply.token);
         continue;
       }
-      misses_.read_ahead_miss(reply.token);
+      misses_.read_ahead_line(reply.token);
       answered_.push_back(reply.token);
     }
-    for (const u32 miss : answered_) misses_.read_ahead_line(miss);
     misses_.read_ahead_waiters(answered_, [&](u32 token) {
       if (token != kNoItem) expect(token);
     });
@@ -84,8 +90,9 @@ class L1Cache {
   CacheVisit visit_of(const Request& request) const;
   Lookup look_up(const Request& request);
   Lookup miss(const Request& request, u32 set, SectorCache::Place place);
-  Cycle send(const Request& request, FineCycles busy);
+  Cycle reserve_port(Cycle time, FineCycles busy);
   SectorCache::Place insert(const CacheVisit& visit);
+  void tell_prefetcher(const Request& load, bool is_hit);
   void grant_wishes(const Request& cause, u32 most_pending);
   void note_fill(const Reply& reply);
   void tell_due_fills(Cycle now, bool is_in_use);

@@ -24,12 +24,12 @@ u32 shared_latency(const SharedConfig& shared, SharedUse use) {
 // Tags lie in banks by a hash of the line, which spreads any power-of-two stride evenly. Returns the most in one bank.
 u32 tag_lookups(std::span<const LineAccess> lines, const Divisor& banks) {
   if (lines.size() <= 1) return static_cast<u32>(lines.size());
-  std::array<u32, kWarpSize> counts{};
+  std::array<u8, kWarpSize> counts{};
   u32 most = 0;
   for (const LineAccess line : lines) {
     u32 folded = line.line;
     for (const u32 shift : {16U, 8U, 4U, 2U}) folded ^= folded >> shift;
-    most = std::max(most, ++counts[banks.remainder(folded)]);
+    most = std::max<u32>(most, ++counts[banks.remainder(folded)]);
   }
   return most;
 }
@@ -53,21 +53,19 @@ void LoadStoreUnit::reset(u64 carve_out) {
   fetch_path.flush();
 }
 
-void LoadStoreUnit::read_ahead_for(const std::vector<Reply>& replies) {
-  if (observed_ || replies.empty()) return;
+void LoadStoreUnit::read_ahead_accesses(const std::vector<Reply>& replies) {
   expected_.clear();
-  l1.read_ahead_for(replies, [&](u32 token) {
+  if (observed_) return;
+  l1.read_ahead_waiters(replies, [&](u32 token) {
     if (!expected_.empty() && expected_.back() == token) return;
     expected_.push_back(token);
     read_ahead(pending_[token]);
   });
-  for (const u32 token : expected_) pending_[token].warp->read_ahead();
-  for (const u32 token : expected_) pending_[token].warp->read_ahead_scoreboard();
 }
 
-void LoadStoreUnit::read_ahead_for(const RecordedAccess& access) const {
-  if (access.lines.size() > kLinesReadAhead) return;
-  for (const LineAccess line : access.lines) l1.read_ahead_for(line.line);
+void LoadStoreUnit::read_ahead_for(const AccessRecord& record) const {
+  if (record.lines > kLinesReadAhead) return;
+  for (const LineAccess line : lines_of(record)) l1.read_ahead_for(line.line);
 }
 
 bool LoadStoreUnit::uses_l1(const AccessRecord& record) const {
@@ -76,8 +74,7 @@ bool LoadStoreUnit::uses_l1(const AccessRecord& record) const {
          record.hint != CacheHint::bypass_l1 && (record.read_only || config_.l1.caches_global_loads);
 }
 
-Cycle LoadStoreUnit::access(TimedWarp& warp, const RecordedAccess& access, Cycle arrival, u32 lines_between) {
-  const AccessRecord& record = *access.record;
+Cycle LoadStoreUnit::access(TimedWarp& warp, const AccessRecord& record, Cycle arrival, u32 lines_between) {
   InstructionCounters& profile = warp.launch->profile[warp.op->pc];
   ++profile.requests;
   profile.passes += record.passes;
@@ -85,7 +82,7 @@ Cycle LoadStoreUnit::access(TimedWarp& warp, const RecordedAccess& access, Cycle
   profile.atomic_conflicts += record.repeats - 1U;
   switch (record.route) {
     case Route::remote_shared: return access_remote(warp, record, arrival);
-    case Route::constant: return access_constant(warp, access, arrival);
+    case Route::constant: return access_constant(warp, record, arrival);
     case Route::dispatcher:
       schedule_ticket(warp, record.ticket, arrival + config_.dispatch.cancel_latency);
       return arrival;
@@ -96,7 +93,7 @@ Cycle LoadStoreUnit::access(TimedWarp& warp, const RecordedAccess& access, Cycle
         schedule_ticket(warp, record.ticket, std::max(arrival, warp.async().copies_done));
       }
       return arrival;
-    default: return access_lines(warp, access, arrival, record.lines + lines_between <= config_.l1.write_merge_depth);
+    default: return access_lines(warp, record, arrival, record.lines + lines_between <= config_.l1.write_merge_depth);
   }
 }
 
@@ -142,11 +139,10 @@ Cycle LoadStoreUnit::access_remote(TimedWarp& warp, const AccessRecord& record, 
 }
 
 // The constant cache serves one address at a time. Parameters are given physical addresses from kCodePhysical up.
-Cycle LoadStoreUnit::access_constant(TimedWarp& warp, const RecordedAccess& access, Cycle arrival) {
-  const AccessRecord& record = *access.record;
+Cycle LoadStoreUnit::access_constant(TimedWarp& warp, const AccessRecord& record, Cycle arrival) {
   const OpTiming& timing = config_.timing_of(OpClass::constant_load);
   const Cycle start = std::max(arrival, constants_.reserve(turn_start_, constant_address_time_ * record.passes));
-  const LineAccess line = access.lines.front();
+  const LineAccess line = lines_of(record).front();
   const u64 address = u64{line.line} * kLineBytes + kSectorBytes * std::countr_zero(static_cast<u32>(line.sectors));
   const Cycle fetched =
       address >= kCodePhysical ? fetch_path.parameter(address, start) : fetch_path.constant(address, start);
@@ -156,10 +152,9 @@ Cycle LoadStoreUnit::access_constant(TimedWarp& warp, const RecordedAccess& acce
   return start;
 }
 
-Cycle LoadStoreUnit::access_lines(TimedWarp& warp, const RecordedAccess& access, Cycle arrival, bool may_merge) {
-  const AccessRecord& record = *access.record;
+Cycle LoadStoreUnit::access_lines(TimedWarp& warp, const AccessRecord& record, Cycle arrival, bool may_merge) {
   const bool bulk = is_bulk(record.route);
-  const u32 lookups = bulk ? 0 : tag_lookups(access.lines, tag_banks_);
+  const u32 lookups = bulk ? 0 : tag_lookups(lines_of(record), tag_banks_);
   const FineCycles busy = std::max(pass_time_ * record.passes, FineCycles::at(lookups));
   if (!bulk && record.kind == AccessKind::load) arrival = std::max(arrival, l1.has_room_at());
   // A bulk copy uses the banks between the warps' accesses, and so does not wait for them.
@@ -185,7 +180,7 @@ Cycle LoadStoreUnit::access_lines(TimedWarp& warp, const RecordedAccess& access,
                                .copy_group = copy_group,
                                .route = record.route,
                                .returns = returns});
-  send_lines(warp, access, start, id, may_merge);
+  send_lines(warp, record, start, id, may_merge);
   if (pending_[id].lines == 0) {
     complete(pending_.take(id));
   } else if (record.returns) {
@@ -204,11 +199,10 @@ void LoadStoreUnit::follow_earlier_misses(TimedWarp& warp, u32 id) {
   ++pending.lines;
 }
 
-void LoadStoreUnit::send_lines(TimedWarp& warp, const RecordedAccess& access, Cycle start, u32 id, bool may_merge) {
-  const AccessRecord& record = *access.record;
+void LoadStoreUnit::send_lines(TimedWarp& warp, const AccessRecord& record, Cycle start, u32 id, bool may_merge) {
   const bool cacheable = uses_l1(record);
-  if (cacheable && record.lines > kLinesReadAhead) {
-    for (const LineAccess line : access.lines) l1.read_ahead_for(line.line);
+  if ((cacheable || record.kind == AccessKind::atomic) && record.lines > kLinesReadAhead) {
+    for (const LineAccess line : lines_of(record)) l1.read_ahead_for(line.line);
   }
   Request request{.time = start,
                   .token = id,
@@ -221,7 +215,7 @@ void LoadStoreUnit::send_lines(TimedWarp& warp, const RecordedAccess& access, Cy
   Pending& pending = pending_[id];
   u32 sectors = 0, fetched = 0;
   Cycle sent = start;
-  for (const LineAccess line : access.lines) {
+  for (const LineAccess line : lines_of(record)) {
     request.line = line.line;
     request.sectors = line.sectors;
     request.partial = line.partial;
@@ -236,21 +230,23 @@ void LoadStoreUnit::send_lines(TimedWarp& warp, const RecordedAccess& access, Cy
       request.token = observed_lines_.add({id, event});
     }
     if (record.kind != AccessKind::load) {
-      const std::optional<Cycle> leaves = l1.write(request, cacheable, may_merge);
-      sent = leaves.value_or(sent);
-      pending.lines += leaves ? 1 : 0;
-      if (observed_ && !leaves) report_line(request.token, start, ServedBy::l1);
+      if (const Cycle leaves = l1.write(request, cacheable, may_merge); leaves != kNever) {
+        sent = leaves;
+        ++pending.lines;
+      } else if (observed_) {
+        report_line(request.token, start, ServedBy::l1);
+      }
       continue;
     }
     const L1Cache::Lookup lookup = l1.read(request, cacheable);
     fetched += count_sectors(lookup.fetched);
 
-    if (!lookup.ready) {
+    if (!lookup.is_hit()) {
       ++pending.lines;
       continue;
     }
-    pending.done = std::max(pending.done, *lookup.ready + pending.latency);
-    if (observed_) report_line(request.token, *lookup.ready, ServedBy::l1);
+    pending.done = std::max(pending.done, lookup.ready + pending.latency);
+    if (observed_) report_line(request.token, lookup.ready, ServedBy::l1);
   }
   // Approximation: a bulk group is done when its shared memory has been read, whichever kind of wait follows.
   if (record.route == Route::bulk_store)
@@ -331,7 +327,7 @@ void LoadStoreUnit::report(AccessEvent event, Cycle done, ServedBy served_by) {
 }
 
 u32 LoadStoreUnit::report_line(u32 token, Cycle time, ServedBy served_by) {
-  const ObservedLine line = observed_lines_.take(token);
+  const ObservedLine& line = observed_lines_.take(token);
   report(line.event, time + pending_[line.pending].latency, served_by);
   return line.pending;
 }

@@ -29,7 +29,7 @@ class LoadStoreUnit {
 
   // Times the access, which leaves its scheduler's queue at `arrival`, and sets the warp's scoreboard. Returns when it
   // starts through the banks. Other warps have stored `lines_between` since this one's last access.
-  Cycle access(TimedWarp& warp, const RecordedAccess& access, Cycle arrival, u32 lines_between);
+  Cycle access(TimedWarp& warp, const AccessRecord& record, Cycle arrival, u32 lines_between);
   Cycle access_shared(TimedWarp& warp, SharedUse use, Cycle arrival);
 
   // Calls `completed(warp, time)` for each access that the reply completes.
@@ -43,7 +43,7 @@ class LoadStoreUnit {
         Pending& pending = pending_[token];
         time = pending.done = std::max(pending.done, time);
         if (--pending.lines != 0) return;
-        const Pending whole = pending_.take(token);
+        const Pending& whole = pending_.take(token);
         TimedWarp& warp = *whole.warp;
         if (warp.latest_miss == token) {
           warp.latest_miss = kNoItem;
@@ -57,10 +57,16 @@ class LoadStoreUnit {
   }
 
   void reset(u64 carve_out);
-  void read_ahead_for(const std::vector<Reply>& replies);
+  // Those that the replies may complete, once L1 has read ahead their misses.
+  void read_ahead_accesses(const std::vector<Reply>& replies);
+  // The warp of each of those.
+  template <class Visit>
+  void for_each_answered_warp(Visit visit) {
+    for (const u32 token : expected_) visit(*pending_[token].warp);
+  }
   // L1's tags for the next record, if that is of an access.
   void read_ahead_for(const Backlog& backlog) const {
-    if (backlog.next_kind() == RecordKind::access) read_ahead_for(backlog.next_access());
+    if (backlog.next_kind() == RecordKind::access) read_ahead_for(backlog.next<AccessRecord>());
   }
 
   L1Cache l1;
@@ -97,13 +103,13 @@ class LoadStoreUnit {
     AccessEvent event;
   };
 
-  void read_ahead_for(const RecordedAccess& access) const;
+  void read_ahead_for(const AccessRecord& record) const;
   bool uses_l1(const AccessRecord& record) const;
   Cycle access_remote(TimedWarp& warp, const AccessRecord& record, Cycle arrival);
-  Cycle access_constant(TimedWarp& warp, const RecordedAccess& access, Cycle arrival);
-  Cycle access_lines(TimedWarp& warp, const RecordedAccess& access, Cycle arrival, bool may_merge);
+  Cycle access_constant(TimedWarp& warp, const AccessRecord& record, Cycle arrival);
+  Cycle access_lines(TimedWarp& warp, const AccessRecord& record, Cycle arrival, bool may_merge);
   void follow_earlier_misses(TimedWarp& warp, u32 id);
-  void send_lines(TimedWarp& warp, const RecordedAccess& access, Cycle start, u32 id, bool may_merge);
+  void send_lines(TimedWarp& warp, const AccessRecord& record, Cycle start, u32 id, bool may_merge);
   void count_lines(const TimedWarp& warp, const AccessRecord& record, u32 sectors, u32 fetched) const;
   void complete(const Pending& pending);
   AccessEvent event_for(const TimedWarp& warp, AccessKind kind, Cycle issued) const;

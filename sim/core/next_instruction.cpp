@@ -83,16 +83,15 @@ void Sm::wait_at_barrier(TimedWarp& warp) {
   TimedBlock& block = *warp.block;
   warp.state = State::at_barrier;
   schedulers_[warp.scheduler].at_barrier |= WarpSet{1} << warp.slot;
-  warp.earlier_at_barrier = std::exchange(block.latest_at_barrier, &warp);
-  ++block.warps_at_barrier;
+  block.at_barrier[block.warps_at_barrier++] = warp.id;
   release_barrier_if_full(block, std::max(wake_time_, warp.issued + 1));
 }
 
 void Sm::release_barrier_if_full(TimedBlock& block, Cycle time) {
   if (block.warps_at_barrier < block.live_warps) return;
-  block.warps_at_barrier = 0;
-  for (TimedWarp* next = std::exchange(block.latest_at_barrier, nullptr); next != nullptr;) {
-    TimedWarp& warp = *std::exchange(next, next->earlier_at_barrier);
+  const auto waiting = block.at_barrier;  // a warp that is released may come straight to another
+  for (u32 left = std::exchange(block.warps_at_barrier, 0); left != 0; --left) {
+    TimedWarp& warp = *warps_by_id_[waiting[left - 1]];
     schedulers_[warp.scheduler].at_barrier &= ~(WarpSet{1} << warp.slot);
     warp.hold_until(time, Stall::barrier);
     enter_next_segment(warp);

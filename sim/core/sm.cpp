@@ -9,7 +9,6 @@ namespace {
 // hardly affect another within a turn: no barrier or shared-memory access is much quicker.
 constexpr Cycle kTurnCycles = 16;
 constexpr u64 kLongestPerturbation = 64;  // cycles by which --seed may delay a warp's start
-constexpr size_t kBacklogBytesReadAhead = 160;
 
 using State = TimedWarp::State;
 
@@ -260,57 +259,8 @@ Cycle Sm::first_event() const {
   return first;
 }
 
-void Sm::read_ahead_self() const {
-  read_ahead(*this);
-  executor_.read_ahead();
-}
-
-void Sm::read_ahead_parts() const {
-  for (const Scheduler& scheduler : schedulers_) {
-    read_ahead(scheduler.banks);
-    scheduler.board.read_ahead();
-    read_ahead_bytes(scheduler.warps.data(), 2 * kHostLineBytes);
-  }
-}
-
-// Those that may issue in this epoch. Most of the others wait for memory through several.
-template <class Visit>
-void Sm::for_each_due_warp(Cycle until, Visit visit) const {
-  for (const Scheduler& scheduler : schedulers_) {
-    const WarpSet ready = scheduler.board.ready_before(until);
-    for (const u32 slot : Bits{ready != 0 ? ready | scheduler.at_barrier : 0}) visit(*scheduler.warps[slot]);
-  }
-}
-
-void Sm::read_ahead_due_warps(Cycle until) const {
-  for_each_due_warp(until, [](const TimedWarp& warp) { warp.read_ahead(); });
-  for (const Scheduler& scheduler : schedulers_) scheduler.accesses.read_ahead();
-  size_t arriving = 0;
-  for (const Arrival& arrival : arrivals_) {
-    arriving += arrival.block->grid->warps;
-    read_ahead(*arrival.block);
-  }
-  const std::span reused = std::span(spare_warps_).last(std::min(arriving, spare_warps_.size()));
-  for (const TimedWarp* warp : reused) warp->read_ahead();
-  for (const TimedWarp* warp : reused) {
-    read_ahead_bytes(warp->scoreboard, kHostLineBytes);
-    warp->backlog.read_ahead_room();
-  }
-}
-
-void Sm::read_ahead_work(Cycle until) const {
-  for_each_due_warp(until, [](const TimedWarp& warp) {
-    warp.read_ahead_scoreboard();
-    read_ahead_bytes(warp.backlog.unread().data(),
-                     std::min(warp.backlog.unread().size_bytes(), kBacklogBytesReadAhead));
-  });
-  for_each_due_warp(until, [this](const TimedWarp& warp) { lsu_.read_ahead_for(warp.backlog); });
-}
-
 void Sm::advance(Cycle now, Cycle until, std::vector<Reply>& inbox, u32 worker) {
   for (Scheduler& scheduler : schedulers_) scheduler.board.begin_epoch(now);
-  read_ahead_due_warps(until);
-  lsu_.read_ahead_for(inbox);
   count_on_thread(worker);
   for (const Arrival& arrival : arrivals_) start_warps(arrival, worker);
   arrivals_.clear();
@@ -325,7 +275,7 @@ void Sm::advance(Cycle now, Cycle until, std::vector<Reply>& inbox, u32 worker) 
   }
   wake_warps(now);
   receive(inbox);
-  read_ahead_work(until);
+  read_ahead_tags(until);
   // Time in which no scheduler has work is skipped.
   for (turn_start_ = std::max(first_event(), now); turn_start_ < until;) {
     const Cycle end = std::min(turn_start_ + kTurnCycles, until);

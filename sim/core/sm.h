@@ -39,9 +39,9 @@ class Sm {
   // Empties the inbox, and runs the epoch on that host thread. Throws LaunchFault.
   void advance(Cycle now, Cycle until, std::vector<Reply>& inbox, u32 worker);
 
-  // To be called in this order, with some time between, while the host runs earlier SMs.
-  void read_ahead_self() const;
-  void read_ahead_parts() const;
+  // Each step is to be taken in order before advance(), with some time between, while the host runs earlier SMs.
+  static constexpr u32 kReadAheadSteps = 4;
+  void read_ahead(u32 step, Cycle until, const std::vector<Reply>& inbox);
 
   // Adds the time that the launch's blocks and warps have had so far, which is otherwise counted when they end.
   void add_open_time(const TimedLaunch& launch, Cycle now, Counters& counters) const;
@@ -103,10 +103,12 @@ class Sm {
   void complete_tickets(Cycle until);
   void wake_warps(Cycle time);
   Cycle first_event() const;
+
+  // sm_read_ahead.cpp
   template <class Visit>
   void for_each_due_warp(Cycle until, Visit visit) const;
-  void read_ahead_due_warps(Cycle until) const;
-  void read_ahead_work(Cycle until) const;
+  std::span<TimedWarp* const> spare_warps_in_demand() const;
+  void read_ahead_tags(Cycle until) const;
 
   // backlogs.cpp: having the Executor compute what warps are to issue.
   void compute(TimedWarp& warp, Cycle now);
@@ -135,8 +137,8 @@ class Sm {
   bool issue_with_care(Scheduler& scheduler);
   bool issue_confirmed(Scheduler& scheduler, TimedWarp& warp, Cycle now);
   template <bool kSimply>
-  Cycle take_cycle(Scheduler& scheduler, TimedWarp& warp, Cycle now, Stall for_pipe);
-  void move_on(IssueBoard& board, TimedWarp& warp, bool is_held);
+  Cycle take_cycle(Scheduler& scheduler, TimedWarp& warp, InstructionCounters& profile, Cycle now, Stall for_pipe);
+  void move_on(IssueBoard& board, TimedWarp& warp, StallCycles& stalls, bool is_held);
   bool must_await_l1(TimedWarp& warp, Cycle now);
   void issue_variable_latency(Scheduler& scheduler, TimedWarp& warp, Cycle now);
   void issue_accesses(Scheduler& scheduler, TimedWarp& warp, Cycle now);

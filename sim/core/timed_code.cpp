@@ -232,8 +232,9 @@ TimedCode::TimedCode(const Config& config, const Program& program) {
     }
     copy_first(waited_by(op), op.first_waits);
     copy_first(set_by(op), op.first_sets);
-    const bool fetches = op.starts_line || std::holds_alternative<ConstantRead>(op.detail);
-    op.usual_wait_limit = fetches || op.waits > op.first_waits.size() ? 0 : IssueBoard::kNearCycles;
+    const bool waits_for_more = std::holds_alternative<ConstantRead>(op.detail) || op.waits > op.first_waits.size();
+    op.wait_limit_once_fetched = waits_for_more ? 0 : IssueBoard::kNearCycles;
+    op.usual_wait_limit = op.starts_line ? 0 : op.wait_limit_once_fetched;
     op.is_simple = op.has_fixed_latency && op.interval < IssueBoard::kNearCycles;
     ops.push_back(op);
   }

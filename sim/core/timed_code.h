@@ -45,7 +45,8 @@ struct alignas(64) TimedOp {
   // A wait this long needs a closer look. It is 0 if the instruction may wait for a fetch, or for more than
   // `first_waits`.
   u16 usual_wait_limit = 0;
-  u8 waits = 0;  // how many entries of each kind
+  u16 wait_limit_once_fetched = 0;  // the same, if its line of instructions is there
+  u8 waits = 0;                     // how many entries of each kind
   u8 sets = 0;
   OpClass op_class = OpClass::converge;
   Pipe pipe = Pipe::cbu;
@@ -57,6 +58,8 @@ struct alignas(64) TimedOp {
   u8 issue_cycles = 1;               // its scheduler is busy this long
   BankReads bank_reads{};
 };
+
+static_assert(sizeof(TimedOp) == 64);
 
 // What a tensor instruction asks of its core, in multiply-adds with f32 sums.
 double tensor_work_of(const OpDetail& detail, const Config& config);

@@ -60,7 +60,7 @@ struct TimedBlock {
   u32 live_warps = 0;     // that have yet to issue their exit
   u32 warps_at_barrier = 0;
   bool has_computed = false;
-  TimedWarp* latest_at_barrier = nullptr;  // the head of a list
+  std::array<u16, kMostWarpsInBlock> at_barrier{};  // their ids, in order of arrival
 };
 
 // A warp's asynchronous operations of one kind. Each joins the open group; commit_group closes that, and wait_group
@@ -186,7 +186,6 @@ struct alignas(64) TimedWarp {
 
   // Accesses and barriers need the second.
   TimedBlock* block = nullptr;
-  TimedWarp* earlier_at_barrier = nullptr;
   u32 loads = 0;  // in flight
   u32 stores = 0;
   u32 latest_miss = kNoItem;   // if it is in flight: its place in the LoadStoreUnit
@@ -209,10 +208,11 @@ struct alignas(64) TimedWarp {
   }
   WarpProbe* probe() const { return rare_state ? rare_state->probe.get() : nullptr; }
   AsyncState& async() { return rare().async; }
-  void read_ahead() const { warpsim::read_ahead(*this); }
   void read_ahead_scoreboard() const { read_ahead_bytes(scoreboard, scoreboard_room.size() * sizeof(Availability)); }
   void hold_until(Cycle time, Stall reason) { hold.put_off_to(Availability::at(time, reason)); }
 };
+
+static_assert(sizeof(TimedWarp) <= 3 * kHostLineBytes);
 
 // When the last of the op's `first_waits` is there.
 inline Availability first_operands_of(const TimedWarp& warp, const TimedOp& op) {

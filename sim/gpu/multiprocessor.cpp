@@ -22,17 +22,15 @@ bool Multiprocessor::is_quiet() const {
          std::ranges::none_of(executor.blocks(), can_run);
 }
 
-// While one SM runs, the state of the next two is brought into the host's cache.
+// While one SM runs, the state of the next few is on its way into the host's cache, each a step further than the next.
 void Multiprocessor::run_all(std::span<Multiprocessor* const> sms, Cycle now, Cycle until, u32 worker) {
-  for (size_t i = 0; i < sms.size(); ++i) {
-    if (sms[i]->untimed_blocks_ == 0) {
-      if (i + 2 < sms.size() && sms[i + 2]->timing_) sms[i + 2]->timing_->read_ahead_self();
-      if (i + 1 < sms.size() && sms[i + 1]->timing_) {
-        sms[i + 1]->timing_->read_ahead_parts();
-        read_ahead_all(sms[i + 1]->inbox_);
-      }
+  constexpr size_t kLastStep = Sm::kReadAheadSteps - 1;
+  for (size_t i = 0; i < sms.size() + kLastStep; ++i) {
+    for (u32 step = 0; step <= kLastStep; ++step) {
+      Multiprocessor* const sm = i - step < sms.size() ? sms[i - step] : nullptr;
+      if (sm != nullptr && sm->timing_) sm->timing_->read_ahead(step, until, sm->inbox_);
     }
-    sms[i]->run(now, until, worker);
+    if (i >= kLastStep) sms[i - kLastStep]->run(now, until, worker);
   }
 }
 

@@ -80,15 +80,16 @@ void GpcLink::deliver(Cycle now, std::span<std::vector<Reply>> inboxes) {
   const auto place_of = [](const Reply& reply) { return reply.token & ((1U << kTokenBitsInGpc) - 1); };
   for (size_t i = 0; i < due_.size(); ++i) {
     if (i + kReadAheadDistance < due_.size()) read_ahead(open_requests_[place_of(*due_[i + kReadAheadDistance])]);
-    const OpenRequest request = open_requests_.take(place_of(*due_[i]));
-    Reply& reply = inboxes[request.sm].emplace_back(*due_[i]);
+    const Reply& reply = *due_[i];
+    const OpenRequest request = open_requests_.take(place_of(reply));
+    Cycle time = reply.time;
     if (request.sectors != 0) {
-      const Cycle in_gpc = in_.reserve(reply.time, gpc_read_time_ * (reply.is_merged ? 0 : request.sectors));
-      reply.time = sm_ports_[request.sm].reserve(in_gpc, sm_read_time_ * request.sectors);
+      const Cycle in_gpc = in_.reserve(time, gpc_read_time_ * (reply.is_merged ? 0 : request.sectors));
+      time = sm_ports_[request.sm].reserve(in_gpc, sm_read_time_ * request.sectors);
     }
-    // Charged on the way back, where a late request holds up no port.
-    reply.time += request.translation_cycles;
-    reply.token = request.token;
+    // Translation is charged on the way back, where a late request holds up no port.
+    inboxes[request.sm].emplace_back() = {time + request.translation_cycles, request.token, reply.served_by, reply.kind,
+                                          reply.is_merged};
   }
   if (due_.size() == waiting.size()) {
     waiting.clear();

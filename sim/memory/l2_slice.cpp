@@ -129,10 +129,10 @@ inline void L2Slice::take_fills() {
   for (const DramFill& fill : fills) misses_.read_ahead_miss(fill.miss);
   for (const DramFill& fill : fills) {
     misses_.read_ahead_line(fill.miss);
-    if (const Waiter& waiter = misses_.first_waiter(fill.miss); waiter.is_copy) misses_.read_ahead_miss(waiter.id);
+    if (const Waiter& waiter = misses_.first_waiter(fill.miss); waiter.is_copy()) misses_.read_ahead_miss(waiter.id);
   }
   for (const DramFill& fill : fills) {
-    if (const Waiter& waiter = misses_.first_waiter(fill.miss); waiter.is_copy) misses_.read_ahead_line(waiter.id);
+    if (const Waiter& waiter = misses_.first_waiter(fill.miss); waiter.is_copy()) misses_.read_ahead_line(waiter.id);
   }
   for (const DramFill& fill : fills) {
     if (has_prefetcher_) [[unlikely]] {
@@ -148,10 +148,10 @@ inline void L2Slice::read_ahead_for(size_t place) {
   const Request& request = *requests[place];
   const u32 set = sets_[place] = partitions_[0].cache.set_of(request.index);
   partitions_[request.home].cache.read_ahead(set);
-  if (request.kind != AccessKind::load) return;
   Partition& near = partitions_[request.partition];
+  if (request.kind != AccessKind::load) return near.cache.read_ahead_tags(set);
   read_ahead(near.merger.entry_for(request));
-  if (request.partition != request.home) near.cache.read_ahead(set);
+  near.cache.read_ahead(set);
 }
 
 inline void L2Slice::serve(const Request& request, u32 set) {
@@ -208,7 +208,7 @@ SectorCache::Place L2Slice::find_or_insert(Partition& partition, const CacheVisi
 SectorCache::Place L2Slice::insert(Partition& partition, const CacheVisit& visit, const Request& request) {
   SectorCache::Evicted evicted;
   const SectorCache::Place place = partition.cache.insert(visit, evicted);
-  if (evicted.line.dirty != 0) write_back(evicted, request);
+  if (evicted.dirty != 0) write_back(evicted, request);
   return place;
 }
 
@@ -222,7 +222,7 @@ void L2Slice::read(const Request& request, const CacheVisit& visit) {
   if (!joins) near.merger.lead(leader, request, use(near.data, request.time, read_time_ * sectors));
   (*counters_)[joins ? Count::merged_read_sectors : Count::l2_read_sectors] += sectors;
   const Cycle start = std::max(request.time, leader.start);
-  const Waiter waiter{request.token, start, AccessKind::load, false, false, ServedBy::l2, joins};
+  const Waiter waiter{.not_before = start, .id = request.token, .is_merged = joins};
   if (copy.line == nullptr) copy = insert(near, visit, request);
   if (home == request.partition) return read_at_home(request, visit, copy, request.sectors, waiter);
 
@@ -236,7 +236,7 @@ void L2Slice::read(const Request& request, const CacheVisit& visit) {
   const Cycle crossed = std::max({start, near.fabric.reserve(request.time, fabric_time_ * crossing),
                                   use(partitions_[home].data, request.time, read_time_ * crossing)});
   read_at_home(request, visit, find_or_insert(partitions_[home], visit, request), missing,
-               {miss, crossed, AccessKind::load, true, true, ServedBy::far_l2});
+               {.not_before = crossed, .id = miss, .served_by = ServedBy::far_l2, .path = Path::to_copy});
 }
 
 // For reads and atomics: answers at once if the sectors are there, and otherwise when DRAM has sent them.
@@ -255,8 +255,8 @@ void L2Slice::read_at_home(const Request& request, const CacheVisit& visit, Sect
                                                 widen_to_fetch_size(absent, config_.dram.fetch_size.count), waiter);
   if (missing == 0) return;
   (*counters_)[Count::l2_miss_sectors] += count_sectors(missing & sectors);
-  send_to_dram(request, request.line, missing, false, miss);
-  to_dram.back().request.arrival = waiter.not_before;  // the miss is found only when the request has had its turn
+  // The miss is found only when the request has had its turn.
+  send_to_dram(request, waiter.not_before, request.line, missing, false, miss);
   use_for_dram(request, missing);
 }
 
@@ -271,7 +271,7 @@ void L2Slice::prefetch(const Request& request, Ledger::Page& ledger) {
   const auto [miss, missing] =
       misses_.wait_for(home.cache, visit.set, place,
                        widen_to_fetch_size(request.sectors, config_.dram.fetch_size.count), nobody(request));
-  send_to_dram(request, request.line, missing, false, miss);
+  send_to_dram(request, request.time, request.line, missing, false, miss);
   use_for_dram(request, missing);
 }
 
@@ -292,14 +292,14 @@ void L2Slice::write(const Request& request, const CacheVisit& visit) {
   const Cycle start = travel_home(request);
   const SectorCache::Place place = find_or_insert(partitions_[home], visit, request);
   if (place.line == nullptr) {
-    write_back({request.line, {.dirty = request.sectors, .partial = request.partial}}, request);
+    write_back({.number = request.line, .dirty = request.sectors, .partial = request.partial}, request);
   } else {
     const bool was_partial = place.line->partial != 0;
     place.line->write(request);
     make_dirty(partitions_[home], visit, place.way, request);
     if (place.line->partial != 0 && !was_partial) limit_partial_lines(partitions_[home], visit, request);
   }
-  resume({request.token, start, AccessKind::store, false, home != request.partition, ServedBy::l2},
+  resume({.not_before = start, .id = request.token, .kind = AccessKind::store, .path = path_of(request)},
          start + write_back_wait_);
 }
 
@@ -324,7 +324,7 @@ void L2Slice::atomic(const Request& request, const CacheVisit& visit) {
     if (&other != &partition) other.cache.drop(visit, request.sectors);
   }
   read_at_home(request, visit, find_or_insert(partition, visit, request), request.sectors,
-               {request.token, done, AccessKind::atomic, false, home != request.partition, ServedBy::l2});
+               {.not_before = done, .id = request.token, .kind = AccessKind::atomic, .path = path_of(request)});
 }
 
 // A set that would hold too many dirty lines writes one back.
@@ -350,42 +350,49 @@ void L2Slice::limit_partial_lines(Partition& home, const CacheVisit& visit, cons
 // The line stays, so the rest of its partly written sectors is fetched into it.
 void L2Slice::clean(Partition& home, u32 set, u32 way, const Request& cause) {
   SectorCache::Evicted cleaned = home.cache.clean(set, way);
-  if (const SectorMask partial = cleaned.line.partial; partial != 0) {
-    cleaned.line.partial = 0;
+  if (const SectorMask partial = cleaned.partial; partial != 0) {
+    cleaned.partial = 0;
     const SectorCache::Place place = home.cache.at(set, way);
     const auto [miss, missing] = misses_.wait_for(home.cache, set, place, partial, nobody(cause));
-    if (missing != 0) send_to_dram(cause, cleaned.number, missing, false, miss);
+    if (missing != 0) send_to_dram(cause, cause.time, cleaned.number, missing, false, miss);
   }
   write_back(cleaned, cause);
 }
 
 // Sectors that are only partly written must first be read.
 void L2Slice::write_back(const SectorCache::Evicted& evicted, const Request& cause) {
-  if (evicted.line.partial != 0) send_to_dram(cause, evicted.number, evicted.line.partial, false);
-  send_to_dram(cause, evicted.number, evicted.line.dirty, true);
-  use_for_dram(cause, evicted.line.dirty);
-  write_back_wait_ = std::max(write_back_wait_, write_backlogs_[to_dram.back().channel]);
+  if (evicted.partial != 0) send_to_dram(cause, cause.time, evicted.number, evicted.partial, false);
+  const u32 channel = send_to_dram(cause, cause.time, evicted.number, evicted.dirty, true);
+  use_for_dram(cause, evicted.dirty);
+  write_back_wait_ = std::max(write_back_wait_, write_backlogs_[channel]);
 }
 
-void L2Slice::send_to_dram(const Request& cause, LineNumber line, SectorMask sectors, bool is_write, u32 miss) {
+// Returns the channel.
+u32 L2Slice::send_to_dram(const Request& cause, Cycle time, LineNumber line, SectorMask sectors, bool is_write,
+                          u32 miss) {
   const DramAddress address = map_.in_dram(line);
   (*counters_)[is_write ? Count::dram_write_sectors : Count::dram_read_sectors] += count_sectors(sectors);
-  to_dram.push_back(
-      {{cause.time, line, miss, cause.from, address.row, static_cast<u16>(index_), static_cast<u8>(address.bank),
-        static_cast<u8>(count_sectors(sectors)), is_write, miss != kNoItem, cause.account},
-       address.channel});
+  new (&to_dram.emplace_back())
+      ToDram{{time, line, miss, cause.from, address.row, static_cast<u16>(index_), static_cast<u8>(address.bank),
+              static_cast<u8>(count_sectors(sectors)), is_write, miss != kNoItem, cause.account},
+             address.channel};
+  return address.channel;
 }
 
-void L2Slice::resume(const Waiter& waiter, Cycle time) {
+[[gnu::always_inline]] inline void L2Slice::resume(Waiter waiter, Cycle time) {
   if (waiter.id == kNoItem) return;
-  time = std::max(time, waiter.not_before) + (waiter.is_far ? config_.l2.far_latency : 0);
-  if (!waiter.is_copy) {
-    const ServedBy served_by = waiter.is_far && waiter.served_by == ServedBy::l2 ? ServedBy::far_l2 : waiter.served_by;
-    return replies.push_back({time + config_.l2.latency, waiter.id, served_by, waiter.kind, waiter.is_merged});
-  }
-  misses_.arrive(waiter.id, time, [&](Waiter next, Cycle ready) {
-    next.served_by = waiter.served_by;
-    resume(next, ready);
+  const bool is_far = waiter.path != Path::near;
+  time = std::max(time, waiter.not_before) + Cycle{is_far} * config_.l2.far_latency;
+  if (waiter.is_copy()) return fill_copy(waiter.id, time, waiter.served_by);
+  const ServedBy served_by = is_far && waiter.served_by == ServedBy::l2 ? ServedBy::far_l2 : waiter.served_by;
+  replies.emplace_back() = {time + config_.l2.latency, waiter.id, served_by, waiter.kind, waiter.is_merged};
+}
+
+// Those that wait for a copy are all reads by SMs beside it.
+void L2Slice::fill_copy(u32 miss, Cycle time, ServedBy served_by) {
+  misses_.arrive(miss, time, [&](const Waiter& reader, Cycle ready) {
+    replies.emplace_back() = {std::max(ready, reader.not_before) + config_.l2.latency, reader.id, served_by,
+                              reader.kind, reader.is_merged};
   });
 }
 

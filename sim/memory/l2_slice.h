@@ -63,20 +63,22 @@ class L2Slice {
 
     bool is_stalled() const { return !stalled.empty(); }
   };
+  // Of an answer. All but the first cross between partitions.
+  enum class Path : u8 { near, far, to_copy };
   // Who waits for a line: an SM's request, or another partition that wants a copy.
   struct Waiter {
-    u32 id;  // the request's token, or the other partition's miss; kNoItem if nobody waits
     Cycle not_before;
-    AccessKind kind;
-    bool is_copy;
-    bool is_far;  // the answer crosses between partitions
-    ServedBy served_by;
+    u32 id;  // the request's token, or the other partition's miss; kNoItem if nobody waits
+    AccessKind kind = AccessKind::load;
+    ServedBy served_by = ServedBy::l2;
     bool is_merged = false;
+    Path path = Path::near;
+
+    bool is_copy() const { return path == Path::to_copy; }
   };
 
-  static Waiter nobody(const Request& cause) {
-    return {kNoItem, cause.time, AccessKind::load, false, false, ServedBy::dram};
-  }
+  static Path path_of(const Request& request) { return request.home == request.partition ? Path::near : Path::far; }
+  static Waiter nobody(const Request& cause) { return {.not_before = cause.time, .id = kNoItem}; }
 
   void make_sets();
   void take_fills();
@@ -99,8 +101,10 @@ class L2Slice {
   void limit_partial_lines(Partition& home, const CacheVisit& visit, const Request& request);
   void clean(Partition& home, u32 set, u32 way, const Request& cause);
   void write_back(const SectorCache::Evicted& evicted, const Request& cause);
-  void send_to_dram(const Request& cause, LineNumber line, SectorMask sectors, bool is_write, u32 miss = kNoItem);
-  void resume(const Waiter& waiter, Cycle time);
+  u32 send_to_dram(const Request& cause, Cycle time, LineNumber line, SectorMask sectors, bool is_write,
+                   u32 miss = kNoItem);
+  void resume(Waiter waiter, Cycle time);
+  void fill_copy(u32 miss, Cycle time, ServedBy served_by);
   Cycle use(Port& port, Cycle time, FineCycles busy);
   void use_for_dram(const Request& cause, SectorMask sectors);
 

@@ -1,5 +1,6 @@
 // Static re-reference interval prediction (Jaleel et al., ISCA 2010): a line must be hit once to outlast a scan.
 #include <algorithm>
+#include <cstring>
 
 #include "sim/cache/replacement.h"
 
@@ -17,17 +18,28 @@ class Rrip : public Replacement {
     marks[way] = visit.streaming ? distant_ : distant_ - 1;
   }
 
-  u32 victim(const CacheVisit& /*visit*/, u8* marks, u64 candidates) override {
-    u32 furthest = std::countr_zero(candidates);
-    for (const u32 way : Bits{candidates}) furthest = marks[way] > marks[furthest] ? way : furthest;
-    const int steps = distant_ - marks[furthest];
-    for (u32 way = 0; way < ways_; ++way) marks[way] = static_cast<u8>(std::min<int>(marks[way] + steps, distant_));
-    note_agings(steps);
-    return furthest;
+ protected:
+  // The first of those with the highest mark.
+  static u32 furthest_of(const u8* marks, u64 candidates) {
+    u32 best = 0;
+    for (const u32 way : Bits{candidates}) best = std::max(best, u32{marks[way]} << 8U | (0xffU - way));
+    return 0xffU - (best & 0xffU);
+  }
+
+  // Ages the set until that way is distant. Returns by how many steps.
+  u8 age(u8* marks, u32 way) const {
+    const u8 mark = marks[way], steps = distant_ - mark;
+    for (u32 i = 0; i < ways_; i += kMarksAtOnce) {
+      Marks some;
+      std::memcpy(&some, marks + i, sizeof some);
+      some = (some < mark ? some : Marks{} + mark) + steps;
+      std::memcpy(marks + i, &some, sizeof some);
+    }
+    return steps;
   }
 
  private:
-  virtual void note_agings(int /*steps*/) {}
+  using Marks = u8 __attribute__((vector_size(kMarksAtOnce)));
 
   u32 ways_;
   u8 distant_;
@@ -38,9 +50,13 @@ class Srrip final : public Rrip {
   Srrip(const PolicySetup& setup, const Shape& shape)
       : Rrip(shape.ways, static_cast<u32>(setup.parameter("bits"))), agings_(setup.counter("agings")) {}
 
- private:
-  void note_agings(int steps) override { agings_ += steps; }
+  u32 victim(const CacheVisit& /*visit*/, u8* marks, u64 candidates) override {
+    const u32 way = furthest_of(marks, candidates);
+    agings_ += age(marks, way);
+    return way;
+  }
 
+ private:
   u64& agings_;
 };
 
@@ -48,6 +64,12 @@ class Srrip final : public Rrip {
 class KeepReused final : public Rrip {
  public:
   KeepReused(const PolicySetup& /*setup*/, const Shape& shape) : Rrip(shape.ways, 2) {}
+
+  u32 victim(const CacheVisit& /*visit*/, u8* marks, u64 candidates) override {
+    const u32 way = furthest_of(marks, candidates);
+    age(marks, way);
+    return way;
+  }
 };
 
 const RegisterPolicy<KeepReused> kKeepReused{

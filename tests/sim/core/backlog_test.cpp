@@ -45,7 +45,7 @@ TEST_CASE_METHOD(BacklogRig, "a record is taken only by its own instruction, and
   hand_over();
   next_segment();
   CHECK(backlog.take<SleepRecord>(0) == nullptr);
-  CHECK(!backlog.take_access(1));
+  CHECK(backlog.take<AccessRecord>(1) == nullptr);
   CHECK(backlog.take<SleepRecord>(1)->nanoseconds == 100);
   CHECK(backlog.empty());
 }
@@ -60,10 +60,10 @@ TEST_CASE_METHOD(BacklogRig, "an access has its own lines, even after one that w
   burst.add_range(kLineBytes + 3 * kSectorBytes, kSectorBytes);
   hand_over();
   CHECK(next_segment().begin() == 7);
-  const RecordedAccess access = backlog.take_access(7);
-  REQUIRE(access.lines.size() == 1);
-  CHECK(access.lines[0].line == 1);
-  CHECK(u32{access.lines[0].sectors} == 0b1001);
+  const std::span lines = lines_of(*backlog.take<AccessRecord>(7));
+  REQUIRE(lines.size() == 1);
+  CHECK(lines[0].line == 1);
+  CHECK(u32{lines[0].sectors} == 0b1001);
 }
 
 TEST_CASE_METHOD(BacklogRig, "records keep their order as the burst and the backlog outgrow their room") {
@@ -80,9 +80,9 @@ TEST_CASE_METHOD(BacklogRig, "records keep their order as the burst and the back
   hand_over();
   CHECK(next_segment().begin() == 4);
   CHECK(next_segment().end == 10);
-  const RecordedAccess access = backlog.take_access(8);
-  REQUIRE(access.lines.size() == kLines);
-  CHECK(access.lines.back().line == kLines - 1);
+  const std::span lines = lines_of(*backlog.take<AccessRecord>(8));
+  REQUIRE(lines.size() == kLines);
+  CHECK(lines.back().line == kLines - 1);
 }
 
 }  // namespace
