@@ -155,7 +155,7 @@ template <bool kSimply>
   profile.active_lanes += warp.lane_count;
   Cycle interval = op.interval;
   if (kSimply || op.has_fixed_latency) {
-    if (const Cycle conflict = scheduler.banks.read(op.bank_reads, now, bank_limits_); conflict != 0) [[unlikely]] {
+    if (const Cycle conflict = scheduler.banks.read(op.bank_reads, now); conflict != 0) [[unlikely]] {
       profile.stalls[Stall::dispatch_stall] += conflict;
       now += conflict;
     }
@@ -241,25 +241,29 @@ template <bool kSimply>
   return has_lines;
 }
 
+[[gnu::noinline]] void Sm::finish_turn_alone(Scheduler& scheduler, Cycle until) {
+  for (scheduler.board.choose(); scheduler.board.has_one_before(until); scheduler.board.choose()) issue_next(scheduler);
+}
+
 // The schedulers issue in rotation. One that has sent lines to L1 goes on to the end of the turn, and so its accesses
 // reach L1 together.
 void Sm::run_turn(Cycle until) {
-  const std::span schedulers(schedulers_);
+  Scheduler *const first = schedulers_.data(), *const end = first + schedulers_.size();
   // The host stalls if it loads a vector of which it has just stored a part. So the board that has changed last is left
   // to choose until another scheduler has issued, or until it must.
-  IssueBoard* changed = &schedulers.back().board;
-  for (bool has_issued = true; std::exchange(has_issued, false);) {
-    for (Scheduler& scheduler : schedulers) {
-      for (bool goes_on = false;;) {
-        if (changed == &scheduler.board) changed->choose();
-        if (scheduler.board.first_time() >= until) break;
-        goes_on |= issue_next(scheduler);
-        if (changed != &scheduler.board) changed->choose();
-        changed = &scheduler.board;
-        has_issued = true;
-        if (!goes_on) break;
-      }
+  Scheduler* changed = end - 1;
+  for (Scheduler* scheduler = first;; scheduler = scheduler + 1 != end ? scheduler + 1 : first) {
+    if (scheduler == changed) [[unlikely]] {
+      scheduler->board.choose();
+      if (!scheduler->board.has_one_before(until)) return;
+    } else if (!scheduler->board.has_one_before(until)) {
+      continue;
     }
+    const bool has_lines = issue_next(*scheduler);
+    if (scheduler != changed) changed->board.choose();
+    changed = scheduler;
+    if (has_lines) [[unlikely]]
+      finish_turn_alone(*scheduler, until);
   }
 }
 

@@ -41,6 +41,7 @@ class alignas(kHostLineBytes) IssueBoard {
 
   // The first cycle in which a warp can issue, or kNever.
   Cycle first_time() const { return first_ >> kRankBits; }
+  bool has_one_before(Cycle time) const { return first_ < time << kRankBits; }
   // Of those that can then, the one that issued last, or else the one that is favoured by its age.
   u32 first_slot() const { return slot_with(static_cast<Rank>(first_)); }
   WarpSet able_at(Cycle time) const;

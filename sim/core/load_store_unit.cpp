@@ -74,7 +74,8 @@ bool LoadStoreUnit::uses_l1(const AccessRecord& record) const {
          record.hint != CacheHint::bypass_l1 && (record.read_only || config_.l1.caches_global_loads);
 }
 
-Cycle LoadStoreUnit::access(TimedWarp& warp, const AccessRecord& record, Cycle arrival, u32 lines_between) {
+[[gnu::flatten]] Cycle LoadStoreUnit::access(TimedWarp& warp, const AccessRecord& record, Cycle arrival,
+                                             u32 lines_between) {
   InstructionCounters& profile = warp.launch->profile[warp.op->pc];
   ++profile.requests;
   profile.passes += record.passes;
@@ -125,7 +126,7 @@ Cycle LoadStoreUnit::access_shared(TimedWarp& warp, SharedUse use, Cycle arrival
 }
 
 // Approximation: the network between SMs is a port at the sender; the receiver's banks are not held up.
-Cycle LoadStoreUnit::access_remote(TimedWarp& warp, const AccessRecord& record, Cycle arrival) {
+[[gnu::noinline]] Cycle LoadStoreUnit::access_remote(TimedWarp& warp, const AccessRecord& record, Cycle arrival) {
   const u32 sectors = record.remote_sectors != 0 ? record.remote_sectors : record.passes * kSectorsPerLine;
   const FineCycles busy = remote_sector_time_ * (record.kind == AccessKind::atomic ? 2 * sectors : sectors);
   const Cycle start = std::max(occupy(arrival, 1), remote_.reserve(turn_start_, busy));
@@ -139,7 +140,7 @@ Cycle LoadStoreUnit::access_remote(TimedWarp& warp, const AccessRecord& record, 
 }
 
 // The constant cache serves one address at a time. Parameters are given physical addresses from kCodePhysical up.
-Cycle LoadStoreUnit::access_constant(TimedWarp& warp, const AccessRecord& record, Cycle arrival) {
+[[gnu::noinline]] Cycle LoadStoreUnit::access_constant(TimedWarp& warp, const AccessRecord& record, Cycle arrival) {
   const OpTiming& timing = config_.timing_of(OpClass::constant_load);
   const Cycle start = std::max(arrival, constants_.reserve(turn_start_, constant_address_time_ * record.passes));
   const LineAccess line = lines_of(record).front();
@@ -305,13 +306,13 @@ void LoadStoreUnit::complete(const Pending& pending) {
   for (const Ticket ticket : std::exchange(async.tickets, {})) schedule_ticket(warp, ticket, async.copies_done);
 }
 
-void LoadStoreUnit::schedule_ticket(TimedWarp& warp, Ticket ticket, Cycle time) {
+[[gnu::noinline]] void LoadStoreUnit::schedule_ticket(TimedWarp& warp, Ticket ticket, Cycle time) {
   ++warp.loads;
   ++warp.launch->accesses;
   tickets.push({time, ticket, &warp});
 }
 
-AccessEvent LoadStoreUnit::event_for(const TimedWarp& warp, AccessKind kind, Cycle issued) const {
+[[gnu::noinline]] AccessEvent LoadStoreUnit::event_for(const TimedWarp& warp, AccessKind kind, Cycle issued) const {
   const Grid& grid = warp.launch->grid();
   return {.warp = {grid.launch.id, warp.block->block->index, warp.index, sm_},
           .issued = issued,
@@ -320,13 +321,13 @@ AccessEvent LoadStoreUnit::event_for(const TimedWarp& warp, AccessKind kind, Cyc
           .kind = kind};
 }
 
-void LoadStoreUnit::report(AccessEvent event, Cycle done, ServedBy served_by) {
+[[gnu::noinline]] void LoadStoreUnit::report(AccessEvent event, Cycle done, ServedBy served_by) {
   event.done = done;
   event.served_by = served_by;
   observed.add(event);
 }
 
-u32 LoadStoreUnit::report_line(u32 token, Cycle time, ServedBy served_by) {
+[[gnu::noinline]] u32 LoadStoreUnit::report_line(u32 token, Cycle time, ServedBy served_by) {
   const ObservedLine& line = observed_lines_.take(token);
   report(line.event, time + pending_[line.pending].latency, served_by);
   return line.pending;

@@ -28,23 +28,23 @@ class BankAssigner {
 
 class RegisterBanks {
  public:
-  struct Limits {
-    explicit Limits(const SmConfig& config)
-        : ports(config.register_bank_ports), reads_in_window(ports * config.operand_window) {}
-
-    s64 ports;
-    s64 reads_in_window;  // of one bank, in the cycles within which an instruction's operands must be read
-  };
+  RegisterBanks() = default;
+  explicit RegisterBanks(const SmConfig& config)
+      : ports_(config.register_bank_ports), reads_in_window_(ports_ * config.operand_window) {}
 
   // Returns the cycles by which the instruction is late.
-  Cycle read(BankReads reads, Cycle now, Limits limits) {
-    const s64 free_from = now * limits.ports;
+  Cycle read(BankReads reads, Cycle now) {
+    const s64 free_from = now * ports_;
     for (const size_t bank : {0U, 1U}) taken_[bank] = std::max(taken_[bank], free_from) + reads[bank];
-    const s64 excess = std::max(taken_[0], taken_[1]) - free_from - limits.reads_in_window;
-    return excess <= 0 ? 0 : (excess + limits.ports - 1) / limits.ports;
+    const s64 booked = std::max(taken_[0], taken_[1]) - free_from;
+    if (booked <= reads_in_window_) [[likely]]
+      return 0;
+    return (booked - reads_in_window_ + ports_ - 1) / ports_;
   }
 
  private:
+  s64 ports_ = 1;
+  s64 reads_in_window_ = 0;     // of one bank, in the cycles within which an instruction's operands must be read
   std::array<s64, 2> taken_{};  // how far each bank's ports are booked, as cycles times ports
 };
 

@@ -36,6 +36,7 @@ Sm::Sm(World& world, Executor& executor, Ledger& ledger)
     const auto* greedy = dynamic_cast<const GreedyScheduler*>(scheduler.policy.get());
     if (greedy != nullptr) scheduler.board.favour(greedy->favour);
     asks_policy_ = greedy == nullptr;
+    scheduler.banks = RegisterBanks(config_.sm);
     scheduler.accesses = BoundedQueue(config_.l1.queue_depth);
     scheduler.warpgroup_mmas = BoundedQueue(config_.sm.warpgroup_queue_depth);
   }

@@ -133,6 +133,7 @@ class Sm {
 
   // issue.cpp: picking a warp, and what issuing its instruction does.
   void run_turn(Cycle until);
+  void finish_turn_alone(Scheduler& scheduler, Cycle until);
   bool issue_next(Scheduler& scheduler);
   bool issue_with_care(Scheduler& scheduler);
   bool issue_confirmed(Scheduler& scheduler, TimedWarp& warp, Cycle now);
@@ -163,7 +164,6 @@ class Sm {
   Ledger& ledger_;
   LoadStoreUnit lsu_;
   ModelVector<Scheduler> schedulers_;
-  RegisterBanks::Limits bank_limits_{config_.sm};
   bool asks_policy_ = false;                                    // rather than follow each IssueBoard
   BoundedQueue tensor_work_{config_.sm.warpgroup_queue_depth};  // of tcgen05, which all the tensor cores do together
   Cycle tensor_work_free_ = 0;

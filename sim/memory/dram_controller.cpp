@@ -64,7 +64,7 @@ void DramController::queue_added() {
   added_.clear();
 }
 
-void DramController::advance(Cycle horizon, Ledger::Page& ledger) {
+[[gnu::flatten]] void DramController::advance(Cycle horizon, Ledger::Page& ledger) {
   channel_.read_ahead();
   queue_added();
   // Looking one row miss ahead lets activations overlap the bus, as they do on a card.

@@ -54,7 +54,7 @@ void GpcLink::route(const Request& request) {
   routed.index = address.index;
 }
 
-void GpcLink::send(Cycle now) {
+[[gnu::flatten]] void GpcLink::send(Cycle now) {
   const auto stays = [end = now + epoch_](const Request& request) { return request.time >= end; };
   for (const std::vector<Request>* outbox : outboxes)
     read_ahead_bytes(outbox->data(), std::min(outbox->size(), 2 * kReadAheadDistance) * sizeof(Request));

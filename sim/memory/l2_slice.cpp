@@ -51,7 +51,7 @@ inline void L2Slice::make_sets() {
   for (Partition& partition : partitions_) partition.cache.make_sets();
 }
 
-void L2Slice::serve(Cycle horizon, Ledger::Page& ledger) {
+[[gnu::flatten]] void L2Slice::serve(Cycle horizon, Ledger::Page& ledger) {
   make_sets();
   read_ahead(*this);
   take_fills();
@@ -96,13 +96,13 @@ inline void L2Slice::serve_or_stall(const Request& request, u32 set, Ledger::Pag
   serve(request, set);
 }
 
-void L2Slice::stall(u32 partition, const Request& request) {
+[[gnu::noinline]] void L2Slice::stall(u32 partition, const Request& request) {
   partitions_[partition].stalled.push_back(request);
   ++stalled_;
 }
 
 // Serves the requests that can go on by then.
-void L2Slice::end_stalls(Cycle now, Ledger::Page& ledger) {
+[[gnu::noinline]] void L2Slice::end_stalls(Cycle now, Ledger::Page& ledger) {
   for (u32 index = 0; index < partitions_.size(); ++index) {
     Partition& partition = partitions_[index];
     while (partition.is_stalled()) {
@@ -174,7 +174,7 @@ inline void L2Slice::serve(const Request& request, u32 set) {
 
 // Another GPU's write has its value here at once. So that a poll learns of it no sooner than it could, the answer waits
 // as long as for the first poll to come after the write has landed. A far partition must then fetch its copy again.
-void L2Slice::hold_until_landed(const Request& request, const CacheVisit& visit) {
+[[gnu::noinline]] void L2Slice::hold_until_landed(const Request& request, const CacheVisit& visit) {
   const Cycle polled = request.time + request.landing_delay + config_.near_l2_round_trip() / 2;
   landing_until_ = std::max(landing_until_, polled);
   for (u32 partition = 0; partition < partitions_.size(); ++partition) {
@@ -305,7 +305,7 @@ void L2Slice::write(const Request& request, const CacheVisit& visit) {
 
 // The atomic unit takes a turn for each sector, and a slower one each time that it must come back to the same word,
 // whether within this request or from the one before. Unlike a store, it leaves no copy in the near partition.
-void L2Slice::atomic(const Request& request, const CacheVisit& visit) {
+[[gnu::noinline]] void L2Slice::atomic(const Request& request, const CacheVisit& visit) {
   const u32 home = request.home, sectors = count_sectors(request.sectors);
   Partition& partition = partitions_[home];
   const u64 word = u64{request.line} << 8U | request.word;
@@ -337,7 +337,7 @@ void L2Slice::make_dirty(Partition& home, const CacheVisit& visit, u32 way, cons
 }
 
 // Likewise for lines that have partly written sectors.
-void L2Slice::limit_partial_lines(Partition& home, const CacheVisit& visit, const Request& request) {
+[[gnu::noinline]] void L2Slice::limit_partial_lines(Partition& home, const CacheVisit& visit, const Request& request) {
   u64 ways = 0;
   for (u64 rest = home.cache.dirty_ways(visit.set); rest != 0; rest &= rest - 1) {
     const u32 way = std::countr_zero(rest);
@@ -348,7 +348,7 @@ void L2Slice::limit_partial_lines(Partition& home, const CacheVisit& visit, cons
 }
 
 // The line stays, so the rest of its partly written sectors is fetched into it.
-void L2Slice::clean(Partition& home, u32 set, u32 way, const Request& cause) {
+[[gnu::noinline]] void L2Slice::clean(Partition& home, u32 set, u32 way, const Request& cause) {
   SectorCache::Evicted cleaned = home.cache.clean(set, way);
   if (const SectorMask partial = cleaned.partial; partial != 0) {
     cleaned.partial = 0;
@@ -360,7 +360,7 @@ void L2Slice::clean(Partition& home, u32 set, u32 way, const Request& cause) {
 }
 
 // Sectors that are only partly written must first be read.
-void L2Slice::write_back(const SectorCache::Evicted& evicted, const Request& cause) {
+[[gnu::noinline]] void L2Slice::write_back(const SectorCache::Evicted& evicted, const Request& cause) {
   if (evicted.partial != 0) send_to_dram(cause, cause.time, evicted.number, evicted.partial, false);
   const u32 channel = send_to_dram(cause, cause.time, evicted.number, evicted.dirty, true);
   use_for_dram(cause, evicted.dirty);

@@ -29,6 +29,8 @@ MemorySystem::MemorySystem(const Config& config, Workers& workers, Ledger& ledge
       from_peers_(config.l2.slices_per_partition),
       is_asked_(config.l2.slices_per_partition),
       is_listed_(config.dram.channels) {
+  links_.reserve(config.layout.gpcs);
+  channels_.reserve(config.dram.channels);
   for (u32 gpc = 0; gpc < config.layout.gpcs; ++gpc) links_.emplace_back(config, gpc, epoch_);
   for (u32 i = 0; i < config.l2.slices_per_partition; ++i) {
     slices_.emplace_back(config, i, write_backlogs_, policy_counters_.emplace_back());
@@ -37,13 +39,9 @@ MemorySystem::MemorySystem(const Config& config, Workers& workers, Ledger& ledge
   if (config.l2.prefetcher.name != "none") prefetcher_.emplace(config, policy_counters_.emplace_back());
 }
 
-void MemorySystem::post(const Reply& reply) {
-  if (gpc_of(reply.token) == kPeersGpc) [[unlikely]] {
-    --open_for_peers_;
-    replies_to_peers.emplace_back(reply).token &= (1U << kTokenBitsInGpc) - 1;
-    return;
-  }
-  links_[gpc_of(reply.token)].post(reply, std::max(reply.time + config_.crossbar.latency, delivered_until_));
+void MemorySystem::post_to_peer(const Reply& reply) {
+  --open_for_peers_;
+  replies_to_peers.emplace_back(reply).token &= (1U << kTokenBitsInGpc) - 1;
 }
 
 // The host's memory is not cached in L2.

@@ -34,7 +34,11 @@ class MemorySystem {
   // For the fabric, between those two: a request from another GPU, which is answered in `replies_to_peers`.
   void accept(Request request, u32 token);
   // The answer to one of `requests_to_peers`.
-  void post(const Reply& reply);
+  void post(const Reply& reply) {
+    if (gpc_of(reply.token) == kPeersGpc) [[unlikely]]
+      return post_to_peer(reply);
+    links_[gpc_of(reply.token)].post(reply, std::max(reply.time + config_.crossbar.latency, delivered_until_));
+  }
   std::vector<Request> requests_to_peers;
   std::vector<Reply> replies_to_peers;
 
@@ -52,6 +56,7 @@ class MemorySystem {
   void take_policy_counters(PolicyCounters& sums, bool only_looks = false);
 
  private:
+  void post_to_peer(const Reply& reply);
   void ask(u32 slice);
   void gather_requests(u32 slice, Cycle now);
   void drop_requests(u32 slice);
@@ -70,11 +75,11 @@ class MemorySystem {
   Cycle epoch_;
   Cycle delivered_until_ = 0;
   std::vector<SmSite> sites_;
-  std::deque<GpcLink> links_;
+  std::vector<GpcLink> links_;
   std::deque<PolicyCounters> policy_counters_;  // for each slice and channel
   std::vector<Cycle> write_backlogs_;
   std::deque<L2Slice> slices_;
-  std::deque<DramController> channels_;
+  std::vector<DramController> channels_;
   std::optional<L2Prefetcher> prefetcher_;
   bool hastens_ = false;
   bool is_busy_now_ = false;

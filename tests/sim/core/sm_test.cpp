@@ -152,9 +152,9 @@ TEST_CASE("the first three loads have a scoreboard each, and the rest are awaite
 TEST_CASE("a register bank gives one operand a cycle, and the reuse cache gives its own for nothing") {
   const Config config = load_config("h100", {});
   const auto cycles_each = [&](BankReads reads) {
-    RegisterBanks banks;
+    RegisterBanks banks(config.sm);
     Cycle now = 0;
-    for (int i = 0; i < 100; ++i) now += 1 + banks.read(reads, now, RegisterBanks::Limits(config.sm));
+    for (int i = 0; i < 100; ++i) now += 1 + banks.read(reads, now);
     return static_cast<double>(now) / 100;
   };
   const MachineInstruction fma{.writes = {1}, .reads = {1, 2, 3}, .general_reads = 0b111};
