@@ -66,18 +66,14 @@ class MissTable {
     return CacheFill{miss.cache->line_at(miss.set, miss.way), miss.sectors, time};
   }
 
-  // To be called in this order, with some time between.
   void read_ahead_miss(u32 id) { read_ahead(misses_[id]); }
-  void read_ahead_line(u32 id) {
-    const Miss& miss = misses_[id];
-    if (miss.cache != nullptr) miss.cache->read_ahead_fill(miss.set, miss.way);
-  }
-  const Waiter& first_waiter(u32 id) { return misses_[id].first.waiter; }
-
-  // Calls `expect(waiter)` for all that wait for these misses, which have been read ahead. It takes a step along each
-  // one's list in turn, so that the host's own misses overlap, and uses up `ids`.
+  // Some time after that: the rest of what arrive() will need for these misses. Calls `expect(waiter)` for all that
+  // wait. It takes a step along each one's list in turn, so that the host's own misses overlap, and uses up `ids`.
   template <class Expect>
-  void read_ahead_waiters(ModelVector<u32>& ids, Expect expect) {
+  void read_ahead_arrivals(ModelVector<u32>& ids, Expect expect) {
+    for (const u32 id : ids) {
+      if (const Miss& miss = misses_[id]; miss.cache != nullptr) miss.cache->read_ahead_fill(miss.set, miss.way);
+    }
     for (bool are_misses = true; !ids.empty(); are_misses = false) {
       size_t kept = 0;
       for (const u32 id : ids) {

@@ -22,6 +22,9 @@ class Backlog {
   bool empty() const { return next_ == end_; }
   std::span<const u32> unread() const { return {next_, end_}; }
 
+  void read_ahead_later_records() const {
+    __builtin_prefetch(reinterpret_cast<const char*>(next_) + 2 * kHostLineBytes);
+  }
   void read_ahead_room() const { read_ahead_bytes(words_.data(), std::min<size_t>(words_.size(), 64) * sizeof(u32)); }
 
   RecordKind next_kind() const { return heading().kind(); }

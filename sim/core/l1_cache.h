@@ -61,10 +61,9 @@ class L1Cache {
         expect(reply.token);
         continue;
       }
-      misses_.read_ahead_line(reply.token);
       answered_.push_back(reply.token);
     }
-    misses_.read_ahead_waiters(answered_, [&](u32 token) {
+    misses_.read_ahead_arrivals(answered_, [&](u32 token) {
       if (token != kNoItem) expect(token);
     });
   }

@@ -14,7 +14,7 @@ class L1Queue {
 
   bool empty() const { return warps_.empty(); }
   // An AccessRecord must be next in its backlog.
-  void add(TimedWarp& warp) { warps_.push_back(&warp); }
+  void add(TimedWarp& warp);
   // The warp may be in the queue, or have been let out of it.
   void forget(TimedWarp& warp);
 
@@ -29,7 +29,15 @@ class L1Queue {
   u32 lines_stored_between(u32 scheduler, u32 schedulers) const;
 
  private:
-  std::deque<TimedWarp*> warps_;
+  // With what is asked of a warp while it waits, when it has left the host's cache.
+  struct Entry {
+    TimedWarp* warp;
+    u16 lines;
+    u8 scheduler;
+    bool stores;
+  };
+
+  std::deque<Entry> warps_;
   s32 promised_lines_ = 0;  // to warps that have been let out, and have yet to issue
   u8 accesses_in_a_turn_;
 };

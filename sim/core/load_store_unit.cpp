@@ -64,7 +64,8 @@ void LoadStoreUnit::read_ahead_accesses(const std::vector<Reply>& replies) {
 }
 
 void LoadStoreUnit::read_ahead_for(const AccessRecord& record) const {
-  if (record.lines > kLinesReadAhead) return;
+  if (record.lines > kLinesReadAhead)
+    return read_ahead_bytes(&record + 1, lines_of(record).size_bytes() + kHostLineBytes);
   for (const LineAccess line : lines_of(record)) l1.read_ahead_for(line.line);
 }
 

@@ -66,6 +66,7 @@ class LoadStoreUnit {
   }
   // L1's tags for the next record, if that is of an access.
   void read_ahead_for(const Backlog& backlog) const {
+    backlog.read_ahead_later_records();
     if (backlog.next_kind() == RecordKind::access) read_ahead_for(backlog.next<AccessRecord>());
   }
 

@@ -9,7 +9,7 @@
 namespace warpsim {
 namespace {
 
-constexpr size_t kReadAheadDistance = 16;
+constexpr size_t kRequestsReadAhead = 32;
 
 }  // namespace
 
@@ -57,7 +57,7 @@ void GpcLink::route(const Request& request) {
 [[gnu::flatten]] void GpcLink::send(Cycle now) {
   const auto stays = [end = now + epoch_](const Request& request) { return request.time >= end; };
   for (const std::vector<Request>* outbox : outboxes)
-    read_ahead_bytes(outbox->data(), std::min(outbox->size(), 2 * kReadAheadDistance) * sizeof(Request));
+    read_ahead_bytes(outbox->data(), std::min(outbox->size(), kRequestsReadAhead) * sizeof(Request));
   sort_by_time(now, leaving_, [&](auto visit) {
     for (const std::vector<Request>* outbox : outboxes) {
       for (auto request = outbox->begin(); request != outbox->end() && !stays(*request); ++request) visit(*request);
@@ -72,15 +72,15 @@ void GpcLink::route(const Request& request) {
 void GpcLink::deliver(Cycle now, std::span<std::vector<Reply>> inboxes) {
   std::vector<Reply>& waiting = replies_by_epoch_[place_in_ring(now)];
   const auto is_due = [end = now + epoch_](const Reply& reply) { return reply.time < end; };
+  const auto place_of = [](const Reply& reply) { return reply.token & ((1U << kTokenBitsInGpc) - 1); };
+  for (const Reply& reply : waiting) __builtin_prefetch(&open_requests_[place_of(reply)]);
   sort_by_time(now, due_, [&](auto visit) {
     for (const Reply& reply : waiting) {
       if (is_due(reply)) visit(reply);
     }
   });
-  const auto place_of = [](const Reply& reply) { return reply.token & ((1U << kTokenBitsInGpc) - 1); };
-  for (size_t i = 0; i < due_.size(); ++i) {
-    if (i + kReadAheadDistance < due_.size()) read_ahead(open_requests_[place_of(*due_[i + kReadAheadDistance])]);
-    const Reply& reply = *due_[i];
+  for (const Reply* due : due_) {
+    const Reply& reply = *due;
     const OpenRequest request = open_requests_.take(place_of(reply));
     Cycle time = reply.time;
     if (request.sectors != 0) {

@@ -55,13 +55,14 @@ inline void L2Slice::make_sets() {
   make_sets();
   read_ahead(*this);
   take_fills();
+  stalled_until_ = 0;
   sets_.resize(requests.size());
   for (size_t i = 0; i < requests.size() + kSetsReadAhead; ++i) {
-    if (i < requests.size()) read_ahead_for(i);
+    if (i < requests.size()) sets_[i] = read_ahead_for(*requests[i]);
     if (i < kSetsReadAhead) continue;
     const Request& request = *requests[i - kSetsReadAhead];
     const u32 set = sets_[i - kSetsReadAhead];
-    if (stalled_ != 0) end_stalls(request.time, ledger);
+    if (stalled_ != 0 && request.time >= stalled_until_) end_stalls(request.time, ledger);
     if (stalled_ != 0 && partitions_[request.partition].is_stalled()) {
       stall(request.partition, request);
     } else {
@@ -97,12 +98,14 @@ inline void L2Slice::serve_or_stall(const Request& request, u32 set, Ledger::Pag
 }
 
 [[gnu::noinline]] void L2Slice::stall(u32 partition, const Request& request) {
+  if (!partitions_[partition].is_stalled()) stalled_until_ = 0;
   partitions_[partition].stalled.push_back(request);
   ++stalled_;
 }
 
 // Serves the requests that can go on by then.
 [[gnu::noinline]] void L2Slice::end_stalls(Cycle now, Ledger::Page& ledger) {
+  stalled_until_ = kNever;
   for (u32 index = 0; index < partitions_.size(); ++index) {
     Partition& partition = partitions_[index];
     while (partition.is_stalled()) {
@@ -110,9 +113,13 @@ inline void L2Slice::serve_or_stall(const Request& request, u32 set, Ledger::Pag
       const u32 set = partition.cache.set_of(request.index);
       request.time = std::max(request.time, partition.resumed_at);
       request.time = writable_at(request, set, index);
-      if (request.time > now) break;
+      if (request.time > now) {
+        stalled_until_ = std::min(stalled_until_, request.time);
+        break;
+      }
       partition.resumed_at = request.time;
       partition.stalled.pop_front();
+      if (partition.stalled.size() > kSetsReadAhead) read_ahead_for(partition.stalled[kSetsReadAhead]);
       --stalled_;
       if (request.home != index) {
         serve_or_stall(request, set, ledger);
@@ -125,15 +132,16 @@ inline void L2Slice::serve_or_stall(const Request& request, u32 set, Ledger::Pag
 }
 
 inline void L2Slice::take_fills() {
-  // Each of these loops finds its addresses in what the one before it read ahead.
-  for (const DramFill& fill : fills) misses_.read_ahead_miss(fill.miss);
   for (const DramFill& fill : fills) {
-    misses_.read_ahead_line(fill.miss);
-    if (const Waiter& waiter = misses_.first_waiter(fill.miss); waiter.is_copy()) misses_.read_ahead_miss(waiter.id);
+    misses_.read_ahead_miss(fill.miss);
+    answered_.push_back(fill.miss);
   }
-  for (const DramFill& fill : fills) {
-    if (const Waiter& waiter = misses_.first_waiter(fill.miss); waiter.is_copy()) misses_.read_ahead_line(waiter.id);
-  }
+  misses_.read_ahead_arrivals(answered_, [&](const Waiter& waiter) {
+    if (!waiter.is_copy()) return;
+    misses_.read_ahead_miss(waiter.id);
+    answered_copies_.push_back(waiter.id);
+  });
+  misses_.read_ahead_arrivals(answered_copies_, [](const Waiter& /*reader*/) {});
   for (const DramFill& fill : fills) {
     if (has_prefetcher_) [[unlikely]] {
       if (const std::optional<CacheFill> seen = misses_.fill_by(fill.miss, fill.time)) seen_fills.push_back(*seen);
@@ -143,15 +151,18 @@ inline void L2Slice::take_fills() {
   fills.clear();
 }
 
-// Also notes the request's set, which is the same in every partition.
-inline void L2Slice::read_ahead_for(size_t place) {
-  const Request& request = *requests[place];
-  const u32 set = sets_[place] = partitions_[0].cache.set_of(request.index);
+// Returns the request's set, which is the same in every partition.
+inline u32 L2Slice::read_ahead_for(const Request& request) {
+  const u32 set = partitions_[0].cache.set_of(request.index);
   partitions_[request.home].cache.read_ahead(set);
   Partition& near = partitions_[request.partition];
-  if (request.kind != AccessKind::load) return near.cache.read_ahead_tags(set);
-  read_ahead(near.merger.entry_for(request));
-  near.cache.read_ahead(set);
+  if (request.kind != AccessKind::load) {
+    near.cache.read_ahead_tags(set);
+  } else {
+    read_ahead(near.merger.entry_for(request));
+    near.cache.read_ahead(set);
+  }
+  return set;
 }
 
 inline void L2Slice::serve(const Request& request, u32 set) {

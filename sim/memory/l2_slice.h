@@ -82,7 +82,7 @@ class L2Slice {
 
   void make_sets();
   void take_fills();
-  void read_ahead_for(size_t place);
+  u32 read_ahead_for(const Request& request);
   Cycle writable_at(const Request& request, u32 set, u32 partition);
   void serve_or_stall(const Request& request, u32 set, Ledger::Page& ledger);
   void stall(u32 partition, const Request& request);
@@ -119,10 +119,12 @@ class L2Slice {
   std::vector<Partition> partitions_;
   MissTable<Waiter> misses_;
   size_t stalled_ = 0;            // requests, in all partitions
+  Cycle stalled_until_ = 0;       // none of them can go on before then, unless a fill comes
   Cycle landing_until_ = 0;       // before then, a line may be unreadable for a peer's write, which stalls nothing
   Counters* counters_ = nullptr;  // of the request in hand
   Cycle write_back_wait_ = 0;     // of the same, for DRAM to take the write-backs that it caused
-  std::vector<u32> sets_;         // beside `requests`
+  ModelVector<u32> answered_, answered_copies_;  // misses, while reading ahead
+  std::vector<u32> sets_;                        // beside `requests`
 };
 
 }  // namespace warpsim
