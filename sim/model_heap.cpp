@@ -37,6 +37,7 @@ class ModelHeap {
         room_ = 0;
         throw std::bad_alloc();
       }
+      if (room_ == kFirstRegionBytes) populate(regions_.back().data(), room_);
     }
     return regions_.back().data() + std::exchange(used_, used_ + size.bytes);
   }

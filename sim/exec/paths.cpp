@@ -60,19 +60,22 @@ void Paths::split(LaneMask lanes, u32 pc, u32 reconverge) {
     drop_joins_if_converged();
     open_join(reconverge);
   }
-  Path parted = current();
-  parted.pc = pc;
-  parted.lanes = lanes;
-  current().lanes &= ~lanes;
+  const u32 join = current().join;
+  const LaneMask rest = current().lanes & ~lanes;
   // A side that is already at the join need not become a path, which is the usual case.
-  if (at_innermost_join(parted)) {
-    joins_[parted.join].arrived |= lanes;
-  } else if (at_innermost_join(current())) {
-    joins_[parted.join].arrived |= current().lanes;
-    current() = parted;
-  } else {
-    paths_.push_back(parted);
+  if (join != kNoJoin && join_at(current(), pc) == join) {
+    joins_[join].arrived |= lanes;
+    current().lanes = rest;
+    return;
   }
+  if (at_innermost_join(current())) {
+    joins_[join].arrived |= rest;
+  } else {
+    paths_.push_back(current());
+    paths_.end()[-2].lanes = rest;
+  }
+  current().pc = pc;
+  current().lanes = lanes;
 }
 
 void Paths::leave_frame() {

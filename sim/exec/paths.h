@@ -37,7 +37,8 @@ class Paths {
     alive_ = lanes;
     joins_.clear();
     paths_.clear();
-    paths_.emplace_back().lanes = lanes;
+    static constexpr Path kFirst;  // the host would stall on copying one that it had just made
+    paths_.emplace_back(kFirst).lanes = lanes;
   }
 
   LaneMask alive() const { return alive_; }
