@@ -8,8 +8,8 @@ namespace {
 // In the order of Sass.
 // clang-format off
 constexpr auto kNames = std::to_array<std::string_view>({
-    "FADD", "FMUL", "FFMA", "FSETP", "FSEL", "FMNMX", "FCHK", "HADD2", "HADD2", "HMUL2", "HFMA2", "HSETP2", "HMNMX2",
-    "DADD", "DMUL", "DFMA", "DSETP", "MUFU", "FADD2", "FMUL2", "FFMA2", "FMNMX3",
+    "FADD", "FMUL", "FFMA", "FSET", "FSETP", "FSEL", "FMNMX", "FCHK", "HADD2", "HADD2", "HMUL2", "HFMA2", "HSET2",
+    "HSETP2", "HMNMX2", "DADD", "DMUL", "DFMA", "DSETP", "MUFU", "FADD2", "FMUL2", "FFMA2", "FMNMX3",
     "F2F", "F2FP", "F2I", "I2F", "I2FP", "FRND",
     "IADD3", "IADD3", "IMAD", "IMAD", "IMAD", "IMAD", "IDP", "IABS", "ISETP", "LEA", "VIMNMX", "VIMNMX3", "VIADDMNMX", "VABSDIFF",
     "LOP3", "PLOP3", "SHF", "SEL", "PRMT", "SGXT", "BMSK", "POPC", "FLO", "BREV", "MOV", "P2R", "S2R", "CS2R", "QSPC",

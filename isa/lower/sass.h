@@ -12,8 +12,8 @@ namespace warpsim::ir {
 // clang-format off
 enum class Sass : u8 {
   // Floats.
-  fadd, fmul, ffma, fsetp, fsel, fmnmx, fchk, hadd2, hadd2_f32, hmul2, hfma2, hsetp2, hmnmx2, dadd, dmul, dfma, dsetp,
-  mufu, fadd2, fmul2, ffma2, fmnmx3,
+  fadd, fmul, ffma, fset, fsetp, fsel, fmnmx, fchk, hadd2, hadd2_f32, hmul2, hfma2, hset2, hsetp2, hmnmx2, dadd, dmul,
+  dfma, dsetp, mufu, fadd2, fmul2, ffma2, fmnmx3,
   // Conversions.
   f2f, f2fp, f2i, i2f, i2fp, frnd,
   // Integers and bits.

@@ -165,11 +165,21 @@ class LatencyScheduler {
 
 bool accesses_global(const BasicBlock& block) { return std::ranges::any_of(block.code, goes_far); }
 
+// An access keeps its address for some time after its issue, so a block with several needs a pair for the next too.
+u32 address_pairs_in(const BasicBlock& block) {
+  constexpr size_t kMostPairs = 2;
+  std::set<Value> addresses;
+  for (const Instruction& instruction : block.code) {
+    if (goes_far(instruction) && !instruction.inputs.empty()) addresses.insert(instruction.inputs[0]);
+  }
+  return static_cast<u32>(std::min(addresses.size(), kMostPairs));
+}
+
 const RegisterHabits& habits_of(const Routine& routine) { return routine.mnemonics->target().habits; }
 
-// Pairs and quads of registers must be aligned, which leaves gaps, and an address is one more pair.
+// Pairs and quads of registers must be aligned, which leaves gaps.
 u32 usable_in(const Routine& routine, const BasicBlock& block, u32 words) {
-  return words - std::min(words, habits_of(routine).words_held_back + (accesses_global(block) ? 1 : 0));
+  return words - std::min(words, habits_of(routine).words_held_back + address_pairs_in(block));
 }
 
 }  // namespace

@@ -90,6 +90,17 @@ bool is_zero_extended(Selector& s, const Value& value) {
   return !is_signed(access.type) && (access.elements == 1 || bits_of(access.type) == 8);
 }
 
+// The word of which the value is the lowest or the highest byte or half, if it is. The slow conversion picks that out.
+std::optional<Value> word_around(Selector& s, const Value& value) {
+  const Instruction* field = s.foldable(value, false);
+  if (field == nullptr || field->mnemonic->bits() != 32) return {};
+  const auto second_is = [&](u32 a, u32 b) { return field->inputs[1].is(a) || field->inputs[1].is(b); };
+  const bool is_lowest = field->kind() == Kind::bit_and && second_is(0xff, 0xffff) &&
+                         s.foldable(field->inputs[0], Kind::shr, false) == nullptr;
+  const bool is_highest = field->kind() == Kind::shr && !field->mnemonic->is_signed() && second_is(16, 24);
+  return is_lowest || is_highest ? std::optional(s.machine_value(field->inputs[0])) : std::nullopt;
+}
+
 // The conversion to an integer can do any rounding itself.
 Operands before_rounding(Selector& s) {
   const Derivation* rounding = s.made_by(s.input(0), Sass::frnd, false);
@@ -102,6 +113,8 @@ void select_conversion(Selector& s) {
   const bool is_slow = instruction.op_class == OpClass::transcendental;
   if (name.source == Type::u16 && name.type == Type::f32 && is_zero_extended(s, s.input(0)))
     return define_step(s, Sass::i2fp, {s.in(0)});
+  if (const auto word = name.source == Type::u32 ? word_around(s, s.input(0)) : std::nullopt)
+    return define_step(s, Sass::i2f, {*word});
   if (!is_float(name.source)) return define_step(s, is_slow ? Sass::i2f : Sass::i2fp, {integer_source(s)});
   if (name.type == Type::f32 && name.source == Type::bf16) return define_step(s, Sass::imad_shl, {s.in(0), kLiteral});
   if (!is_float(name.type)) return define_step(s, Sass::f2i, before_rounding(s));

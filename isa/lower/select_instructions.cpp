@@ -49,7 +49,7 @@ Sass step_name(const Instruction& instruction) {
     case sad: return Sass::vabsdiff;
     // Approximation: ptxas has other sequences for these rare forms, which are not modelled. Each counts as one
     // instruction of its decoded class. docs/limits.md lists them.
-    case abs: case neg: case min: case max: case cnot: case lop3: case fns: case bmsk: case szext: case getctarank:
+    case neg: case cnot: case lop3: case fns: case bmsk: case szext: case getctarank:
     case vadd: case vadd2: case vadd4: case vsub: case vsub2: case vsub4: case vabsdiff: case vabsdiff2: case vabsdiff4:
     case vavrg2: case vavrg4: case vmin: case vmin2: case vmin4: case vmax: case vmax2: case vmax4:
     case vset: case vset2: case vset4: case vshl: case vshr: case vmad: case suq: case mbarrier: return Sass::iadd3;

@@ -22,9 +22,20 @@ Value negated_source(Selector& s, const Value& value) {
 Value add_words(Selector& s, const Value& a, const Value& b) {
   const std::array<std::pair<Value, Value>, 2> orders{{{a, b}, {b, a}}};
   for (const auto& [term, other] : orders) {
+    // The end of one word and the start of the next are a funnel shift.
+    const Instruction *left = constant_shift(s, term, Kind::shl, true),
+                      *right = constant_shift(s, other, Kind::shr, true);
+    if (left != nullptr && right != nullptr && !right->mnemonic->is_signed() &&
+        right->inputs[1].is(32 - left->inputs[1].index))
+      return s.word(Sass::shf, {s.machine_value(right->inputs[0]), s.machine_value(left->inputs[0]), kLiteral});
+  }
+  for (const auto& [term, other] : orders) {
     if (const Instruction* mul = s.foldable(term, Kind::mul, true); mul != nullptr && mul->op_results == 1) {
-      return s.word(Sass::imad,
-                    {s.machine_value(mul->inputs[0]), s.machine_value(mul->inputs[1]), s.machine_value(other)});
+      const Derivation* product = s.made_by(term, Sass::imad);
+      const Operands factors = product != nullptr
+                                   ? product->operands
+                                   : Operands{s.machine_value(mul->inputs[0]), s.machine_value(mul->inputs[1])};
+      return s.word(Sass::imad, {factors[0], factors[1], s.machine_value(other)});
     }
     if (const Derivation* scaled = s.made_by(term, Sass::imad_shl))
       return s.word(Sass::lea, {scaled->operands[0], s.machine_value(other)});
@@ -67,6 +78,11 @@ Operand multiply_pairs(Selector& s, const Operand& a, const Operand& b, const Op
   if (!a.high.is(0)) cross = {s.word(Sass::imad, {a.high, b.low})};
   if (!b.high.is(0)) cross = {s.word(Sass::imad, {a.low, b.high, cross.empty() ? Operand() : cross[0]})};
   return {product.low, cross.empty() ? product.high : s.word(Sass::iadd3_of_two, {product.high, cross[0]})};
+}
+
+Operand choose_pair(Selector& s, const Value& chooser, const Operand& a, const Operand& b) {
+  const Value low = s.word(Sass::sel, {a.low, b.low, chooser});
+  return {low, s.word(Sass::sel, {a.high, b.high, chooser})};
 }
 
 Operand machine_pair(Selector& s, const Instruction& instruction, size_t i) {
@@ -153,29 +169,36 @@ bool select_on_pairs(Selector& s) {
     case Kind::min:
     case Kind::max: {
       const Value less = s.test(Sass::isetp, {s.in(1), s.in(3), s.test(Sass::isetp, {s.in(0), s.in(2)})});
-      s.define(0, s.word(Sass::sel, {s.in(0), s.in(2), less}));
-      s.define(1, s.word(Sass::sel, {s.in(1), s.in(3), less}));
+      s.define(choose_pair(s, less, s.pair(0), s.pair(2)));
       return true;
     }
     default: return false;
   }
 }
 
-// A 16-bit value, extended. A load has already done that.
-Value extended(Selector& s, size_t i) {
-  const Instruction* writer = s.writer(s.input(i));
-  const bool is_loaded = writer != nullptr && writer->op.action == Action::load && writer->op_results == 1;
-  if (!s.input(i).is_reg() || (is_loaded && is_signed(writer->op.access.type) == is_signed(s.name().source)))
-    return s.in(i);
-  if (writer != nullptr && writer->kind() == Kind::shr) return s.in(i);
-  // nvcc widens a byte in steps, where ptxas picks it out of its word at once.
-  const bool is_second_step =
-      writer != nullptr && writer->kind() == Kind::convert && writer->inputs[0].is_reg() &&
-      bits_of(s.name().source) <= std::min(bits_of(writer->mnemonic->source), writer->mnemonic->bits());
-  return s.word(Sass::prmt, {s.containing_word(is_second_step ? writer->inputs[0] : s.input(i)), kLiteral});
+// Whether the value's register holds it already as a word of that signedness would.
+bool is_extended(Selector& s, const Value& value, ptx::Type type) {
+  const Instruction* writer = s.writer(value);
+  if (writer == nullptr) return !value.is_reg();
+  if (writer->op.action == Action::load && writer->op_results == 1) {
+    const ptx::Type loaded = writer->op.access.type;
+    return is_signed(loaded) ? is_signed(type) : !is_signed(type) || bits_of(loaded) < bits_of(type);
+  }
+  if (const ptx::Type from = writer->mnemonic->source; writer->kind() == Kind::convert && bits_of(from) < bits_of(type))
+    return is_signed(type) || !is_signed(from);
+  const bool is_masked = writer->kind() == Kind::bit_and && writer->inputs[1].is_immediate() &&
+                         writer->inputs[1].index >> (bits_of(type) - (is_signed(type) ? 1 : 0)) == 0;
+  return is_masked || writer->kind() == Kind::shr;
 }
 
 Value extreme(Selector& s) {
+  if (s.name().bits() == 16) return s.word(Sass::vimnmx, {extended(s, 0), extended(s, 1)});
+  // Any of these can also cut its result off at zero.
+  const bool cuts_off = s.name().kind == Kind::max && s.name().is_signed() && s.input(1).is(0);
+  for (const Sass step : {Sass::vimnmx, Sass::vimnmx3, Sass::viaddmnmx}) {
+    const Derivation* inner = cuts_off && s.architecture().has_add_with_extreme ? s.made_by(s.input(0), step) : nullptr;
+    if (inner != nullptr) return s.word(step, inner->operands);
+  }
   const bool is_only_use = s.name().kind != Kind::select;  // whose comparison is another
   for (const size_t term : {0, 1}) {
     const Derivation* sum = s.made_by(s.input(term), Sass::iadd3_of_two, is_only_use);
@@ -198,8 +221,11 @@ bool select_on_words(Selector& s) {
     case Kind::add:
     case Kind::sub: return define(add_words(s, s.input(0), s.input(1)));
     case Kind::neg: return define(s.word(Sass::iadd3_of_two, {s.in(0)}));
-    case Kind::mul: return define(s.word(is_power_of_two(s.input(1)) ? Sass::imad_shl : Sass::imad, s.inputs()));
+    case Kind::mul:
+      return define(
+          s.word(is_power_of_two(s.input(1)) ? Sass::imad_shl : Sass::imad, {extended(s, 0), extended(s, 1)}));
     case Kind::mad:
+      if (s.name().bits() == 16) return define(s.word(Sass::imad, {extended(s, 0), extended(s, 1), s.in(2)}));
       return define(s.word(Sass::imad, {negated_source(s, s.input(0)), negated_source(s, s.input(1)), s.in(2)}));
     case Kind::mul_wide: return define(s.wide(Sass::imad_wide, s.inputs()));
     case Kind::mad_wide:
@@ -208,7 +234,7 @@ bool select_on_words(Selector& s) {
         return define(carry_chain(s, Sass::lea, {s.in(0), s.in(2)}, {s.in(0), s.in(3)}));
       return define(s.wide(Sass::imad_wide, {s.in(0), s.in(1), s.pair(2)}));
     case Kind::shl: return define(s.word(s.input(1).is_immediate() ? Sass::imad_shl : Sass::shf, s.inputs()));
-    case Kind::shr: return define(s.word(Sass::shf, {s.name().bits() == 16 ? extended(s, 0) : s.in(0), s.in(1)}));
+    case Kind::shr: return define(s.word(Sass::shf, {extended(s, 0), s.in(1)}));
     case Kind::min:
     case Kind::max:
     case Kind::select: return define(extreme(s));
@@ -220,14 +246,26 @@ bool select_on_words(Selector& s) {
 
 void select_integer_conversion(Selector& s) {
   const KnownMnemonic& name = s.name();
-  const Value low = name.has(Modifier::sat)     ? s.word(Sass::vimnmx, {s.in(0), kLiteral})
-                    : bits_of(name.source) < 32 ? extended(s, 0)
-                                                : s.in(0);
+  const Value low = name.has(Modifier::sat) ? s.word(Sass::vimnmx, {s.in(0), kLiteral}) : extended(s, 0);
   s.define(0, low);
   if (s.instruction().op_results < 2) return;
   s.define(1, s.instruction().op_inputs > 1 ? s.in(1)
               : is_signed(name.source)      ? s.word(Sass::shf, {low, kLiteral})
                                             : Value::immediate(0));
+}
+
+// The unsigned product's upper half, less the other factor for each that is negative.
+Operand upper_half_of_product(Selector& s) {
+  const Operand lowest = s.wide(Sass::imad_wide, {s.in(0), s.in(2)});
+  const Operand middle = s.wide(Sass::imad_wide, {s.in(0), s.in(3), s.wide(Sass::imad_wide, {s.in(1), s.in(2)})});
+  const Operand carried{s.word(Sass::mov, {middle.high}), s.word(Sass::iadd3_of_two, {middle.high})};
+  Operand upper = s.wide(Sass::imad_wide, {s.in(1), s.in(3), carried, s.test(Sass::iadd3, {lowest.high, middle.low})});
+  for (const size_t factor : {0, 2}) {
+    if (!s.name().is_signed() || s.input(factor + 1).is_immediate()) continue;
+    const Operand less = carry_chain(s, Sass::iadd3, {upper.low, s.in(2 - factor)}, {upper.high, s.in(3 - factor)});
+    upper = choose_pair(s, s.test(Sass::isetp, {s.in(factor + 1)}), less, upper);
+  }
+  return upper;
 }
 
 // The forms with a carry, the upper half of a product, or packed operands.
@@ -252,6 +290,16 @@ void select_rare_arithmetic(Selector& s) {
 
 }  // namespace
 
+Value extended(Selector& s, size_t i) {
+  const ptx::Type type = s.name().source;
+  if (bits_of(type) >= 32 || is_extended(s, s.input(i), type)) return s.in(i);
+  // nvcc widens a byte in steps, where ptxas picks it out of its word at once.
+  const Instruction* writer = s.writer(s.input(i));
+  const bool is_second_step = writer != nullptr && writer->kind() == Kind::convert && writer->inputs[0].is_reg() &&
+                              bits_of(type) <= std::min(bits_of(writer->mnemonic->source), writer->mnemonic->bits());
+  return s.word(Sass::prmt, {s.containing_word(is_second_step ? writer->inputs[0] : s.input(i)), kLiteral});
+}
+
 bool select_integer(Selector& s) {
   const KnownMnemonic& name = s.name();
   if (s.instruction().op.action != Action::compute) return false;
@@ -264,8 +312,17 @@ bool select_integer(Selector& s) {
     s.define(s.word(Sass::iabs, s.inputs()));
   } else if (name.is_any({Opcode::dp4a, Opcode::dp2a})) {
     s.define(s.word(Sass::idp, s.inputs()));
-  } else if (name.is(Opcode::mul) && name.has(Modifier::wide) && s.input(1).is_immediate()) {
-    s.define(s.word(Sass::imad_shl, {extended(s, 0), s.in(1)}));
+  } else if (name.is(Opcode::abs)) {
+    const Value is_negative = s.test(Sass::isetp, {s.in(1)});
+    s.define(choose_pair(s, is_negative, carry_chain(s, Sass::iadd3, {s.in(0)}, {s.in(1)}), s.pair(0)));
+  } else if (name.is(Opcode::mul) && name.has(Modifier::wide)) {
+    s.define(s.word(s.input(1).is_immediate() ? Sass::imad_shl : Sass::imad, {extended(s, 0), extended(s, 1)}));
+  } else if (name.is(Opcode::mul) && name.has(Modifier::hi) && name.bits() == 64) {
+    s.define(upper_half_of_product(s));
+  } else if (name.is_any({Opcode::min, Opcode::max})) {
+    s.define(extreme(s));
+  } else if (name.is(Opcode::add) && (name.type == ptx::Type::s16x2 || name.type == ptx::Type::u16x2)) {
+    s.define(s.word(Sass::iadd3_of_two, s.inputs()));
   } else if (name.is_any({Opcode::add, Opcode::addc, Opcode::sub, Opcode::subc, Opcode::mul, Opcode::mul24, Opcode::mad,
                           Opcode::madc, Opcode::mad24})) {
     select_rare_arithmetic(s);

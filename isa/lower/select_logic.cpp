@@ -10,22 +10,28 @@ bool is_logic(Kind kind) {
   return kind == Kind::bit_and || kind == Kind::bit_or || kind == Kind::bit_xor || kind == Kind::bit_not;
 }
 
-// LOP3 and PLOP3 compute any function of three operands, so they take in the logic that feeds them while it fits.
+// LOP3 and PLOP3 compute any function of three operands, so they take in the logic that feeds them while it fits. Logic
+// that something else reads stays anyway, so it is taken in only where that makes room.
 Operands gather_leaves(Selector& s, Sass step, const std::vector<Value>& inputs) {
-  Operands leaves;
-  for (const Value& input : inputs) leaves.emplace_back(s.machine_value(input));
-  for (const Value& input : inputs) {
-    const Derivation* inner = s.made_by(input, step);
-    if (inner == nullptr) continue;
-    Operands wider = leaves;
-    std::erase(wider, Operand(s.machine_value(input)));
-    for (const Operand& leaf : inner->operands) {
-      if (std::ranges::find(wider, leaf) == wider.end()) wider.push_back(leaf);
+  Operands best;
+  std::pair<int, size_t> least_cost{1, 0};
+  for (u32 taken = 0; taken < 1U << inputs.size(); ++taken) {
+    Operands leaves;
+    int saved = 0;
+    for (size_t i = 0; i < inputs.size(); ++i) {
+      const Derivation* inner = (taken >> i & 1U) != 0 ? s.made_by(inputs[i], step, false) : nullptr;
+      saved += inner != nullptr && s.made_by(inputs[i], step) != nullptr ? 1 : 0;
+      for (const Operand& leaf : inner != nullptr ? inner->operands : Operands{s.machine_value(inputs[i])}) {
+        if (std::ranges::find(leaves, leaf) == leaves.end()) leaves.push_back(leaf);
+      }
     }
-    const auto constants = std::ranges::count_if(wider, [](const Operand& leaf) { return !leaf.low.is_reg(); });
-    if (wider.size() <= 3 && constants <= 1) leaves = std::move(wider);
+    const auto constants = std::ranges::count_if(leaves, [](const Operand& leaf) { return !leaf.low.is_reg(); });
+    const std::pair cost{-saved, leaves.size()};
+    if (taken != 0 && (leaves.size() > 3 || constants > 1 || cost >= least_cost)) continue;
+    least_cost = cost;
+    best = std::move(leaves);
   }
-  return leaves;
+  return best;
 }
 
 // A comparison can combine its outcome with one predicate.
@@ -81,6 +87,16 @@ bool adds_shifted_field(Selector& s) {
   return (is_shift(0) || is_shift(1)) && s.known_bits().are_disjoint(s.input(0), s.input(1));
 }
 
+// A truth that has been made a number, as by a comparison of halves, and is compared with a constant is that truth
+// again.
+std::optional<Value> truth_behind(Selector& s) {
+  const Instruction* choice = s.foldable(s.input(0), Kind::select, false);
+  if (choice == nullptr || !s.input(1).is_immediate() || !choice->inputs[0].is_immediate() ||
+      !choice->inputs[1].is_immediate())
+    return {};
+  return s.machine_value(choice->inputs[2]);
+}
+
 Value compare_integers(Selector& s) {
   const KnownMnemonic& name = s.name();
   const size_t planes = planes_of(name.type);
@@ -93,13 +109,14 @@ Value compare_integers(Selector& s) {
     return s.test(Sass::isetp, {s.in(1), s.in(3), s.test(Sass::isetp, {s.in(0), s.in(2)})});
   }
   if (name.kind != Kind::compare) return s.test(Sass::isetp, {s.in(0), s.in(1), combined});
+  if (const std::optional<Value> truth = truth_behind(s)) return *truth;
   // ISETP can read only one uniform register, so two are compared on their own side and the outcome brought over.
   const auto is_in_uniform_register = [&](size_t i) { return s.in(i).is_reg() && is_uniform(s.file(s.in(i))); };
   if (is_in_uniform_register(0) && is_in_uniform_register(1))
     return s.test(Sass::plop3, {s.test(Sass::uisetp, {s.in(0), s.in(1)})});
   // LOP3 tells whether its own result is zero.
   const Derivation* logic = is_equality && s.input(1).is(0) ? s.made_by(s.input(0), Sass::lop3) : nullptr;
-  return logic != nullptr ? s.test(Sass::lop3, logic->operands) : s.test(Sass::isetp, {s.in(0), s.in(1)});
+  return logic != nullptr ? s.test(Sass::lop3, logic->operands) : s.test(Sass::isetp, {extended(s, 0), extended(s, 1)});
 }
 
 void select_comparison(Selector& s) {
@@ -109,6 +126,8 @@ void select_comparison(Selector& s) {
   if (is_float(type)) {
     Operands operands{float_operand(s, 0, type), float_operand(s, 1, type)};
     if (s.instruction().op_inputs > 2 * planes_of(type)) operands.emplace_back(s.in(2 * planes_of(type)));
+    if (name.is(Opcode::set) && type != ptx::Type::f64 && is_float(name.type))
+      return s.define(s.word(type == ptx::Type::f32 ? Sass::fset : Sass::hset2, operands));
     holds = s.test(type == ptx::Type::f64   ? Sass::dsetp
                    : type == ptx::Type::f32 ? Sass::fsetp
                                             : Sass::hsetp2,
@@ -120,18 +139,35 @@ void select_comparison(Selector& s) {
   for (size_t i = 0; i < s.instruction().op_results; ++i) s.define(i, holds);
 }
 
-// Choosing between a value and a step made from it is that step, under a guard.
+// The one plain step that made the value, if nothing else reads it.
+const Derivation* step_to_guard(Selector& s, const Value& value) {
+  for (const Sass step : {Sass::fadd, Sass::fmul, Sass::ffma, Sass::iadd3_of_two, Sass::iadd3, Sass::imad,
+                          Sass::imad_shl, Sass::lea, Sass::lop3, Sass::shf}) {
+    if (const Derivation* made = s.made_by(value, step)) return made;
+  }
+  return nullptr;
+}
+
+// Choosing between a step and its own operand, or between two steps, is one of the steps under a guard.
 bool select_guarded_update(Selector& s) {
-  for (const size_t side : {0, 1}) {
-    for (const Sass step : {Sass::fadd, Sass::fmul, Sass::ffma, Sass::iadd3_of_two}) {
-      const Derivation* update = s.made_by(s.input(side), step);
-      const Value kept = s.in(1 - side);
-      if (update == nullptr || !kept.is_reg() || std::ranges::count(update->operands, Operand(kept)) == 0) continue;
-      s.define(s.when(s.in(2), step, kept, update->operands));
-      return true;
-    }
+  for (const size_t side : {1, 0}) {
+    const Derivation* update = step_to_guard(s, s.input(side));
+    const Value kept = s.in(1 - side);
+    if (update == nullptr || !kept.is_reg() || is_uniform(s.file(kept))) continue;
+    if (std::ranges::count(update->operands, Operand(kept)) == 0 && step_to_guard(s, s.input(1 - side)) == nullptr)
+      continue;
+    s.define(s.when(s.in(2), update->opcode, kept, update->operands));
+    return true;
   }
   return false;
+}
+
+// FSET gives one or zero by itself.
+bool select_float_truth(Selector& s) {
+  const Derivation* compare = s.made_by(s.input(2), Sass::fsetp);
+  if (compare == nullptr || !s.input(0).is(std::bit_cast<u32>(1.0F)) || !s.input(1).is(0)) return false;
+  s.define(s.word(Sass::fset, compare->operands));
+  return true;
 }
 
 // Choosing between two integers by which is the greater is a minimum or a maximum.
@@ -148,7 +184,7 @@ bool chooses_extreme(Selector& s) {
 void select_choice(Selector& s) {
   const size_t planes = s.instruction().op_results;
   if (s.name().kind == Kind::select && planes == 1 && s.uniformity(s.instruction().result(0)) != Uniformity::scalar &&
-      select_guarded_update(s))
+      (select_guarded_update(s) || select_float_truth(s)))
     return;
   Value chooser = s.in(2 * planes);
   if (s.name().is(Opcode::slct)) chooser = s.test(Sass::isetp, {chooser});
@@ -188,12 +224,18 @@ Value insert_field(Selector& s, const Value& field, const Value& into) {
 void select_bit_count(Selector& s) {
   const Opcode opcode = s.name().opcode;
   const Sass step = opcode == Opcode::popc ? Sass::popc : opcode == Opcode::brev ? Sass::brev : Sass::flo;
+  const bool is_pair = s.instruction().op_inputs == 2;
+  if (is_pair && step == Sass::flo) {
+    const Value is_in_upper = s.test(Sass::isetp, {s.in(1)});
+    const Value place = s.word(step, {s.word(Sass::sel, {s.in(0), s.in(1), is_in_upper})});
+    return s.define(s.when(is_in_upper, Sass::mov, s.word(Sass::iadd3, {place, kLiteral}),
+                           {s.word(Sass::iadd3, {place, kLiteral})}));
+  }
   Value count = s.word(step, {s.in(0)});
-  if (s.instruction().op_inputs == 2) {
+  if (is_pair) {
     const Value upper = s.word(step, {s.in(1)});
     if (opcode == Opcode::brev) return s.define({upper, count});
-    count = opcode == Opcode::popc ? s.word(Sass::iadd3_of_two, {count, upper})
-                                   : s.word(Sass::sel, {count, upper, s.test(Sass::isetp, {s.in(1)})});
+    count = s.word(Sass::iadd3_of_two, {count, upper});
   }
   s.define(opcode == Opcode::clz ? s.word(Sass::iadd3, {count, kLiteral}) : count);
 }

@@ -32,7 +32,7 @@ constexpr auto kStepKinds = std::to_array<StepKind>({
     {Sass::imad_shl, OpClass::move, Sass::ushf}, {Sass::imad_wide, OpClass::multiply_wide, Sass::uimad},
     {Sass::imad_hi, OpClass::multiply_wide}, {Sass::idp, OpClass::multiply}, {Sass::isetp, OpClass::alu},
     {Sass::fsetp, OpClass::alu}, {Sass::plop3, OpClass::alu}, {Sass::fsel, OpClass::alu}, {Sass::fmnmx, OpClass::alu},
-    {Sass::vimnmx, OpClass::alu}, {Sass::vimnmx3, OpClass::alu},
+    {Sass::fset, OpClass::alu}, {Sass::hset2, OpClass::fp16}, {Sass::vimnmx, OpClass::alu}, {Sass::vimnmx3, OpClass::alu},
     {Sass::viaddmnmx, OpClass::alu}, {Sass::iabs, OpClass::alu},
     {Sass::f2fp, OpClass::alu}, {Sass::i2fp, OpClass::alu}, {Sass::vote, OpClass::alu}, {Sass::bmsk, OpClass::alu},
     {Sass::hadd2, OpClass::fp16}, {Sass::hmul2, OpClass::fp16}, {Sass::hfma2, OpClass::fp16},

@@ -164,6 +164,8 @@ bool select_tensor(Selector& s);
 
 // Waits for earlier stores to be seen.
 void release_fence(Selector& s, bool beyond_block);
+// An integer input, extended to a word if it is narrower.
+Value extended(Selector& s, size_t i);
 // Two 16-bit inputs in one word.
 Value pack_halves(Selector& s, size_t first);
 // A float operand, with any negation or absolute value folded in.

@@ -119,7 +119,7 @@ void Sm::work_out_waits(TimedWarp& warp) {
   }
   if (!operands.is_known() || (warp.obligation != Obligation::none && !settle_obligation(warp))) {
     warp.state = State::awaiting_memory;
-    warp.admitted_accesses = 0;
+    awaiting_l1_.withdraw_admission(warp);
     return;
   }
 

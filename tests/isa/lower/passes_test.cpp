@@ -5,82 +5,10 @@
 
 #include "isa/address_map.h"
 #include "isa/lower/listing.h"
-#include "isa/lower/lower.h"
-#include "isa/syntax/parser.h"
-#include "tests/support/catch.h"
+#include "tests/isa/lower/lowered.h"
 
 namespace warpsim {
 namespace {
-
-// The body finds %r0 = %tid.x, %r1 = a parameter, %rd0 = a pointer, and %rd1 = %rd0 + 4 * %r0.
-struct Source {
-  std::string body;
-  std::string directives = {};
-  std::string globals = {};
-  std::string target = "sm_90a";
-};
-
-std::shared_ptr<const ptx::Module> parse(const Source& source) {
-  const std::string text = fmt::format(
-      ".version 8.7\n.target {}\n.address_size 64\n{}\n.entry k(.param .u64 data, .param .u32 n) {} {{\n"
-      ".reg .b32 %r<99>; .reg .f32 %f<99>; .reg .b64 %rd<9>; .reg .pred %p<9>;\n"
-      "ld.param.u64 %rd0, [data]; ld.param.u32 %r1, [n]; cvta.to.global.u64 %rd0, %rd0; mov.u32 %r0, %tid.x;\n"
-      "mul.wide.u32 %rd1, %r0, 4; add.s64 %rd1, %rd0, %rd1;\n{}\nret;\n}}\n",
-      source.target, source.globals, source.directives, source.body);
-  return std::make_shared<const ptx::Module>(ptx::parse({"k.ptx", text}));
-}
-
-u32 kernel_of(const ptx::Module& module) {
-  return static_cast<u32>(std::ranges::find(module.functions, "k", &ptx::Function::name) - module.functions.begin());
-}
-
-class Lowered {
- public:
-  explicit Lowered(const Source& source, const LowerOptions& options = {}) {
-    const auto module = parse(source);
-    program_ = lower(module, kernel_of(*module), {}, options);
-  }
-  Lowered(const Source& source, Optimisation optimisation) : Lowered(source, LowerOptions{optimisation}) {}
-
-  const Program* operator->() const { return program_.get(); }
-  const Program& operator*() const { return *program_; }
-
-  size_t count(std::string_view name) const {
-    return std::ranges::count(program_->machine, name, &MachineInstruction::name);
-  }
-  size_t count(Action action) const {
-    return std::count_if(program_->ops.begin(), program_->ops.end() - 1,
-                         [&](const Op& op) { return op.action == action; });
-  }
-  const Op& first(Action action) const {
-    REQUIRE(count(action) != 0);
-    return *std::ranges::find(program_->ops, action, &Op::action);
-  }
-  // The instructions with these names, in order.
-  std::string order_of(std::initializer_list<std::string_view> names) const {
-    std::string order;
-    for (const MachineInstruction& instruction : program_->machine) {
-      if (std::ranges::find(names, instruction.name) != names.end())
-        order.append(order.empty() ? "" : " ").append(instruction.name);
-    }
-    return order;
-  }
-  // Whether the op runs nothing but steps before the first op of that action.
-  bool leads_to(u32 op, Action action) const {
-    while (program_->ops.at(op).action == Action::nothing || program_->ops[op].action == Action::compute) ++op;
-    return program_->ops[op].action == action;
-  }
-
- private:
-  std::shared_ptr<const Program> program_;
-};
-
-// `pattern` for each index, which is {0}; {1} is four times that.
-std::string repeated(u32 count, const std::string& pattern, u32 first = 0) {
-  std::string text;
-  for (u32 i = first; i < first + count; ++i) text += fmt::format(fmt::runtime(pattern), i, 4 * i) + "\n";
-  return text;
-}
 
 std::string counted_loop(const std::string& body, const std::string& limit = "%r1") {
   return "mov.u32 %r2, 0; mov.f32 %f0, 0f00000000;\nLOOP: " + body + "\nadd.s32 %r2, %r2, 1; setp.lt.s32 %p0, %r2, " +
@@ -88,7 +16,6 @@ std::string counted_loop(const std::string& body, const std::string& limit = "%r
 }
 
 const std::string kSumNext = "ld.global.f32 %f1, [%rd1]; add.s64 %rd1, %rd1, 512; add.f32 %f0, %f0, %f1;";
-const std::string kLoadThree = repeated(3, "ld.global.f32 %f{0}, [%rd1+{1}];", 1);
 
 }  // namespace
 
@@ -115,16 +42,6 @@ TEST_CASE("parameters, casts, moves and constants fold away") {
   CHECK(std::ranges::count(folded->constants, Constant{.value = 42}) == 1);
 }
 
-TEST_CASE("an instruction has one slot for a constant, even if it names the same one twice") {
-  const auto loads = [](const std::string& other) {
-    return Lowered({.body = "ld.const.f32 %f0, [table]; cvt.rn.f32.u32 %f1, %r0; cvt.rn.f16x2.f32 %r2, %f0, " + other +
-                            "; st.global.u32 [%rd1], %r2;",
-                    .globals = ".const .f32 table[2];"})
-        .count("LDC");
-  };
-  CHECK(loads("%f0") == loads("%f1") + 1);
-}
-
 TEST_CASE("what nothing reads is dropped, but for its effects") {
   const Source source{
       "ld.global.u32 %r2, [%rd1]; ld.volatile.global.u32 %r3, [%rd1]; atom.global.add.u32 %r4, [%rd1], 1;"};
@@ -132,41 +49,6 @@ TEST_CASE("what nothing reads is dropped, but for its effects") {
   const Lowered swept(source);
   CHECK(swept.order_of({"LDG", "ATOMG", "REDG"}) == "LDG REDG");
   CHECK(swept.first(Action::atomic).results == 0);
-}
-
-TEST_CASE("one machine instruction does the work of several operations") {
-  const auto steps = [](const std::string& body, Optimisation optimisation) {
-    const Source source{repeated(3, "ld.global.u32 %r{0}, [%rd1+{1}];", 2) + body + "st.global.u32 [%rd1], %r9;"};
-    return Lowered(source, optimisation).order_of({"IADD3", "LEA", "LOP3", "ISETP", "PLOP3", "FADD", "FMUL"});
-  };
-  const auto [body, before, after] = GENERATE(table<std::string, std::string, std::string>({
-      {"add.s32 %r5, %r2, %r3; sub.s32 %r9, %r5, %r4;", "IADD3 IADD3", "IADD3"},
-      {"shl.b32 %r5, %r2, 3; add.s32 %r9, %r5, %r4;", "IADD3", "LEA"},
-      {"and.b32 %r5, %r2, %r3; xor.b32 %r9, %r5, %r4;", "LOP3 LOP3", "LOP3"},
-      {"neg.f32 %r5, %r2; abs.f32 %r6, %r3; mul.f32 %r9, %r5, %r6;", "FADD FADD FMUL", "FMUL"},
-      {"setp.lt.s32 %p1, %r2, 5; setp.lt.s32 %p2, %r3, 7; or.pred %p3, %p1, %p2; selp.b32 %r9, %r2, %r4, %p3;",
-       "ISETP ISETP PLOP3", "ISETP ISETP"},
-  }));
-  CHECK(steps(body, Optimisation::none) == "IADD3 IADD3 " + before);  // after those of the address
-  CHECK(steps(body, Optimisation::full) == after);
-}
-
-TEST_CASE("a conversion is quick from a zero-extended half, and does its own rounding") {
-  const auto steps = [](const std::string& body) {
-    return Lowered({".reg .b16 %h<2>;" + body + "st.global.u32 [%rd1], %r9;"})
-        .order_of({"I2F", "I2FP", "FRND", "F2I", "PRMT"});
-  };
-  CHECK(steps("ld.global.u8 %h0, [%rd1]; cvt.rn.f32.u16 %r9, %h0;") == "I2FP");
-  CHECK(steps("ld.global.v2.u16 {%h0, %h1}, [%rd1]; cvt.rn.f32.u16 %r9, %h0;") == "I2F");
-  CHECK(steps("ld.global.v2.u16 {%h0, %h1}, [%rd1]; cvt.rn.f32.s16 %r9, %h1;") == "I2F");
-  CHECK(steps("ld.global.s8 %h0, [%rd1]; cvt.rn.f32.s16 %r9, %h0;") == "I2F");
-  CHECK(steps("ld.global.f32 %f0, [%rd1]; cvt.rmi.f32.f32 %f1, %f0; cvt.rzi.s32.f32 %r9, %f1;") == "F2I");
-}
-
-TEST_CASE("what is the same for a whole block runs on the uniform datapath") {
-  const Source source{"mov.u32 %r2, %ctaid.x; mul.lo.s32 %r3, %r2, %r1; st.global.u32 [%rd1], %r3;"};
-  CHECK(Lowered(source, Optimisation::none).order_of({"S2UR", "UIMAD"}).empty());
-  CHECK(Lowered(source).order_of({"S2UR", "UIMAD"}) == "S2UR UIMAD");
 }
 
 TEST_CASE("divisions by one divisor share its reciprocal, which leaves the loop") {
@@ -378,27 +260,6 @@ TEST_CASE("chains of shuffles are interleaved unless lanes could meet in differe
         "SHFL FADD");
 }
 
-TEST_CASE("two integer minima in a row are one instruction") {
-  const auto made_of = [](const std::string& outer) {
-    return Lowered({"ld.global.v2.u32 {%r2, %r3}, [%rd1]; min.s32 %r2, %r2, %r3;" + outer +
-                    " %r2, %r2, %r0; st.global.u32 [%rd1], %r2;"})
-        .order_of({"VIMNMX", "VIMNMX3"});
-  };
-  CHECK(made_of("min.s32") == "VIMNMX3");
-  CHECK(made_of("max.s32") == "VIMNMX VIMNMX");
-}
-
-TEST_CASE("a mask that keeps all of a narrow load costs nothing") {
-  const auto masks = [](const std::string& type, u32 mask) {
-    return Lowered(
-               {fmt::format("ld.global.{} %r2, [%rd1]; and.b32 %r2, %r2, {}; st.global.u32 [%rd1], %r2;", type, mask)})
-        .count("LOP3");
-  };
-  CHECK(masks("u8", 255) == 0);
-  CHECK(masks("u8", 127) == 1);
-  CHECK(masks("s8", 255) == 1);
-}
-
 TEST_CASE("a loop with no registers to spare gives up occupancy to overlap its loads") {
   const auto registers = [](const std::string& step) {
     return Lowered({repeated(25, "ld.shared.f32 %f{0}, [%r0+{1}];", 1) +
@@ -409,6 +270,20 @@ TEST_CASE("a loop with no registers to spare gives up occupancy to overlap its l
   CHECK(registers("add.f32 %f{0}, %f{0}, %f{0};") == 32);
   CHECK(registers("ld.global.v4.f32 {{%f90, %f91, %f92, %f93}}, [%rd1+{1}00]; fma.rn.f32 %f90, %f91, %f92, %f90;"
                   "fma.rn.f32 %f{0}, %f90, %f93, %f{0};") > 40);
+}
+
+TEST_CASE("loads from two addresses leave room for one load fewer than those from one") {
+  const auto loads_in_flight = [](const std::string& second) {
+    const std::string order =
+        Lowered({"ld.global.u64 %rd2, [%rd0]; mov.f32 %f0, 0f00000000; LOOP:" +
+                     repeated(40, "ld.global.f32 %f{0}, [%rd1+{1}]; add.f32 %f0, %f0, %f{0};", 1) +
+                     "ld.global.f32 %f50, [" + second + "]; add.f32 %f0, %f0, %f50; add.s64 %rd1, %rd1, %rd2;" +
+                     "setp.lt.f32 %p0, %f0, 0f00000000; @%p0 bra LOOP;",
+                 ".maxnreg 32"})
+            .order_of({"LDG", "FADD"});
+    return order.find("FADD") / std::string_view("LDG ").size();
+  };
+  CHECK(loads_in_flight("%rd2") + 1 == loads_in_flight("%rd1"));
 }
 
 TEST_CASE("short of registers, a parameter is converted again in each block") {
@@ -445,23 +320,6 @@ TEST_CASE("registers spill under a cap") {
   CHECK(capped.count(Action::spill) == capped->spill_bytes / 4);
   CHECK(capped.count(Action::fill) >= capped.count(Action::spill));
   CHECK(Lowered({body}, LowerOptions{.registers = 72})->registers == 72);
-}
-
-TEST_CASE("an integer atomic on one address is aggregated across the warp") {
-  const auto is_aggregated = [](const std::string& atomic) {
-    return Lowered({atomic}).first(Action::atomic).access.aggregated;
-  };
-  CHECK(is_aggregated("atom.global.add.u32 %r2, [%rd0], 1; st.global.u32 [%rd1], %r2;"));
-  CHECK(is_aggregated("red.global.max.s32 [%rd0], %r0;"));
-  CHECK_FALSE(is_aggregated("red.global.add.u32 [%rd1], 1;"));
-  CHECK_FALSE(is_aggregated("red.global.add.f32 [%rd0], 0f3F800000;"));
-}
-
-TEST_CASE("a shared atomic on 64 bits is a loop, unless it swaps") {
-  const auto loops = [](const std::string& atomic) { return Lowered({atomic}).count("LDS") != 0; };
-  CHECK(loops("red.shared.add.u64 [%r0], %rd1;"));
-  CHECK_FALSE(loops("red.shared.add.u32 [%r0], %r0;"));
-  CHECK_FALSE(loops("atom.shared.exch.b64 %rd2, [%r0], %rd1; st.global.u64 [%rd1], %rd2;"));
 }
 
 TEST_CASE("an early return does not keep the other lanes from meeting") {
@@ -510,18 +368,6 @@ TEST_CASE("what cannot run is refused where it stands, and only if the kernel ca
   CHECK_THROWS_WITH(Lowered({".local .b8 huge[4000000000];"}), says("'huge' does not fit"));
 }
 
-TEST_CASE("two shifts that add up to a rotation are a funnel shift for each plane") {
-  const auto rotated_by = [](u32 left, u32 right) {
-    return Lowered(
-        {fmt::format("ld.global.u64 %rd2, [%rd0]; shl.b64 %rd3, %rd2, {}; shr.b64 %rd4, %rd2, {};"
-                     "add.u64 %rd5, %rd3, %rd4; st.global.u64 [%rd0], %rd5;",
-                     left, right)});
-  };
-  CHECK(rotated_by(13, 51).order_of({"SHF", "LEA", "IADD3"}) == "SHF SHF");
-  CHECK(rotated_by(32, 32).order_of({"SHF", "LEA", "IADD3"}).empty());
-  CHECK(rotated_by(13, 50).order_of({"SHF", "LEA", "IADD3"}) != "SHF SHF");
-}
-
 TEST_CASE("sums that are written after all their loads take each as it comes") {
   std::string loads, sums = "mov.f32 %f90, 0.0; mov.f32 %f91, 0.0;";
   for (u32 i = 0; i < 64; ++i) loads += fmt::format("ld.global.f32 %f{}, [%rd1+{}];", i, 4 * i);
@@ -529,27 +375,6 @@ TEST_CASE("sums that are written after all their loads take each as it comes") {
     for (u32 i = 0; i < 63; ++i) sums += fmt::format("add.f32 %f{0}, %f{0}, %f{1};", sum, i + sum % 2);
   }
   CHECK(Lowered({loads + sums + "st.global.v2.f32 [%rd0], {%f90, %f91};"})->registers <= 32);
-}
-
-TEST_CASE("a choice of the lesser integer is a minimum, which can take in an add") {
-  const auto chosen_by = [](const std::string& comparison) {
-    return Lowered({"ld.global.u32 %r2, [%rd1]; add.s32 %r3, %r2, 7; setp." + comparison +
-                    "; selp.b32 %r4, %r2, %r3, %p0; st.global.u32 [%rd1], %r4;"})
-        .order_of({"ISETP", "VIMNMX", "VIADDMNMX"});
-  };
-  CHECK(chosen_by("lt.u32 %p0, %r2, %r3") == "VIADDMNMX");
-  CHECK(chosen_by("lt.u32 %p0, %r2, %r0") == "ISETP");
-}
-
-TEST_CASE("an asynchronous copy takes the predicate of one choice of size, but not of two") {
-  const auto sized_by = [](const std::string& size) {
-    return Lowered(
-        {".shared .align 16 .b8 tile[16]; setp.lt.u32 %p0, %r0, 5; setp.lt.u32 %p1, %r0, %r1;"
-         "selp.b32 %r2, 16, 0, %p0; selp.b32 %r3, %r2, 0, %p1; cp.async.cg.shared.global [tile], [%rd0], 16, " +
-         size + ";"});
-  };
-  CHECK(sized_by("%r2").count("SEL") == 0);
-  CHECK(sized_by("%r3").count("SEL") == 2);
 }
 
 TEST_CASE("a loop's test starts early enough for its branch") {
