@@ -45,6 +45,7 @@ std::string_view state_of(const Warp& warp) {
     case Wait::none: return "ready";
     case Wait::lanes: return "waits for lanes";
     case Wait::tensor_memory: return "waiting for tensor memory";
+    case Wait::warpgroup: return "waits for its warpgroup";
     case Wait::mbarrier: return "at an mbarrier";
     default: return "at a barrier";
   }

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "isa/lower/operands.h"
+#include "sim/exec/warpgroup.h"
 
 namespace warpsim {
 namespace {
@@ -104,6 +105,11 @@ void hold_back_late_stores(const std::vector<Op>& ops, ptx::Space space, std::ve
   }
 }
 
+bool waits_for_warpgroup(const Program& program, const Op& op) {
+  return op.action == Action::nothing && program.mnemonic_of(op).is(ptx::Opcode::wgmma) &&
+         program.mnemonic_of(op).has(ptx::Modifier::wait_group);
+}
+
 std::vector<OpPlan> plan_ops(const Program& program, bool is_checked) {
   const std::vector<Op>& ops = program.ops;
   std::vector<OpPlan> plans(ops.size());
@@ -117,6 +123,13 @@ std::vector<OpPlan> plan_ops(const Program& program, bool is_checked) {
         own == OpClass::memory || own == OpClass::warpgroup_mma || own == OpClass::sleep || plans[pc].counts_values;
     if (ops[pc].inputs != 0 && ops[pc].results > 1 && (own == OpClass::tensor || own == OpClass::tensor_fp64)) {
       plans[pc] = {.flow = Flow::collective, .aligned = true};
+    }
+  }
+
+  // Without an mbarrier, a group's operands are freed at a barrier, which keeps it in step anyway.
+  if (std::ranges::any_of(ops, [](const Op& op) { return op.action == Action::mbarrier; })) {
+    for (size_t pc = 0; pc + 1 < ops.size(); ++pc) {
+      if (waits_for_warpgroup(program, ops[pc])) plans[pc].flow = Flow::control;
     }
   }
 
@@ -181,7 +194,7 @@ BoundCode::BoundCode(const Program& program, bool is_checked)
     : is_checked(is_checked), ops(program.ops), plans(plan_ops(program, is_checked)), hot(program, *this) {
   for (size_t pc = 0; pc + 1 < ops.size(); ++pc) {
     Op& op = ops[pc];
-    op.run = handler_for(op);
+    op.run = plans[pc].flow == Flow::control && waits_for_warpgroup(program, op) ? await_warpgroup : handler_for(op);
     if (op.run == nullptr && op.action != Action::branch) {
       throw InputError(program.module->source, program.origins[op.origin].where, "this instruction is not supported");
     }

@@ -36,11 +36,11 @@ bool Executor::select_path(Warp& warp) {
   }
   const bool whole_warp_waits = !independent_ && paths.current().wait != Wait::none;
   while (whole_warp_waits || !paths.select()) {
-    // Lanes that wait for lanes of their own warp need them released; those that wait on an mbarrier do not.
-    const auto on_mbarrier = [](const Path& path) {
-      return path.wait == Wait::mbarrier || path.wait == Wait::tensor_memory;
+    // Lanes that wait for lanes of their own warp need them released; those that wait for other warps do not.
+    const auto waits_for_others = [](const Path& path) {
+      return path.wait == Wait::mbarrier || path.wait == Wait::tensor_memory || path.wait == Wait::warpgroup;
     };
-    if (whole_warp_waits || std::ranges::any_of(paths.all(), on_mbarrier) || !paths.release_waiting()) {
+    if (whole_warp_waits || std::ranges::any_of(paths.all(), waits_for_others) || !paths.release_waiting()) {
       warp.state = WarpState::blocked;
       return false;
     }

@@ -74,6 +74,7 @@ std::string describe_wait(const Warp& warp, const Path& path) {
     case Wait::none: return warp.idle_periods != 0 ? "spinning" : "running";
     case Wait::lanes: return "waiting for the other lanes of a .sync operation";
     case Wait::tensor_memory: return "waiting for tensor memory";
+    case Wait::warpgroup: return "waiting for the wgmma of the other warps of its group";
     case Wait::mbarrier: return "waiting on an mbarrier";
     case Wait::cluster: return "waiting at the cluster barrier";
     case Wait::barrier: break;

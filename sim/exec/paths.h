@@ -15,6 +15,7 @@ enum class Wait : u8 {
   mbarrier,  // suspended in try_wait
   cluster,
   tensor_memory,  // for columns that other blocks hold
+  warpgroup,      // at wgmma.wait_group, for the others of its group to issue the same products
 };
 
 constexpr u32 kNoJoin = ~0U;

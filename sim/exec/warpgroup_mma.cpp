@@ -4,11 +4,11 @@
 
 #include "isa/tensor/matrix_product.h"
 #include "sim/exec/shared_operand.h"
+#include "sim/exec/warpgroup.h"
 
 namespace warpsim {
 namespace {
 
-constexpr u32 kWarpsInGroup = 4;
 constexpr u32 kFactorsInUse = 16;  // how far a warp may be ahead of its group and still help it
 constexpr u32 kMostTiles = 32;
 constexpr u32 kMostMatrices = kMostTiles * kMaxTileDepth;
@@ -22,6 +22,7 @@ class WarpProduct {
     const TileProduct& product = flags_.product;
     const u32 tiles = op_.results / product.d_registers();
     if (executor_.grid().needs_products) compute(tiles);
+    count_warpgroup_mma(executor_);
     if (!executor_.records(op_)) return;
     const u32 passes = (flags_.a_in_registers ? 0 : a_.size()) + ceil_div(tiles * product.depth, kWarpsInGroup);
     record_matrices(executor_, op_, AccessKind::load, passes, passes);
@@ -44,14 +45,14 @@ class WarpProduct {
   // With nothing decoded, unless another warp of the group has just done that. The sanitizer must see each warp's
   // reads.
   SharedFactor& take_b(u32 tiles) {
-    Warp& warp = executor_.warp();
+    const Warp& warp = executor_.warp();
     const SharedFactor::Use use{warp.block,
                                 warp.block->index,
                                 executor_.world().epoch,
                                 &op_,
                                 executor_.input64(op_, next_input_, lane_),
                                 warp.index / kWarpsInGroup,
-                                warp.warpgroup_mmas++};
+                                warp.warpgroup_mmas};
     auto& factors = executor_.scratch().factors;
     // Timed groups take turns, and so need places apart. Others run one after another, and share the host's cache.
     const size_t first = warp.block->timed ? use.group * factors.size() / 3 : 0;

@@ -65,6 +65,27 @@ TEST_CASE("ages agree with the order of starting, as slots are reused") {
   }
 }
 
+TEST_CASE("one warp may free a wgmma's operands for its whole group, however late another warp is") {
+  KernelRig rig;
+  rig.options.mode = GENERATE(Mode::functional, Mode::timing);
+  // A tile of ones is multiplied by itself, and the first warp then clears it. The last warp first has a long loop to
+  // run.
+  const LaunchResult result = rig.run(R"(.shared .align 128 .b8 tile[512]; .shared .align 8 .b64 freed;
+      mov.u64 %d0, tile; mad.wide.u32 %d1, %t, 4, %d0; st.shared.u32 [%d1], 0x3c003c00; shr.u64 %d0, %d0, 4;
+      setp.eq.u32 %p0, %t, 0; @%p0 mbarrier.init.shared.b64 [freed], 1; fence.proxy.async; bar.sync 0;
+      setp.lt.u32 %p1, %t, 96; @%p1 bra MULTIPLY; mov.u32 %r2, 20000;
+      LATE: sub.u32 %r2, %r2, 1; nanosleep.u32 1; setp.ne.u32 %p2, %r2, 0; @%p2 bra LATE;
+      MULTIPLY: wgmma.fence.sync.aligned;
+      wgmma.mma_async.sync.aligned.m64n8k16.f16.f16.f16 {%r0, %r1}, %d0, %d0, 0, 1, 1, 0, 0;
+      wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned 0;
+      @%p0 mbarrier.arrive.shared.b64 _, [freed]; setp.lt.u32 %p3, %t, 32; @%p3 st.shared.u32 [%d1], 0;
+      st.global.u32 [%mine], %r0;)",
+                                      1, 128);
+  REQUIRE_FALSE(result.fault);
+  constexpr u32 kTwoSixteens = 0x4c004c00;
+  CHECK(std::count(rig.data.begin(), rig.data.begin() + 128, kTwoSixteens) == 128);
+}
+
 TEST_CASE("a warp goes on past the wgmma that its tensor core can queue") {
   const std::string product = "wgmma.mma_async.sync.aligned.m64n8k16.f16.f16.f16 {%r0, %r1}, %d0, %d0, 1, 1, 1, 0, 0;";
   const auto cycles_to_issue = [&](u32 count) {
