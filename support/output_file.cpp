@@ -185,7 +185,13 @@ void check_writable(const std::string& path) {
   while (first_missing.has_relative_path() && !fs::exists(first_missing.parent_path(), ignored)) {
     first_missing = first_missing.parent_path();
   }
-  const OutputFile abandoned(first_missing == rename_target(path) ? path : first_missing.string());
+  const bool lacks_folder = first_missing != rename_target(path);
+  try {
+    const OutputFile abandoned(lacks_folder ? first_missing.string() : path);
+  } catch (const InputError&) {
+    if (!lacks_folder || !fs::is_directory(first_missing, ignored)) throw;
+    check_writable(path);  // another run, as of a sweep, has made the folder meanwhile
+  }
 }
 
 void make_folder(const std::string& path) {
