@@ -30,7 +30,7 @@ dispatch:
 sm:
   clock_mhz: 1980                     # MHz, measured
   schedulers: 4                       # published
-  scheduler: gty                      # published for Ampere (Huerta et al., MICRO 2025)
+  scheduler: gto                      # measured: the oldest block's warps go first, though among themselves they take turns
   divergence: independent             # published
   max_threads: 2048                   # measured
   max_warps: 64                       # measured
