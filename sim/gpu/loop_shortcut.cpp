@@ -69,8 +69,8 @@ std::shared_ptr<const Program> with_trips(const Program& whole, const Loop& loop
   return program;
 }
 
-std::optional<Timing> run_apart(const GpuUnits& gpu, Launch launch, Launch::Trial trial) {
-  System system(gpu.config, options_for_trials(gpu.options));
+std::optional<Timing> run_apart(const GpuUnits& gpu, const Config& config, Launch launch, Launch::Trial trial) {
+  System system(config, options_for_trials(gpu.options));
   copy_variables(launch, gpu.world.memory, system.memory());
   for (const Region* buffer : gpu.world.memory.pointed_into_by(launch.parameters)) {
     system.memory().allocate_at(buffer->address, buffer->bytes, buffer->kind);
@@ -80,6 +80,19 @@ std::optional<Timing> run_apart(const GpuUnits& gpu, Launch launch, Launch::Tria
   LaunchResult result = run_trial(system, std::move(launch), trial);
   if (result.fault) return std::nullopt;
   return timing_of(std::move(result), gpu.config);
+}
+
+// Fewer trips read less, which would stay in L2 from wave to wave where the whole does not. So L2 shrinks in
+// proportion.
+Config config_for_part(const GpuUnits& gpu, const Launch& launch, double part) {
+  Config config = gpu.config;
+  L2Config& l2 = config.l2;
+  u64 bytes = 0;
+  for (const Region* buffer : gpu.world.memory.pointed_into_by(launch.parameters)) bytes += buffer->bytes;
+  if (bytes <= l2.size.count) return config;
+  const u64 one_set_each = u64{kLineBytes} * l2.ways * l2.slices_per_partition * l2.partitions;
+  l2.size.count = round_up(static_cast<u64>(std::ceil(static_cast<double>(l2.size.count) * part)), one_set_each);
+  return config;
 }
 
 // For how long it keeps the busiest pipe of an SM, or its schedulers.
@@ -107,23 +120,25 @@ std::shared_ptr<const Timing> time_with_short_loop(const GpuUnits& gpu, const Gr
   for (u32 pc = 0; pc < program.ops.size(); ++pc) has_loop |= may_close_loop(program, pc);
   if (!has_loop || program.functions.size() > 1 || grid.launch.cluster.volume() > 1) return nullptr;
 
-  const std::optional<Timing> first = run_apart(gpu, grid.launch, {.only_block = 0});
+  const std::optional<Timing> first = run_apart(gpu, gpu.config, grid.launch, {.only_block = 0});
   const std::optional<Loop> loop = first ? find_long_loop(grid, *first) : std::nullopt;
   if (!loop) return nullptr;
   const double wave_cycles = busy_cycles(*first, code, gpu.config) * occupancy_of(gpu.config, grid.launch).blocks;
   const u32 fewer_trips = std::max(
       kFewestTrips, static_cast<u32>(std::ceil(kLeastCyclesInLoop * static_cast<double>(loop->trips) / wave_cycles)));
-  const u32 more_trips = 2 * fewer_trips + 1;
+  const u32 more_trips = 3 * fewer_trips;
   if (loop->trips < 4 * u64{more_trips}) return nullptr;
-  const std::optional<Timing> last = run_apart(gpu, grid.launch, {.only_block = grid.launch.grid.volume() - 1});
+  const std::optional<Timing> last =
+      run_apart(gpu, gpu.config, grid.launch, {.only_block = grid.launch.grid.volume() - 1});
   if (!last || loop != find_long_loop(grid, *last)) return nullptr;
 
   const u64 wave = u64{occupancy_of(gpu.config, grid.launch).blocks} * gpu.config.layout.sm_count();
   const bool has_few_waves = grid.launch.grid.volume() <= kMostWavesTimedWhole * wave;
+  const Config config = config_for_part(gpu, grid.launch, more_trips / static_cast<double>(loop->trips));
   const auto run_with = [&](u32 trips) {
     Launch launch = grid.launch;
     launch.program = with_trips(program, *loop, trips);
-    return run_apart(gpu, std::move(launch), {.is_timed_whole = has_few_waves});
+    return run_apart(gpu, config, std::move(launch), {.is_timed_whole = has_few_waves});
   };
   const std::optional<Timing> shorter = run_with(fewer_trips), longer = shorter ? run_with(more_trips) : std::nullopt;
   if (!longer || utilisation(*shorter, *longer, code, gpu.config) < kLeastUtilisation) return nullptr;

@@ -8,8 +8,8 @@
 
 namespace warpsim {
 
-// No loaded value may steer the kernel. Null if it has no such loop, or if memory sets the loop's pace: a short loop
-// touches less, and so meets the caches otherwise.
+// No loaded value may steer the kernel. Null if it has no such loop, or if memory sets the loop's pace, which a short
+// loop shows only roughly.
 std::shared_ptr<const Timing> time_with_short_loop(const GpuUnits& gpu, const Grid& grid, const TimedCode& code);
 
 }  // namespace warpsim

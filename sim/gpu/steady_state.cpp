@@ -14,6 +14,7 @@ constexpr Cycle kRamp = 4000;            // for queues and instruction caches to
 constexpr Cycle kShortestWindow = 8000;  // longer than DRAM's rhythms of refresh and write batches
 constexpr double kLongBlock = 50000;     // cycles, beside which the ramp is nothing
 constexpr double kBusyDram = 0.4;        // of its peak; below this its traffic hardly sets the pace
+constexpr double kBusyL2 = 0.6;          // of its data ports' time; likewise
 constexpr double kMostOwed = 0.05;       // of its peak: traffic yet to come can slow the pace by no more
 constexpr double kRoughError = 0.15;     // of a pace that is judged from one wave
 constexpr size_t kMostWaves = 1024;      // remembered
@@ -22,6 +23,12 @@ double relative_gap(double a, double b) { return a + b > 0 ? 2 * std::abs(a - b)
 
 double dram_sectors(const Pace& pace) {
   return pace.per_cluster(Count::dram_read_sectors) + pace.per_cluster(Count::dram_write_sectors);
+}
+
+double share_of_l2_busy(const Config& config, const Reading& from, const Reading& to) {
+  const auto ticks = static_cast<double>(to.counters[Count::l2_busy_ticks] - from.counters[Count::l2_busy_ticks]);
+  return ticks / FineCycles::kPerCycle / (config.l2.partitions * config.l2.slices_per_partition) /
+         static_cast<double>(to.time - from.time);
 }
 
 }  // namespace
@@ -81,6 +88,8 @@ std::optional<Pace> SteadyState::pace_of_long_blocks() const {
   const bool seen_enough = static_cast<double>(last.periods) >= wave * (1 - 0.75 / blocks_per_sm_);
   const double spread = static_cast<double>(last.longest - last.shortest) / last.period();
   if (!seen_enough || last.period() < kLongBlock || spread > 2 * kTolerance) return std::nullopt;
+  // The first wave's blocks move in step, and share their misses. Later ones drift apart, which a busy L2 feels.
+  if (share_of_l2_busy(config_, start_, last.end) > kBusyL2) return std::nullopt;
   const u64 ended = last.started - starts_.size();
   return Pace{.cycles_per_cluster = last.period() / wave,
               .error = spread + kRamp / last.period(),

@@ -4,7 +4,7 @@ import json
 import unittest
 from typing import Any
 
-from harness import CYCLES, CommandTest
+from harness import CYCLES, ROOT, CommandTest
 
 INSTRUCTIONS = "smsp__inst_executed.sum"
 SMALL_GPU = """extends: h100
@@ -190,6 +190,18 @@ launches: [{kernel: fold, grid: 640, block: 256, args: [rows]}]
         self.assertEqual(estimated["sampling"]["timed_share"], 0)
         self.assert_close(estimated, whole, INSTRUCTIONS, 0.001)
         self.assert_close(estimated, whole, CYCLES, 0.05)
+
+    def test_a_product_that_outgrows_l2_is_estimated_and_sampled_with_its_misses(self):
+        def launch(mode):
+            matmul = ROOT / "tests/bench/workloads/matmul.yaml"
+            self.warpsim("run", matmul, "--param=scale=6", "--cold-caches", "--mode", mode, "--json", "report.json")
+            return json.loads((self.folder / "report.json").read_text())["launches"][0]
+
+        whole = launch("timing")
+        for part in launch("estimate"), launch("sampled"):
+            self.assertLess(part["sampling"]["timed_share"], 0.7)
+            self.assert_close(part, whole, CYCLES, 0.05)
+            self.assert_close(part, whole, "dram__bytes_read.sum", 0.05)
 
     def test_long_blocks_keep_the_sms_busy_beyond_the_sample(self):
         (whole,), (sampled,) = self.launches("timing", GRIND), self.launches("sampled", GRIND)
