@@ -84,7 +84,8 @@ class Generator {
 
   void operator()(const Iota& iota) {
     if (is_float(type_))
-      return floats([&](u64 first, double* values) { floats_in_steps(iota.start.real, iota.step.real, first, values); });
+      return floats(
+          [&](u64 first, double* values) { floats_in_steps(iota.start.real, iota.step.real, first, values); });
     const auto start = static_cast<u64>(*iota.start.whole), step = static_cast<u64>(*iota.step.whole);
     integers([&](u64 first, u64* values) { integers_in_steps(start, step, first, values); });
   }

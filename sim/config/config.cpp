@@ -181,7 +181,8 @@ void describe(Schema& s, L1Config& c) {
   s.param("write_merge_lines", &c.write_merge_lines, "lines",
           "Of the direct-mapped buffer in which partial stores merge")
       .range(0, 256);
-  s.param("write_merge_depth", &c.write_merge_depth, "lines", "Stores merge only if one warp's, and those between, span no more")
+  s.param("write_merge_depth", &c.write_merge_depth, "lines",
+          "Stores merge only if one warp's, and those between, span no more")
       .range(0, 1024)
       .if_absent("1024");
   s.param("write_merge_window", &c.write_merge_window, "cycles", "For which a later partial store can join a store")
