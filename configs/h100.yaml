@@ -50,7 +50,8 @@ sm:
   wide_multiply_issue_cycles: 3       # cycles, measured: among other arithmetic, an IMAD.WIDE costs three issues
   wide_load_issue_cycles: 3           # cycles, measured likewise, for LDS.128
   tensor_issue_cycles: 4              # cycles, measured likewise, for HMMA
-  xu_shares_float_port: true          # measured: a MUFU and 16 FFMAs take 20 cycles
+  store_issue_cycles: 2               # cycles, measured likewise, for STS
+  xu_shares_float_port: true          # measured likewise: MUFU, F2I and POPC cost two issues
   match_latency_per_value: 11         # cycles, measured
   constant_cycles_per_address: 2      # cycles, measured
   tensor_fmas_per_cycle: 341          # 1/cycle, measured: an m16n8k16 every 6 cycles
@@ -96,7 +97,7 @@ ptxas:                                # of CUDA 13.0
   words_held_back: 1                  # tuned
   least_spare_words: 2                # tuned
   speedup_worth_occupancy: 2.1        # tuned
-  same_bank_share: 0.25               # tuned: the machine code of those kernels
+  same_bank_share: 0.14               # measured: the machine code of those kernels
   pipe_load_decay: 0.95               # assumed: about the last twenty instructions count
   load_scoreboards: 4                 # assumed: of the six that a warp has, two are kept for quicker results
 

@@ -112,8 +112,8 @@ void describe(Schema& s, SmConfig& c) {
   s.param("tensor_issue_cycles", &c.tensor_issue_cycles, "cycles", "Likewise for a step of mma")
       .range(1, 64)
       .if_absent("1");
-  s.param("xu_shares_float_port", &c.xu_shares_float_port, "",
-          "If true, a special function halves the rate of fp32 and fp16 while it issues")
+  s.param("store_issue_cycles", &c.store_issue_cycles, "cycles", "Likewise for a store").range(1, 64).if_absent("1");
+  s.param("xu_shares_float_port", &c.xu_shares_float_port, "", "If true, a special function holds it for two cycles")
       .if_absent("false");
   s.param("match_latency_per_value", &c.match_latency_per_value, "cycles", "Of MATCH.ANY, for each further value")
       .range(0, 1000);

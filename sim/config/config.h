@@ -69,6 +69,7 @@ struct SmConfig {
   u32 wide_multiply_issue_cycles = 0;
   u32 wide_load_issue_cycles = 0;
   u32 tensor_issue_cycles = 0;
+  u32 store_issue_cycles = 0;
   bool xu_shares_float_port = false;
   u32 match_latency_per_value = 0;
   double constant_cycles_per_address = 0;

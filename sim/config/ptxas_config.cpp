@@ -35,7 +35,7 @@ void describe(Schema& s, PtxasConfig& ptxas) {
       .if_absent("2.1");
   s.param("same_bank_share", &ptxas.same_bank_share, "share", "Of pairs of register operands, that lie in one bank")
       .range(0, 0.5)
-      .if_absent("0.25");
+      .if_absent("0.14");
   s.param("pipe_load_decay", &ptxas.pipe_load_decay, "",
           "A move takes the idler pipe; a pipe's load fades by this at each instruction")
       .range(0, 1)

@@ -153,16 +153,14 @@ template <bool kSimply>
   charge(profile, board.waited(slot, pipe, now), for_pipe);
   ++profile.executed;
   profile.active_lanes += warp.lane_count;
-  Cycle interval = op.interval;
   if (kSimply || op.has_fixed_latency) {
     if (const Cycle conflict = scheduler.banks.read(op.bank_reads, now); conflict != 0) [[unlikely]] {
       profile.stalls[Stall::dispatch_stall] += conflict;
       now += conflict;
     }
-    interval += Cycle{op.shares_port_with_xu} & Cycle{board.free_at(Pipe::xu) > now + 1};
   }
   if (!kSimply && warp.watched) report_issue(warp, now);
-  board.issue(slot, pipe, now, now + interval, now + op.issue_cycles);
+  board.issue(slot, pipe, now, now + op.interval, now + op.issue_cycles);
   warp.issued = now;
   return now;
 }

@@ -11,6 +11,7 @@
 
 namespace warpsim {
 
+constexpr u32 kMostBankReads = 3;
 using BankReads = std::array<u8, 2>;
 
 // Takes a program's instructions in order, and says what each reads from the banks.
@@ -18,34 +19,42 @@ class BankAssigner {
  public:
   explicit BankAssigner(double same_bank_share) : same_bank_share_(same_bank_share) {}
 
-  // `before` is the instruction that issues just ahead of it, if any; the reuse cache keeps that one's operands.
-  BankReads reads_of(const MachineInstruction& instruction, const MachineInstruction* before);
+  // It `follows_on` if no other warp is likely to issue between it and the one before. It must outlive the assigner.
+  BankReads reads_of(const MachineInstruction& instruction, bool follows_on);
 
  private:
+  bool is_reused(u16 reg, u32 place) const;
+  BankReads draw_banks(const MachineInstruction& instruction) const;
+
   double same_bank_share_;
+  std::array<const MachineInstruction*, 2> cached_{};  // those whose operands the reuse cache has, the latest first
+  BankReads last_{};
   s32 imbalance_ = 0;  // reads of the first bank so far, less those of the second
 };
 
+// A bank serves its reads in order. If one cycle is enough for an instruction's, that is neither the first nor the last
+// of the window. So an instruction that reads a bank twice mostly holds up the next one that needs it.
 class RegisterBanks {
  public:
   RegisterBanks() = default;
-  explicit RegisterBanks(const SmConfig& config)
-      : ports_(config.register_bank_ports), reads_in_window_(ports_ * config.operand_window) {}
+  explicit RegisterBanks(const SmConfig& config);
 
   // Returns the cycles by which the instruction is late.
   Cycle read(BankReads reads, Cycle now) {
-    const s64 free_from = now * ports_;
-    for (const size_t bank : {0U, 1U}) taken_[bank] = std::max(taken_[bank], free_from) + reads[bank];
-    const s64 booked = std::max(taken_[0], taken_[1]) - free_from;
-    if (booked <= reads_in_window_) [[likely]]
-      return 0;
-    return (booked - reads_in_window_ + ports_ - 1) / ports_;
+    const s64 excess = std::max(taken_[0] - latest_[reads[0]], taken_[1] - latest_[reads[1]]) - now * ports_;
+    Cycle late = 0;
+    if (excess > 0) [[unlikely]]
+      late = (excess + ports_ - 1) / ports_;
+    for (const size_t bank : {0U, 1U})
+      taken_[bank] = std::max(taken_[bank], (now + late) * ports_ + earliest_[reads[bank]]) + reads[bank];
+    return late;
   }
 
  private:
   s64 ports_ = 1;
-  s64 reads_in_window_ = 0;     // of one bank, in the cycles within which an instruction's operands must be read
-  std::array<s64, 2> taken_{};  // how far each bank's ports are booked, as cycles times ports
+  // These count reads, which are cycles times ports.
+  std::array<s64, 2> taken_{};                                 // how far each bank is booked
+  std::array<s16, kMostBankReads + 1> earliest_{}, latest_{};  // when so many reads may start, from the issue
 };
 
 }  // namespace warpsim

@@ -70,8 +70,10 @@ TimedOp time_alone(const Config& config, const MachineInstruction& instruction, 
     op.issue_cycles = static_cast<u8>(config.sm.wide_multiply_issue_cycles);
   } else if (op_class == OpClass::memory && instruction.writes.size() >= kWordsOfWideLoad) {
     op.issue_cycles = static_cast<u8>(config.sm.wide_load_issue_cycles);
-  } else if (op_class == OpClass::fp32 || op_class == OpClass::fp16) {
-    op.shares_port_with_xu = config.sm.xu_shares_float_port && op.interval == 1;
+  } else if (op_class == OpClass::memory && instruction.writes.empty()) {
+    op.issue_cycles = static_cast<u8>(config.sm.store_issue_cycles);
+  } else if (op_class == OpClass::transcendental && config.sm.xu_shares_float_port) {
+    op.issue_cycles = 2;
   }
   return op;
 }
@@ -86,11 +88,13 @@ class StallCounter {
         product_latency_(config.timing_of(OpClass::multiply).latency),
         writers_(registers) {}
 
-  // Sets the instruction's stall count. A move goes to whichever pipe has lately been idler.
+  // Sets the instruction's pipe and stall count.
   void place(TimedOp& op, const MachineInstruction& instruction) {
-    if (op.op_class == OpClass::move && pipe_load_of(multiplier_) < pipe_load_of(op.pipe)) op.pipe = multiplier_;
+    choose_pipe(op);
     Cycle& pipe_free = pipe_free_[static_cast<size_t>(op.pipe)];
     Cycle start = std::max(next_, pipe_free);
+    // A float may go to either half of its pipe, so ptxas waits for both.
+    if (op.pipe == Pipe::fma) start = std::max(start, pipe_free_[static_cast<size_t>(Pipe::fma_heavy)]);
     for (const u16 read : instruction.reads) {
       const Writer& writer = writers_[read];
       // A result takes longer to reach another pipe.
@@ -130,6 +134,21 @@ class StallCounter {
     Cycle latency = 0;
     Pipe pipe = Pipe::fma;
   };
+
+  void choose_pipe(TimedOp& op) {
+    if (op.op_class == OpClass::move && pipe_load_of(multiplier_) < pipe_load_of(op.pipe)) op.pipe = multiplier_;
+    // Halves reach one a cycle by turns on two pipes. The second takes two issues, unless it overlaps the first.
+    const bool takes_turns = op.op_class == OpClass::fp16 && op.interval == 1;
+    if (takes_turns) {
+      op.interval = 2;
+      if (++halves_ % 2 != 0) {
+        op.pipe = multiplier_;
+      } else if (!follows_half_) {
+        op.issue_cycles = 2;
+      }
+    }
+    follows_half_ = takes_turns;
+  }
   static Pipe family_of(Pipe pipe) { return pipe == Pipe::fma_heavy ? Pipe::fma : pipe; }
   double pipe_load_of(Pipe pipe) const {
     const double floats = pipe == Pipe::fma_heavy ? pipe_loads_[static_cast<size_t>(Pipe::fma)] : 0;
@@ -144,7 +163,9 @@ class StallCounter {
   std::array<double, kPipeNames.size()> pipe_loads_{};  // the cycles that recent instructions took in each pipe
   Cycle issued_ = -1;                                   // the previous instruction
   Cycle next_ = 0;                                      // the soonest that it lets this one go
-  Cycle settled_ = 0;                                   // when all results so far are in their registers
+  u32 halves_ = 0;
+  bool follows_half_ = false;
+  Cycle settled_ = 0;  // when all results so far are in their registers
 };
 
 void copy_first(std::span<const u16> from, std::span<u16> to) {
@@ -199,9 +220,8 @@ TimedCode::TimedCode(const Config& config, const Program& program) {
     op.fetch_set = op.line % FetchPath::instruction_sets(config);
     op.starts_line = op.pc % ops_per_line == 0;
     stalls.place(op, instruction);
-    // The reuse cache helps only if no other warp is likely to issue between the two.
-    const bool follows_on = op.pc != 0 && !is_target[op.pc] && op.delay <= op.interval + 1;
-    const BankReads reads = banks.reads_of(instruction, follows_on ? &program.machine[op.pc - 1] : nullptr);
+    const bool follows_on = !is_target[op.pc] && op.delay <= op.interval + 1;
+    const BankReads reads = banks.reads_of(instruction, follows_on);
     if (op.has_fixed_latency) op.bank_reads = reads;
 
     if (is_target[op.pc]) {

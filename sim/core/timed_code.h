@@ -53,9 +53,8 @@ struct alignas(64) TimedOp {
   Stall pipe_stall = Stall::math_pipe_throttle;  // what waiting for that counts as, unless it leaves the SM
   bool has_fixed_latency = true;                 // so issuing it takes only its pipe
   bool starts_line = false;
-  bool is_simple = false;            // of fixed latency, and with an interval under IssueBoard::kNearCycles
-  bool shares_port_with_xu = false;  // so its pipe runs at half rate while that one is busy
-  u8 issue_cycles = 1;               // its scheduler is busy this long
+  bool is_simple = false;  // of fixed latency, and with an interval under IssueBoard::kNearCycles
+  u8 issue_cycles = 1;     // its scheduler is busy this long
   BankReads bank_reads{};
 };
 

@@ -138,9 +138,17 @@ TEST_CASE("a wide multiply holds its scheduler for three cycles") {
   CHECK((cycles("3") - cycles("1")) / 8 == Approx(2).margin(0.2));
 }
 
+TEST_CASE("halves issue one a cycle, but cost half an issue more among floats") {
+  KernelRig rig({"instruction_cache.miss_latency=0", "sm.scheduler=lrr", "sm.register_bank_ports=3"});
+  const std::string half = "mov.b32 %r0, %f0; fma.rn.f16x2 %r0, %r0, %r0, %r0; mov.b32 %f0, %r0;";
+  CHECK(cycles_per(rig, half, 1024) / 8 == Approx(1).margin(0.1));
+  CHECK(cycles_per(rig, half + repeated("fma.rn.f32 %f0, %f0, %f1, %f1;", 2), 1024) / 8 == Approx(3.5).margin(0.15));
+}
+
 TEST_CASE("other instructions take issues from the floats around them") {
   const auto [instruction, setting, saved] = GENERATE(table<std::string, std::string, double>({
-      {"ex2.approx.ftz.f32 %f0, %f0;", "sm.xu_shares_float_port=false", 3},
+      {"ex2.approx.ftz.f32 %f0, %f0;", "sm.xu_shares_float_port=false", 1},
+      {"st.volatile.shared.f32 [tile], %f0;", "sm.store_issue_cycles=1", 1},
       {"ld.volatile.shared.v4.f32 {%f2, %f3, %r0, %r1}, [tile]; fma.rn.f32 %f0, %f0, %f2, %f3;"
        "fma.rn.f32 %f0, %f0, %r0, %r1;",
        "sm.wide_load_issue_cycles=1", 2},
@@ -170,29 +178,47 @@ TEST_CASE("the first three loads have a scoreboard each, and the rest are awaite
   CHECK(awaited[6 + 4].empty());
 }
 
-TEST_CASE("a register bank gives one operand a cycle, and the reuse cache gives its own for nothing") {
+TEST_CASE("a register bank gives one operand a cycle, and a second read holds up the next instruction") {
   const Config config = load_config("h100", {});
-  const auto cycles_each = [&](BankReads reads) {
+  const auto cycles_for = [&](const std::vector<BankReads>& trip) {
     RegisterBanks banks(config.sm);
     Cycle now = 0;
-    for (int i = 0; i < 100; ++i) now += 1 + banks.read(reads, now);
-    return static_cast<double>(now) / 100;
+    for (int i = 0; i < 100; ++i) {
+      for (const BankReads reads : trip) now += 1 + banks.read(reads, now);
+    }
+    return Approx(static_cast<double>(now) / 100).margin(0.03);
   };
+  CHECK(cycles_for({{2, 1}}) == 2);
+  CHECK(cycles_for({{1, 1}}) == 1);
+  CHECK(cycles_for({{2, 0}, {0, 2}}) == 2);
+  CHECK(cycles_for({{1, 0}, {2, 0}, {1, 0}, {0, 1}}) == 5);
+}
+
+TEST_CASE("the reuse cache gives the operands of the last two instructions for nothing") {
   const MachineInstruction fma{.writes = {1}, .reads = {1, 2, 3}, .general_reads = 0b111};
-  const MachineInstruction neighbour{.writes = {4}, .reads = {4, 2, 5}, .general_reads = 0b111};
-  CHECK(cycles_each(BankAssigner(0).reads_of(fma, nullptr)) == Approx(2).margin(0.03));
-  CHECK(cycles_each({1, 1}) == 1);
-  const BankReads after_neighbour = BankAssigner(0).reads_of(fma, &neighbour);
-  CHECK(after_neighbour[0] + after_neighbour[1] == 2);
+  const auto reads_after = [&](const std::vector<MachineInstruction>& before, bool follows_on = true) {
+    BankAssigner banks(0);
+    for (const MachineInstruction& instruction : before) banks.reads_of(instruction, true);
+    const BankReads reads = banks.reads_of(fma, follows_on);
+    return reads[0] + reads[1];
+  };
+  const MachineInstruction neighbour{.writes = {4}, .reads = {2, 4, 5}}, other{.writes = {6}, .reads = {6}};
+  CHECK(reads_after({neighbour}) == 2);
+  CHECK(reads_after({neighbour, other}) == 2);
+  CHECK(reads_after({neighbour, other, other}) == 3);
+  CHECK(reads_after({neighbour}, false) == 3);
+  CHECK(reads_after({neighbour, {.writes = {2}}}) == 3);
+  CHECK(reads_after({{.writes = {4}, .reads = {3, 4, 2}}}) == 3);
 }
 
 TEST_CASE("the config says how many pairs of operands share a bank") {
   for (const double share : {0.0, 0.25, 0.5}) {
-    BankAssigner banks(share);
     double sharing = 0;
     for (u16 a = 0; a < 100; ++a) {
-      for (u16 b = 100; b < 200; ++b)
-        sharing += banks.reads_of({.reads = {a, b}, .general_reads = 0b11}, nullptr) != BankReads{1, 1} ? 1e-4 : 0;
+      for (u16 b = 100; b < 200; ++b) {
+        const MachineInstruction add{.reads = {a, b}, .general_reads = 0b11};
+        sharing += BankAssigner(share).reads_of(add, false) != BankReads{1, 1} ? 1e-4 : 0;
+      }
     }
     CHECK(sharing == Approx(share).margin(0.04));
   }
