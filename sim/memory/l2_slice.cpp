@@ -155,10 +155,10 @@ inline void L2Slice::take_fills() {
 inline u32 L2Slice::read_ahead_for(const Request& request) {
   const u32 set = partitions_[0].cache.set_of(request.index);
   partitions_[request.home].cache.read_ahead(set);
-  Partition& near = partitions_[request.partition];
   if (request.kind != AccessKind::load) {
-    near.cache.read_ahead_tags(set);
+    for (Partition& partition : partitions_) partition.cache.read_ahead_tags(set);
   } else {
+    Partition& near = partitions_[request.partition];
     read_ahead(near.merger.entry_for(request));
     near.cache.read_ahead(set);
   }
@@ -297,10 +297,18 @@ Cycle L2Slice::travel_home(const Request& request) {
   return std::max(start, partitions_[home].fabric.reserve(request.time, fabric_time_ * sectors));
 }
 
+// A change to any part of a line costs other partitions their whole copy of it.
+inline void L2Slice::drop_copies(const CacheVisit& visit, u32 home, u32 kept) {
+  for (u32 other = 0; other < partitions_.size(); ++other) {
+    if (other != home && other != kept) partitions_[other].cache.drop(visit, kAllSectors);
+  }
+}
+
 void L2Slice::write(const Request& request, const CacheVisit& visit) {
   const u32 home = request.home, sectors = count_sectors(request.sectors);
   (*counters_)[Count::l2_write_sectors] += sectors;
   const Cycle start = travel_home(request);
+  drop_copies(visit, home, request.partition);
   const SectorCache::Place place = find_or_insert(partitions_[home], visit, request);
   if (place.line == nullptr) {
     write_back({.number = request.line, .dirty = request.sectors, .partial = request.partial}, request);
@@ -322,7 +330,10 @@ void L2Slice::write(const Request& request, const CacheVisit& visit) {
   const u64 word = u64{request.line} << 8U | request.word;
   const FineCycles again = request.float_atomic ? same_address_float_time_ : same_address_time_;
   const bool follows_itself = std::exchange(partition.last_atomic_word, word) == word;
-  const FineCycles least = atomic_request_time_ + (request.returns ? atomic_reply_time_ : FineCycles{});
+  // Old values go back half a sector at a turn.
+  const u32 halves = sectors + count_sectors(request.sectors & ~request.partial);
+  const FineCycles least =
+      atomic_request_time_ + (request.returns ? atomic_reply_time_ + atomic_time_ * (halves - 1) : FineCycles{});
   const FineCycles first_turns = std::max(atomic_time_ * sectors, follows_itself ? again : least);
   const FineCycles busy =
       first_turns + (sectors == 1 ? again : atomic_time_) * (std::max<u32>(request.turns, sectors) - sectors);
@@ -331,9 +342,7 @@ void L2Slice::write(const Request& request, const CacheVisit& visit) {
   (*counters_)[Count::l2_atomic_ticks] += busy.ticks;
   (*counters_)[Count::l2_atomic_wait_cycles] += start - request.time;
   const Cycle done = start + (busy - atomic_time_).cycle();
-  for (Partition& other : partitions_) {
-    if (&other != &partition) other.cache.drop(visit, request.sectors);
-  }
+  drop_copies(visit, home, home);
   read_at_home(request, visit, find_or_insert(partition, visit, request), request.sectors,
                {.not_before = done, .id = request.token, .kind = AccessKind::atomic, .path = path_of(request)});
 }

@@ -93,6 +93,7 @@ class L2Slice {
   void read(const Request& request, const CacheVisit& visit);
   void read_at_home(const Request& request, const CacheVisit& visit, SectorCache::Place place, SectorMask sectors,
                     Waiter waiter);
+  void drop_copies(const CacheVisit& visit, u32 home, u32 kept);
   void write(const Request& request, const CacheVisit& visit);
   void atomic(const Request& request, const CacheVisit& visit);
   void hold_until_landed(const Request& request, const CacheVisit& visit);

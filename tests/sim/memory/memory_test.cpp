@@ -202,6 +202,15 @@ TEST_CASE("an atomic leaves no near copy of a far line, and a store does") {
   CHECK(far > near);
 }
 
+TEST_CASE("a store beside a line's home costs the other partition all of its copy") {
+  L2Rig rig;
+  const Request load{.line = 5, .sectors = 1};
+  const Cycle far = rig.ask(load, 1);
+  REQUIRE(rig.ask(load, 1) < far);
+  rig.ask({.line = 5, .kind = AccessKind::store, .sectors = 8}, 0);
+  CHECK(rig.ask(load, 1) == far);
+}
+
 // How long a hit takes that follows a miss and a write, if DRAM needs 300 cycles.
 Cycle hit_behind_write(LineNumber written, u8 hit_partition) {
   L2Rig rig;
@@ -280,13 +289,17 @@ TEST_CASE("a partly written line that is cleaned is fetched, and is then whole")
   CHECK(rig.slice.replies.back().served_by == ServedBy::l2);
 }
 
-TEST_CASE("an atomic that returns a value keeps the unit for longer") {
-  const auto ticks = [](bool returns) {
+TEST_CASE("an atomic that returns values keeps the unit for longer, the more they are") {
+  const auto ticks = [](bool returns, SectorMask sectors, SectorMask partial) {
     L2Rig rig;
-    rig.ask({.line = 5, .kind = AccessKind::atomic, .sectors = 1, .returns = returns}, 0);
+    rig.ask({.line = 5, .kind = AccessKind::atomic, .sectors = sectors, .partial = partial, .returns = returns}, 0);
     return static_cast<double>(rig.ledger[0][Count::l2_atomic_ticks]);
   };
-  CHECK(ticks(true) / ticks(false) == Approx(1.35).margin(0.02));
+  const double one_word = ticks(true, 1, 1);
+  CHECK(one_word / ticks(false, 1, 1) == Approx(1.35).margin(0.02));
+  // An H100 takes 2.1 of L2's cycles for a word, 3.1 for a sector and 9.2 for a line.
+  CHECK(ticks(true, 1, 0) / one_word == Approx(3.1 / 2.1).epsilon(0.1));
+  CHECK(ticks(true, kAllSectors, 0) / one_word == Approx(9.2 / 2.1).epsilon(0.1));
 }
 
 // How many accesses L2 makes for reads of one line, which come `lag` apart from these GPCs.
