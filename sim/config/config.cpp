@@ -247,6 +247,9 @@ void describe(Schema& s, L2Config& c) {
   s.param("max_dirty_ways", &c.max_dirty_ways, "", "Beyond this, a set writes a line back early").range(1, 64);
   s.param("max_partial_ways", &c.max_partial_ways, "", "Likewise of lines with sectors that are only partly written")
       .range(1, 64);
+  s.param("max_pending_fetches", &c.max_pending_fetches, "lines", "From DRAM; beyond this, a miss stalls its slice")
+      .range(1, 8192)
+      .if_absent("8192");
   s.param("replacement", &c.replacement, "", "Which line goes").policy("replacement");
   s.param("prefetcher", &c.prefetcher, "", "What to fetch from DRAM unasked").policy("prefetcher").if_absent("none");
   s.param("latency", &c.latency, "cycles", "Within a slice, in SM cycles").range(1, kLongest);

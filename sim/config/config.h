@@ -167,6 +167,7 @@ struct L2Config {
   u32 ways = 0;
   u32 max_dirty_ways = 0;
   u32 max_partial_ways = 0;
+  u32 max_pending_fetches = 0;
   PolicyChoice replacement;
   PolicyChoice prefetcher;
   u32 latency = 0;

@@ -24,6 +24,7 @@ struct DramRequest {
   bool is_write : 1 = false;
   bool is_awaited : 1 = false;  // not so a read that only completes a line before it is written back
   u8 account = 0;               // the launch's place in the Ledger
+  u8 partition = 0;             // of L2
 };
 
 class DramChannel {

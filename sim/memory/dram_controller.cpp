@@ -48,7 +48,8 @@ void DramController::serve(const DramRequest& request, Ledger::Page& ledger) {
   const Cycle done = channel_.serve(request);
   if (!request.is_awaited) return;
   // Approximation: a read that meets a refresh is only answered later, as if others had taken its place on the bus.
-  fills.push_back({done + channel_.refresh_wait(request.bank, done) + latency_, request.miss, request.slice});
+  fills.push_back(
+      {done + channel_.refresh_wait(request.bank, done) + latency_, request.miss, request.slice, request.partition});
 }
 
 // Requests come nearly in order of arrival, so sorting them in is quick.

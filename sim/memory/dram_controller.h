@@ -14,7 +14,8 @@ namespace warpsim {
 struct DramFill {
   Cycle time;
   u32 miss;
-  u32 slice;
+  u16 slice;
+  u8 partition;
 };
 
 class alignas(64) DramController {

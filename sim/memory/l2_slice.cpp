@@ -42,7 +42,8 @@ L2Slice::L2Slice(const Config& config, u32 index, const std::vector<Cycle>& writ
   for (u32 i = 0; i < l2.partitions; ++i) {
     partitions_.push_back(
         {{sets, l2.ways, make_policy<Replacement>(l2.replacement, "l2.replacement", {sets, l2.ways}, policy_counters)},
-         ReadMerger(config.crossbar)});
+         ReadMerger(config.crossbar),
+         PendingFetches(l2.max_pending_fetches)});
   }
 }
 
@@ -73,9 +74,19 @@ inline void L2Slice::make_sets() {
   if (stalled_ != 0) end_stalls(horizon, ledger);
 }
 
-// When a write could go into its line, or a copy of it: not while any of that is being fetched.
-inline Cycle L2Slice::writable_at(const Request& request, u32 set, u32 partition) {
-  if (request.kind != AccessKind::store) return request.time;
+inline bool L2Slice::lacks(u32 partition, const Request& request, u32 set) {
+  const CacheLine* line = partitions_[partition].cache.peek(set, request.line);
+  return line == nullptr || (request.sectors & ~(line->valid | line->pending)) != 0;
+}
+
+// A miss needs room for its fetch. A write cannot go into a line, or a copy of it, while any of that is being fetched.
+inline Cycle L2Slice::may_enter_at(const Request& request, u32 set, u32 partition) {
+  if (request.kind != AccessKind::store) {
+    if (partition != request.home) return request.time;
+    const Cycle room = partitions_[partition].fetches.room_at(request.time);
+    const bool waits = room != request.time && lacks(partition, request, set) && lacks(request.partition, request, set);
+    return waits ? room : request.time;
+  }
   const CacheLine* line = partitions_[partition].cache.peek(set, request.line);
   if (line == nullptr) return request.time;
   if (line->pending != 0) return kNever;
@@ -84,15 +95,11 @@ inline Cycle L2Slice::writable_at(const Request& request, u32 set, u32 partition
 
 // For a request that its near partition has taken.
 inline void L2Slice::serve_or_stall(const Request& request, u32 set, Ledger::Page& ledger) {
-  const auto has_copy = [&] {
-    const CacheLine* copy = partitions_[request.partition].cache.peek(set, request.line);
-    return request.kind == AccessKind::load && copy != nullptr &&
-           (request.sectors & ~(copy->valid | copy->pending)) == 0;
-  };
+  const auto has_copy = [&] { return request.kind == AccessKind::load && !lacks(request.partition, request, set); };
   const bool is_behind_stall = stalled_ != 0 && partitions_[request.home].is_stalled() && !has_copy();
-  if (request.partition != request.home && writable_at(request, set, request.partition) > request.time)
+  if (request.partition != request.home && may_enter_at(request, set, request.partition) > request.time)
     return stall(request.partition, request);
-  if (is_behind_stall || writable_at(request, set, request.home) > request.time) return stall(request.home, request);
+  if (is_behind_stall || may_enter_at(request, set, request.home) > request.time) return stall(request.home, request);
   counters_ = &ledger[request.account];
   serve(request, set);
 }
@@ -112,7 +119,7 @@ inline void L2Slice::serve_or_stall(const Request& request, u32 set, Ledger::Pag
       Request request = partition.stalled.front();
       const u32 set = partition.cache.set_of(request.index);
       request.time = std::max(request.time, partition.resumed_at);
-      request.time = writable_at(request, set, index);
+      request.time = may_enter_at(request, set, index);
       if (request.time > now) {
         stalled_until_ = std::min(stalled_until_, request.time);
         break;
@@ -146,6 +153,7 @@ inline void L2Slice::take_fills() {
     if (has_prefetcher_) [[unlikely]] {
       if (const std::optional<CacheFill> seen = misses_.fill_by(fill.miss, fill.time)) seen_fills.push_back(*seen);
     }
+    partitions_[fill.partition].fetches.note_due(fill.time);
     misses_.arrive(fill.miss, fill.time, [this](const Waiter& waiter, Cycle ready) { resume(waiter, ready); });
   }
   fills.clear();
@@ -392,9 +400,10 @@ u32 L2Slice::send_to_dram(const Request& cause, Cycle time, LineNumber line, Sec
                           u32 miss) {
   const DramAddress address = map_.in_dram(line);
   (*counters_)[is_write ? Count::dram_write_sectors : Count::dram_read_sectors] += count_sectors(sectors);
+  if (miss != kNoItem) partitions_[cause.home].fetches.note_sent();
   new (&to_dram.emplace_back())
       ToDram{{time, line, miss, cause.from, address.row, static_cast<u16>(index_), static_cast<u8>(address.bank),
-              static_cast<u8>(count_sectors(sectors)), is_write, miss != kNoItem, cause.account},
+              static_cast<u8>(count_sectors(sectors)), is_write, miss != kNoItem, cause.account, cause.home},
              address.channel};
   return address.channel;
 }

@@ -10,6 +10,7 @@
 #include "sim/config/config.h"
 #include "sim/memory/dram_controller.h"
 #include "sim/memory/line_map.h"
+#include "sim/memory/pending_fetches.h"
 #include "sim/memory/read_merger.h"
 #include "sim/stats/ledger.h"
 
@@ -53,11 +54,12 @@ class L2Slice {
   struct Partition {
     SectorCache cache;
     ReadMerger merger;
+    PendingFetches fetches;
     Port data;
     Port fabric;  // into this partition
     Port atomics;
     u64 last_atomic_word = 0;
-    // A write whose line is being fetched, and all that came after it.
+    // A write whose line is being fetched, or a miss that finds no room, and all that came after it.
     std::deque<Request> stalled;
     Cycle resumed_at = 0;
 
@@ -83,7 +85,8 @@ class L2Slice {
   void make_sets();
   void take_fills();
   u32 read_ahead_for(const Request& request);
-  Cycle writable_at(const Request& request, u32 set, u32 partition);
+  bool lacks(u32 partition, const Request& request, u32 set);
+  Cycle may_enter_at(const Request& request, u32 set, u32 partition);
   void serve_or_stall(const Request& request, u32 set, Ledger::Page& ledger);
   void stall(u32 partition, const Request& request);
   void end_stalls(Cycle now, Ledger::Page& ledger);

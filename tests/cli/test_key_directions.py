@@ -84,7 +84,7 @@ FELT_BY = {
     "atomic.global.address_per_warp": "-l2.atomic_cycles_per_request",
     "dram.latency": "+dram.latency_ns +dram.activate_ns -dram.refresh_interval_ns",
     "dram.read.8MiB": "+dram.clock_mhz +dram.channels +dram.channel_bits +dram.transfers_per_clock -dram.refresh_ns",
-    "dram.read.32MiB": "-dram.refresh_share",
+    "dram.read.32MiB": "-dram.refresh_share +l2.max_pending_fetches",
     "seed/add_1m": "-sm.max_threads -sm.max_warps -l2.slices_per_partition -l2.partitions -l2.read_bytes_per_cycle "
     "-l2.write_bytes_per_cycle",
     "compute/curve_half2": "+ops.constant_load.interval",

@@ -168,7 +168,7 @@ struct L2Rig {
     slice.requests.push_back(&request);
     slice.serve(now, ledger);
     for (const L2Slice::ToDram& fetch : std::exchange(slice.to_dram, {})) {
-      if (fetch.request.is_awaited) slice.fills.push_back({now, fetch.request.miss, 0});
+      if (fetch.request.is_awaited) slice.fills.push_back({now, fetch.request.miss, 0, fetch.request.partition});
     }
     slice.serve(now, ledger);
     return slice.replies.back().time - now;
@@ -223,7 +223,7 @@ Cycle hit_behind_write(LineNumber written, u8 hit_partition) {
   rig.slice.replies.clear();
   rig.slice.requests = {&miss, &write, &hit};
   rig.slice.serve(now + 100, rig.ledger);
-  rig.slice.fills.push_back({now + 300, rig.slice.to_dram.at(0).request.miss, 0});
+  rig.slice.fills.push_back({now + 300, rig.slice.to_dram.at(0).request.miss, 0, 0});
   rig.slice.serve(now + 200, rig.ledger);
   CHECK(rig.slice.has_stalled_requests() == (written == miss.line));
   rig.slice.serve(now + 400, rig.ledger);
@@ -236,6 +236,26 @@ TEST_CASE("a write to a line that is being fetched stalls its slice, and no othe
   CHECK(hit_behind_write(5, 0) < 310);
   CHECK(hit_behind_write(6, 0) < 10);
   CHECK(hit_behind_write(5, 1) < 10);
+}
+
+TEST_CASE("a miss that finds no room stalls its slice until a fetch is back") {
+  const u32 room = GENERATE(1U, 2U);
+  L2Rig rig({"l2.max_pending_fetches=" + std::to_string(room)});
+  Request hit{.line = 9, .token = 3, .sectors = 1, .index = 9};
+  rig.ask(hit, 0);
+  const Cycle now = hit.time = rig.now + 10000;
+  const Request first{.time = now, .line = 5, .token = 1, .sectors = 1, .index = 5};
+  const Request second{.time = now, .line = 6, .token = 2, .sectors = 1, .index = 6};
+  rig.slice.replies.clear();
+  rig.slice.requests = {&first, &second, &hit};
+  rig.slice.serve(now + 100, rig.ledger);
+  REQUIRE(rig.slice.to_dram.size() == room);
+  rig.slice.fills.push_back({now + 300, rig.slice.to_dram[0].request.miss, 0, 0});
+  rig.slice.serve(now + 400, rig.ledger);
+  CHECK(rig.slice.to_dram.size() == 2);
+  const Cycle waited =
+      std::ranges::find(rig.slice.replies, hit.token, &Reply::token)->time - now - rig.config.l2.latency;
+  CHECK(waited == Approx(room == 1 ? 300 : 0).margin(10));
 }
 
 TEST_CASE("a far write waits until its own partition has the copy that it is fetching") {
