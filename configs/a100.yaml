@@ -76,6 +76,7 @@ power:
   idle_w: 50
   memory_idle_w: 21
   reference_mhz: 1410                 # MHz, published
+  tensor_clock_mhz: 0                 # assumed
   tensor_load_slope: 0                # assumed
 
 # Scaled from the H100's, and not measured. Those of the chip are 0.98 times as much, as is the published limit for each

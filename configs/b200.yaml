@@ -52,6 +52,7 @@ power:
   idle_w: 126
   memory_idle_w: 51
   reference_mhz: 1965                 # MHz, published
+  tensor_clock_mhz: 0                 # assumed
   tensor_load_slope: 0                # assumed
 
 # Not measured. They are the H100's, but for this one, which is scaled as the published limit is for each multiply-add

@@ -192,9 +192,11 @@ l2:
   far_latency: 200                    # cycles, measured
   read_bytes_per_cycle: 64            # published
   write_bytes_per_cycle: 30           # fitted: 2015 bytes an SM cycle in all
-  write_cycles_per_request: 1.55      # L2 cycles, fitted: 41 whole sectors an SM cycle
-  fill_bytes_per_cycle: 128           # fitted: writes reach 3283 GB/s
-  fabric_bytes_per_cycle: 32          # assumed
+  cycles_per_request: 1.08            # L2 cycles, fitted: scattered reads, which load the busiest slice 4 to 10% over the mean
+  queue_cycles: 24                    # cycles, tuned: kernels that load several of a slice's ports at once
+  write_cycles_per_request: 1         # L2 cycles, measured: one packet
+  fill_bytes_per_cycle: 128           # measured: the peak of lts__d_sectors
+  fabric_bytes_per_cycle: 16          # measured: two slices share a link, by lts__ltcfabric2ltc_cycles_active
   atomic_cycles_per_sector: 1.09      # L2 cycles, fitted: 6.3 lanes a cycle on one line
   atomic_cycles_per_request: 1.5      # L2 cycles, fitted: 45 scattered lanes a cycle
   atomic_cycles_per_reply: 0.53       # L2 cycles, fitted: 32 scattered lanes a cycle
@@ -301,6 +303,8 @@ power:
   reference_mhz: 1980                 # MHz, measured
   voltage_slope: 0.5                  # tuned: the clocks of six workloads and a cuBLAS product that meet the cap
   least_voltage: 0.66                 # fitted: with no context, the board idles at 72 W
+  tensor_clock_mhz: 1790              # MHz, measured: the median of 33 kernels with mma or wgmma, of 1720 to 1900
+  tensor_clock_onset: 0.01            # measured: the clock comes back about 3 us after the last mma
   tensor_load_onset: 0.52             # tuned with the next: two products on zeros ran at 1875 and 1638 MHz
   tensor_load_slope: 0.42             # tuned
 

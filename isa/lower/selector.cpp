@@ -49,8 +49,8 @@ constexpr auto kStepKinds = std::to_array<StepKind>({
     {Sass::membar, OpClass::fence}, {Sass::voteu, OpClass::uniform}, {Sass::uflo, OpClass::uniform},
     {Sass::uisetp, OpClass::uniform}, {Sass::ushf, OpClass::uniform}, {Sass::ulop3, OpClass::uniform},
     {Sass::umov, OpClass::uniform}, {Sass::uldc, OpClass::uniform}, {Sass::ldc, OpClass::constant_load},
-    // Shared loads that stand for no access: one that is as slow as the real thing, and one that is switched off.
-    {Sass::lds, OpClass::shuffle}, {Sass::lds_off, OpClass::converge},
+    // Shared loads that stand for no access. Even one that is switched off takes a pass through the banks.
+    {Sass::lds, OpClass::shuffle}, {Sass::lds_off, OpClass::shuffle},
 });
 // clang-format on
 

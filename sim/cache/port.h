@@ -17,6 +17,7 @@ class Port {
     free_at_ = start + busy;
     return start.cycle();
   }
+  void hold_until(Cycle time) { free_at_ = std::max(free_at_, FineCycles::at(time)); }
   Cycle free_at() const { return free_at_.cycle(); }
 
  private:

@@ -113,7 +113,7 @@ void describe(Schema& s, SmConfig& c) {
       .range(1, 64)
       .if_absent("1");
   s.param("store_issue_cycles", &c.store_issue_cycles, "cycles", "Likewise for a store").range(1, 64).if_absent("1");
-  s.param("xu_shares_float_port", &c.xu_shares_float_port, "", "If true, a special function holds it for two cycles")
+  s.param("xu_shares_float_port", &c.xu_shares_float_port, "", "If true, a special function takes two issues")
       .if_absent("false");
   s.param("match_latency_per_value", &c.match_latency_per_value, "cycles", "Of MATCH.ANY, for each further value")
       .range(0, 1000);
@@ -256,6 +256,12 @@ void describe(Schema& s, L2Config& c) {
   s.param("far_latency", &c.far_latency, "cycles", "To another partition and back").range(0, kLongest);
   s.param("read_bytes_per_cycle", &c.read_bytes_per_cycle, "bytes/L2 cycle", "Of a slice").range(1, 4096);
   s.param("write_bytes_per_cycle", &c.write_bytes_per_cycle, "bytes/L2 cycle", "Of a slice").range(1, 4096);
+  s.param("cycles_per_request", &c.cycles_per_request.count, "L2 cycles", "A turn at a slice's tags")
+      .range(0.01, 1000)
+      .if_absent("1");
+  s.param("queue_cycles", &c.queue_cycles, "cycles", "A request that waits longer in a slice holds up its input")
+      .range(0, kLongest)
+      .if_absent("1000");
   s.param("write_cycles_per_request", &c.write_cycles_per_request.count, "L2 cycles",
           "The least that a write's data takes")
       .range(0, 1000);

@@ -174,7 +174,9 @@ struct L2Config {
   u32 far_latency = 0;
   double read_bytes_per_cycle = 0;
   double write_bytes_per_cycle = 0;
+  L2Cycles cycles_per_request;
   L2Cycles write_cycles_per_request;
+  u32 queue_cycles = 0;
   double fill_bytes_per_cycle = 0;
   double fabric_bytes_per_cycle = 0;
   L2Cycles atomic_cycles_per_sector;

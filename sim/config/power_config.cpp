@@ -76,6 +76,10 @@ void describe(Schema& schema, PowerConfig& power) {
   add("least_voltage", power.least_voltage, "", "The share of it below which the voltage does not fall")
       .range(0.1, 1)
       .if_absent("1");
+  add("tensor_clock_mhz", power.tensor_clock_mhz, "MHz", "The most while tensor cores are in use; 0 for no limit")
+      .range(0, 100'000);
+  add("tensor_clock_onset", power.tensor_clock_onset, "", "The share of their peak from which that holds all the time")
+      .range(0, 1);
   add("tensor_load_onset", power.tensor_load_onset, "",
       "Tensor cores that stay busier than this share of their peak lower the clock, whatever the power")
       .range(0, 1);

@@ -38,6 +38,8 @@ struct PowerConfig {
   double reference_mhz = 0;
   double voltage_slope = 0;
   double least_voltage = 0;
+  double tensor_clock_mhz = 0;
+  double tensor_clock_onset = 0;
   double tensor_load_onset = 0;
   double tensor_load_slope = 0;
   ByEvent picojoules;

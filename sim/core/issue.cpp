@@ -41,6 +41,14 @@ Cycle Sm::enter_access_queue(Scheduler& scheduler, Cycle now) const {
   return arrival;
 }
 
+// For what goes through shared memory's banks without touching them. Returns when it does.
+Cycle Sm::take_pass(Scheduler& scheduler, const TimedWarp& warp, Cycle now) {
+  const Cycle start = lsu_.occupy(enter_access_queue(scheduler, now), 1);
+  scheduler.board.keep_busy_until(Pipe::lsu, scheduler.accesses.add(start));
+  ++(*warp.launch->counters)[Count::l1_passes];
+  return start;
+}
+
 inline void Sm::issue_accesses(Scheduler& scheduler, TimedWarp& warp, Cycle now) {
   const Cycle arrival = enter_access_queue(scheduler, now);
   Cycle start = arrival;
@@ -72,7 +80,7 @@ void Sm::issue_warpgroup_mma(Scheduler& scheduler, TimedWarp& warp, Cycle now) {
   const Cycle start = std::max(now, scheduler.tensor_free);
   // All the SM's tensor cores are taken to be reading shared memory at once.
   const Cycle feeding = FineCycles::of(config_.l1.cycles_per_pass * passes * config_.sm.schedulers).cycle();
-  scheduler.tensor_free = start + std::max<Cycle>(multiplying, feeding);
+  scheduler.tensor_free = std::max(start + std::max<Cycle>(multiplying, feeding), lsu_.feed_tensor_core(passes));
   scheduler.board.keep_busy_until(op.pipe, scheduler.warpgroup_mmas.add(start));
   warp.async()[AsyncGroup::warpgroup].add_done_at(scheduler.tensor_free + op.latency);
   counters[Count::tensor_cycles] += multiplying;
@@ -117,11 +125,7 @@ void Sm::issue_variable_latency(Scheduler& scheduler, TimedWarp& warp, Cycle now
       return std::holds_alternative<OnTensorMemory>(op.detail) ? issue_on_tensor_memory(scheduler, warp, now)
                                                                : issue_warpgroup_mma(scheduler, warp, now);
     case OpClass::warp_match: return issue_match(scheduler, warp, now);
-    case OpClass::shuffle:  // takes a pass through shared memory's banks
-      now = lsu_.occupy(enter_access_queue(scheduler, now), 1);
-      scheduler.board.keep_busy_until(Pipe::lsu, scheduler.accesses.add(now));
-      ++(*warp.launch->counters)[Count::l1_passes];
-      break;
+    case OpClass::shuffle: now = take_pass(scheduler, warp, now); break;
     case OpClass::barrier: issue_barrier(warp, now); break;
     case OpClass::fence: issue_fence(warp, now); break;
     case OpClass::sleep:
@@ -130,7 +134,12 @@ void Sm::issue_variable_latency(Scheduler& scheduler, TimedWarp& warp, Cycle now
         warp.hold_until(now + op.latency + asleep, Stall::sleeping);
       }
       break;
-    case OpClass::group_commit: warp.async()[std::get<GroupCommit>(op.detail).group].commit(); break;
+    case OpClass::group_commit: {
+      const AsyncGroup group = std::get<GroupCommit>(op.detail).group;
+      if (group == AsyncGroup::copy) take_pass(scheduler, warp, now);  // it follows the copies through the unit
+      warp.async()[group].commit();
+      break;
+    }
     case OpClass::group_wait:
       warp.obligation = Obligation::group;
       warp.rare().group_wait = std::get<GroupWait>(op.detail);

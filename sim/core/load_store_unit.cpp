@@ -34,6 +34,15 @@ u32 tag_lookups(std::span<const LineAccess> lines, const Divisor& banks) {
   return most;
 }
 
+// A copy through L1 moves one line in a pass. What bypasses L1 lands in shared memory by another way, which leaves the
+// banks only its conflicts, and the zeros that it fills in.
+u32 passes_of_copy(const AccessRecord& record, bool uses_l1) {
+  if (uses_l1) return std::max(record.passes, record.lines);
+  u32 sectors = 0;
+  for (const LineAccess line : lines_of(record)) sectors += count_sectors(line.sectors);
+  return record.passes - std::min<u32>(record.passes, sectors / kSectorsPerLine);
+}
+
 }  // namespace
 
 LoadStoreUnit::LoadStoreUnit(const Config& config, const SimOptions& options, u32 sm, PolicyCounters& policy_counters)
@@ -157,15 +166,17 @@ Cycle LoadStoreUnit::access_shared(TimedWarp& warp, SharedUse use, Cycle arrival
 Cycle LoadStoreUnit::access_lines(TimedWarp& warp, const AccessRecord& record, Cycle arrival, bool may_merge) {
   const bool bulk = is_bulk(record.route);
   const u32 lookups = bulk ? 0 : tag_lookups(lines_of(record), tag_banks_);
-  const FineCycles busy = std::max(pass_time_ * record.passes, FineCycles::at(lookups));
+  const u32 passes = record.route == Route::copy_async ? passes_of_copy(record, uses_l1(record)) : record.passes;
+  const FineCycles busy = std::max(pass_time_ * passes, FineCycles::at(lookups));
   if (!bulk && record.kind == AccessKind::load) arrival = std::max(arrival, l1.has_room_at());
   // A bulk copy uses the banks between the warps' accesses, and so does not wait for them.
-  const Cycle start = bulk ? arrival : std::max(arrival, banks_.reserve(turn_start_, busy));
+  const Cycle start = bulk ? arrival : std::max(arrival, use_banks(busy));
   const u32 latency = bulk ? config_.l1.bulk_copy_latency
                            : config_.l1.latency + std::max(lookups, 1U) - 1 +
                                  config_.shared.latency_per_pass * (std::max<u32>(record.passes, 1) - 1);
   ResidentLaunch& resident = *warp.launch;
-  (*resident.counters)[Count::l1_passes] += bulk ? record.passes : std::max<u32>(record.passes, busy.cycle());
+  (*resident.counters)[Count::l1_passes] += bulk ? record.passes : std::max<u32>(passes, busy.cycle());
+  if (passes < record.passes) (*resident.counters)[Count::direct_copy_passes] += record.passes - passes;
   if (!bulk) warp.accesses_through = std::max(warp.accesses_through, start + busy.cycle());
 
   const bool is_copy = record.route == Route::copy_async;
@@ -261,7 +272,7 @@ void LoadStoreUnit::send_lines(TimedWarp& warp, const AccessRecord& record, Cycl
     const u64 fills = !cacheable                          ? 0
                       : record.route == Route::copy_async ? copy_fills
                                                           : ceil_div(fetched, kSectorsPerLine);
-    banks_.reserve(turn_start_, pass_time_ * static_cast<s64>(fills));
+    use_banks(pass_time_ * static_cast<s64>(fills));
     (*warp.launch->counters)[Count::l1_passes] += fills;
   }
   count_lines(warp, record, sectors, fetched);

@@ -23,8 +23,11 @@ class LoadStoreUnit {
   void begin_turn(Cycle start) { turn_start_ = start; }
 
   // Takes `passes` through the banks for something that is no access. Returns when it starts.
-  Cycle occupy(Cycle arrival, u32 passes) {
-    return std::max(arrival, banks_.reserve(turn_start_, pass_time_ * passes));
+  Cycle occupy(Cycle arrival, u32 passes) { return std::max(arrival, use_banks(pass_time_ * passes)); }
+  // Returns when a wgmma that issues now can have read its operands. They take the passes that accesses leave free.
+  Cycle feed_tensor_core(u32 passes) {
+    banks_with_operands_.reserve(turn_start_, pass_time_ * passes);
+    return banks_with_operands_.free_at();
   }
 
   // Times the access, which leaves its scheduler's queue at `arrival`, and sets the warp's scoreboard. Returns when it
@@ -86,6 +89,10 @@ class LoadStoreUnit {
   void schedule_ticket(TimedWarp& warp, Ticket ticket, Cycle time);
 
  private:
+  Cycle use_banks(FineCycles busy) {
+    banks_with_operands_.reserve(turn_start_, busy);
+    return banks_.reserve(turn_start_, busy);
+  }
   // An access with lines in flight.
   struct Pending {
     TimedWarp* warp;
@@ -125,6 +132,7 @@ class LoadStoreUnit {
   FineCycles pass_time_, remote_sector_time_, constant_address_time_;
   Cycle turn_start_ = 0;
   Port banks_, constants_, remote_;
+  Port banks_with_operands_;  // the same banks as wgmma finds them, with its own reads added
   Pool<Pending> pending_;
   ModelVector<u32> expected_;  // those that the epoch's replies may complete, while reading ahead
   Pool<ObservedLine> observed_lines_;

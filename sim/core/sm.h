@@ -148,6 +148,7 @@ class Sm {
   void issue_barrier(TimedWarp& warp, Cycle now);
   void issue_fence(TimedWarp& warp, Cycle now) const;
   Cycle enter_access_queue(Scheduler& scheduler, Cycle now) const;
+  Cycle take_pass(Scheduler& scheduler, const TimedWarp& warp, Cycle now);
 
   // sm_hooks.cpp: what policies and observers are told, and what a policy may answer.
   u32 warps_watched_in(const Block& block) const;

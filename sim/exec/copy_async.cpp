@@ -112,6 +112,7 @@ class WarpCopy {
   // Makes a load's record that of a copy. The first one takes all the passes of the shared-memory side.
   void amend(AccessRecord& record) {
     record.route = Route::copy_async;
+    record.hint = op_.access.hint;  // unlike an ordered load, it may hit in L1
     record.passes = static_cast<u16>(std::exchange(passes_, 0));
     record.ideal_passes = static_cast<u16>(std::exchange(ideal_passes_, 0));
   }

@@ -26,7 +26,7 @@ double dram_sectors(const Pace& pace) {
 }
 
 double share_of_l2_busy(const Config& config, const Reading& from, const Reading& to) {
-  const auto ticks = static_cast<double>(to.counters[Count::l2_busy_ticks] - from.counters[Count::l2_busy_ticks]);
+  const double ticks = busiest_l2_ticks(to.counters) - busiest_l2_ticks(from.counters);
   return ticks / FineCycles::kPerCycle / (config.l2.partitions * config.l2.slices_per_partition) /
          static_cast<double>(to.time - from.time);
 }

@@ -6,11 +6,6 @@ namespace {
 constexpr size_t kSetsReadAhead = 8;
 constexpr size_t kMostMissesToPrefetch = 512;  // assumed
 
-SectorMask widen_to_fetch_size(SectorMask sectors, u64 fetch_bytes) {
-  if (fetch_bytes >= kLineBytes) return kAllSectors;
-  return fetch_bytes == kSectorBytes ? sectors : sectors | (sectors & 0b0101U) << 1U | (sectors & 0b1010U) >> 1U;
-}
-
 }  // namespace
 
 L2Slice::L2Slice(const Config& config, u32 index, const std::vector<Cycle>& write_backlogs,
@@ -26,9 +21,10 @@ L2Slice::L2Slice(const Config& config, u32 index, const std::vector<Cycle>& writ
   const auto sector_time = [&](double bytes_per_cycle) {
     return clocks.fine(L2Cycles(kSectorBytes / bytes_per_cycle));
   };
-  tag_time_ = clocks.fine(L2Cycles(1));
+  tag_time_ = clocks.fine(l2.cycles_per_request);
   read_time_ = sector_time(l2.read_bytes_per_cycle);
   write_time_ = sector_time(l2.write_bytes_per_cycle);
+  read_request_time_ = sector_time(2 * l2.write_bytes_per_cycle);  // two fit in a packet
   fill_time_ = sector_time(l2.fill_bytes_per_cycle);
   fabric_time_ = sector_time(l2.fabric_bytes_per_cycle);
   write_request_time_ = clocks.fine(l2.write_cycles_per_request);
@@ -45,6 +41,13 @@ L2Slice::L2Slice(const Config& config, u32 index, const std::vector<Cycle>& writ
          ReadMerger(config.crossbar),
          PendingFetches(l2.max_pending_fetches)});
   }
+}
+
+// A miss fetches its neighbours too, from DRAM or from another partition.
+inline SectorMask L2Slice::widen_to_fetch_size(SectorMask sectors) const {
+  const u64 bytes = config_.dram.fetch_size.count;
+  if (bytes >= kLineBytes) return kAllSectors;
+  return bytes == kSectorBytes ? sectors : sectors | (sectors & 0b0101U) << 1U | (sectors & 0b1010U) >> 1U;
 }
 
 inline void L2Slice::make_sets() {
@@ -206,17 +209,33 @@ inline void L2Slice::serve(const Request& request, u32 set) {
 
 // Approximation: every port on a request's way is reserved as of its arrival, and the latencies are added on the way
 // back. Bandwidth is conserved, and no reservation made far ahead blocks an earlier request.
-Cycle L2Slice::use(Port& port, Cycle time, FineCycles busy) {
-  busy = std::max(busy, tag_time_);
-  (*counters_)[Count::l2_busy_ticks] += busy.ticks;
-  return port.reserve(time, busy);
+Cycle L2Slice::use(Port& port, Count ticks, const Request& request, FineCycles busy) {
+  (*counters_)[ticks] += busy.ticks;
+  return port.reserve(request.time, busy);
+}
+
+// A request comes in from the crossbar, and takes a turn at the tags beside its SM.
+Cycle L2Slice::enter(const Request& request, FineCycles packets) {
+  Partition& near = partitions_[request.partition];
+  return std::max(use(near.input, Count::l2_input_ticks, request, packets),
+                  use(near.tags, Count::l2_tag_ticks, request, tag_time_));
+}
+
+// It takes another at its home. Its sectors cross the fabric, to one partition or the other.
+Cycle L2Slice::cross(const Request& request, u32 sectors, u32 to) {
+  (*counters_)[Count::l2_fabric_sectors] += sectors;
+  return std::max(use(partitions_[request.home].tags, Count::l2_tag_ticks, request, tag_time_),
+                  use(partitions_[to].fabric, Count::l2_fabric_ticks, request, fabric_time_ * sectors));
+}
+
+// The queues behind the input are short, so a request that must wait until `start` holds up the next.
+void L2Slice::hold_input(const Request& request, Cycle start) {
+  partitions_[request.partition].input.hold_until(start - config_.l2.queue_cycles);
 }
 
 // A fill or a write-back knows its place, so it takes no turn at the tags.
 void L2Slice::use_for_dram(const Request& cause, SectorMask sectors) {
-  const FineCycles busy = fill_time_ * count_sectors(sectors);
-  (*counters_)[Count::l2_busy_ticks] += busy.ticks;
-  partitions_[cause.home].data.reserve(cause.time, busy);
+  use(partitions_[cause.home].data, Count::l2_data_ticks, cause, fill_time_ * count_sectors(sectors));
 }
 
 SectorCache::Place L2Slice::find_or_insert(Partition& partition, const CacheVisit& visit, const Request& request) {
@@ -238,7 +257,12 @@ void L2Slice::read(const Request& request, const CacheVisit& visit) {
   SectorCache::Place copy = near.cache.find(visit);
   ReadMerger::Leader& leader = near.merger.entry_for(request);
   const bool joins = near.merger.join(leader, request, copy.line);
-  if (!joins) near.merger.lead(leader, request, use(near.data, request.time, read_time_ * sectors));
+  if (!joins) {
+    const Cycle entered = enter(request, read_request_time_);
+    near.merger.lead(leader, request,
+                     std::max(entered, use(near.data, Count::l2_data_ticks, request, read_time_ * sectors)));
+    hold_input(request, leader.start);
+  }
   (*counters_)[joins ? Count::merged_read_sectors : Count::l2_read_sectors] += sectors;
   const Cycle start = std::max(request.time, leader.start);
   const Waiter waiter{.not_before = start, .id = request.token, .is_merged = joins};
@@ -247,13 +271,12 @@ void L2Slice::read(const Request& request, const CacheVisit& visit) {
 
   if (copy.line != nullptr && (request.sectors & ~copy.line->valid) == 0)
     return resume(waiter, copy.line->readable_at(start));
-  const auto [miss, missing] = misses_.wait_for(near.cache, visit.set, copy, request.sectors, waiter);
+  const SectorMask absent = copy.line != nullptr ? request.sectors & ~copy.line->valid : request.sectors;
+  const auto [miss, missing] = misses_.wait_for(near.cache, visit.set, copy, widen_to_fetch_size(absent), waiter);
   if (missing == 0) return;
-  const u32 crossing = count_sectors(missing);
-  (*counters_)[Count::l2_fabric_sectors] += crossing;
-  (*counters_)[Count::l2_miss_sectors] += crossing;
-  const Cycle crossed = std::max({start, near.fabric.reserve(request.time, fabric_time_ * crossing),
-                                  use(partitions_[home].data, request.time, read_time_ * crossing)});
+  (*counters_)[Count::l2_miss_sectors] += count_sectors(missing & request.sectors);
+  const Cycle crossed = std::max(start, cross(request, count_sectors(missing), request.partition));
+  hold_input(request, crossed);
   read_at_home(request, visit, find_or_insert(partitions_[home], visit, request), missing,
                {.not_before = crossed, .id = miss, .served_by = ServedBy::far_l2, .path = Path::to_copy});
 }
@@ -270,8 +293,7 @@ void L2Slice::read_at_home(const Request& request, const CacheVisit& visit, Sect
   if (absent == 0) return resume(waiter, place.line->readable_at(waiter.not_before));
 
   waiter.served_by = ServedBy::dram;
-  const auto [miss, missing] = misses_.wait_for(home.cache, visit.set, place,
-                                                widen_to_fetch_size(absent, config_.dram.fetch_size.count), waiter);
+  const auto [miss, missing] = misses_.wait_for(home.cache, visit.set, place, widen_to_fetch_size(absent), waiter);
   if (missing == 0) return;
   (*counters_)[Count::l2_miss_sectors] += count_sectors(missing & sectors);
   // The miss is found only when the request has had its turn.
@@ -288,21 +310,25 @@ void L2Slice::prefetch(const Request& request, Ledger::Page& ledger) {
   const SectorCache::Place place = find_or_insert(home, visit, request);
   if (place.line == nullptr || (request.sectors & ~(place.line->valid | place.line->pending)) == 0) return;
   const auto [miss, missing] =
-      misses_.wait_for(home.cache, visit.set, place,
-                       widen_to_fetch_size(request.sectors, config_.dram.fetch_size.count), nobody(request));
+      misses_.wait_for(home.cache, visit.set, place, widen_to_fetch_size(request.sectors), nobody(request));
   send_to_dram(request, request.time, request.line, missing, false, miss);
   use_for_dram(request, missing);
 }
 
 // Writes and atomics enter at the near partition, and pass through it without stopping.
 Cycle L2Slice::travel_home(const Request& request) {
-  const u32 home = request.home, sectors = count_sectors(request.sectors);
   const FineCycles least = request.kind == AccessKind::store ? write_request_time_ : FineCycles{};
-  const Cycle start =
-      use(partitions_[request.partition].data, request.time, std::max(write_time_ * request.packets(), least));
-  if (home == request.partition) return start;
-  (*counters_)[Count::l2_fabric_sectors] += sectors;
-  return std::max(start, partitions_[home].fabric.reserve(request.time, fabric_time_ * sectors));
+  Cycle start = enter(request, std::max(write_time_ * request.packets(), least));
+  if (request.home != request.partition) {
+    const u32 sectors = count_sectors(request.sectors);
+    start = std::max(start, cross(request, sectors, request.home));
+    if (request.returns) {
+      Port& way_back = partitions_[request.partition].fabric;
+      start = std::max(start, use(way_back, Count::l2_fabric_ticks, request, fabric_time_ * sectors));
+    }
+  }
+  hold_input(request, start);
+  return start;
 }
 
 // A change to any part of a line costs other partitions their whole copy of it.

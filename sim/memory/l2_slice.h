@@ -55,7 +55,9 @@ class L2Slice {
     SectorCache cache;
     ReadMerger merger;
     PendingFetches fetches;
-    Port data;
+    Port input;  // from the crossbar
+    Port tags;
+    Port data;    // for reads, and to and from DRAM
     Port fabric;  // into this partition
     Port atomics;
     u64 last_atomic_word = 0;
@@ -82,6 +84,7 @@ class L2Slice {
   static Path path_of(const Request& request) { return request.home == request.partition ? Path::near : Path::far; }
   static Waiter nobody(const Request& cause) { return {.not_before = cause.time, .id = kNoItem}; }
 
+  SectorMask widen_to_fetch_size(SectorMask sectors) const;
   void make_sets();
   void take_fills();
   u32 read_ahead_for(const Request& request);
@@ -109,7 +112,10 @@ class L2Slice {
                    u32 miss = kNoItem);
   void resume(Waiter waiter, Cycle time);
   void fill_copy(u32 miss, Cycle time, ServedBy served_by);
-  Cycle use(Port& port, Cycle time, FineCycles busy);
+  Cycle use(Port& port, Count ticks, const Request& request, FineCycles busy);
+  Cycle enter(const Request& request, FineCycles packets);
+  Cycle cross(const Request& request, u32 sectors, u32 to);
+  void hold_input(const Request& request, Cycle start);
   void use_for_dram(const Request& cause, SectorMask sectors);
 
   const Config& config_;
@@ -118,7 +124,7 @@ class L2Slice {
   u32 index_;
   u32 most_dirty_ways_;
   bool has_prefetcher_;
-  FineCycles read_time_, write_time_, write_request_time_, fill_time_, fabric_time_, tag_time_;
+  FineCycles read_time_, read_request_time_, write_time_, write_request_time_, fill_time_, fabric_time_, tag_time_;
   FineCycles atomic_time_, atomic_request_time_, atomic_reply_time_, same_address_time_, same_address_float_time_;
   std::vector<Partition> partitions_;
   MissTable<Waiter> misses_;

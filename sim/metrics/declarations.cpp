@@ -161,8 +161,8 @@ double slice_ticks(Totals t) {
 
 Value l2_throughput(Totals t) {
   const double gpc_cycles = t[Count::l2_read_sectors] * kSectorBytes / t.config.crossbar.gpc_read_bytes_per_cycle;
-  return 100 * std::max({t[Count::l2_busy_ticks] / slice_ticks(t), t[Count::l2_atomic_ticks] / slice_ticks(t),
-                         gpc_cycles / t.config.layout.gpcs / t.cycles});
+  return 100 * std::max({busiest_l2_ticks(t.result.counters) / slice_ticks(t),
+                         t[Count::l2_atomic_ticks] / slice_ticks(t), gpc_cycles / t.config.layout.gpcs / t.cycles});
 }
 
 void declare_l2(Declarations& d) {

@@ -18,7 +18,7 @@ double busiest_unit_cycles(const LaunchTotals& t) {
   const double passes = (t[Count::l1_passes] + t[Count::warpgroup_passes]) * config.l1.cycles_per_pass;
   const double slices = config.l2.partitions * config.l2.slices_per_partition;
   return std::max({pipes / (t.sms * config.sm.schedulers), passes / t.sms,
-                   t[Count::l2_busy_ticks] / FineCycles::kPerCycle / slices,
+                   busiest_l2_ticks(t.result.counters) / FineCycles::kPerCycle / slices,
                    t[Count::blocks] * config.dispatch.cycles_per_block});
 }
 
@@ -46,13 +46,27 @@ LaunchCost::LaunchCost(const Config& config, const LaunchResult& result)
   fixed_ns_ = std::min(running_ns_, (config.dispatch.start_ns + config.dispatch.end_ns).count);
   running_ns_ -= fixed_ns_;
   dram_busy_ns_ = std::min(dram_busy_ns_, running_ns_);
+  const PowerConfig& power = config.power;
+  // A stand-in's plan was fitted to a card's times, which have this in them.
+  if (power.tensor_clock_mhz != 0 && tensor_busy_ns_ > 0 && !result.launch.stand_in)
+    tensor_clock_share_ = tensor_busy_ns_ / std::max(tensor_busy_ns_, running_ns_ * power.tensor_clock_onset);
   chip_busy_ns_ = std::min(busiest_unit_cycles({config, result}) / config.cycles_per_ns(), running_ns_);
 }
 
-// Approximation: DRAM keeps its pace until the chip's busiest unit is slower, and all other time is the chip's.
-double LaunchCost::ns_at(double pace) const {
+// Approximation: DRAM keeps its pace until the chip's busiest unit is slower, and has a share in the rest of the
+// time as it has in the whole.
+double LaunchCost::stretched_ns(double stretch) const {
   const double waiting_ns = running_ns_ - std::max(chip_busy_ns_, dram_busy_ns_);
-  return fixed_ns_ + std::max(chip_busy_ns_ / pace, dram_busy_ns_) + waiting_ns / pace;
+  const double for_dram_ns = running_ns_ > 0 ? waiting_ns * dram_busy_ns_ / running_ns_ : 0;
+  return fixed_ns_ + std::max(chip_busy_ns_ * stretch, dram_busy_ns_) + for_dram_ns +
+         (waiting_ns - for_dram_ns) * stretch;
+}
+
+double LaunchCost::ns_at(double pace) const {
+  double stretch = 1 / pace;
+  if (tensor_clock_share_ > 0)
+    stretch += tensor_clock_share_ * std::max(config_->sm.clock_mhz / config_->power.tensor_clock_mhz - stretch, 0.0);
+  return stretched_ns(stretch);
 }
 
 double LaunchCost::most_sustained_pace() const {
@@ -64,7 +78,7 @@ double LaunchCost::most_sustained_pace() const {
 
 LaunchEnergy LaunchCost::at(double pace) const {
   const PowerConfig& power = config_->power;
-  LaunchEnergy energy{joules_, memory_j_, config_->sm.clock_mhz * pace, ns_at(pace) - ns_at(1)};
+  LaunchEnergy energy{joules_, memory_j_, config_->sm.clock_mhz * pace, ns_at(pace) - stretched_ns(1)};
   const double voltage = power.voltage_at(energy.clock_mhz);
   for (double& joules : energy.joules.parts) joules *= voltage * voltage;
   energy.joules[EnergyPart::dram] = joules_[EnergyPart::dram];

@@ -24,6 +24,8 @@ class LaunchCost {
   LaunchEnergy at(double pace) const;
 
  private:
+  double stretched_ns(double stretch) const;
+
   const Config* config_;
   Joules joules_;  // at the reference voltage, and without static power
   double memory_j_ = 0;
@@ -32,6 +34,7 @@ class LaunchCost {
   double chip_busy_ns_ = 0;  // of its busiest unit
   double dram_busy_ns_ = 0;
   double tensor_busy_ns_ = 0;
+  double tensor_clock_share_ = 0;  // of its running time, for which tensor cores hold the clock down
 };
 
 // The highest pace, up to `most`, that `fits`; or the lowest that a card has, if none does.

@@ -50,7 +50,7 @@ class EventCounter {
         of(Count::global_load_requests) + of(Count::global_store_requests) + of(Count::global_atomic_requests));
     add(Event::pass, conflicts);
     add(Event::pass, shared - conflicts, Signal::shared);
-    add(Event::pass, of(Count::l1_passes) - shared, Signal::read);
+    add(Event::pass, of(Count::l1_passes) - shared + of(Count::direct_copy_passes), Signal::read);
     add(Event::pass, of(Count::warpgroup_passes), Signal::tensor);
     add(Event::crossbar, of(Count::sm_read_port_sectors), Signal::read);
     add(Event::crossbar, of(Count::sm_write_port_sectors), Signal::written);
@@ -82,8 +82,8 @@ ByEvent count_energy_events(const Config& config, const LaunchResult& result) {
   // From the time that they took, since tcgen05 has its shapes in registers.
   counter.add(Event::warpgroup_mma, counter.of(Count::tensor_cycles) * config.sm.warpgroup_fmas_per_cycle,
               Signal::tensor);
-  counter.add(Event::l2_cycle,
-              counter.of(Count::l2_busy_ticks) / FineCycles::kPerCycle * config.l2.clock_mhz / config.sm.clock_mhz);
+  const double l2_ticks = counter.of(Count::l2_input_ticks) + counter.of(Count::l2_data_ticks);
+  counter.add(Event::l2_cycle, l2_ticks / FineCycles::kPerCycle * config.l2.clock_mhz / config.sm.clock_mhz);
   counter.add(Event::sm_cycle, counter.of(Count::sm_active_cycles));
   counter.add(Event::block, counter.of(Count::blocks));
   for (size_t pc = 0; pc < result.instructions.size(); ++pc)

@@ -44,9 +44,8 @@ double sustained_pace(const Config& config, std::span<const LaunchCost> launches
   return fastest_pace(lost_ns > 0 ? 1 - lost_ns / running_ns : 1, [&](double pace) {
     double ns = period_ns, joules = 0;
     for (const LaunchCost& launch : launches) {
-      const LaunchEnergy energy = launch.at(pace);
-      ns += energy.delay_ns * in_turn;
-      joules += energy.joules.dynamic();
+      ns += (launch.ns_at(pace) - launch.ns_at(1)) * in_turn;
+      joules += launch.at(pace).joules.dynamic();
     }
     return joules <= allowance_j(config, pace, ns);
   });

@@ -1,6 +1,7 @@
 // What the machine counts during a launch. All are integers, so sums do not depend on the order of adding.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <optional>
 
@@ -82,6 +83,7 @@ enum class Count : u8 {
   shared_atomic_passes,
   shared_load_conflicts,
   shared_store_conflicts,
+  direct_copy_passes,  // of copies that bypass L1, and hold up no access
   remote_shared_cycles,
   tensor_cycles,       // of wgmma; those of mma follow from how often each instruction ran
   match_extra_cycles,  // of its pipe, beyond those for one value
@@ -93,8 +95,12 @@ enum class Count : u8 {
   l2_atomic_sectors,
   l2_fabric_sectors,  // that crossed between partitions
   l2_miss_sectors,
-  l2_busy_ticks,    // of the slices' data ports, in the ticks of FineCycles
-  l2_atomic_ticks,  // likewise of their atomic units
+  // How long each of a slice's ports was busy, in the ticks of FineCycles.
+  l2_input_ticks,
+  l2_tag_ticks,
+  l2_data_ticks,
+  l2_fabric_ticks,
+  l2_atomic_ticks,
   l2_atomic_wait_cycles,
   dram_read_sectors,
   dram_write_sectors,
@@ -117,5 +123,11 @@ constexpr Count toggled_bits(Signal signal) {
 }
 
 using Counters = Tally<Count, static_cast<size_t>(Count::count)>;
+
+// Of the busiest kind of port, summed over L2's slices.
+inline double busiest_l2_ticks(const Counters& counters) {
+  return static_cast<double>(std::max({counters[Count::l2_input_ticks], counters[Count::l2_tag_ticks],
+                                       counters[Count::l2_data_ticks], counters[Count::l2_fabric_ticks]}));
+}
 
 }  // namespace warpsim

@@ -30,7 +30,7 @@ struct LaunchEnergy {
   Joules joules;
   double memory_j = 0;  // of the `dram` part, what the memory itself drew
   double clock_mhz = 0;
-  double delay_ns = 0;  // that the power cap added to the launch's simulated time
+  double delay_ns = 0;  // that a lower clock added to the launch's simulated time
 };
 
 }  // namespace warpsim

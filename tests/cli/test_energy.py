@@ -98,6 +98,16 @@ class Energy(CommandTest):
             report = self.report(self.write("w.yaml", ADD), *flags)
             self.assertEqual(["energy_j" in report, "energy_j" in report["launches"][0]], [False, False])
 
+    def test_tensor_cores_hold_the_clock_down(self) -> None:
+        def mhz(workload: str, *flags: str) -> float:
+            metrics = self.launch(workload, *SMALL, *flags)["metrics"]
+            return float(1000 * metrics[CYCLES] / metrics[NS])
+
+        self.assertAlmostEqual(mhz(product(1024)), 1790, delta=10)
+        self.assertAlmostEqual(mhz(product(1024), "--set=power.tensor_clock_mhz=0"), 1980, delta=1)
+        self.assertAlmostEqual(mhz(product(1024), "--set=sm.clock_mhz=1500"), 1500, delta=1)
+        self.assertAlmostEqual(mhz(RANDOM_ADD), 1980, delta=1)
+
     def test_a_lower_clock_has_a_lower_voltage(self) -> None:
         usual, slow = (
             parts_of(self.launch(RANDOM_ADD, "--cold-caches", f"--set=sm.clock_mhz={mhz}")) for mhz in (1980, 1500)
@@ -126,8 +136,9 @@ class Sustained(CommandTest):
         self.assertEqual(len((self.folder / "m.csv").read_text().splitlines()), 1 + 3 * 262144 // 32)
 
     def test_a_sweep_of_the_cap_meets_each_cap_with_a_slower_clock(self) -> None:
-        workload = self.write("w.yaml", product(512))
-        self.warpsim("sweep", workload, "--sustained", *SMALL, "--vary=power.limit_w=8,16,0")
+        workload = self.write("w.yaml", product(1024))
+        only_the_cap = "--set=power.tensor_clock_mhz=0"
+        self.warpsim("sweep", workload, "--sustained", *SMALL, only_the_cap, "--vary=power.limit_w=8,16,0")
         rows = list(csv.DictReader((self.folder / "sweep/results.csv").read_text().splitlines()))
         tight, loose, free = (
             {name: float(row[name]) for name in ("power_w", "sm_clock_mhz", "repetition_ns", "kernels_j")}

@@ -78,6 +78,8 @@ FELT_BY = {
     "l2.write.sm": "+crossbar.sm_write_bytes_per_cycle",
     "l2.read.gpc": "+crossbar.gpc_read_bytes_per_cycle",
     "l2.write.gpc": "+crossbar.gpc_write_bytes_per_cycle",
+    "l2.read.gpu": "+l2.read_bytes_per_cycle -l2.cycles_per_request",
+    "l2.write.gpu": "+l2.write_bytes_per_cycle +l2.partitions",
     "atomic.global.one_address": "-l2.atomic_same_address_cycles",
     "atomic.global.one_address_f32": "-l2.atomic_same_address_float_cycles",
     "atomic.global.one_line": "-l2.atomic_cycles_per_sector",
@@ -85,8 +87,8 @@ FELT_BY = {
     "dram.latency": "+dram.latency_ns +dram.activate_ns -dram.refresh_interval_ns",
     "dram.read.8MiB": "+dram.clock_mhz +dram.channels +dram.channel_bits +dram.transfers_per_clock -dram.refresh_ns",
     "dram.read.32MiB": "-dram.refresh_share +l2.max_pending_fetches",
-    "seed/add_1m": "-sm.max_threads -sm.max_warps -l2.slices_per_partition -l2.partitions -l2.read_bytes_per_cycle "
-    "-l2.write_bytes_per_cycle",
+    "seed/add_1m": "-sm.max_threads -sm.max_warps -l2.slices_per_partition",
+    "memory/gather_random": "-l2.fabric_bytes_per_cycle",
     "compute/curve_half2": "+ops.constant_load.interval",
     "hopper/gemm_wgmma": "-sm.warpgroup_fmas_per_cycle",
 }

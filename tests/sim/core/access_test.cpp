@@ -43,6 +43,37 @@ TEST_CASE("a hit in L2 waits for the warp's earlier miss, and a hit in L1 does n
   CHECK(behind_a_miss("ld.global.cg.u32 %r0, [%d0];") > 550);
 }
 
+TEST_CASE("a copy takes passes from shared loads if it goes through L1, and so does its group") {
+  const auto cycles_per_trip = [](const std::string& copy) {
+    const std::string load = "ld.volatile.shared.v4.u32 {%r4, %r5, %r6, %r7}, [%r1];";
+    const auto cycles = [&](u32 trips) {
+      KernelRig rig;
+      return cycles_of(
+          rig.run(".shared .align 16 .b8 tile[16384]; mov.u32 %r1, tile; mad.lo.u32 %r1, %t, 16, %r1;"
+                  "mad.wide.u32 %d0, %t, 16, %data; mov.u32 %r0, 0; AGAIN: .pragma \"nounroll\";" +
+                      repeated(copy + ".shared.global [%r1+8192], [%d0], 16;", 4) +
+                      "cp.async.commit_group; cp.async.wait_group 2;" + repeated(load, 8) +
+                      "add.u32 %r0, %r0, 1; setp.lt.u32 %p0, %r0, " + std::to_string(trips) + "; @%p0 bra AGAIN;",
+                  1, 512));
+    };
+    return static_cast<double>(cycles(120) - cycles(20)) / 100 / 16;
+  };
+  CHECK(cycles_per_trip("cp.async.ca") == Approx(52.5).epsilon(0.03));
+  CHECK(cycles_per_trip("cp.async.cg") == Approx(37.5).epsilon(0.1));
+}
+
+TEST_CASE("a copy hits in L1, unless it is told to bypass it") {
+  const auto hits = [](const std::string& copy) {
+    KernelRig rig;
+    return rig
+        .run(".shared .align 16 .b8 tile[16]; mov.u32 %r1, tile;" +
+             repeated(copy + ".shared.global [%r1], [%data], 16; cp.async.wait_all;", 3))
+        .counters[Count::global_load_hit_sectors];
+  };
+  CHECK(hits("cp.async.ca") == 2);
+  CHECK(hits("cp.async.cg") == 0);
+}
+
 TEST_CASE("warps that wait for L1 are served in order, so they end together") {
   KernelRig rig({"l1.max_pending_reads=32"});
   const LaunchResult result = rig.run(R"(mad.wide.u32 %d0, %t, 128, %data; mov.u32 %r0, 0;

@@ -103,6 +103,23 @@ TEST_CASE("a warp goes on past the wgmma that its tensor core can queue") {
   CHECK(cycles_to_issue(9) == Approx(2048).margin(100));
 }
 
+TEST_CASE("wgmma and shared loads take turns at the banks") {
+  const auto cycles = [](u32 products, u32 loads) {
+    const std::string trip =
+        repeated("wgmma.mma_async.sync.aligned.m64n8k16.f16.f16.f16 {%r0, %r1}, %d0, %d0, 1, 1, 1, 0, 0;", products) +
+        repeated("ld.volatile.shared.v4.u32 {%r4, %r5, %r6, %r7}, [%r2];", loads);
+    KernelRig rig({"instruction_cache.miss_latency=0"});
+    return static_cast<double>(cycles_of(
+        rig.run(".shared .align 128 .b8 tile[2048]; mov.u64 %d0, tile; shr.u64 %d0, %d0, 4;"
+                "mov.u32 %r2, tile; mad.lo.u32 %r2, %t, 16, %r2; wgmma.fence.sync.aligned;" +
+                    repeated(trip, 200) + "wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned 0;" +
+                    "st.global.v2.u32 [%data], {%r0, %r1};",
+                1, 128)));
+  };
+  const double empty = cycles(0, 0);
+  CHECK(cycles(2, 2) - empty == Approx(cycles(2, 0) + cycles(0, 2) - 2 * empty).epsilon(0.1));
+}
+
 TEST_CASE("a dependent chain goes at its pipe's latency, and many warps at its rate") {
   KernelRig rig({"instruction_cache.miss_latency=0"}), slow({"instruction_cache.miss_latency=0", "ops.fp32.latency=9"});
   const std::string fma = "fma.rn.f32 %f0, %f0, %f1, %f1;", ex2 = "ex2.approx.ftz.f32 %f0, %f0;";

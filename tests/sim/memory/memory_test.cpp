@@ -191,6 +191,37 @@ TEST_CASE("a far line costs the crossing once, and then has a copy near") {
   CHECK(rig.ledger[0][Count::dram_read_sectors] == 4);
 }
 
+TEST_CASE("a far sector comes with its neighbour") {
+  L2Rig rig;
+  const Cycle near = rig.ask({.line = 5, .sectors = kAllSectors}, 0), far = rig.ask({.line = 5, .sectors = 1}, 1);
+  CHECK(rig.ledger[0][Count::l2_fabric_sectors] == 2);
+  CHECK(rig.ask({.line = 5, .sectors = 2}, 1) == near);
+  CHECK(rig.ask({.line = 5, .sectors = 4}, 1) == far);
+}
+
+TEST_CASE("a slice goes at the rate of its busiest port") {
+  // L2's cycles for each of many requests that come at once, for lines that are in their home.
+  const auto cycles_each = [](AccessKind kind, SectorMask sectors, u8 partition) {
+    constexpr u32 kLines = 1000;
+    L2Rig rig({"sm.clock_mhz=1700"});
+    std::deque<Request> requests;
+    for (u32 line = 0; line < kLines; ++line) rig.ask({.line = line, .sectors = kAllSectors}, 0);
+    const Cycle now = rig.now + 10000;
+    for (u32 line = 0; line < kLines; ++line) {
+      requests.push_back({.time = now, .line = line, .kind = kind, .sectors = sectors, .index = line});
+      requests.back().partition = partition;
+      rig.slice.requests.push_back(&requests.back());
+    }
+    rig.slice.replies.clear();
+    rig.slice.serve(now, rig.ledger);
+    return static_cast<double>(rig.slice.replies.back().time - rig.slice.replies.front().time) / kLines;
+  };
+  CHECK(cycles_each(AccessKind::load, 1, 0) == Approx(1.08).epsilon(0.01));             // tags
+  CHECK(cycles_each(AccessKind::load, kAllSectors, 0) == Approx(2).epsilon(0.01));      // data
+  CHECK(cycles_each(AccessKind::store, kAllSectors, 0) == Approx(4.27).epsilon(0.01));  // input
+  CHECK(cycles_each(AccessKind::load, kAllSectors, 1) == Approx(8).epsilon(0.01));      // fabric
+}
+
 TEST_CASE("an atomic leaves no near copy of a far line, and a store does") {
   L2Rig rig;
   const Request load{.line = 5, .sectors = 1};
@@ -394,8 +425,10 @@ TEST_CASE("a sector is whole once all its bytes are written, and a set keeps few
 TEST_CASE("a write of one sector costs more than a quarter of a line, and part of one takes a second packet") {
   const auto busy_with = [](SectorMask sectors, SectorMask partial) {
     L2Rig rig;
-    rig.ask({.line = 5, .kind = AccessKind::store, .sectors = sectors, .partial = partial}, 0);
-    return static_cast<double>(rig.ledger[0][Count::l2_busy_ticks]);
+    for (const u8 partition : {0, 1})
+      rig.ask({.line = 5, .kind = AccessKind::store, .sectors = sectors, .partial = partial, .returns = false},
+              partition);
+    return busiest_l2_ticks(rig.ledger[0]);
   };
   const double line = busy_with(kAllSectors, 0);
   CHECK(busy_with(0b0011, 0) == Approx(line / 2));
