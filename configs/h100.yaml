@@ -138,7 +138,7 @@ l1:
   write_merge_lines: 32               # lines, tuned: the sectors that reach L2
   write_merge_window: 60              # cycles, fitted: stores 32 cycles apart merge, and 128 apart do not
   write_merge_depth: 16               # lines, measured: four schedulers' stores merge at 4 lines each, and not at 8
-  small_copy_passes: 3                # measured: 4-byte copies of one line take 4.4 cycles, and of four lines 7.8
+  store_pass_factor: 1.28             # measured: what stores take from a loop of shared loads
   bulk_copy_latency: 170              # cycles, published (Luo et al.)
 
 instruction_cache:

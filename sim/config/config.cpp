@@ -187,9 +187,9 @@ void describe(Schema& s, L1Config& c) {
       .if_absent("1024");
   s.param("write_merge_window", &c.write_merge_window, "cycles", "For which a later partial store can join a store")
       .range(0, 256);
-  s.param("small_copy_passes", &c.small_copy_passes, "", "Added for a cp.async of under 16 bytes that misses")
-      .range(0, 64)
-      .if_absent("0");
+  s.param("store_pass_factor", &c.store_pass_factor, "", "A global or local store's passes take this much longer")
+      .range(1, 16)
+      .if_absent("1");
   s.param("bulk_copy_latency", &c.bulk_copy_latency, "cycles", "The tensor memory accelerator's own")
       .range(0, kLongest);
 }

@@ -120,7 +120,7 @@ struct L1Config {
   u32 write_merge_depth = 0;
   u32 write_merge_window = 0;
   u32 bulk_copy_latency = 0;
-  u32 small_copy_passes = 0;
+  double store_pass_factor = 0;
 };
 
 // The instruction cache, or the constant cache.

@@ -54,7 +54,8 @@ inline void Sm::issue_accesses(Scheduler& scheduler, TimedWarp& warp, Cycle now)
   Cycle start = arrival;
   // Generic addresses can give one instruction records of both kinds.
   const u32 pc = warp.op->pc;
-  for (Backlog& backlog = warp.backlog;;) {
+  bool has_lanes = false;
+  for (Backlog& backlog = warp.backlog;; has_lanes = true) {
     if (const auto* shared = backlog.take<SharedRecord>(pc)) {
       start = lsu_.access_shared(warp, shared->use, arrival);
     } else if (const auto* access = backlog.take<AccessRecord>(pc)) {
@@ -64,6 +65,10 @@ inline void Sm::issue_accesses(Scheduler& scheduler, TimedWarp& warp, Cycle now)
     } else {
       break;
     }
+  }
+  if (!has_lanes) {  // it takes a pass all the same
+    start = lsu_.occupy(arrival, 1);
+    ++(*warp.launch->counters)[Count::l1_passes];
   }
   lsu_.read_ahead_for(warp.backlog);
   scheduler.board.keep_busy_until(Pipe::lsu, scheduler.accesses.add(start));
@@ -125,6 +130,7 @@ void Sm::issue_variable_latency(Scheduler& scheduler, TimedWarp& warp, Cycle now
       return std::holds_alternative<OnTensorMemory>(op.detail) ? issue_on_tensor_memory(scheduler, warp, now)
                                                                : issue_warpgroup_mma(scheduler, warp, now);
     case OpClass::warp_match: return issue_match(scheduler, warp, now);
+    case OpClass::special_read:
     case OpClass::shuffle: now = take_pass(scheduler, warp, now); break;
     case OpClass::barrier: issue_barrier(warp, now); break;
     case OpClass::fence: issue_fence(warp, now); break;

@@ -5,8 +5,7 @@
 namespace warpsim {
 namespace {
 
-constexpr u32 kLinesReadAhead = 4;  // a wider access overlaps its own misses
-constexpr u32 kWidestCopyBytes = 16;
+constexpr u32 kLinesReadAhead = 4;     // a wider access overlaps its own misses
 constexpr u32 kPassesPerSwapLoop = 3;  // a load and a compare-and-swap
 
 bool is_bulk(Route route) { return route == Route::bulk_load || route == Route::bulk_store; }
@@ -53,6 +52,7 @@ LoadStoreUnit::LoadStoreUnit(const Config& config, const SimOptions& options, u3
       sm_(sm),
       tag_banks_(config.l1.lines_per_cycle),
       pass_time_(FineCycles::of(config.l1.cycles_per_pass)),
+      store_pass_time_(FineCycles::of(config.l1.cycles_per_pass * config.l1.store_pass_factor)),
       remote_sector_time_(FineCycles::of(config.shared.remote_cycles_per_sector)),
       constant_address_time_(FineCycles::of(config.sm.constant_cycles_per_address)) {}
 
@@ -167,7 +167,8 @@ Cycle LoadStoreUnit::access_lines(TimedWarp& warp, const AccessRecord& record, C
   const bool bulk = is_bulk(record.route);
   const u32 lookups = bulk ? 0 : tag_lookups(lines_of(record), tag_banks_);
   const u32 passes = record.route == Route::copy_async ? passes_of_copy(record, uses_l1(record)) : record.passes;
-  const FineCycles busy = std::max(pass_time_ * passes, FineCycles::at(lookups));
+  const FineCycles each = record.kind == AccessKind::store ? store_pass_time_ : pass_time_;
+  const FineCycles busy = std::max(each * passes, FineCycles::at(lookups));
   if (!bulk && record.kind == AccessKind::load) arrival = std::max(arrival, l1.has_room_at());
   // A bulk copy uses the banks between the warps' accesses, and so does not wait for them.
   const Cycle start = bulk ? arrival : std::max(arrival, use_banks(busy));
@@ -264,17 +265,7 @@ void LoadStoreUnit::send_lines(TimedWarp& warp, const AccessRecord& record, Cycl
   // Approximation: a bulk group is done when its shared memory has been read, whichever kind of wait follows.
   if (record.route == Route::bulk_store)
     warp.async()[AsyncGroup::bulk].add_done_at(sent + config_.l1.bulk_copy_latency);
-  if (!is_bulk(record.route)) {
-    warp.stores_sent = std::max(warp.stores_sent, sent);
-    // Sectors that are fetched into L1 take passes to be written. Approximation: those are taken now, not on their
-    // return.
-    const u64 copy_fills = record.bytes < kWidestCopyBytes && fetched != 0 ? config_.l1.small_copy_passes : 0;
-    const u64 fills = !cacheable                          ? 0
-                      : record.route == Route::copy_async ? copy_fills
-                                                          : ceil_div(fetched, kSectorsPerLine);
-    use_banks(pass_time_ * static_cast<s64>(fills));
-    (*warp.launch->counters)[Count::l1_passes] += fills;
-  }
+  if (!is_bulk(record.route)) warp.stores_sent = std::max(warp.stores_sent, sent);
   count_lines(warp, record, sectors, fetched);
 }
 

@@ -129,7 +129,7 @@ class LoadStoreUnit {
   u32 sm_;
   bool observed_ = false;
   Divisor tag_banks_;
-  FineCycles pass_time_, remote_sector_time_, constant_address_time_;
+  FineCycles pass_time_, store_pass_time_, remote_sector_time_, constant_address_time_;
   Cycle turn_start_ = 0;
   Port banks_, constants_, remote_;
   Port banks_with_operands_;  // the same banks as wgmma finds them, with its own reads added
