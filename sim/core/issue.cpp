@@ -114,10 +114,12 @@ void Sm::issue_barrier(TimedWarp& warp, Cycle now) {
 }
 
 // A fence beyond the block makes two trips to L2, and the second follows the answers to the warp's stores.
-void Sm::issue_fence(TimedWarp& warp, Cycle now) const {
+void Sm::issue_fence(TimedWarp& warp, Cycle now) {
   const TimedOp& op = *warp.op;
   const bool is_wide = std::holds_alternative<FenceBeyondBlock>(op.detail);
-  warp.hold_until(std::max(now, warp.accesses_through) + (is_wide ? op.latency : config_.shared.latency),
+  const Cycle arrival = std::max(now, warp.accesses_through);
+  const Cycle far_trip = config_.near_l2_round_trip() + config_.l2.far_latency;
+  warp.hold_until(is_wide ? fence_unit_.join(arrival, far_trip) + op.latency : arrival + config_.shared.latency,
                   Stall::membar);
   if (is_wide) warp.obligation = Obligation::stores;
   warp.rare().fence_latency = op.latency / 2;

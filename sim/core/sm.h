@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "sim/core/fence_unit.h"
 #include "sim/core/issue_board.h"
 #include "sim/core/l1_queue.h"
 #include "sim/core/load_store_unit.h"
@@ -146,7 +147,7 @@ class Sm {
   void issue_warpgroup_mma(Scheduler& scheduler, TimedWarp& warp, Cycle now);
   void issue_match(Scheduler& scheduler, TimedWarp& warp, Cycle now) const;
   void issue_barrier(TimedWarp& warp, Cycle now);
-  void issue_fence(TimedWarp& warp, Cycle now) const;
+  void issue_fence(TimedWarp& warp, Cycle now);
   Cycle enter_access_queue(Scheduler& scheduler, Cycle now) const;
   Cycle take_pass(Scheduler& scheduler, const TimedWarp& warp, Cycle now);
 
@@ -169,6 +170,7 @@ class Sm {
   BoundedQueue tensor_work_{config_.sm.warpgroup_queue_depth};  // of tcgen05, which all the tensor cores do together
   Cycle tensor_work_free_ = 0;
   Cycle tensor_work_done_ = 0;
+  FenceUnit fence_unit_;
   Port barrier_unit_;
   Port warp_starter_;
   FineCycles warp_start_time_ = FineCycles::of(config_.dispatch.cycles_per_warp);

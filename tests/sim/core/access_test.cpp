@@ -109,5 +109,22 @@ TEST_CASE("a fence overlaps the store before it, but not an atomic that acquires
   CHECK(each("atom.acq_rel.gpu.global.add.u32 %r1, [%d0], 0;") > after_a_store + 200);
 }
 
+TEST_CASE("an SM has one fence in flight, and those that wait for it go together") {
+  const auto each = [](u32 warps) {
+    KernelRig rig({"instruction_cache.miss_latency=0"});
+    const auto cycles = [&](u32 fences) {
+      return cycles_of(rig.run(R"(mov.u32 %r0, 0;
+AGAIN: .pragma "nounroll";
+  st.global.u32 [%mine], %r0; membar.gl; add.u32 %r0, %r0, 1; setp.lt.u32 %p0, %r0, )" +
+                                   std::to_string(fences) + "; @%p0 bra AGAIN;",
+                               1, warps * kWarpSize));
+    };
+    return static_cast<double>(cycles(30) - cycles(10)) / 20;
+  };
+  CHECK(each(1) == Approx(697).epsilon(0.05));
+  CHECK(each(16) == Approx(928).epsilon(0.05));
+  CHECK(each(32) == Approx(933).epsilon(0.05));
+}
+
 }  // namespace
 }  // namespace warpsim
