@@ -185,7 +185,7 @@ l2:
   ways: 16                            # assumed
   max_dirty_ways: 6                   # fitted: about 17 MB of a long stream of writes stays in L2
   max_partial_ways: 2                 # measured: 4 to 8 MB of partly written lines stay, by how many sectors each has
-  max_pending_fetches: 128            # lines, tuned: copies with many loads in flight, whose writes wait behind them
+  max_pending_fetches: 112            # lines, tuned: copies with many loads in flight, whose writes wait behind them
   replacement: lru                    # assumed
   prefetcher: none                    # assumed
   latency: 106                        # cycles, fitted
