@@ -129,6 +129,7 @@ inline void L2Slice::serve_or_stall(const Request& request, u32 set, Ledger::Pag
       }
       partition.resumed_at = request.time;
       partition.stalled.pop_front();
+      if (partition.stalled.size() > 2 * kSetsReadAhead) read_ahead(partition.stalled[2 * kSetsReadAhead]);
       if (partition.stalled.size() > kSetsReadAhead) read_ahead_for(partition.stalled[kSetsReadAhead]);
       --stalled_;
       if (request.home != index) {
