@@ -14,5 +14,5 @@ file(GLOB folders CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ${PROJECT_SOU
 list(TRANSFORM folders REPLACE "/[^/]*$" "")
 list(REMOVE_DUPLICATES folders)
 list(REMOVE_ITEM folders ${batches})
-add_accuracy_test(accuracy 4.9 ${folders})
-add_accuracy_test(accuracy_batches 7.4 ${batches})
+add_accuracy_test(accuracy 4.4 ${folders})
+add_accuracy_test(accuracy_batches 6.8 ${batches})
