@@ -15,24 +15,9 @@ L2Slice::L2Slice(const Config& config, u32 index, const std::vector<Cycle>& writ
       map_(config),
       index_(index),
       most_dirty_ways_(config.l2.max_dirty_ways),
-      has_prefetcher_(config.l2.prefetcher.name != "none") {
+      has_prefetcher_(config.l2.prefetcher.name != "none"),
+      ports_(config) {
   const L2Config& l2 = config.l2;
-  const Clocks clocks = config.clocks();
-  const auto sector_time = [&](double bytes_per_cycle) {
-    return clocks.fine(L2Cycles(kSectorBytes / bytes_per_cycle));
-  };
-  tag_time_ = clocks.fine(l2.cycles_per_request);
-  read_time_ = sector_time(l2.read_bytes_per_cycle);
-  write_time_ = sector_time(l2.write_bytes_per_cycle);
-  read_request_time_ = sector_time(2 * l2.write_bytes_per_cycle);  // two fit in a packet
-  fill_time_ = sector_time(l2.fill_bytes_per_cycle);
-  fabric_time_ = sector_time(l2.fabric_bytes_per_cycle);
-  write_request_time_ = clocks.fine(l2.write_cycles_per_request);
-  atomic_time_ = clocks.fine(l2.atomic_cycles_per_sector);
-  atomic_request_time_ = clocks.fine(l2.atomic_cycles_per_request);
-  atomic_reply_time_ = clocks.fine(l2.atomic_cycles_per_reply);
-  same_address_time_ = clocks.fine(l2.atomic_same_address_cycles);
-  same_address_float_time_ = clocks.fine(l2.atomic_same_address_float_cycles);
   const auto sets = static_cast<u32>(l2.size.count / kLineBytes / l2.partitions / l2.slices_per_partition / l2.ways);
   partitions_.reserve(l2.partitions);
   for (u32 i = 0; i < l2.partitions; ++i) {
@@ -208,37 +193,6 @@ inline void L2Slice::serve(const Request& request, u32 set) {
   }
 }
 
-// Approximation: every port on a request's way is reserved as of its arrival, and the latencies are added on the way
-// back. Bandwidth is conserved, and no reservation made far ahead blocks an earlier request.
-Cycle L2Slice::use(Port& port, Count ticks, const Request& request, FineCycles busy) {
-  (*counters_)[ticks] += busy.ticks;
-  return port.reserve(request.time, busy);
-}
-
-// A request comes in from the crossbar, and takes a turn at the tags beside its SM.
-Cycle L2Slice::enter(const Request& request, FineCycles packets) {
-  Partition& near = partitions_[request.partition];
-  return std::max(use(near.input, Count::l2_input_ticks, request, packets),
-                  use(near.tags, Count::l2_tag_ticks, request, tag_time_));
-}
-
-// It takes another at its home. Its sectors cross the fabric, to one partition or the other.
-Cycle L2Slice::cross(const Request& request, u32 sectors, u32 to) {
-  (*counters_)[Count::l2_fabric_sectors] += sectors;
-  return std::max(use(partitions_[request.home].tags, Count::l2_tag_ticks, request, tag_time_),
-                  use(partitions_[to].fabric, Count::l2_fabric_ticks, request, fabric_time_ * sectors));
-}
-
-// The queues behind the input are short, so a request that must wait until `start` holds up the next.
-void L2Slice::hold_input(const Request& request, Cycle start) {
-  partitions_[request.partition].input.hold_until(start - config_.l2.queue_cycles);
-}
-
-// A fill or a write-back knows its place, so it takes no turn at the tags.
-void L2Slice::use_for_dram(const Request& cause, SectorMask sectors) {
-  use(partitions_[cause.home].data, Count::l2_data_ticks, cause, fill_time_ * count_sectors(sectors));
-}
-
 SectorCache::Place L2Slice::find_or_insert(Partition& partition, const CacheVisit& visit, const Request& request) {
   const SectorCache::Place found = partition.cache.find(visit);
   return found.line != nullptr ? found : insert(partition, visit, request);
@@ -258,12 +212,7 @@ void L2Slice::read(const Request& request, const CacheVisit& visit) {
   SectorCache::Place copy = near.cache.find(visit);
   ReadMerger::Leader& leader = near.merger.entry_for(request);
   const bool joins = near.merger.join(leader, request, copy.line);
-  if (!joins) {
-    const Cycle entered = enter(request, read_request_time_);
-    near.merger.lead(leader, request,
-                     std::max(entered, use(near.data, Count::l2_data_ticks, request, read_time_ * sectors)));
-    hold_input(request, leader.start);
-  }
+  if (!joins) near.merger.lead(leader, request, ports_.read(request, *counters_));
   (*counters_)[joins ? Count::merged_read_sectors : Count::l2_read_sectors] += sectors;
   const Cycle start = std::max(request.time, leader.start);
   const Waiter waiter{.not_before = start, .id = request.token, .is_merged = joins};
@@ -276,8 +225,7 @@ void L2Slice::read(const Request& request, const CacheVisit& visit) {
   const auto [miss, missing] = misses_.wait_for(near.cache, visit.set, copy, widen_to_fetch_size(absent), waiter);
   if (missing == 0) return;
   (*counters_)[Count::l2_miss_sectors] += count_sectors(missing & request.sectors);
-  const Cycle crossed = std::max(start, cross(request, count_sectors(missing), request.partition));
-  hold_input(request, crossed);
+  const Cycle crossed = ports_.fetch_copy(request, start, missing, *counters_);
   read_at_home(request, visit, find_or_insert(partitions_[home], visit, request), missing,
                {.not_before = crossed, .id = miss, .served_by = ServedBy::far_l2, .path = Path::to_copy});
 }
@@ -299,7 +247,7 @@ void L2Slice::read_at_home(const Request& request, const CacheVisit& visit, Sect
   (*counters_)[Count::l2_miss_sectors] += count_sectors(missing & sectors);
   // The miss is found only when the request has had its turn.
   send_to_dram(request, waiter.not_before, request.line, missing, false, miss);
-  use_for_dram(request, missing);
+  ports_.move_for_dram(request, missing, *counters_);
 }
 
 void L2Slice::prefetch(const Request& request, Ledger::Page& ledger) {
@@ -313,23 +261,7 @@ void L2Slice::prefetch(const Request& request, Ledger::Page& ledger) {
   const auto [miss, missing] =
       misses_.wait_for(home.cache, visit.set, place, widen_to_fetch_size(request.sectors), nobody(request));
   send_to_dram(request, request.time, request.line, missing, false, miss);
-  use_for_dram(request, missing);
-}
-
-// Writes and atomics enter at the near partition, and pass through it without stopping.
-Cycle L2Slice::travel_home(const Request& request) {
-  const FineCycles least = request.kind == AccessKind::store ? write_request_time_ : FineCycles{};
-  Cycle start = enter(request, std::max(write_time_ * request.packets(), least));
-  if (request.home != request.partition) {
-    const u32 sectors = count_sectors(request.sectors);
-    start = std::max(start, cross(request, sectors, request.home));
-    if (request.returns) {
-      Port& way_back = partitions_[request.partition].fabric;
-      start = std::max(start, use(way_back, Count::l2_fabric_ticks, request, fabric_time_ * sectors));
-    }
-  }
-  hold_input(request, start);
-  return start;
+  ports_.move_for_dram(request, missing, *counters_);
 }
 
 // A change to any part of a line costs other partitions their whole copy of it.
@@ -342,7 +274,7 @@ inline void L2Slice::drop_copies(const CacheVisit& visit, u32 home, u32 kept) {
 void L2Slice::write(const Request& request, const CacheVisit& visit) {
   const u32 home = request.home, sectors = count_sectors(request.sectors);
   (*counters_)[Count::l2_write_sectors] += sectors;
-  const Cycle start = travel_home(request);
+  const Cycle start = ports_.travel_home(request, *counters_);
   drop_copies(visit, home, request.partition);
   const SectorCache::Place place = find_or_insert(partitions_[home], visit, request);
   if (place.line == nullptr) {
@@ -357,28 +289,11 @@ void L2Slice::write(const Request& request, const CacheVisit& visit) {
          start + write_back_wait_);
 }
 
-// The atomic unit takes a turn for each sector, and a slower one each time that it must come back to the same word,
-// whether within this request or from the one before. Unlike a store, it leaves no copy in the near partition.
+// Unlike a store, it leaves no copy in the near partition.
 [[gnu::noinline]] void L2Slice::atomic(const Request& request, const CacheVisit& visit) {
-  const u32 home = request.home, sectors = count_sectors(request.sectors);
-  Partition& partition = partitions_[home];
-  const u64 word = u64{request.line} << 8U | request.word;
-  const FineCycles again = request.float_atomic ? same_address_float_time_ : same_address_time_;
-  const bool follows_itself = std::exchange(partition.last_atomic_word, word) == word;
-  // Old values go back half a sector at a turn.
-  const u32 halves = sectors + count_sectors(request.sectors & ~request.partial);
-  const FineCycles least =
-      atomic_request_time_ + (request.returns ? atomic_reply_time_ + atomic_time_ * (halves - 1) : FineCycles{});
-  const FineCycles first_turns = std::max(atomic_time_ * sectors, follows_itself ? again : least);
-  const FineCycles busy =
-      first_turns + (sectors == 1 ? again : atomic_time_) * (std::max<u32>(request.turns, sectors) - sectors);
-  const Cycle start = std::max(travel_home(request), partition.atomics.reserve(request.time, busy));
-  (*counters_)[Count::l2_atomic_sectors] += sectors;
-  (*counters_)[Count::l2_atomic_ticks] += busy.ticks;
-  (*counters_)[Count::l2_atomic_wait_cycles] += start - request.time;
-  const Cycle done = start + (busy - atomic_time_).cycle();
-  drop_copies(visit, home, home);
-  read_at_home(request, visit, find_or_insert(partition, visit, request), request.sectors,
+  const Cycle done = ports_.atomic(request, *counters_);
+  drop_copies(visit, request.home, request.home);
+  read_at_home(request, visit, find_or_insert(partitions_[request.home], visit, request), request.sectors,
                {.not_before = done, .id = request.token, .kind = AccessKind::atomic, .path = path_of(request)});
 }
 
@@ -418,7 +333,7 @@ void L2Slice::make_dirty(Partition& home, const CacheVisit& visit, u32 way, cons
 [[gnu::noinline]] void L2Slice::write_back(const SectorCache::Evicted& evicted, const Request& cause) {
   if (evicted.partial != 0) send_to_dram(cause, cause.time, evicted.number, evicted.partial, false);
   const u32 channel = send_to_dram(cause, cause.time, evicted.number, evicted.dirty, true);
-  use_for_dram(cause, evicted.dirty);
+  ports_.move_for_dram(cause, evicted.dirty, *counters_);
   write_back_wait_ = std::max(write_back_wait_, write_backlogs_[channel]);
 }
 

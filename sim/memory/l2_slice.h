@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "sim/cache/miss_table.h"
-#include "sim/cache/port.h"
 #include "sim/config/config.h"
 #include "sim/memory/dram_controller.h"
+#include "sim/memory/l2_ports.h"
 #include "sim/memory/line_map.h"
 #include "sim/memory/pending_fetches.h"
 #include "sim/memory/read_merger.h"
@@ -55,12 +55,6 @@ class L2Slice {
     SectorCache cache;
     ReadMerger merger;
     PendingFetches fetches;
-    Port input;  // from the crossbar
-    Port tags;
-    Port data;    // for reads, and to and from DRAM
-    Port fabric;  // into this partition
-    Port atomics;
-    u64 last_atomic_word = 0;
     // A write whose line is being fetched, or a miss that finds no room, and all that came after it.
     std::deque<Request> stalled;
     Cycle resumed_at = 0;
@@ -103,7 +97,6 @@ class L2Slice {
   void write(const Request& request, const CacheVisit& visit);
   void atomic(const Request& request, const CacheVisit& visit);
   void hold_until_landed(const Request& request, const CacheVisit& visit);
-  Cycle travel_home(const Request& request);
   void make_dirty(Partition& home, const CacheVisit& visit, u32 way, const Request& request);
   void limit_partial_lines(Partition& home, const CacheVisit& visit, const Request& request);
   void clean(Partition& home, u32 set, u32 way, const Request& cause);
@@ -112,11 +105,6 @@ class L2Slice {
                    u32 miss = kNoItem);
   void resume(Waiter waiter, Cycle time);
   void fill_copy(u32 miss, Cycle time, ServedBy served_by);
-  Cycle use(Port& port, Count ticks, const Request& request, FineCycles busy);
-  Cycle enter(const Request& request, FineCycles packets);
-  Cycle cross(const Request& request, u32 sectors, u32 to);
-  void hold_input(const Request& request, Cycle start);
-  void use_for_dram(const Request& cause, SectorMask sectors);
 
   const Config& config_;
   const std::vector<Cycle>& write_backlogs_;
@@ -124,8 +112,7 @@ class L2Slice {
   u32 index_;
   u32 most_dirty_ways_;
   bool has_prefetcher_;
-  FineCycles read_time_, read_request_time_, write_time_, write_request_time_, fill_time_, fabric_time_, tag_time_;
-  FineCycles atomic_time_, atomic_request_time_, atomic_reply_time_, same_address_time_, same_address_float_time_;
+  L2Ports ports_;
   std::vector<Partition> partitions_;
   MissTable<Waiter> misses_;
   size_t stalled_ = 0;            // requests, in all partitions
