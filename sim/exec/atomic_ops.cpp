@@ -1,6 +1,7 @@
 #include "sim/exec/atomic_ops.h"
 
 #include <algorithm>
+#include <atomic>
 #include <cmath>
 #include <cstring>
 
@@ -65,6 +66,17 @@ void update_half(AtomicOp operation, FloatFormat format, u8* target, const u8* o
   write(target, static_cast<u16>(narrow_float(format, result)));
 }
 
+template <class Word>
+void update_indivisibly(AtomicOp operation, Type type, u8* target, const u8* operand, const u8* compared, u8* old) {
+  const std::atomic_ref<Word> word(*reinterpret_cast<Word*>(target));
+  Word before = word.load(), after = 0;
+  do {
+    after = before;
+    apply_atomic(operation, type, false, reinterpret_cast<u8*>(&after), operand, compared);
+  } while (after != before && !word.compare_exchange_weak(before, after));
+  write(old, before);
+}
+
 }  // namespace
 
 void apply_atomic(AtomicOp operation, Type type, bool in_shared, u8* target, const u8* operand, const u8* compared) {
@@ -86,6 +98,16 @@ void apply_atomic(AtomicOp operation, Type type, bool in_shared, u8* target, con
     case Type::bf16x2: update_half(operation, kBf16, target + 2, operand + 2); [[fallthrough]];
     case Type::bf16: return update_half(operation, kBf16, target, operand);
     default: return update_integer<u32>(operation, target, operand);
+  }
+}
+
+void apply_atomic_beside_host(AtomicOp operation, Type type, u8* target, const u8* operand, const u8* compared,
+                              u8* old) {
+  switch (const u32 bytes = ptx::bytes_of(type); bytes) {
+    case 2: return update_indivisibly<u16>(operation, type, target, operand, compared, old);
+    case 4: return update_indivisibly<u32>(operation, type, target, operand, compared, old);
+    case 8: return update_indivisibly<u64>(operation, type, target, operand, compared, old);
+    default: std::memcpy(old, target, bytes); apply_atomic(operation, type, false, target, operand, compared);
   }
 }
 

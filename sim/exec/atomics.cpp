@@ -39,7 +39,9 @@ void apply(const Op& op, const Frame& frame, const AddressPattern& pattern, cons
            const Operands<kWords>& operands) {
   const u32 element_bytes = ptx::bytes_of(op.access.type), bytes = op.access.elements * element_bytes;
   const u32 words = words_in(bytes);
-  const bool counts = kWords == 1 && static_cast<AtomicOp>(op.flags) == AtomicOp::add &&
+  const auto operation = static_cast<AtomicOp>(op.flags);
+  const bool is_beside_host = place.region != nullptr && place.region->is_written_from_outside();
+  const bool counts = kWords == 1 && operation == AtomicOp::add && !is_beside_host &&
                       (op.access.type == ptx::Type::u32 || op.access.type == ptx::Type::s32);
   if (counts && op.results == 0 && (place.region == nullptr || place.region->written == nullptr)) {
     u8* const host = place.host;
@@ -50,17 +52,19 @@ void apply(const Op& op, const Frame& frame, const AddressPattern& pattern, cons
   LaneWords old;
   for (const u32 lane : Bits{pattern.lanes}) {
     u8* target = place.host + pattern.offsets[lane];
-    if (op.results != 0) {
-      std::array<u32, kMostAccessWords> before{};
-      std::memcpy(before.data(), target, kWords == 1 ? 4 : bytes);
-      old.write_lane(lane, words, before.data());
-    }
+    std::array<u32, kMostAccessWords> before{};
+    if (!is_beside_host) std::memcpy(before.data(), target, kWords == 1 ? 4 : bytes);
     const auto* operand = reinterpret_cast<const u8*>(operands[lane].data());
     if (counts) *reinterpret_cast<u32*>(target) += operands[lane][0];
     for (u32 at = 0; !counts && at < bytes; at += element_bytes) {
-      apply_atomic(static_cast<AtomicOp>(op.flags), op.access.type, place.block != nullptr, target + at, operand + at,
-                   operand + 4 * words);
+      if (is_beside_host) {
+        apply_atomic_beside_host(operation, op.access.type, target + at, operand + at, operand + 4 * words,
+                                 reinterpret_cast<u8*>(before.data()) + at);
+      } else {
+        apply_atomic(operation, op.access.type, place.block != nullptr, target + at, operand + at, operand + 4 * words);
+      }
     }
+    if (op.results != 0) old.write_lane(lane, words, before.data());
     if (place.region != nullptr && place.region->written != nullptr) {
       std::memset(place.region->written + (target - place.region->host), 1, bytes);
     }
