@@ -231,11 +231,14 @@ void Sampler::extrapolate_counters(LaunchResult& result) const {
       rounded(std::min(active * std::max(waiting, longer), active + untimed_cycles_ * config.layout.sm_count()));
 
   // What L2 cannot hold must pass through DRAM, even if the sample ended before it began to.
-  const auto at_least = [&](Count count, double Footprint::Sectors::* kind, double held) {
-    counters[count] = std::max(counters[count], rounded(footprint.sectors().*kind + untimed_footprint_.*kind - held));
+  // The footprint is extrapolated from a short window, but cannot be more than the accesses.
+  const auto at_least = [&](Count count, double Footprint::Sectors::* kind, Count accesses, double held) {
+    const double sectors = std::min(footprint.sectors().*kind + untimed_footprint_.*kind,
+                                    static_cast<double>(counters[accesses] + counters[Count::l2_atomic_sectors]));
+    counters[count] = std::max(counters[count], rounded(sectors - held));
   };
-  at_least(Count::dram_read_sectors, &Footprint::Sectors::read, l2_sectors(config));
-  at_least(Count::dram_write_sectors, &Footprint::Sectors::written, l2_dirty_sectors(config));
+  at_least(Count::dram_read_sectors, &Footprint::Sectors::read, Count::l2_read_sectors, l2_sectors(config));
+  at_least(Count::dram_write_sectors, &Footprint::Sectors::written, Count::l2_write_sectors, l2_dirty_sectors(config));
 }
 
 void Sampler::complete(LaunchResult& result) const {
