@@ -53,7 +53,7 @@ double cycles_of_step(const Config& config, double working_cycles, double lines,
   const double rate =
       std::min(config.crossbar.sm_read_bytes_per_cycle,
                config.crossbar.gpc_read_bytes_per_cycle * config.layout.gpcs / static_cast<double>(busy_sms));
-  const double latency = config.l1.bulk_copy_latency + 2 * (config.near_l2_round_trip() + config.l2.far_latency);
+  const double latency = config.l1.bulk_copy_latency + 2 * config.far_l2_round_trip();
   const double fetching = std::max(lines * kWarpgroupStepBytes / rate, latency / (stages - 1));
   // Two limits that are close hinder each other.
   return std::max(working_cycles, fetching) + std::min(working_cycles, fetching) / 8;

@@ -148,7 +148,7 @@ class TiledPlanner {
                                  config_.crossbar.gpc_read_bytes_per_cycle * config_.layout.gpcs / busy_sms);
     const auto lines =
         static_cast<double>(std::min<u64>(kernel_.rows, rows_) + std::min<u64>(kernel_.columns, columns_));
-    const double waiting = (1.0 * config_.near_l2_round_trip() + config_.l2.far_latency) / (kernel_.stages - 1);
+    const double waiting = static_cast<double>(config_.far_l2_round_trip()) / (kernel_.stages - 1);
     return std::max({issuing, alone, sharing, count * lines * kernel_.step_bytes / rate, waiting});
   }
 

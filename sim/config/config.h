@@ -244,6 +244,7 @@ struct Config {
   Clocks clocks() const { return {sm.clock_mhz, l2.clock_mhz, dram.clock_mhz}; }
   double cycles_per_ns() const { return clocks().cycles_per_ns(); }
   u32 near_l2_round_trip() const { return 2 * crossbar.latency + l2.latency; }
+  u32 far_l2_round_trip() const { return near_l2_round_trip() + l2.far_latency; }
   Target target() const {
     return {compute_capability, sm.max_registers_per_thread, sm.registers, sm.max_threads, ptxas.registers};
   }

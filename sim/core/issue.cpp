@@ -43,9 +43,8 @@ Cycle Sm::enter_access_queue(Scheduler& scheduler, Cycle now) const {
 
 // For what goes through shared memory's banks without touching them. Returns when it does.
 Cycle Sm::take_pass(Scheduler& scheduler, const TimedWarp& warp, Cycle now) {
-  const Cycle start = lsu_.occupy(enter_access_queue(scheduler, now), 1);
+  const Cycle start = lsu_.take_empty_pass(warp, enter_access_queue(scheduler, now));
   scheduler.board.keep_busy_until(Pipe::lsu, scheduler.accesses.add(start));
-  ++(*warp.launch->counters)[Count::l1_passes];
   return start;
 }
 
@@ -66,10 +65,7 @@ inline void Sm::issue_accesses(Scheduler& scheduler, TimedWarp& warp, Cycle now)
       break;
     }
   }
-  if (!has_lanes) {  // it takes a pass all the same
-    start = lsu_.occupy(arrival, 1);
-    ++(*warp.launch->counters)[Count::l1_passes];
-  }
+  if (!has_lanes) start = lsu_.take_empty_pass(warp, arrival);
   lsu_.read_ahead_for(warp.backlog);
   scheduler.board.keep_busy_until(Pipe::lsu, scheduler.accesses.add(start));
   wake_time_ = start + config_.shared.latency;  // it may have completed an mbarrier's phase
@@ -118,7 +114,7 @@ void Sm::issue_fence(TimedWarp& warp, Cycle now) {
   const TimedOp& op = *warp.op;
   const bool is_wide = std::holds_alternative<FenceBeyondBlock>(op.detail);
   const Cycle arrival = std::max(now, warp.accesses_through);
-  const Cycle far_trip = config_.near_l2_round_trip() + config_.l2.far_latency;
+  const Cycle far_trip = config_.far_l2_round_trip();
   warp.hold_until(is_wide ? fence_unit_.join(arrival, far_trip) + op.latency : arrival + config_.shared.latency,
                   Stall::membar);
   if (is_wide) warp.obligation = Obligation::stores;

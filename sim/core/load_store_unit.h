@@ -22,8 +22,11 @@ class LoadStoreUnit {
   // of one turn compete for the banks as if they came at its start.
   void begin_turn(Cycle start) { turn_start_ = start; }
 
-  // Takes `passes` through the banks for something that is no access. Returns when it starts.
-  Cycle occupy(Cycle arrival, u32 passes) { return std::max(arrival, use_banks(pass_time_ * passes)); }
+  // For what goes through the banks and is no access. Returns when it starts.
+  Cycle take_empty_pass(const TimedWarp& warp, Cycle arrival) {
+    ++(*warp.launch->counters)[Count::l1_passes];
+    return occupy(arrival, 1);
+  }
   // Returns when a wgmma that issues now can have read its operands. They take the passes that accesses leave free.
   Cycle feed_tensor_core(u32 passes) {
     banks_with_operands_.reserve(turn_start_, pass_time_ * passes);
@@ -93,6 +96,9 @@ class LoadStoreUnit {
     banks_with_operands_.reserve(turn_start_, busy);
     return banks_.reserve(turn_start_, busy);
   }
+  // Returns when the passes start.
+  Cycle occupy(Cycle arrival, u32 passes) { return std::max(arrival, use_banks(pass_time_ * passes)); }
+
   // An access with lines in flight.
   struct Pending {
     TimedWarp* warp;

@@ -53,7 +53,7 @@ void apply(const Op& op, const Frame& frame, const AddressPattern& pattern, cons
   for (const u32 lane : Bits{pattern.lanes}) {
     u8* target = place.host + pattern.offsets[lane];
     std::array<u32, kMostAccessWords> before{};
-    if (!is_beside_host) std::memcpy(before.data(), target, kWords == 1 ? 4 : bytes);
+    if (op.results != 0 && !is_beside_host) std::memcpy(before.data(), target, kWords == 1 ? 4 : bytes);
     const auto* operand = reinterpret_cast<const u8*>(operands[lane].data());
     if (counts) *reinterpret_cast<u32*>(target) += operands[lane][0];
     for (u32 at = 0; !counts && at < bytes; at += element_bytes) {

@@ -6,6 +6,10 @@ namespace {
 constexpr size_t kSetsReadAhead = 8;
 constexpr size_t kMostMissesToPrefetch = 512;  // assumed
 
+SectorMask absent_from(const CacheLine* line, SectorMask sectors) {
+  return line != nullptr ? sectors & ~line->valid : sectors;
+}
+
 }  // namespace
 
 L2Slice::L2Slice(const Config& config, u32 index, const std::vector<Cycle>& write_backlogs,
@@ -219,9 +223,8 @@ void L2Slice::read(const Request& request, const CacheVisit& visit) {
   if (copy.line == nullptr) copy = insert(near, visit, request);
   if (home == request.partition) return read_at_home(request, visit, copy, request.sectors, waiter);
 
-  if (copy.line != nullptr && (request.sectors & ~copy.line->valid) == 0)
-    return resume(waiter, copy.line->readable_at(start));
-  const SectorMask absent = copy.line != nullptr ? request.sectors & ~copy.line->valid : request.sectors;
+  const SectorMask absent = absent_from(copy.line, request.sectors);
+  if (absent == 0) return resume(waiter, copy.line->readable_at(start));
   const auto [miss, missing] = misses_.wait_for(near.cache, visit.set, copy, widen_to_fetch_size(absent), waiter);
   if (missing == 0) return;
   (*counters_)[Count::l2_miss_sectors] += count_sectors(missing & request.sectors);
@@ -234,7 +237,7 @@ void L2Slice::read(const Request& request, const CacheVisit& visit) {
 void L2Slice::read_at_home(const Request& request, const CacheVisit& visit, SectorCache::Place place,
                            SectorMask sectors, Waiter waiter) {
   Partition& home = partitions_[request.home];
-  const SectorMask absent = place.line != nullptr ? sectors & ~place.line->valid : sectors;
+  const SectorMask absent = absent_from(place.line, sectors);
   if (request.kind == AccessKind::atomic && place.line != nullptr) {
     place.line->dirty |= sectors;
     make_dirty(home, visit, place.way, request);
