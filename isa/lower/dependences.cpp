@@ -254,8 +254,10 @@ class Builder {
 
 bool goes_far(const Instruction& instruction) {
   const Space space = instruction.op.access.space;
+  const Action action = instruction.op.action;
+  const bool is_matrix = action == Action::load_matrix || action == Action::load_fragment;
   return instruction.step && instruction.step->op_class == OpClass::memory &&
-         (space == Space::global || (space == Space::generic && instruction.op.action != Action::load_matrix));
+         (space == Space::global || (space == Space::generic && !is_matrix));
 }
 
 Dependences::Dependences(const Routine& routine, u32 block, const Liveness& liveness, bool keeps_accesses,

@@ -135,6 +135,7 @@ struct BasicBlock {
   std::vector<u32> successors;
   std::vector<u32> predecessors;  // each once
   double place = 0;               // tidy() orders the blocks by this
+  u32 written_size = 0;           // see measure_blocks()
   bool no_unroll = false;
   bool divergent = false;  // the lanes of a warp may disagree at its branch
   Origin origin;           // of its end

@@ -66,6 +66,7 @@ void translate_plainly(ir::Routine& routine) {
 // Returns the registers that it takes.
 u32 compile(ir::Routine& routine, Program& program, const ir::RegisterBudget& budget, Optimisation optimisation) {
   tidy(routine);
+  measure_blocks(routine);
   isolate_loops(routine);
   enter_ssa(routine);
   if (!program.module->debug) contract(routine);

@@ -47,6 +47,8 @@ void sink_increments(Routine& routine);
 
 // Outside SSA form.
 
+// Sets each block's `written_size`, before anything has been folded.
+void measure_blocks(Routine& routine);
 // Unrolls small counted loops.
 void unroll(Routine& routine);
 // Branches, after each division of doubles, to the steps that a zero dividend costs.

@@ -7,27 +7,13 @@
 #include "isa/lower/graph.h"
 #include "isa/lower/known_bits.h"
 #include "isa/lower/passes.h"
+#include "isa/lower/planes.h"
 
 namespace warpsim::ir {
 namespace {
 
 // The card's addresses take an offset of 24 bits.
 constexpr s64 kOffsetLimit = s64{1} << 23;
-
-// One or two planes of an integer.
-using Planes = std::vector<Value>;
-
-Planes operand_of(const Instruction& instruction, size_t i) {
-  const auto planes = static_cast<std::ptrdiff_t>(planes_of(instruction.mnemonic->type));
-  const auto first = instruction.inputs.begin() + static_cast<std::ptrdiff_t>(i) * planes;
-  return {first, first + planes};
-}
-
-std::optional<s64> literal_of(const Planes& planes) {
-  if (!std::ranges::all_of(planes, &Value::is_immediate)) return {};
-  return planes.size() == 1 ? s64{static_cast<s32>(planes[0].index)}
-                            : static_cast<s64>(u64{planes[1].index} << 32U | planes[0].index);
-}
 
 Planes with_literal(Planes planes, u64 literal) {
   const size_t count = planes.size();

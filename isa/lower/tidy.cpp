@@ -66,6 +66,7 @@ void join_runs(Routine& routine) {
       block.code.insert(block.code.end(), std::move_iterator(next.code.begin()), std::move_iterator(next.code.end()));
       block.successors = std::move(next.successors);
       block.divergent = next.divergent;
+      block.written_size += next.written_size;
       block.no_unroll |= next.no_unroll;
       block.origin = next.origin;
       next = {};
