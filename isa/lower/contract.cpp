@@ -26,18 +26,14 @@ class Contractor {
   void run() {
     count_uses();
     std::vector<Fusion> fusions;
-    std::map<const Instruction*, u32> takers;
     for (u32 b = 0; b < routine_.blocks.size(); ++b) {
-      for (size_t i = 0; i < routine_.blocks[b].code.size(); ++i) {
-        if (const std::optional<Fusion> fusion = choose(b, i)) {
-          fusions.push_back(*fusion);
-          ++takers[fusion->product.mul];
-        }
-      }
+      for (size_t i = 0; i < routine_.blocks[b].code.size(); ++i) offer(b, i, fusions);
     }
-    // A product is fused only if all of its uses take it, since otherwise the mul would have to stay as well.
-    std::erase_if(fusions,
-                  [&](const Fusion& fusion) { return takers[fusion.product.mul] != uses_[fusion.product.mul]; });
+    keep_whole_products(fusions);
+    // Products with one use go first, and the rest are then judged by the adds that are left.
+    choose_between_products(fusions, 1);
+    keep_whole_products(fusions);
+    choose_between_products(fusions, kNone);
     std::map<const Instruction*, std::vector<Instruction>> replacements;
     for (const Fusion& fusion : fusions) {
       const Instruction& add = routine_.blocks[fusion.block].code[fusion.position];
@@ -88,23 +84,66 @@ class Contractor {
     return false;
   }
 
-  // The product with the fewer uses, else the first.
-  std::optional<Fusion> choose(u32 block, size_t position) {
+  Value before_moves(Value value) const {
+    for (const Instruction* move = nullptr; (move = definitions_.of(value)) != nullptr && passes_on(*move);)
+      value = move->inputs[0];
+    return value;
+  }
+
+  // Whether a machine instruction can have it for an operand, with no register.
+  bool is_constant(const Value& value) const {
+    const Value source = before_moves(value);
+    const Instruction* load = definitions_.of(source);
+    if (load == nullptr || load->op.action != Action::load) return !source.is_reg();
+    const Access& access = load->op.access;
+    return (access.space == ptx::Space::constant || (access.space == ptx::Space::param && !access.in_registers)) &&
+           !before_moves(load->inputs[0]).is_reg();
+  }
+
+  // Only a product with a constant goes to another block, since its factors then hold no more registers than it did.
+  bool can_reach(const Instruction& mul, u32 block) const {
+    return definitions_.block_of(mul.results[0].reg) == block || is_constant(mul.inputs.front()) ||
+           is_constant(mul.inputs[mul.op_results]);
+  }
+
+  // A product is fused only if all of its uses could take it, though some may then take another instead.
+  void keep_whole_products(std::vector<Fusion>& fusions) {
+    std::map<const Instruction*, u32> takers;
+    for (const Fusion& fusion : fusions) ++takers[fusion.product.mul];
+    std::erase_if(fusions,
+                  [&](const Fusion& fusion) { return takers[fusion.product.mul] != uses_[fusion.product.mul]; });
+  }
+
+  // An add takes the product with the fewer uses, else the first. It keeps both if they have over `most_uses`.
+  void choose_between_products(std::vector<Fusion>& fusions, u32 most_uses) {
+    std::vector<Fusion> kept;
+    for (const Fusion& fusion : fusions) {
+      if (kept.empty() || kept.back().block != fusion.block || kept.back().position != fusion.position ||
+          std::min(uses_[fusion.product.mul], uses_[kept.back().product.mul]) > most_uses) {
+        kept.push_back(fusion);
+      } else if (uses_[fusion.product.mul] < uses_[kept.back().product.mul]) {
+        kept.back() = fusion;
+      }
+    }
+    fusions = std::move(kept);
+  }
+
+  // Adds each way in which the instruction could take in a product.
+  void offer(u32 block, size_t position, std::vector<Fusion>& fusions) const {
     const Instruction& add = routine_.blocks[block].code[position];
-    if ((add.kind() != Kind::float_add && add.kind() != Kind::float_sub) || add.mnemonic->has_rounding()) return {};
-    std::optional<Fusion> best;
+    if ((add.kind() != Kind::float_add && add.kind() != Kind::float_sub) || add.mnemonic->has_rounding()) return;
+    if (product_of(add.inputs[0]).mul == product_of(add.inputs[add.op_results]).mul) return;
     for (size_t side = 0; side < 2; ++side) {
       const Value* operand = &add.inputs[side * add.op_results];
       const Product product = product_of(operand[0]);
-      if (product.mul == nullptr || definitions_.block_of(product.mul->results[0].reg) != block) continue;
+      if (product.mul == nullptr || !can_reach(*product.mul, block)) continue;
       const KnownMnemonic& mul = *product.mul->mnemonic;
       if (mul.has_rounding() || mul.has(Modifier::sat) || mul.type != add.mnemonic->type) continue;
       if (mul.has(Modifier::ftz) != add.mnemonic->has(Modifier::ftz) ||
           (add.op_results == 2 && !is_whole(operand[0], operand[1])))
         continue;
-      if (!best || uses_[product.mul] < uses_[best->product.mul]) best = {block, position, side, product};
+      fusions.push_back({block, position, side, product});
     }
-    return best;
   }
 
   std::vector<Instruction> fuse(const Instruction& add, const Fusion& fusion) {

@@ -48,6 +48,8 @@ class LoopFinder {
     std::vector<CountedLoop> counted;
     for (auto& [header, loop] : found) {
       if (!has_simple_shape(loop, header) || !find_counter(loop)) continue;
+      // Lanes with different numbers of trips would synchronise in different copies, and ptxas trusts only constants.
+      if (loop.synchronises && (routine_.blocks[loop.blocks.back()].divergent || loop.limit[0].is_reg())) continue;
       loop.trips = count_trips(loop);
       counted.push_back(std::move(loop));
     }
@@ -75,8 +77,7 @@ class LoopFinder {
       for (const Instruction& instruction : block.code) {
         const Op& op = instruction.op;
         if (calls(instruction) || instruction.op_class == OpClass::warpgroup_mma || instruction.leaves()) return false;
-        // Lanes with different numbers of trips would reach different copies.
-        if (last.divergent && (instruction.mnemonic->crosses_lanes || op.action == Action::barrier)) return false;
+        loop.synchronises |= instruction.mnemonic->crosses_lanes || op.action == Action::barrier;
         const bool loads = op.action == Action::load || op.action == Action::load_matrix;
         if (!loads || op.access.space == ptx::Space::constant) continue;
         const bool is_shared = op.action == Action::load_matrix || op.access.space == ptx::Space::shared;

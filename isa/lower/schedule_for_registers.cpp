@@ -1,7 +1,8 @@
 // The order within each block that needs few registers.
 #include <algorithm>
 #include <array>
-#include <limits>
+#include <ranges>
+#include <set>
 
 #include "isa/lower/dependences.h"
 #include "isa/lower/passes.h"
@@ -48,27 +49,31 @@ class Placer {
     order_.push_back(node);
   }
 
-  // Places what was waiting only for this node, if that grows the live words by at most `most_growth`, and so on.
-  void place_those_that_wait(u32 node, s32 most_growth) {
+  // Places what now takes no further register, having waited for this node or shared an operand with it; and so on.
+  void place_followers(u32 node) {
     for (ShortList<u32> work{node}; !work.empty();) {
-      const u32 last = work.back();
+      const Dependences::Node& last = graph_.nodes[work.back()];
       work.pop_back();
-      for (const auto& [later, latency] : graph_.nodes[last].after) {
-        if (is_placed_[later] || waits_for_[later] != 0 || growth(later) > most_growth) continue;
-        if (growth(later) == 0 && words_written(later) == 0) continue;  // it would only hold a predicate for longer
-        place(later);
-        work.push_back(later);
+      const auto consider = [&](u32 other) {
+        if (is_placed_[other] || waits_for_[other] != 0 || growth(other) > 0) return;
+        if (growth(other) == 0 && words_written(other) == 0) return;  // it would only hold a predicate for longer
+        place(other);
+        work.push_back(other);
+      };
+      for (const auto& [later, latency] : last.after) consider(later);
+      for (const u32 word : last.reads) {
+        if (is_last_read(word)) std::ranges::for_each(graph_.words[word].readers, consider);
       }
     }
   }
 
   // First places all that it depends on.
-  void place_with_inputs(u32 node, s32 most_growth) {
+  void place_with_inputs(u32 node, bool with_followers) {
     for (ShortList<std::pair<u32, size_t>> path{{node, 0}}; !path.empty();) {
       auto& [last, next] = path.back();
       if (const auto& before = graph_.nodes[last].before; next == before.size()) {
         if (!is_placed_[last]) place(last);
-        place_those_that_wait(last, most_growth);
+        if (with_followers) place_followers(last);
         path.pop_back();
       } else if (const u32 earlier = before[next++].node; !is_placed_[earlier]) {
         path.emplace_back(earlier, 0);
@@ -86,36 +91,63 @@ class Placer {
   s32 peak_ = 0;
 };
 
-// Each keeps the order as written, but puts off some instructions until something needs them.
-enum class Frugality : u8 {
-  eager,   // those that read no word
-  lazy,    // all that would take another register; and it brings forward those that free one
-  prompt,  // as eager; and it brings forward all that take none
-};
-
-Placer place_frugally(const BasicBlock& block, const Dependences& graph, Frugality frugality) {
-  const bool is_lazy = frugality == Frugality::lazy;
-  const s32 most_growth = frugality == Frugality::eager ? std::numeric_limits<s32>::min() : is_lazy ? -1 : 0;
+// Computes each value only when a store or the like needs it.
+Placer place_on_demand(const BasicBlock& block, const Dependences& graph) {
   Placer placer(graph);
   for (u32 node = 0; node < graph.nodes.size(); ++node) {
-    const ShortList<u32>& reads = graph.nodes[node].reads;
-    const bool has_effect = !block.code[node].is_pure() && graph.nodes[node].writes.empty();
-    const bool frees = std::ranges::any_of(reads, [&](u32 word) { return placer.is_last_read(word); });
-    if (has_effect || (is_lazy ? frees && placer.growth(node) <= 0 : !reads.empty()))
-      placer.place_with_inputs(node, most_growth);
+    if (!block.code[node].is_pure() && graph.nodes[node].writes.empty()) placer.place_with_inputs(node, true);
   }
-  for (u32 node = 0; node < graph.nodes.size(); ++node) placer.place_with_inputs(node, most_growth);
+  for (u32 node = 0; node < graph.nodes.size(); ++node) placer.place_with_inputs(node, true);
   return placer;
 }
 
-// Takes the one that needs the fewest registers. The lazy order wins on code that does one step for many elements
-// before the next step, and loses on chains that share their operands. The prompt one wins where such chains follow all
-// the loads.
+// Which instruction goes next, when all that could would add to the live words.
+enum class Preference : u8 {
+  as_written,
+  depth_first,  // that which has just become possible, so one tree of values is finished before the next
+};
+
+// From the end upwards, it takes first whatever adds no live word.
+Placer place_from_end(const Dependences& graph, Preference preference) {
+  constexpr size_t kCandidatesTried = 64;  // it bounds the time for each choice
+  std::vector<bool> is_live;
+  for (const Dependences::LiveWord& word : graph.words) is_live.push_back(word.lives_on);
+  const auto growth = [&](const std::pair<u32, u32>& candidate) {
+    const auto live = [&](u32 word) { return is_live[word]; };
+    const Dependences::Node& node = graph.nodes[candidate.second];
+    return std::min<s64>(
+        std::ssize(node.reads) - std::ranges::count_if(node.reads, live) - std::ranges::count_if(node.writes, live), 1);
+  };
+  std::set<std::pair<u32, u32>, std::greater<>> candidates;  // by rank, the node
+  u32 offered = 0;
+  const auto offer = [&](u32 node) {
+    candidates.emplace(preference == Preference::as_written ? node : offered++, node);
+  };
+  std::vector<u32> unplaced_users, order;
+  for (u32 node = 0; node < graph.nodes.size(); ++node) {
+    if (unplaced_users.emplace_back(graph.nodes[node].after.size()) == 0) offer(node);
+  }
+  while (!candidates.empty()) {
+    const auto best = std::ranges::min(candidates | std::views::take(kCandidatesTried), {}, growth);
+    candidates.erase(best);
+    const Dependences::Node& node = graph.nodes[order.emplace_back(best.second)];
+    for (const u32 word : node.reads) is_live[word] = true;
+    for (const auto& [earlier, latency] : node.before) {
+      if (--unplaced_users[earlier] == 0) offer(earlier);
+    }
+  }
+  Placer placer(graph);
+  for (const u32 node : order | std::views::reverse) placer.place(node);
+  return placer;
+}
+
+// The order nearest to that written, if it costs no occupancy; else whichever needs the fewest registers.
 std::vector<u32> frugal_order(const BasicBlock& block, Dependences& graph) {
+  constexpr s32 kFewEnough = 23;  // words; with the gaps between them they fit in 32 registers
   for (Dependences::Node& node : graph.nodes) std::ranges::sort(node.before, {}, &Dependences::Edge::node);
-  const std::array placers{place_frugally(block, graph, Frugality::eager),
-                           place_frugally(block, graph, Frugality::lazy),
-                           place_frugally(block, graph, Frugality::prompt)};
+  const Placer plain = place_from_end(graph, Preference::as_written);
+  if (plain.peak() <= kFewEnough) return plain.order();
+  const std::array placers{plain, place_from_end(graph, Preference::depth_first), place_on_demand(block, graph)};
   return std::ranges::min_element(placers, {}, &Placer::peak)->order();
 }
 
@@ -138,9 +170,9 @@ void schedule_for_predicates(Routine& routine, bool keeps_accesses, u32 limit) {
     // The order stays, but that a predicate is made only when something needs it.
     for (u32 node = 0; node < graph.nodes.size(); ++node) {
       if (placer.growth(node) > 0) continue;
-      placer.place_with_inputs(node, std::numeric_limits<s32>::min());
+      placer.place_with_inputs(node, false);
     }
-    for (u32 node = 0; node < graph.nodes.size(); ++node) placer.place_with_inputs(node, -1);
+    for (u32 node = 0; node < graph.nodes.size(); ++node) placer.place_with_inputs(node, false);
     reorder(routine.blocks[b], placer.order());
   }
 }

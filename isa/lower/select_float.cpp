@@ -137,7 +137,7 @@ Operand float_operand(Selector& s, size_t i, Type type) {
   const size_t planes = planes_of(type);
   const Value* words = &s.input(i * planes);
   for (;;) {
-    const Instruction* sign = s.foldable(words[0], false);
+    const Instruction* sign = s.writer(words[0]);
     if (sign == nullptr || (sign->kind() != Kind::float_neg && sign->kind() != Kind::float_abs)) break;
     if (sign->op_results != planes) break;
     words = sign->inputs.data();

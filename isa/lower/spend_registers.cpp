@@ -32,13 +32,11 @@ u32 words_for(const RegisterBudget& budget, u32 allowed, u32 needed) {
 
 // ptxas gives up a step of occupancy if the global loads that it can then start early make a warp much quicker.
 u32 allowance_that_pays(const Routine& routine, bool keeps_accesses, const RegisterBudget& budget, u32 needed) {
-  u32 allowed = budget.allowance(needed);
-  for (u32 next = 0; (next = budget.allowance_after(allowed)) > allowed; allowed = next) {
-    const double speedup = speedup_from_words(routine, keeps_accesses, words_for(budget, allowed, needed),
-                                              words_for(budget, next, needed));
-    if (speedup <= budget.habits().speedup_worth_occupancy) break;
-  }
-  return allowed;
+  const u32 allowed = budget.allowance(needed), next = budget.allowance_after(allowed);
+  if (next == allowed) return allowed;
+  const double speedup =
+      speedup_from_words(routine, keeps_accesses, words_for(budget, allowed, needed), words_for(budget, next, needed));
+  return speedup > budget.habits().speedup_worth_occupancy ? next : allowed;
 }
 
 }  // namespace

@@ -30,6 +30,37 @@ TEST_CASE("a multiply is contracted only if all its uses are adds that name no r
   CHECK(fmas("mul.ftz.f32 %f4, %f1, %f2; add.f32 %f5, %f3, %f4;") == 0);
   CHECK(fmas("mul.f32 %f4, %f1, %f2; add.f32 %f5, %f3, %f4; st.global.f32 [%rd0], %f4;") == 0);
   CHECK(fmas("mul.f32 %f4, %f1, %f2; add.f32 %f5, %f3, %f4;", "sm_90, debug") == 0);
+  CHECK(fmas("mul.f32 %f4, %f1, %f2; add.f32 %f5, %f4, %f4;") == 0);
+}
+
+// The counts are those of ptxas 13.
+TEST_CASE("only a product with a constant is contracted in another block") {
+  const auto fmas = [](const std::string& factor) {
+    return Lowered(
+               {.body = kLoadThree + factor + "mul.f32 %f4, %f1, %f2;" +
+                        counted_loop("ld.global.f32 %f3, [%rd1]; add.f32 %f5, %f3, %f4; st.global.f32 [%rd0], %f5;"),
+                .globals = ".const .f32 scale[2];"},
+               Optimisation::none)
+        .count("FFMA");
+  };
+  CHECK(fmas("") == 0);
+  CHECK(fmas("mov.f32 %f2, 0f40400000;") == 1);
+  CHECK(fmas("ld.const.f32 %f1, [scale+4];") == 1);
+  CHECK(fmas("ld.const.f32 %f1, [%rd0];") == 0);
+  CHECK(fmas("ld.param.f32 %f2, [n];") == 1);
+}
+
+TEST_CASE("of two products, an add takes one that it alone uses, else one that only adds use") {
+  const auto fmas = [](const std::string& body) {
+    return Lowered({kLoadThree + "mul.f32 %f4, %f1, %f2; mul.f32 %f5, %f1, %f3; add.f32 %f6, %f4, %f5;" + body +
+                    "st.global.f32 [%rd1], %f6;"},
+                   Optimisation::none)
+        .count("FFMA");
+  };
+  const std::string first = "add.f32 %f6, %f6, %f4;", second = "add.f32 %f6, %f6, %f5;";
+  CHECK(fmas(first) == 1);
+  CHECK(fmas(first + second) == 3);
+  CHECK(fmas("st.global.f32 [%rd0], %f4;" + second + second) == 3);
 }
 
 TEST_CASE("parameters, casts, moves and constants fold away") {
@@ -126,15 +157,48 @@ TEST_CASE("a counted loop is unrolled unless it asks not to be") {
   CHECK(Lowered({counted_loop(kSumNext)}, Optimisation::none).count("LDG") == 1);
   CHECK(Lowered({counted_loop(kSumNext)}).count("LDG") == 4 + 2 + 1);
   CHECK(Lowered({counted_loop(".pragma \"nounroll\"; " + kSumNext)}).count("LDG") == 1);
+  CHECK(Lowered({counted_loop(kSumNext + "div.rn.f32 %f0, %f1, %f0;")}).count("LDG") == 1);
   const Lowered whole({counted_loop(kSumNext, "12")});
   CHECK(whole.count("LDG") == 12);
   CHECK(whole.count(Action::branch) == 0);
 }
 
-TEST_CASE("a long loop is unrolled for a global load, and not for a shared one") {
-  const std::string work = repeated(32, "fma.rn.f32 %f0, %f0, %f1, %f0;");
-  CHECK(Lowered({counted_loop(kSumNext + work)}).count("LDG") == 4 + 2 + 1);
-  CHECK(Lowered({counted_loop("ld.shared.f32 %f1, [%r0]; add.s32 %r0, %r0, 512;" + work)}).count("LDS") == 1);
+// The limits are those of ptxas 13, on the same loops.
+TEST_CASE("a loop is unrolled up to a size that its loads decide") {
+  const auto longest_unrolled = [](const std::string& loads, const std::string& trips = "%r1") {
+    u32 steps = 0;
+    const auto copies = [&] {
+      return Lowered({counted_loop(loads + repeated(steps + 1, "fma.rn.f32 %f0, %f0, %f0, %f1;"), trips)})
+          .count("FFMA");
+    };
+    while (steps < 100 && copies() > steps + 1) ++steps;
+    return steps;
+  };
+  const std::string shared = "ld.shared.f32 %f2, [%r0]; add.f32 %f0, %f0, %f2; add.s32 %r0, %r0, 512;";
+  CHECK(longest_unrolled("") == 18);
+  CHECK(longest_unrolled(shared) == 20);
+  CHECK(longest_unrolled(shared + shared) == 22);
+  CHECK(longest_unrolled(kSumNext) == 43);
+  CHECK(longest_unrolled(kSumNext, "1000") == 69);
+}
+
+TEST_CASE("a loop that synchronises is unrolled only if its limit is a constant") {
+  const auto loads = [](const std::string& step, const std::string& limit) {
+    return Lowered({"shr.s32 %r3, %r1, 4;" + counted_loop(kSumNext + step, limit)}).count("LDG");
+  };
+  CHECK(loads("", "%r3") == 4 + 2 + 1);
+  CHECK(loads("bar.sync 0;", "%r3") == 1);
+  CHECK(loads("bar.sync 0;", "%r1") == 4 + 2 + 1);
+}
+
+TEST_CASE("a loop with a 64-bit counter is unrolled too") {
+  const auto loads = [](const std::string& limit) {
+    return Lowered({"mov.u64 %rd2, 0; cvt.u64.u32 %rd3, %r1; LOOP:" + kSumNext + "add.s64 %rd2, %rd2, 1;" +
+                    "setp.lt.s64 %p0, %rd2, " + limit + "; @%p0 bra LOOP; st.global.f32 [%rd0], %f0;"})
+        .count("LDG");
+  };
+  CHECK(loads("%rd3") == 4 + 2 + 1);
+  CHECK(loads("12") == 12);
 }
 
 TEST_CASE("loads go first unless something may write what they read") {
