@@ -123,7 +123,7 @@ shared:
 l1:
   size: 256KiB                        # published
   reserved: 8KiB                      # measured: it holds 240 KiB beside the smallest carve-out
-  ways: 8                             # tuned: gathers that conflict
+  ways: 4                             # measured: a chase of 512 to 3,584 random lines
   replacement: keep_reused            # measured: a table of 128 KiB misses 24% beside a stream, where LRU gives 39%
   prefetcher: none                    # assumed
   caches_global_loads: true           # measured

@@ -197,6 +197,9 @@ void record_access(Executor& executor, const Op& op, const AddressPattern& patte
   if (route == Route::constant) {
     passes = count_distinct(pattern);
     ideal_passes = 1;
+  } else if (route == Route::local) {
+    // Each word lies in another line, and takes its pass however few lanes are active.
+    passes = ideal_passes = std::max(bytes / 4, 1U);
   } else if (in_shared ? !ideal.no_bank_conflicts : route == Route::global && !ideal.perfect_coalescing) {
     passes = executor.banks().passes(pattern, bytes, in_shared && kind == AccessKind::load);
   }

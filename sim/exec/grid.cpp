@@ -69,8 +69,9 @@ Grid::Grid(const Config& config, const AddressSpace& memory, const BoundCode& co
       shared_end(launch.dynamic_shared_bytes != 0 ? program.dynamic_shared_begin + launch.dynamic_shared_bytes
                                                   : address_map::kSharedBegin + program.static_shared_bytes) {
   if (!needs_products) ops = idle_ops = without_products(code);
-  const u32 stack = program.functions.size() > 1 ? launch.stack_bytes : 0;
-  local_words = static_cast<u32>(ceil_div(u64{program.functions[0].local_bytes} + stack + program.spill_bytes, 4));
+  // A card leaves room for the stack even if nothing is called, and frames that far apart conflict in L1.
+  local_words =
+      static_cast<u32>(ceil_div(u64{program.functions[0].local_bytes} + launch.stack_bytes + program.spill_bytes, 4));
 
   constants.resize(program.constants.size());
   for (size_t i = 0; i < constants.size(); ++i) {
