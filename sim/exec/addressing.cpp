@@ -179,11 +179,12 @@ void touch_lanes(Executor& executor, const AddressPattern& pattern, const Place&
     executor.touch(*place.region, place.address + pattern.offsets[lane], bytes);
 }
 
-void check_shared(Executor& executor, const Op& op, u32 lane, u32 address, u64 bytes, AccessKind kind) {
+void check_shared(Executor& executor, const Op& op, u32 lane, u32 address, u64 bytes, AccessKind kind,
+                  const void* values) {
   Block& block = executor.block();
   if (Checker* checker = executor.checker())
-    checker->on_bytes(executor, op, {Space::shared, address, &block.shared[address], nullptr, &block}, {bytes, lane},
-                      kind);
+    checker->on_bytes(executor, op, {Space::shared, address, &block.shared[address], nullptr, &block},
+                      {bytes, lane, 0, values}, kind);
 }
 
 void read_bytes(Executor& executor, const Op& op, u32 lane, const Place& place, void* to, u64 bytes) {

@@ -39,7 +39,8 @@ void read_bytes(Executor& executor, const Op& op, u32 lane, const Place& place, 
 void write_bytes(Executor& executor, const Op& op, u32 lane, const Place& place, const void* from, u64 bytes);
 
 // For a handler that goes to Place::host itself, in its own block's shared memory: tells the sanitizer, if it is on.
-void check_shared(Executor& executor, const Op& op, u32 lane, u32 address, u64 bytes, AccessKind kind);
+void check_shared(Executor& executor, const Op& op, u32 lane, u32 address, u64 bytes, AccessKind kind,
+                  const void* values = nullptr);
 
 // The first lane of the pattern, with those of the rest that are valid and lie in the same region or space.
 LaneMask lanes_beside_first(Executor& executor, ptx::Space space, const AddressPattern& pattern, u32 bytes,

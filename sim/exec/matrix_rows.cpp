@@ -19,7 +19,9 @@ u32 locate_row(Executor& executor, const Op& op, u32 lane, AccessKind kind) {
     executor.fault(FaultKind::illegal_address, op, lane,
                    "the row of a matrix must lie in the block's own shared memory");
   }
-  check_shared(executor, op, lane, static_cast<u32>(place.address), kMatrixRowBytes, kind);
+  // A store is checked with its values, which tell a harmless race from a real one.
+  if (kind == AccessKind::load)
+    check_shared(executor, op, lane, static_cast<u32>(place.address), kMatrixRowBytes, kind);
   return static_cast<u32>(place.address);
 }
 
@@ -91,7 +93,9 @@ void store_matrices(const Op& op, Frame& frame, LaneMask active) {
     const auto rows = std::bit_cast<MatrixRows>(op.flags);
     const Row matrix = !rows.transposed ? given : rows.bits == 16 ? transposed_matrix(given) : transposed_bytes(given);
     for (const u32 row : Bits{active >> i * kMatrixRows & 0xffU}) {
-      std::memcpy(&executor.block().shared[offsets[i * kMatrixRows + row]], &matrix[4 * row], kMatrixRowBytes);
+      const u32 lane = i * kMatrixRows + row;
+      check_shared(executor, op, lane, offsets[lane], kMatrixRowBytes, AccessKind::store, &matrix[4 * row]);
+      std::memcpy(&executor.block().shared[offsets[lane]], &matrix[4 * row], kMatrixRowBytes);
     }
   }
 }

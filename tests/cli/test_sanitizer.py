@@ -67,15 +67,17 @@ class Sanitizer(CommandTest):
                     self.assertIn(bugs[0]["message"].splitlines()[0], printed)
 
     def test_mended_code_is_clean(self):
-        for scene in [*ERRORS, "same_value", "library_scan", "large_tiles"]:
+        for scene in [*ERRORS, "same_value", "same_matrix", "library_scan", "large_tiles"]:
             for options in ([], ["--mode", "functional", "--seed", "7"]):
                 with self.subTest(scene, options=options):
                     self.assertEqual(self.play(scene, "mended", options=options), ([], ""))
 
     def test_a_race_of_one_value_is_only_a_warning(self):
-        (bug,), printed = self.play("same_value")
-        self.assertEqual((bug["kind"], bug["is_error"]), ("same_value_race", False))
-        self.assertIn(f"bug_scenes.cu:{LINES['same_value']}", printed)
+        for scene in ("same_value", "same_matrix"):
+            with self.subTest(scene):
+                (bug,), printed = self.play(scene)
+                self.assertEqual((bug["kind"], bug["is_error"]), ("same_value_race", False))
+                self.assertIn(f"bug_scenes.cu:{LINES[scene]}", printed)
 
     def test_the_page_has_the_whole_finding(self):
         (bug,), _ = self.play("between_blocks", options=["--html", "page.html"], status=3)

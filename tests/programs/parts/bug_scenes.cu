@@ -127,6 +127,16 @@ __global__ void same_value(int* found, bool mended) {
   if (!mended || threadIdx.x == 0) *found = 1;  // same_value
 }
 
+// Triton has several warps store one tile, where they hold the same elements.
+__global__ void same_matrix(int* out, bool mended) {
+  __shared__ int4 rows[8];
+  const unsigned lane = threadIdx.x % 32, row = __cvta_generic_to_shared(&rows[lane % 8]);
+  if (!mended || threadIdx.x < 32)
+    asm volatile("stmatrix.sync.aligned.m8n8.x1.shared.b16 [%0], {%1};" ::"r"(row), "r"(lane));  // same_matrix
+  __syncthreads();
+  out[threadIdx.x] = rows[lane % 8].x;
+}
+
 __global__ void shared_overrun(int* out, bool mended) {
   __shared__ int first[32], second[32];
   first[threadIdx.x] = second[threadIdx.x] = 1;
@@ -252,6 +262,7 @@ int main(int count, char** arguments) {
                                             {"mbarrier_not_awaited", launch_of(mbarrier_not_awaited, 1, 64)},
                                             {"copy_not_awaited", launch_of(copy_not_awaited, 1, 32)},
                                             {"same_value", launch_of(same_value, 1, 64)},
+                                            {"same_matrix", launch_of(same_matrix, 1, 64)},
                                             {"shared_overrun", launch_of(shared_overrun, 1, 32)},
                                             {"local_overrun", launch_of(local_overrun, 1, 1)},
                                             {"unwritten_shared", launch_of(unwritten_shared, 1, 32)},
