@@ -23,7 +23,7 @@ constexpr auto kNames = std::to_array<std::string_view>({
     "LDGSTS", "LDGDEPBAR", "DEPBAR", "UBLKCP", "UTMALDG", "UTMASTG", "UTMACMDFLUSH", "SYNCS",
     "HMMA", "IMMA", "DMMA", "HGMMA", "IGMMA", "QGMMA", "WARPGROUP", "QMMA", "OMMA",
     "UTCATOMSWS", "LDTM", "STTM", "UTCMMA", "UTCCP", "UTCSHIFT", "UTCBAR",
-    "BAR", "UCGABAR_ARV", "UCGABAR_WAIT", "WARPSYNC", "BSSY", "BSYNC", "MEMBAR", "FENCE", "ERRBAR", "CGAERRBAR",
+    "BAR", "B2R", "UCGABAR_ARV", "UCGABAR_WAIT", "WARPSYNC", "BSSY", "BSYNC", "MEMBAR", "FENCE", "ERRBAR", "CGAERRBAR",
     "BRA", "BRA", "BRX", "CALL", "RET", "EXIT", "BPT", "NANOSLEEP", "USETMAXREG", "UGETNEXTWORKID", "NOP",
 });
 // clang-format on

@@ -33,7 +33,7 @@ enum class Sass : u8 {
   // Tensor memory.
   utcatomsws, ldtm, sttm, utcmma, utccp, utcshift, utcbar,
   // Synchronisation.
-  bar, ucgabar_arv, ucgabar_wait, warpsync, bssy, bsync, membar, fence, errbar, cgaerrbar,
+  bar, b2r, ucgabar_arv, ucgabar_wait, warpsync, bssy, bsync, membar, fence, errbar, cgaerrbar,
   // Control.
   bra, bra_taken, brx, call, ret, exit, bpt, nanosleep, usetmaxreg, ugetnextworkid, nop,
 };

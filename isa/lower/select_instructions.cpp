@@ -71,11 +71,16 @@ void select_special(Selector& s) {
 void select_move(Selector& s, bool folds) {
   for (size_t i = 0; i < s.instruction().op_results; ++i) {
     if (folds) {
-      s.define(i, s.name().type == ptx::Type::f64 ? s.in_registers(s.in(i)).low : s.in(i));
+      s.define(i, s.in(i));
     } else {
       s.define(i, s.name().type == ptx::Type::pred ? s.test(Sass::plop3, {s.in(i)}) : s.word(Sass::mov, {s.in(i)}));
     }
   }
+}
+
+void fetch_barrier_result(Selector& s) {
+  const Value count = s.word(Sass::b2r, {s.machine_value(s.instruction().result(0))});
+  s.define(s.name().type == ptx::Type::pred ? s.test(Sass::isetp, {count}) : count);
 }
 
 void select_other(Selector& s) {
@@ -94,6 +99,8 @@ void select_other(Selector& s) {
   // The return address.
   if (instruction.op.action == Action::call) operands.emplace_back(s.word(Sass::mov, {}));
   s.own(step_name(instruction), operands);
+  // What a barrier has counted must then be fetched.
+  if (instruction.op.action == Action::barrier && instruction.op_results != 0) fetch_barrier_result(s);
   // A vote needs its predicate as early as a guard does.
   if (s.name().is(Opcode::vote) && !instruction.is_guarded() && operands[0].low.is_reg())
     s.last_step().guard = operands[0].low;

@@ -154,9 +154,11 @@ void select_atomic(Selector& s) {
              returns = instruction.op_results != 0 || acquires;
   const Sass step = by_space(access.space, returns ? Sass::atomg : Sass::redg, Sass::atoms, Sass::atom, Sass::atom);
   if (can_aggregate(s)) return aggregate(s, step);
-  // ATOMS.POPC.INC needs no operand.
-  if (access.space == Space::shared && !returns && s.name().has(Modifier::add) && s.input(2).is(1))
+  // ATOMS.POPC.INC needs no operand, and adds up the lanes on each word.
+  if (access.space == Space::shared && !returns && s.name().has(Modifier::add) && s.input(2).is(1)) {
+    s.instruction().op.access.aggregated = true;
     return s.own(step, address_of(s));
+  }
   const bool is_wide = !s.name().has(Modifier::cta) && !is_shared(access.space);
   s.instruction().op.access.awaited = acquires;
   if (s.name().has_any({Modifier::release, Modifier::acq_rel})) release_fence(s, is_wide);

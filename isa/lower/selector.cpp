@@ -49,6 +49,7 @@ constexpr auto kStepKinds = std::to_array<StepKind>({
     {Sass::membar, OpClass::fence}, {Sass::voteu, OpClass::uniform}, {Sass::uflo, OpClass::uniform},
     {Sass::uisetp, OpClass::uniform}, {Sass::ushf, OpClass::uniform}, {Sass::ulop3, OpClass::uniform},
     {Sass::umov, OpClass::uniform}, {Sass::uldc, OpClass::uniform}, {Sass::ldc, OpClass::constant_load},
+    {Sass::b2r, OpClass::constant_load},
     // Shared loads that stand for no access. Even one that is switched off takes a pass through the banks.
     {Sass::lds, OpClass::shuffle}, {Sass::lds_off, OpClass::shuffle},
 });
@@ -222,7 +223,7 @@ Operand Selector::legalise(const Operand& operand, bool may_be_constant) {
   // Only the upper half of a double fits in an instruction.
   if (!is_literal(operand) || !operand.high.is_defined() || operand.low.is(0))
     return load_constant(operand, RegisterFile::uniform);
-  if (const Operands* found = recall("in uniform registers", operand, true)) return found->front();
+  if (const Operands* found = recall("in uniform registers", operand, false)) return found->front();
   const Operand moved = in_uniform_registers(operand);
   remember("in uniform registers", operand, {moved}, code_.size());
   return moved;

@@ -93,7 +93,7 @@ class Simplifier {
     for (Result& result : instruction.results) result.prior = {};
     if (instruction.op.action == Action::load) fold_constant_load(instruction);
     if (instruction.op.action == Action::load && is_plain_load && !keeps_accesses_) return reuse_load(instruction);
-    if (instruction.is_empty() || !instruction.is_pure() || holds_shared_double(instruction)) return;
+    if (instruction.is_empty() || !instruction.is_pure()) return;
     if (fold_constants(instruction)) return;
     put_constant_last(instruction);
     if (instruction.kind() == Kind::convert && split_conversion(instruction)) return;
@@ -109,14 +109,6 @@ class Simplifier {
   void reuse_load(Instruction& load) {
     const auto [earlier, is_new] = loaded_.try_emplace({key_of(load), load.op.offset}, &load);
     if (!is_new) forward(load, results_of(*earlier->second));
-  }
-
-  // A double takes two instructions to set up, so one that is used twice stays in its registers.
-  bool holds_shared_double(const Instruction& instruction) const {
-    if (instruction.kind() != Kind::move || instruction.mnemonic->type != ptx::Type::f64) return false;
-    const Value& low = instruction.inputs[0];
-    return low.is_immediate() && !low.is(0) && instruction.inputs[1].is_immediate() &&
-           definitions_.uses(instruction.result(0)) > 1;
   }
 
   void never_runs(Instruction& instruction) {

@@ -5,15 +5,24 @@
 namespace warpsim {
 namespace {
 
-constexpr u32 kLinesReadAhead = 4;     // a wider access overlaps its own misses
-constexpr u32 kPassesPerSwapLoop = 3;  // a load and a compare-and-swap
+constexpr u32 kLinesReadAhead = 4;  // a wider access overlaps its own misses
 
 bool is_bulk(Route route) { return route == Route::bulk_load || route == Route::bulk_store; }
+
+// Each trip of a loop of compare-and-swap lets one lane of each bank through. It loads for all that are left, whose
+// conflicts so grow fewer, and takes two passes to swap.
+u32 passes_of_swap_loop(SharedUse use) {
+  const u32 conflicts = use.passes - std::min<u32>(use.passes, use.repeats);
+  return 3 * use.passes + conflicts * (conflicts + 1) / 2;
+}
 
 // From the start of its first pass to when its result can be read. A load that is wider than a word for each lane takes
 // longer, even without conflicts.
 u32 shared_latency(const SharedConfig& shared, SharedUse use) {
-  if (use.swap_loop) return 2 * shared.atomic_latency + shared.float_atomic_cycles * (use.repeats - 1U);
+  if (use.swap_loop) {
+    return 2 * shared.atomic_latency + shared.float_atomic_cycles * (use.passes - 1U) +
+           shared.latency_per_pass * (passes_of_swap_loop(use) - 3 * use.passes);
+  }
   const u32 first_pass = use.kind == AccessKind::atomic ? shared.atomic_latency : shared.latency;
   const u32 widths = use.kind == AccessKind::load && !use.is_matrix ? std::max<u32>(use.ideal_passes, 1) : 1;
   return first_pass + shared.latency_per_pass * (std::max<u32>(use.passes, 1) - 1) +
@@ -109,7 +118,7 @@ bool LoadStoreUnit::uses_l1(const AccessRecord& record) const {
 }
 
 Cycle LoadStoreUnit::access_shared(TimedWarp& warp, SharedUse use, Cycle arrival) {
-  const u32 passes = use.swap_loop ? kPassesPerSwapLoop * use.passes : use.passes;
+  const u32 passes = use.swap_loop ? passes_of_swap_loop(use) : use.passes;
   const Cycle start = occupy(arrival, passes);
   const Cycle done = start + shared_latency(config_.shared, use);
   InstructionCounters& profile = warp.launch->profile[warp.op->pc];
@@ -149,14 +158,27 @@ Cycle LoadStoreUnit::access_shared(TimedWarp& warp, SharedUse use, Cycle arrival
   return start;
 }
 
-// The constant cache serves one address at a time. Parameters are given physical addresses from kCodePhysical up.
+// The constant cache serves one address at a time, and a warp's misses follow one another. Parameters are given
+// physical addresses from kCodePhysical up.
 [[gnu::noinline]] Cycle LoadStoreUnit::access_constant(TimedWarp& warp, const AccessRecord& record, Cycle arrival) {
   const OpTiming& timing = config_.timing_of(OpClass::constant_load);
   const Cycle start = std::max(arrival, constants_.reserve(turn_start_, constant_address_time_ * record.passes));
-  const LineAccess line = lines_of(record).front();
-  const u64 address = u64{line.line} * kLineBytes + kSectorBytes * std::countr_zero(static_cast<u32>(line.sectors));
-  const Cycle fetched =
-      address >= kCodePhysical ? fetch_path.parameter(address, start) : fetch_path.constant(address, start);
+  Cycle fetched = start, misses = 0;
+  for (const LineAccess line : lines_of(record)) {
+    for (const u32 sector : Bits{u32{line.sectors}}) {
+      const u64 address = u64{line.line} * kLineBytes + kSectorBytes * sector;
+      const Cycle ready =
+          address >= kCodePhysical ? fetch_path.parameter(address, start) : fetch_path.constant(address, start);
+      misses += ready > start ? 1 : 0;
+      fetched = std::max(fetched, ready);
+    }
+  }
+  if (misses > 1) {
+    // Only the accesses of the same scheduler wait behind them.
+    const Cycle replays = (misses - 1) * config_.constant_cache.miss_latency;
+    constants_.reserve(turn_start_, FineCycles::at(replays / config_.sm.schedulers));
+    fetched += replays;
+  }
   const Cycle done = fetched + timing.latency + (constant_address_time_ * (record.passes - 1)).cycle();
   set_results(warp, *warp.op, Availability::at(done, Stall::short_scoreboard));
   if (observed_) report(event_for(warp, record.kind, arrival), done, ServedBy::constant_cache);

@@ -155,6 +155,13 @@ u32 count_distinct(const AddressPattern& pattern) {
   return distinct;
 }
 
+void add_constant_addresses(Executor& executor, const AddressPattern& pattern, u64 lowest) {
+  if (pattern.span == 0) return executor.burst().add_range(lowest, 1);
+  Lines lines;
+  for (const LineAccess line : std::span(lines).first(coalesce_load(pattern, lowest, lines)))
+    executor.burst().add_line(line);
+}
+
 Route route_of(const Place& place) {
   switch (place.space) {
     case Space::shared_cluster: return Route::remote_shared;
@@ -191,7 +198,7 @@ void record_access(Executor& executor, const Op& op, const AddressPattern& patte
   const bool is_atomic = kind == AccessKind::atomic;
   const bool one_lane_acts = is_atomic && op.access.aggregated && pattern.span == 0;
   const auto lanes = static_cast<u32>(std::popcount(pattern.lanes));
-  const u32 repeats = is_atomic && !one_lane_acts ? count_repeats(pattern) : 1;
+  const u32 repeats = is_atomic && !(op.access.aggregated && (in_shared || one_lane_acts)) ? count_repeats(pattern) : 1;
 
   u32 ideal_passes = least_passes(pattern.lanes, bytes), passes = ideal_passes;
   if (route == Route::constant) {
@@ -203,11 +210,19 @@ void record_access(Executor& executor, const Op& op, const AddressPattern& patte
   } else if (in_shared ? !ideal.no_bank_conflicts : route == Route::global && !ideal.perfect_coalescing) {
     passes = executor.banks().passes(pattern, bytes, in_shared && kind == AccessKind::load);
   }
-  if (is_atomic && in_shared && !op.access.aggregated) passes = std::max(passes, count_bank_turns(pattern));
+  const auto operation = static_cast<AtomicOp>(op.flags);
+  const bool loops = is_atomic && needs_swap_loop_in_shared(operation, op.access.type);
+  // Approximation: a loop for a minimum or a maximum finds nothing to change, as most soon do, and so only loads.
+  const bool only_loads = loops && (operation == AtomicOp::min || operation == AtomicOp::max);
+  if (is_atomic && in_shared && !op.access.aggregated && !only_loads) {
+    // A loop makes a trip for each turn. A compare-and-swap brings two words for each lane.
+    const u32 turns = count_bank_turns(pattern);
+    passes = loops ? turns : std::max(passes, turns) * (operation == AtomicOp::compare_and_swap ? 2 : 1);
+  }
   if (place.space == Space::shared) {
     SharedUse use = SharedUse::of(kind, passes, ideal_passes);
     use.repeats = repeats;
-    use.swap_loop = is_atomic && needs_swap_loop_in_shared(static_cast<AtomicOp>(op.flags), op.access.type);
+    use.swap_loop = loops && !only_loads;
     return executor.record(op, use);
   }
 
@@ -231,7 +246,7 @@ void record_access(Executor& executor, const Op& op, const AddressPattern& patte
     add_local_lines(executor, pattern, place.address, bytes);
   } else if (route == Route::constant) {
     const u64 physical = place.region != nullptr ? place.physical(executor) : kCodePhysical + place.address;
-    executor.burst().add_range(physical, 1);
+    add_constant_addresses(executor, pattern, physical);
   } else if (place.region != nullptr) {
     Lines lines;
     u32 count = coalesce(pattern, place.physical(executor), bytes, kind, lines);

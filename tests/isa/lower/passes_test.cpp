@@ -63,6 +63,31 @@ TEST_CASE("of two products, an add takes one that it alone uses, else one that o
   CHECK(fmas("st.global.f32 [%rd0], %f4;" + second + second) == 3);
 }
 
+TEST_CASE("a negation folds into its user in a loop, and a double's literal takes no general register") {
+  const std::string product = "ld.global.f32 %f5, [%rd1]; fma.rn.f32 %f0, %f4, %f5, %f0; st.global.f32 [%rd0], %f0;";
+  CHECK(Lowered({kLoadThree + "neg.f32 %f4, %f1;" + counted_loop(product)}).count("FADD") == 0);
+  const std::string step = "fma.rn.f64 %rd2, %rd2, %rd2, %rd3;";
+  const Lowered doubles(
+      {"ld.global.b64 %rd2, [%rd1]; mov.f64 %rd3, 0d3FC5555555555511;" + step + step + "st.global.b64 [%rd1], %rd2;"});
+  CHECK(doubles.order_of({"MOV", "UMOV", "DFMA"}) == "UMOV UMOV DFMA DFMA");
+}
+
+TEST_CASE("what a barrier counts is fetched by a further instruction") {
+  const Lowered lowered({"setp.eq.s32 %p0, %r0, 3; bar.red.popc.u32 %r2, 0, %p0; st.global.u32 [%rd1], %r2;"});
+  CHECK(lowered.order_of({"BAR", "B2R", "STG"}) == "BAR B2R STG");
+}
+
+// All the real parts are stored before the first imaginary one, as in Triton's code.
+TEST_CASE("two results that share their operands are computed together, so that those need not be kept") {
+  const std::string sample =
+      "ld.global.nc.v4.f32 {{%f90, %f91, %f92, %f93}}, [%rd1+{1}00]; mul.rn.f32 %f94, %f90, %f91;"
+      "fma.rn.f32 %f{0}, %f92, %f93, %f94; mul.rn.f32 %f94, %f90, %f92; fma.rn.f32 %f95, %f91, %f93, %f94; mov.b32 "
+      "%r{0}, %f95;";
+  const Lowered lowered({repeated(20, sample, 10) + repeated(20, "st.global.f32 [%rd0+{1}], %f{0};", 10) +
+                         repeated(20, "st.global.u32 [%rd1+{1}], %r{0};", 10)});
+  CHECK(lowered->registers <= 48);
+}
+
 TEST_CASE("parameters, casts, moves and constants fold away") {
   const Source source{"mov.u32 %r2, 6; mul.lo.s32 %r3, %r2, 7; add.s64 %rd2, %rd1, 64; st.global.u32 [%rd2+4], %r3;"};
   CHECK(Lowered(source, Optimisation::none).count(Action::load) == 2);

@@ -27,6 +27,36 @@ TEST_CASE("a hit takes a cycle more for each further line in its fullest bank of
   CHECK(hit(364) - hit(4) > 7);  // 9 on the card, whose hash is not known
 }
 
+TEST_CASE("a wide local access takes a pass for each word, however few lanes are active") {
+  const auto load = [](const std::string& lanes) {
+    const std::string store = ".local .align 16 .b8 frame[16]; st.local.v4.u32 [frame], {%t, %t, %t, %t};";
+    return cycles_of_part(4, store + "setp.lt.u32 %p0, %t, " + lanes + ";",
+                          "@%p0 ld.volatile.local.v4.u32 {%r1, %r2, %r3, %r4}, [frame]; and.b32 %r0, %r4, 64;");
+  };
+  CHECK(load("1") == load("32"));
+}
+
+// %r1 is a word of a shared table, in bank %t / lanes_on_word, or in bank 0 if the rows are 32 words long.
+double cycles_of_shared_atomic(u32 lanes_on_word, u32 row_words, const std::string& atomic) {
+  return cycles_of_part(4,
+                        ".shared .b32 table[1024]; mov.u32 %r2, table; div.u32 %r1, %t, " +
+                            std::to_string(lanes_on_word) + "; mad.lo.u32 %r1, %r1, " + std::to_string(4 * row_words) +
+                            ", %r2;",
+                        atomic + atomic + "ld.volatile.shared.u32 %r0, [table+4092];");
+}
+
+TEST_CASE("lanes that count in one shared word go together, and those that add other amounts take turns") {
+  const std::string count = "red.shared.add.u32 [%r1], 1;", add = "red.shared.add.u32 [%r1], %t;";
+  CHECK(cycles_of_shared_atomic(16, 1, count) == cycles_of_shared_atomic(1, 1, count));
+  CHECK(cycles_of_shared_atomic(16, 1, add) > cycles_of_shared_atomic(1, 1, add) + 10);
+}
+
+TEST_CASE("a float atomic in shared memory makes a trip for each lane in a bank, whatever their words") {
+  const std::string add = "red.shared.add.f32 [%r1], 1.0;";
+  CHECK(cycles_of_shared_atomic(1, 32, add) >= cycles_of_shared_atomic(32, 1, add));
+  CHECK(cycles_of_shared_atomic(32, 1, add) - cycles_of_shared_atomic(1, 1, add) == Approx(2 * 31 * 94).epsilon(0.05));
+}
+
 TEST_CASE("a hit waits behind scattered stores") {
   const std::string load = "ld.global.u32 %r0, [%mine+0x100000];";
   std::string stores;
