@@ -48,8 +48,7 @@ class LoopFinder {
     std::vector<CountedLoop> counted;
     for (auto& [header, loop] : found) {
       if (!has_simple_shape(loop, header) || !find_counter(loop)) continue;
-      // Lanes with different numbers of trips would synchronise in different copies, and ptxas trusts only constants.
-      if (loop.synchronises && (routine_.blocks[loop.blocks.back()].divergent || loop.limit[0].is_reg())) continue;
+      if (!may_copy_body(loop)) continue;
       loop.trips = count_trips(loop);
       counted.push_back(std::move(loop));
     }
@@ -77,7 +76,6 @@ class LoopFinder {
       for (const Instruction& instruction : block.code) {
         const Op& op = instruction.op;
         if (calls(instruction) || instruction.op_class == OpClass::warpgroup_mma || instruction.leaves()) return false;
-        loop.synchronises |= instruction.mnemonic->crosses_lanes || op.action == Action::barrier;
         const bool loads = op.action == Action::load || op.action == Action::load_matrix;
         if (!loads || op.access.space == ptx::Space::constant) continue;
         const bool is_shared = op.action == Action::load_matrix || op.access.space == ptx::Space::shared;
@@ -86,6 +84,24 @@ class LoopFinder {
       }
     }
     return true;
+  }
+
+  // Where lanes may make different numbers of trips, ptxas copies nothing that synchronises, no atomic, and no loop
+  // that indexes global memory by its counter to both load and store. For the first, it trusts only a constant limit.
+  bool may_copy_body(const CountedLoop& loop) const {
+    bool synchronises = false, has_atomic = false, stores = false, indexes = false;
+    for (const u32 b : loop.blocks) {
+      for (const Instruction& instruction : routine_.blocks[b].code) {
+        const Op& op = instruction.op;
+        synchronises |= instruction.mnemonic->crosses_lanes || op.action == Action::barrier;
+        has_atomic |= op.action == Action::atomic && op.access.space == ptx::Space::global;
+        stores |= op.action == Action::store && op.access.space == ptx::Space::global;
+        indexes |= instruction.op_results == 2 && instruction.is_pure() &&
+                   std::ranges::count(instruction.inputs, loop.counter[0]) != 0;
+      }
+    }
+    if (!routine_.blocks[loop.blocks.back()].divergent) return !synchronises || !loop.limit[0].is_reg();
+    return !synchronises && !has_atomic && !(indexes && stores && loop.has_far_loads);
   }
 
   // The latch must test a register that each trip adds a constant to, once, against a limit that the loop leaves alone.

@@ -21,7 +21,6 @@ struct CountedLoop {
   u32 size = 0;              // see measure_blocks()
   u32 shared_loads = 0;
   bool has_far_loads = false;
-  bool synchronises = false;  // the lanes of a warp, or more
 };
 
 // Outside SSA form, with loops isolated.

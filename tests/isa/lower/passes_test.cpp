@@ -216,6 +216,17 @@ TEST_CASE("a loop that synchronises is unrolled only if its limit is a constant"
   CHECK(loads("bar.sync 0;", "%r1") == 4 + 2 + 1);
 }
 
+TEST_CASE("a loop that copies by its counter is unrolled only if all lanes make as many trips") {
+  const auto loads = [](const std::string& limit) {
+    return Lowered(
+               {counted_loop(
+                   "mad.wide.s32 %rd2, %r2, 4, %rd0; ld.global.f32 %f1, [%rd2+64]; st.global.f32 [%rd2], %f1;", limit)})
+        .count("LDG");
+  };
+  CHECK(loads("%r1") == 4 + 2 + 1);
+  CHECK(loads("%r0") == 1);
+}
+
 TEST_CASE("a loop with a 64-bit counter is unrolled too") {
   const auto loads = [](const std::string& limit) {
     return Lowered({"mov.u64 %rd2, 0; cvt.u64.u32 %rd3, %r1; LOOP:" + kSumNext + "add.s64 %rd2, %rd2, 1;" +
