@@ -160,6 +160,7 @@ struct Routine {
   bool has_divided_shuffles = true;   // only part of a warp may come to some
   bool may_reorder_shuffles = false;  // no lanes can meet at shuffles in two different blocks
   u32 parameter_bytes = 0;            // the kernel's
+  u32 frame_words = 0;                // of its local variables
 
   Reg add_register(RegisterFile file) {
     files.push_back(file);

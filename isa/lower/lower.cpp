@@ -32,6 +32,7 @@ void optimise_operations(ir::Routine& routine, bool keeps_accesses) {
   isolate_loops(routine);
   enter_ssa(routine);
   clean_up(routine, keeps_accesses);
+  promote_frame(routine);
   if (!keeps_accesses) merge_accesses(routine);
 }
 
@@ -114,6 +115,7 @@ std::shared_ptr<const Program> lower(const std::shared_ptr<const ptx::Module>& m
     LinkedFunction& function = program->functions[index];
     if (module->functions[function.module_index].is_defined) {
       ir::Routine routine = import_function(*program, layout, index, mnemonics);
+      routine.frame_words = static_cast<u32>(ceil_div(function.local_bytes, 4));
       program->registers = std::max(program->registers, compile(routine, *program, budget, options.optimisation));
       emitter.emit(routine, function);
     }

@@ -31,6 +31,8 @@ void contract(Routine& routine);
 void simplify(Routine& routine, bool keeps_accesses);
 // Drops each operation, step and phi that nothing needs, and the results of atomics that no one reads.
 void remove_dead_code(Routine& routine);
+// Marks the accesses of a kernel whose local arrays ptxas would keep in registers.
+void promote_frame(Routine& routine);
 // Makes one access of adjacent shared or local words whose alignment is certain.
 void merge_accesses(Routine& routine);
 // Adds the machine view. Without `folds`, no step does the work of two operations.

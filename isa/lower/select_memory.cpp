@@ -52,6 +52,22 @@ Operands with_data(Selector& s, Operands operands) {
   return operands;
 }
 
+// At an index that is not known, each word of the array is moved under a guard of its own.
+void select_promoted(Selector& s) {
+  const Instruction& instruction = s.instruction();
+  const bool loads = instruction.op.action == Action::load;
+  for (size_t element = 0; element < instruction.op.access.elements; ++element) {
+    Value value = s.word(Sass::mov, {loads ? Value{} : s.in(2 + element)});
+    for (u32 word = 0; word < s.frame_words() && s.input(0).is_reg(); ++word)
+      value = s.when(s.test(Sass::isetp, {s.in(0), kLiteral}), Sass::mov, value);
+    if (loads) {
+      s.define(element * instruction.op.access.element_planes, value);
+    } else if (s.input(0).is_reg()) {
+      s.last_step().pinned = true;
+    }
+  }
+}
+
 void select_load(Selector& s) {
   const Instruction& instruction = s.instruction();
   const Access& access = instruction.op.access;
@@ -237,6 +253,10 @@ void release_fence(Selector& s, bool beyond_block) {
 bool select_memory(Selector& s) {
   const Instruction& instruction = s.instruction();
   const bool is_bulk = s.name().has(Modifier::bulk);
+  if (instruction.op.access.is_promoted) {
+    select_promoted(s);
+    return true;
+  }
   switch (instruction.op.action) {
     case Action::load: select_load(s); return true;
     case Action::store: select_store(s); return true;

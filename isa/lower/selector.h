@@ -105,6 +105,7 @@ class Selector {
   Value shared_window();
   // A word that a call has left in a register.
   Value arrival() { return Value::reg(routine_.add_register(RegisterFile::general)); }
+  u32 frame_words() const { return routine_.frame_words; }
   // Whether no asynchronous copy has come since the block's start, or its last barrier or ldmatrix.
   bool starts_copies() const { return !is_copying_; }
 

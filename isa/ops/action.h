@@ -87,6 +87,7 @@ struct Access {
   bool read_only = false;  // ld.global.nc
   // Set by lowering.
   bool in_registers = false;  // a call's parameter: kept in local memory here, but in registers on the card
+  bool is_promoted = false;   // likewise, an element of a small local array
   bool aggregated = false;    // an atomic whose lanes on one address are combined before it is issued
   bool awaited = false;       // an atomic that acquires, and so waits for its answer even if nothing uses that
 };

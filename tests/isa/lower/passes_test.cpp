@@ -72,6 +72,23 @@ TEST_CASE("a negation folds into its user in a loop, and a double's literal take
   CHECK(doubles.order_of({"MOV", "UMOV", "DFMA"}) == "UMOV UMOV DFMA DFMA");
 }
 
+// As ptxas 13 decides.
+TEST_CASE("a local array stays in registers if few comparisons can stand for its indexing") {
+  const auto local_loads = [](u32 words, const std::string& type, bool in_loop) {
+    const std::string load = "ld.global.u32 %r3, [%rd1]; mad.wide.u32 %rd3, %r3, 4, %rd2; ld.local." + type +
+                             " %r3, [%rd3]; st.global.u32 [%rd1], %r3;";
+    return Lowered({fmt::format(".local .align 4 .b8 table[{}]; mov.u64 %rd2, table;", 4 * words) +
+                    repeated(words, "st.local.u32 [%rd2+{1}], %r0;") +
+                    (in_loop ? counted_loop(".pragma \"nounroll\";" + load + load) : load)})
+        .count("LDL");
+  };
+  CHECK(local_loads(64, "u32", false) == 0);
+  CHECK(local_loads(96, "u32", false) == 1);
+  CHECK(local_loads(4, "u8", false) == 1);
+  CHECK(local_loads(8, "u32", true) == 0);
+  CHECK(local_loads(12, "u32", true) == 2);
+}
+
 TEST_CASE("what a barrier counts is fetched by a further instruction") {
   const Lowered lowered({"setp.eq.s32 %p0, %r0, 3; bar.red.popc.u32 %r2, 0, %p0; st.global.u32 [%rd1], %r2;"});
   CHECK(lowered.order_of({"BAR", "B2R", "STG"}) == "BAR B2R STG");
