@@ -136,7 +136,7 @@ l1:
   max_pending_writes: 256             # lines, assumed
   send_queue_lines: 28                # lines, measured: how long a hit waits behind scattered stores
   write_merge_lines: 32               # lines, tuned: the sectors that reach L2
-  write_merge_window: 60              # cycles, fitted: stores 32 cycles apart merge, and 128 apart do not
+  write_merge_window: 24              # cycles, measured: stores of four lines merge 24 cycles apart, and not 28
   write_merge_depth: 16               # lines, measured: four schedulers' stores merge at 4 lines each, and not at 8
   store_pass_factor: 1.28             # measured: what stores take from a loop of shared loads
   bulk_copy_latency: 170              # cycles, published (Luo et al.)

@@ -30,10 +30,11 @@ u32 words_for(const RegisterBudget& budget, u32 allowed, u32 needed) {
   return std::max(allowed, std::min(needed, budget.limit()));
 }
 
-// ptxas gives up a step of occupancy if the global loads that it can then start early make a warp much quicker.
+// ptxas gives up a step of occupancy if the global loads that it can then start early make a warp much quicker,
+// but never half of it.
 u32 allowance_that_pays(const Routine& routine, bool keeps_accesses, const RegisterBudget& budget, u32 needed) {
   const u32 allowed = budget.allowance(needed), next = budget.allowance_after(allowed);
-  if (next == allowed) return allowed;
+  if (next == allowed || next >= 2 * allowed) return allowed;
   const double speedup =
       speedup_from_words(routine, keeps_accesses, words_for(budget, allowed, needed), words_for(budget, next, needed));
   return speedup > budget.habits().speedup_worth_occupancy ? next : allowed;

@@ -83,20 +83,21 @@ std::vector<double> spill_costs(const Routine& routine, const Liveness& liveness
   return costs;
 }
 
-Instruction make_transfer(Action action, RegisterFile file, Reg reg, u32 offset, const Origin& origin) {
+// `home` is an offset in local memory, or for a predicate the general register that keeps it.
+Instruction make_transfer(Action action, RegisterFile file, Reg reg, u32 home, const Origin& origin) {
   const bool fills = action == Action::fill;
-  // A predicate is kept as one bit of a general register.
-  if (file == RegisterFile::predicate)
-    return fills ? make_step({Sass::isetp}, {reg}, {}, origin) : make_step({Sass::p2r}, {}, {Value::reg(reg)}, origin);
+  if (file == RegisterFile::predicate) {
+    return fills ? make_step({Sass::isetp}, {reg}, {Value::reg(home)}, origin)
+                 : make_step({Sass::p2r}, {home}, {Value::reg(reg)}, origin);
+  }
   Instruction transfer = fills ? make_step({Sass::ldl, OpClass::memory}, {reg}, {}, origin)
                                : make_step({Sass::stl, OpClass::memory}, {}, {Value::reg(reg)}, origin);
-  transfer.op = {.action = action, .access = {.space = ptx::Space::local}, .offset = static_cast<s32>(offset)};
+  transfer.op = {.action = action, .access = {.space = ptx::Space::local}, .offset = static_cast<s32>(home)};
   return transfer;
 }
 
 // A spilled register is stored after each write, and loaded for each read unless it was at hand a moment ago.
-void add_transfers(Routine& routine, RegisterFile file, BasicBlock& block, const std::vector<u32>& slots,
-                   u32 first_offset) {
+void add_transfers(Routine& routine, RegisterFile file, BasicBlock& block, const std::vector<u32>& homes) {
   constexpr size_t kStaysFor = 12;  // instructions: long enough to serve one expression, too short to add much pressure
   std::map<Reg, std::pair<Reg, size_t>> at_hand;
   std::vector<Instruction> code;
@@ -104,20 +105,20 @@ void add_transfers(Routine& routine, RegisterFile file, BasicBlock& block, const
     Instruction& instruction = block.code[position];
     const Origin origin = instruction.origin;
     for_each_use(instruction, [&](Value& value) {
-      if (!value.is_reg() || slots[value.index] == kNone) return;
+      if (!value.is_reg() || homes[value.index] == kNone) return;
       auto& [copy, until] = at_hand[value.index];
       if (until <= position) {
         copy = routine.add_register(file);
-        code.push_back(make_transfer(Action::fill, file, copy, first_offset + 4 * slots[value.index], origin));
+        code.push_back(make_transfer(Action::fill, file, copy, homes[value.index], origin));
       }
       until = position + kStaysFor;
       value.index = copy;
     });
     std::vector<Instruction> stores;
     for (Result& result : instruction.results) {
-      if (slots[result.reg] == kNone) continue;
+      if (homes[result.reg] == kNone) continue;
       const Reg copy = result.prior.is_reg() ? result.prior.index : routine.add_register(file);
-      stores.push_back(make_transfer(Action::spill, file, copy, first_offset + 4 * slots[result.reg], origin));
+      stores.push_back(make_transfer(Action::spill, file, copy, homes[result.reg], origin));
       at_hand[std::exchange(result.reg, copy)] = {copy, position + kStaysFor};
     }
     code.push_back(std::move(instruction));
@@ -141,7 +142,12 @@ u32 spill(Routine& routine, RegisterFile file, u32 limit, u32 first_offset) {
   SpillChooser chooser{costs, limit, std::vector(routine.registers(), kNone)};
   for (u32 b = 0; b < routine.blocks.size(); ++b) walk_back(routine, file, routine.blocks[b], liveness.out[b], chooser);
   if (chooser.spilled == 0) return 0;
-  for (BasicBlock& block : routine.blocks) add_transfers(routine, file, block, chooser.slots, first_offset);
+  std::vector<u32> homes = chooser.slots;
+  for (u32& home : homes) {
+    if (home == kNone) continue;
+    home = file == RegisterFile::predicate ? routine.add_register(RegisterFile::general) : first_offset + 4 * home;
+  }
+  for (BasicBlock& block : routine.blocks) add_transfers(routine, file, block, homes);
   return 4 * chooser.spilled;
 }
 
