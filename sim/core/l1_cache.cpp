@@ -172,7 +172,7 @@ Cycle L1Cache::write(const Request& request, bool allocates, bool may_merge) {
   if (has_merged) return kNever;
   --writes_left_;
   const Cycle leaves = reserve_port(request.time, std::max(request_time_, write_time_ * request.packets()));
-  return outbox.emplace_back(request).time = leaves;
+  return stores_sent_at_ = outbox.emplace_back(request).time = leaves;
 }
 
 }  // namespace warpsim

@@ -74,6 +74,11 @@ class L1Cache {
       tell_due_fills(now, is_in_use);
   }
 
+  // A queued store's data stays in the banks until it is sent, so it waits while a load's conflicts keep those.
+  void hold_up_stores(Cycle now, FineCycles busy) {
+    if (stores_sent_at_ > now) stores_sent_at_ = out_.reserve(now, busy) + busy.cycle();
+  }
+
   // A load is looked up only when the queue to the crossbar has room, even one that would hit.
   Cycle has_room_at() const { return has_room_at_; }
   s32 room() const { return std::min(reads_left_, writes_left_); }  // in lines
@@ -109,6 +114,7 @@ class L1Cache {
   Port out_;
   BoundedQueue send_queue_;
   Cycle has_room_at_ = 0;
+  Cycle stores_sent_at_ = 0;
   // How many more it may have in flight. One access can overdraw these.
   s32 reads_left_ = static_cast<s32>(config_.l1.max_pending_reads);
   s32 writes_left_ = static_cast<s32>(config_.l1.max_pending_writes);

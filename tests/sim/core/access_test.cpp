@@ -64,6 +64,18 @@ TEST_CASE("a hit waits behind scattered stores") {
   CHECK(cycles_of_part(132, load, stores + load) == Approx(510).epsilon(0.05));
 }
 
+// Each thread walks a row of its own. Alone, a store takes 64 cycles and a load 32; an H100 takes 99 for both.
+TEST_CASE("queued stores are not sent while a load's conflicts keep the banks") {
+  KernelRig rig({"instruction_cache.miss_latency=0"});
+  rig.run(
+      "mad.wide.u32 %d0, %t, 1536, %data; mov.u32 %r1, 0; ld.global.u32 %r0, [%d0]; st.global.u32 [%d0+0x100000], %r0;"
+      "bar.sync 0; mov.u32 %r8, %clock; ROW: .pragma \"nounroll\"; ld.global.u32 %r0, [%d0];"
+      "st.global.u32 [%d0+0x100000], %r0; add.u32 %r1, %r1, 1; setp.lt.u32 %p0, %r1, 50; @%p0 bra ROW;"
+      "bar.sync 0; mov.u32 %r9, %clock; sub.u32 %r9, %r9, %r8; st.global.u32 [%data], %r9;",
+      1, 256);
+  CHECK(rig.data[0] / (50 * 8.0) == Approx(99).epsilon(0.1));
+}
+
 TEST_CASE("a hit in L2 waits for the warp's earlier miss, and a hit in L1 does not") {
   const auto behind_a_miss = [](const std::string& load) {
     return cycles_of_part(4, load + "st.volatile.global.u32 [%d0+8192], %r0; ld.global.u32 %r1, [%d0+0x100000];", load,
