@@ -23,6 +23,8 @@ struct Target {
   u32 max_registers = 255;  // a thread
   u32 registers_per_sm = 65536;
   u32 threads_per_sm = 2048;
+  u32 shared_per_sm = 228 * 1024;  // bytes
+  u32 shared_reserved = 1024;      // for each block
   RegisterHabits habits;
   bool operator==(const Target&) const = default;
 };

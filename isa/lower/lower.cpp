@@ -110,7 +110,7 @@ std::shared_ptr<const Program> lower(const std::shared_ptr<const ptx::Module>& m
   const ir::Layout layout = ir::link(*program, kernel);
   ir::Mnemonics mnemonics(*module, target);
   ir::Emitter emitter(*program);
-  const ir::RegisterBudget budget(*program->kernel, target, options);
+  const ir::RegisterBudget budget(*program, target, options);
   for (u32 index = 0; index < program->functions.size(); ++index) {
     LinkedFunction& function = program->functions[index];
     if (module->functions[function.module_index].is_defined) {

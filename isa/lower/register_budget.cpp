@@ -28,11 +28,15 @@ u32 warps_with(const Target& target, u32 words) {
 
 }  // namespace
 
-RegisterBudget::RegisterBudget(const ptx::Definition& kernel, const Target& target, const LowerOptions& options)
+RegisterBudget::RegisterBudget(const Program& program, const Target& target, const LowerOptions& options)
     : target_(target), known_(options.registers), cap_(target.max_registers) {
+  const ptx::Definition& kernel = *program.kernel;
   if (const std::optional<Dim3> threads = kernel.required_threads ? kernel.required_threads : kernel.max_threads) {
     const u64 warps = ceil_div(threads->volume(), kWarpSize);
     block_warps_ = static_cast<u32>(std::min<u64>(warps, target.threads_per_sm));
+    const u64 blocks =
+        target.shared_per_sm / std::max<u64>(u64{program.static_shared_bytes} + target.shared_reserved, 1);
+    most_warps_ = static_cast<u32>(ceil_div(std::min<u64>(blocks * block_warps_, target.threads_per_sm), kSchedulers));
     // ptxas ignores a number of blocks that cannot be resident.
     fills_cap_ = kernel.min_blocks && warps * *kernel.min_blocks * kWarpSize <= target.threads_per_sm;
     cap_ = std::min(cap_, registers_for(target, ceil_div(warps * (fills_cap_ ? *kernel.min_blocks : 1), kSchedulers)));
@@ -59,7 +63,7 @@ u32 RegisterBudget::allowance(u32 least) const {
 // ptxas uses whatever costs no further occupancy.
 u32 RegisterBudget::free_allowance(u32 least) const {
   if (fills_cap_ || uses_setmaxnreg_) return limit();
-  u32 warps = warps_with(target_, least - least / target_.habits.words_per_recomputed);
+  u32 warps = std::min(most_warps_, warps_with(target_, least - least / target_.habits.words_per_recomputed));
   // Room for part of a block is of no use.
   if (block_warps_ != 0)
     warps = static_cast<u32>(ceil_div(warps * kSchedulers / block_warps_ * block_warps_, kSchedulers));

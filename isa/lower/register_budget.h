@@ -8,7 +8,7 @@ namespace warpsim::ir {
 // "Words" are the values live at once in general registers; "registers" is the count that ptxas reports.
 class RegisterBudget {
  public:
-  RegisterBudget(const ptx::Definition& kernel, const Target& target, const LowerOptions& options);
+  RegisterBudget(const Program& program, const Target& target, const LowerOptions& options);
 
   // The words beyond which values are spilled.
   u32 limit() const;
@@ -29,6 +29,7 @@ class RegisterBudget {
   std::optional<u32> known_;
   u32 cap_;
   u32 block_warps_ = 0;           // 0 unless the kernel states its block size
+  u32 most_warps_ = ~0U;          // on each scheduler, that such blocks' static shared memory leaves room for
   bool fills_cap_ = false;        // the kernel has said what occupancy it wants
   bool uses_setmaxnreg_ = false;  // its warps hand registers to one another
 };

@@ -10,7 +10,7 @@ namespace {
 constexpr auto kNames = std::to_array<std::string_view>({
     "FADD", "FMUL", "FFMA", "FSET", "FSETP", "FSEL", "FMNMX", "FCHK", "HADD2", "HADD2", "HMUL2", "HFMA2", "HSET2",
     "HSETP2", "HMNMX2", "DADD", "DMUL", "DFMA", "DSETP", "MUFU", "FADD2", "FMUL2", "FFMA2", "FMNMX3",
-    "F2F", "F2FP", "F2I", "I2F", "I2FP", "FRND",
+    "F2F", "F2FP", "F2I", "I2F", "I2FP", "I2IP", "FRND",
     "IADD3", "IADD3", "IMAD", "IMAD", "IMAD", "IMAD", "IDP", "IABS", "ISETP", "LEA", "VIMNMX", "VIMNMX3", "VIADDMNMX", "VABSDIFF",
     "LOP3", "PLOP3", "SHF", "SEL", "PRMT", "SGXT", "BMSK", "POPC", "FLO", "BREV", "MOV", "P2R", "S2R", "CS2R", "QSPC",
     "IADD",

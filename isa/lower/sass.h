@@ -15,7 +15,7 @@ enum class Sass : u8 {
   fadd, fmul, ffma, fset, fsetp, fsel, fmnmx, fchk, hadd2, hadd2_f32, hmul2, hfma2, hset2, hsetp2, hmnmx2, dadd, dmul,
   dfma, dsetp, mufu, fadd2, fmul2, ffma2, fmnmx3,
   // Conversions.
-  f2f, f2fp, f2i, i2f, i2fp, frnd,
+  f2f, f2fp, f2i, i2f, i2fp, i2ip, frnd,
   // Integers and bits.
   iadd3, iadd3_of_two, imad, imad_shl, imad_wide, imad_hi, idp, iabs, isetp, lea, vimnmx, vimnmx3, viaddmnmx, vabsdiff, lop3,
   plop3, shf, sel, prmt, sgxt, bmsk, popc, flo, brev, mov, p2r, s2r, cs2r, qspc, iadd_wide,

@@ -246,6 +246,7 @@ bool select_on_words(Selector& s) {
 
 void select_integer_conversion(Selector& s) {
   const KnownMnemonic& name = s.name();
+  if (name.has(Modifier::pack)) return s.define(s.word(Sass::i2ip, s.inputs()));
   const Value low = name.has(Modifier::sat) ? s.word(Sass::vimnmx, {s.in(0), kLiteral}) : extended(s, 0);
   s.define(0, low);
   if (s.instruction().op_results < 2) return;

@@ -34,7 +34,7 @@ constexpr auto kStepKinds = std::to_array<StepKind>({
     {Sass::fsetp, OpClass::alu}, {Sass::plop3, OpClass::alu}, {Sass::fsel, OpClass::alu}, {Sass::fmnmx, OpClass::alu},
     {Sass::fset, OpClass::alu}, {Sass::hset2, OpClass::fp16}, {Sass::vimnmx, OpClass::alu}, {Sass::vimnmx3, OpClass::alu},
     {Sass::viaddmnmx, OpClass::alu}, {Sass::iabs, OpClass::alu},
-    {Sass::f2fp, OpClass::alu}, {Sass::i2fp, OpClass::alu}, {Sass::vote, OpClass::alu}, {Sass::bmsk, OpClass::alu},
+    {Sass::f2fp, OpClass::alu}, {Sass::i2fp, OpClass::alu}, {Sass::i2ip, OpClass::alu}, {Sass::vote, OpClass::alu}, {Sass::bmsk, OpClass::alu},
     {Sass::hadd2, OpClass::fp16}, {Sass::hmul2, OpClass::fp16}, {Sass::hfma2, OpClass::fp16},
     {Sass::hsetp2, OpClass::fp16}, {Sass::hadd2_f32, OpClass::fp16_widen}, {Sass::hmnmx2, OpClass::alu},
     {Sass::dadd, OpClass::fp64}, {Sass::dmul, OpClass::fp64}, {Sass::dfma, OpClass::fp64}, {Sass::dsetp, OpClass::fp64},
@@ -223,7 +223,7 @@ Operand Selector::legalise(const Operand& operand, bool may_be_constant) {
   // Only the upper half of a double fits in an instruction.
   if (!is_literal(operand) || !operand.high.is_defined() || operand.low.is(0))
     return load_constant(operand, RegisterFile::uniform);
-  if (const Operands* found = recall("in uniform registers", operand, false)) return found->front();
+  if (const Operands* found = recall("in uniform registers", operand, true)) return found->front();
   const Operand moved = in_uniform_registers(operand);
   remember("in uniform registers", operand, {moved}, code_.size());
   return moved;

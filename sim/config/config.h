@@ -246,7 +246,9 @@ struct Config {
   u32 near_l2_round_trip() const { return 2 * crossbar.latency + l2.latency; }
   u32 far_l2_round_trip() const { return near_l2_round_trip() + l2.far_latency; }
   Target target() const {
-    return {compute_capability, sm.max_registers_per_thread, sm.registers, sm.max_threads, ptxas.registers};
+    return {compute_capability, sm.max_registers_per_thread,     sm.registers,
+            sm.max_threads,     shared.carve_outs.back() * 1024, static_cast<u32>(shared.reserved_per_block.count),
+            ptxas.registers};
   }
 };
 

@@ -425,6 +425,30 @@ TEST_CASE("hoisting loads costs no occupancy where there are registers to spare"
   CHECK(lowered->functions[0].rows <= 32);
 }
 
+// ptxas 13 gives these 32, 32, 56 and 94.
+TEST_CASE("registers that shared memory would leave idle are spent, if the block's size is known") {
+  const auto registers = [](u32 kib, const std::string& directives) {
+    const std::string step =
+        "ld.global.v4.f32 {{%f1, %f2, %f3, %f4}}, [%rd0+{1}00]; fma.rn.f32 %f0, %f1, %f2, %f0; fma.rn.f32 %f0, %f3, "
+        "%f4, %f0;";
+    return Lowered({fmt::format(".shared .b8 tile[{}]; st.shared.u32 [tile], %r0;", kib * 1024) + repeated(48, step) +
+                        "st.global.f32 [%rd1], %f0;",
+                    directives})
+        ->registers;
+  };
+  CHECK(registers(40, "") == 32);
+  CHECK(registers(16, ".maxntid 128") == 32);
+  CHECK(registers(24, ".maxntid 128") == 56);
+  CHECK(round_up(registers(40, ".maxntid 128"), 8) == 96);
+}
+
+TEST_CASE("a conversion that packs reads all of its operands") {
+  const Lowered lowered(
+      {"mul.hi.s32 %r2, %r0, %r1; mul.hi.s32 %r3, %r0, %r0; mul.hi.s32 %r4, %r2, %r0;"
+       "cvt.pack.sat.u8.s32.b32 %r5, %r2, %r3, %r4; st.global.u32 [%rd0], %r5;"});
+  CHECK(lowered.order_of({"IMAD", "I2IP"}) == "IMAD IMAD IMAD I2IP");
+}
+
 TEST_CASE("registers spill under a cap") {
   const std::string body = repeated(60, "ld.global.f32 %f{0}, [%rd1+{1}];") + "bar.sync 0;" +
                            repeated(60, "st.global.f32 [%rd1+{1}], %f{0};");
