@@ -111,6 +111,7 @@ enum class Preference : u8 {
 Placer place_from_end(const Dependences& graph, Preference preference) {
   constexpr size_t kCandidatesTried = 64;  // it bounds the time for each choice
   std::vector<bool> is_live;
+  is_live.reserve(graph.words.size());
   for (const Dependences::LiveWord& word : graph.words) is_live.push_back(word.lives_on);
   const auto growth = [&](const std::pair<u32, u32>& candidate) {
     const auto live = [&](u32 word) { return is_live[word]; };

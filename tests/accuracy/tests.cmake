@@ -9,10 +9,10 @@ function(add_accuracy_test name figure)
 endfunction()
 
 # The batches that are or were held out are further off, and would hide a slip in the rest.
-set(batches traces/further traces/sundry traces/motley traces/diverse traces/mixed)
+set(batches traces/further traces/sundry traces/motley traces/diverse traces/mixed traces/held_out)
 file(GLOB folders CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/traces/*/*.h100.json)
 list(TRANSFORM folders REPLACE "/[^/]*$" "")
 list(REMOVE_DUPLICATES folders)
 list(REMOVE_ITEM folders ${batches})
 add_accuracy_test(accuracy 4.4 ${folders})
-add_accuracy_test(accuracy_batches 6.8 ${batches})
+add_accuracy_test(accuracy_batches 6.1 ${batches})

@@ -57,6 +57,18 @@ TEST_CASE("a float atomic in shared memory makes a trip for each lane in a bank,
   CHECK(cycles_of_shared_atomic(32, 1, add) - cycles_of_shared_atomic(1, 1, add) == Approx(2 * 31 * 94).epsilon(0.05));
 }
 
+TEST_CASE("a warp's misses in the constant cache follow one another") {
+  const auto load = [](u32 stride) {
+    KernelRig rig({"instruction_cache.miss_latency=0"});
+    rig.run("cvta.to.const.u64 %d0, %data; mad.wide.u32 %d0, %t, " + std::to_string(stride) +
+            ", %d0; mov.u32 %r8, %clock;"
+            "ld.const.u32 %r0, [%d0]; st.global.u32 [%data+4], %r0; mov.u32 %r9, %clock;"
+            "sub.u32 %r9, %r9, %r8; st.global.u32 [%data], %r9;");
+    return static_cast<double>(rig.data[0]);
+  };
+  CHECK(load(64) - load(4) == Approx(28 * 75).epsilon(0.1));
+}
+
 TEST_CASE("a hit waits behind scattered stores") {
   const std::string load = "ld.global.u32 %r0, [%mine+0x100000];";
   std::string stores;
