@@ -16,8 +16,7 @@ namespace {
 constexpr s64 kOffsetLimit = s64{1} << 23;
 
 Planes with_literal(Planes planes, u64 literal) {
-  const size_t count = planes.size();
-  for (size_t i = 0; i < count; ++i) planes.push_back(Value::immediate(static_cast<u32>(literal >> (32 * i))));
+  for (const Value& plane : literal_like(planes, static_cast<s64>(literal))) planes.push_back(plane);
   return planes;
 }
 

@@ -12,10 +12,15 @@ constexpr u32 kPassesThatStoresOutlast = 8;
 bool is_bulk(Route route) { return route == Route::bulk_load || route == Route::bulk_store; }
 
 // Each trip of a loop of compare-and-swap lets one lane of each bank through. It loads for all that are left, whose
-// conflicts so grow fewer, and takes two passes to swap.
-u32 passes_of_swap_loop(SharedUse use) {
+// conflicts so grow fewer.
+u32 conflict_passes_of_swap_loop(SharedUse use) {
   const u32 conflicts = use.passes - std::min<u32>(use.passes, use.repeats);
-  return 3 * use.passes + conflicts * (conflicts + 1) / 2;
+  return conflicts * (conflicts + 1) / 2;
+}
+
+u32 passes_of_swap_loop(SharedUse use) {
+  constexpr u32 kPassesPerTrip = 3;  // one to load and two to swap
+  return kPassesPerTrip * use.passes + conflict_passes_of_swap_loop(use);
 }
 
 // From the start of its first pass to when its result can be read. A load that is wider than a word for each lane takes
@@ -23,7 +28,7 @@ u32 passes_of_swap_loop(SharedUse use) {
 u32 shared_latency(const SharedConfig& shared, SharedUse use) {
   if (use.swap_loop) {
     return 2 * shared.atomic_latency + shared.float_atomic_cycles * (use.passes - 1U) +
-           shared.latency_per_pass * (passes_of_swap_loop(use) - 3 * use.passes);
+           shared.latency_per_pass * conflict_passes_of_swap_loop(use);
   }
   const u32 first_pass = use.kind == AccessKind::atomic ? shared.atomic_latency : shared.latency;
   const u32 widths = use.kind == AccessKind::load && !use.is_matrix ? std::max<u32>(use.ideal_passes, 1) : 1;
