@@ -5,10 +5,20 @@ include(CMakePackageConfigHelpers)
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/warpsim)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/examples ${PROJECT_BINARY_DIR}/share/warpsim/examples SYMBOLIC)
 
+# The build folder has the same layout, so a file is linked once with the path that it keeps. CMake would otherwise pad
+# that path with empty entries, by which the loader takes libraries from the current folder.
+function(find_libraries_in path)
+  set_target_properties(${ARGN} PROPERTIES INSTALL_RPATH "${path}" BUILD_WITH_INSTALL_RPATH ON)
+  if(NOT SKBUILD)
+    set_target_properties(${ARGN} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+  endif()
+endfunction()
+
 add_library(warpsim::warpsim ALIAS warpsim)
 target_compile_features(warpsim INTERFACE cxx_std_20)
-set_target_properties(warpsim PROPERTIES INSTALL_RPATH $ORIGIN)
-set_target_properties(warpsim_cli PROPERTIES INSTALL_RPATH $ORIGIN/../lib EXPORT_NAME cli)
+find_libraries_in($ORIGIN warpsim)
+find_libraries_in($ORIGIN/../lib warpsim_cli)
+set_target_properties(warpsim_cli PROPERTIES EXPORT_NAME cli)
 install(TARGETS warpsim warpsim_cli EXPORT warpsim RUNTIME DESTINATION bin LIBRARY DESTINATION lib
   INCLUDES DESTINATION include)
 
@@ -17,8 +27,8 @@ if(TARGET cuda_driver)
   if(TARGET cublas_13)
     list(APPEND drop_ins cublas_12 cublas_13 cublasLt_12 cublasLt_13)
   endif()
-  set_target_properties(warpsim_cuda PROPERTIES INSTALL_RPATH $ORIGIN)
-  set_target_properties(${drop_ins} PROPERTIES INSTALL_RPATH "$ORIGIN;$ORIGIN/..")
+  find_libraries_in($ORIGIN warpsim_cuda)
+  find_libraries_in("$ORIGIN;$ORIGIN/.." ${drop_ins} torch_calls)
   install(TARGETS warpsim_cuda LIBRARY DESTINATION lib)
   install(TARGETS ${drop_ins} cuda_redirect LIBRARY DESTINATION lib/warpsim)
   install(DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/warpsim/fronts ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/warpsim/link

@@ -6,7 +6,7 @@ endif()
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(torch_calls SHARED ${sources})
 target_link_libraries(torch_calls PRIVATE warpsim_cuda)
-set_target_properties(torch_calls PROPERTIES UNITY_BUILD ${WARPSIM_UNITY} INSTALL_RPATH $ORIGIN/..
+set_target_properties(torch_calls PROPERTIES UNITY_BUILD ${WARPSIM_UNITY}
   LIBRARY_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/warpsim)
 add_dependencies(warpsim_cli torch_calls)
 

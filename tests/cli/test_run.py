@@ -4,12 +4,14 @@ import csv
 import json
 import os
 import pty
+import re
 import resource
 import signal
 import subprocess
 import unittest
+from pathlib import Path
 
-from harness import ADD, CYCLES, ROOT, TRACES, CommandTest, floats
+from harness import ADD, CYCLES, ROOT, TRACES, WARPSIM, CommandTest, floats
 
 SEED = TRACES / "seed/seed.ptx"
 FAULTS = ROOT / "tests/faults"
@@ -22,6 +24,14 @@ __global__ void hello(float* y, float a) {
 
 
 class Run(CommandTest):
+    def test_no_library_is_loaded_from_the_current_folder(self):
+        top = Path(WARPSIM).resolve().parents[1]
+        files = [WARPSIM, *(file for file in (top / "lib").rglob("*.so*") if file.read_bytes().startswith(b"\x7fELF"))]
+        listing = subprocess.run(["readelf", "-d", *files], capture_output=True, text=True, check=True).stdout
+        folders = [folder for path in re.findall(r"R(?:UN)?PATH.*\[(.*)\]", listing) for folder in path.split(":")]
+        self.assertIn("$ORIGIN", folders)
+        self.assertEqual([folder for folder in folders if not folder.startswith(("$ORIGIN", "/"))], [])
+
     def test_the_report_has_the_documented_shape(self) -> None:
         done = self.warpsim("run", self.write("add.yaml", ADD), "--json", "out/r.json", "--set", "sm.clock_mhz=1000")
         for word in ("Time", "Bottleneck", "Occupancy", "DRAM", "Stalls", "host to device", "is as expected"):
