@@ -3,6 +3,7 @@
 #include <string>
 
 #include "isa/ops/decode.h"
+#include "isa/ops/float_mode.h"
 #include "isa/ops/tensor_map.h"
 #include "isa/syntax/parser.h"
 #include "isa/tensor/matrix_product.h"
@@ -72,6 +73,50 @@ TEST_CASE("every host computes a tile's bits as the scalar code does") {
         INFO(name_of(product.a) << ", trial " << trial);
         REQUIRE(same_bits(sums, expected));
       }
+    }
+  }
+}
+
+TEST_CASE("every host computes the bits of long sums of usual values as the scalar code does") {
+  const Type type = GENERATE(Type::f16, Type::bf16, Type::tf32, Type::e4m3, Type::e5m2);
+  const FloatFormat format = type == Type::f16    ? kF16
+                             : type == Type::bf16 ? kBf16
+                             : type == Type::tf32 ? kF32
+                                                  : format_of(type);
+  for (const TileKernels* kernels : supported_tile_kernels()) {
+    std::mt19937 random(3);
+    // Some are zero, and some have few bits.
+    const auto fill = [&](Row& row, FloatFormat of, int exponent, u32 spread) {
+      const u32 bits = of.exponent_bits + of.mantissa_bits + 1;
+      row = {};
+      for (u32 i = 0; i < kWarpSize * 32 / bits; ++i) {
+        const s32 digits = random() % 8 == 0 ? 0 : static_cast<s32>(random()) >> (random() % 4 == 0 ? 30 : 0) | 1;
+        const double value =
+            std::ldexp(digits, exponent - std::bit_width<u32>(std::abs(digits)) - static_cast<int>(random() % spread));
+        row[i % kWarpSize] |= narrow_float(of, value) << i / kWarpSize * bits;
+      }
+    };
+    std::array<Row, 8> a, b, sums;
+    for (u32 trial = 0; trial < 600; ++trial) {
+      const TileProduct product{
+          .a = type, .b = type, .depth = static_cast<u8>(1 << trial % 3 % 2), .negate = trial % 5 == 0};
+      const int exponent = static_cast<int>(random() % 30) - 22;
+      // A factor that has not changed is not decoded again.
+      for (Row& row : a) fill(row, format, exponent, 1 + trial % 11);
+      for (Row& row : std::span(b).subspan(trial % 4 * 2)) fill(row, format, 0, 1 + trial % 7);
+      if (trial % 13 == 0) a = {};
+      for (Row& row : sums)
+        fill(row, kF32,
+             trial % 2 == 0 ? exponent + static_cast<int>(trial % 50) - 20 : static_cast<int>(random() % 270) - 145, 8);
+      if (trial % 17 == 0) sums[random() % 8][random() % kWarpSize] = kF32.nan() << random() % 24 & ~kF32.sign();
+      auto expected = sums;
+      const auto a_rows = pointers_to(a), b_rows = pointers_to(b);
+      const auto sum_rows = pointers_to(sums), expected_rows = pointers_to(expected);
+      kernels->multiply_floats(product, {a_rows.data(), b_rows.data(), sum_rows.data(), sum_rows.data(), 2});
+      scalar_tile_kernels().multiply_floats(
+          product, {a_rows.data(), b_rows.data(), expected_rows.data(), expected_rows.data(), 2});
+      INFO(name_of(type) << ", trial " << trial);
+      REQUIRE(same_bits(sums, expected));
     }
   }
 }
