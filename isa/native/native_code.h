@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "isa/lower/program.h"
+#include "isa/native/load_shape.h"
 #include "isa/native/trail.h"
 #include "isa/simd/hot_forms.h"
 
@@ -40,10 +41,11 @@ struct Step {
     stop,            // the run ends before it
   };
   Kind kind = Kind::stop;
-  bool is_join = false;  // Run::join may be this op
-  Call call = nullptr;   // null: its handler throws nothing, and is inlined or called as it is
-  Aim aim = nullptr;     // of a load of shared memory that may be inlined
-  u32 heading = 0;       // of such a load or a branch, if it is to be written on the Trail
+  bool is_join = false;    // Run::join may be this op
+  Call call = nullptr;     // null: its handler throws nothing, and is inlined or called as it is
+  Aim aim = nullptr;       // of a load of shared memory that may be inlined
+  u32 heading = 0;         // of such a load or a branch, if it is to be written on the Trail
+  bool has_shape = false;  // a load of global memory, whose call sets Run::shape_in_hand for the next time
 };
 
 // What is one warp's own in a Run.
@@ -78,6 +80,10 @@ struct Run {
   const Op* ops = nullptr;
   Trail* trail = nullptr;
   Dim3 block_id;
+  LoadShape* load_shapes = nullptr;    // the first of the host thread's LoadShapes
+  LoadShape* shape_in_hand = nullptr;  // see Step
+  u64 generation = 0;                  // changes whenever memory is freed or closed
+  const ByteRange* written = nullptr;  // by zone: where there may be stores that have yet to reach memory
   // Code for whole warps reads none of these three.
   LaneMask lanes = 0;
   u32 join = kNoReconvergence;  // the run ends there

@@ -9,6 +9,7 @@
 
 #include "isa/native/load_groups.h"
 #include "isa/native/x86_arithmetic.h"
+#include "isa/native/x86_global_loads.h"
 #include "isa/native/x86_registers.h"
 
 namespace warpsim::native {
@@ -164,17 +165,31 @@ class Compiler {
   }
 
   void write_call(u32 pc) {
-    // Code that is not compiled for AVX is slow while the upper halves of the registers are in use.
-    if (std::exchange(has_used_vectors_, false)) code_.vzeroupper();
     Xbyak::Label after;
     arithmetic_.load_active_lanes(ops_[pc]);
     if (is_guarded(ops_[pc])) code_.jz(after);
+    if (steps_[pc].has_shape) write_load_by_shape(pc, after);
+    // Code that is not compiled for AVX is slow while the upper halves of the registers are in use.
+    if (has_used_vectors_) code_.vzeroupper();
+    has_used_vectors_ = steps_[pc].has_shape || (has_used_vectors_ && is_guarded(ops_[pc]));
     call_handler(pc);
     if (steps_[pc].call != nullptr) {
       code_.test(al, al);
       code_.jnz(stops_[pc + 1]);
     }
     code_.L(after);
+  }
+
+  // If the shape does not hold, the code that follows is to make the call.
+  void write_load_by_shape(u32 pc, const Xbyak::Label& done) {
+    const u32 shape = shaped_loads_++ % std::tuple_size_v<LoadShapes>;
+    Xbyak::Label unfit;
+    write_shaped_load(code_, ops_[pc], shape, for_whole_warps_ && !is_guarded(ops_[pc]), unfit);
+    code_.jmp(done);
+    code_.L(unfit);
+    code_.add(r8, shape * sizeof(LoadShape));
+    code_.mov(qword[kRun + offsetof(Run, shape_in_hand)], r8);
+    has_used_vectors_ = true;
   }
 
   // For the lanes in edx.
@@ -324,6 +339,7 @@ class Compiler {
   u32 windows_end_ = 0;                                 // the op after the last load of any group so far
   u32 guarded_end_ = 0;                                 // likewise of any stretch that is passed over
   u32 searched_end_ = 0;                                // and of the search for one
+  u32 shaped_loads_ = 0;
   std::optional<Xbyak::Label> after_guarded_;
   std::deque<SlowLoad> slow_loads_;
   std::vector<u32> entries_;

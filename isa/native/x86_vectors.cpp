@@ -263,6 +263,15 @@ Mask part_of_mask(Assembler& code, const Xbyak::RegExp& word, u32 part, bool neg
                           kEqual, true);
 }
 
+void test_for_zero(Vector a) {
+  Assembler& code = *a.code;
+  const Xbyak::Xmm bits = code.register_of(a);
+  if (!code.has_avx512) return code.vptest(bits, bits);
+  const Xbyak::Opmask some = Assembler::register_of(code.fresh_mask());
+  code.vptestmd(some, bits, bits);
+  code.kortestw(some, some);
+}
+
 void gather_bits(std::span<Mask> parts) {
   Assembler& code = *parts[0].bits.code;
   if (code.has_avx512) {

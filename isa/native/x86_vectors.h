@@ -52,6 +52,8 @@ Vector select(Mask mask, Vector if_true, Vector if_false);
 Vector ones_where(Mask mask);
 // Of a LaneMask in memory.
 Mask part_of_mask(Assembler& code, const Xbyak::RegExp& word, u32 part, bool negated = false);
+// Sets the zero flag if every bit is 0.
+void test_for_zero(Vector a);
 // Leaves the LaneMask of all the parts in eax, and overwrites ecx.
 void gather_bits(std::span<Mask> parts);
 

@@ -164,11 +164,23 @@ LaneMask lanes_beside_first(Executor& executor, Space space, const AddressPatter
   LaneMask lanes = pattern.lanes & -pattern.lanes;
   Place first, other;
   if (!try_lane(std::countr_zero(lanes), first)) return lanes;
+  const auto beside_first = [&, from = pattern.offsets[std::countr_zero(lanes)]](u32 lane) {
+    return first.address + pattern.offsets[lane] - from;
+  };
+  if (first.block != nullptr) {
+    // Lanes often go to all the blocks of a cluster, at random.
+    const u64 begin = open_reserved_bytes(executor.grid()) == address_map::kSharedBegin ? 0 : address_map::kSharedBegin;
+    const u64 room = executor.grid().shared_end - begin;
+    if (first.address < begin) return lanes;
+    for (u32 lane = 0; lane < kWarpSize; ++lane) {
+      const u64 offset = beside_first(lane) - begin;
+      lanes |= (u32{offset < room} & u32{offset + bytes <= room} & u32{(offset & (bytes - 1)) == 0}) << lane;
+    }
+    return lanes & pattern.lanes;
+  }
   for (const u32 lane : Bits{pattern.lanes & ~lanes}) {
-    const u64 apart = u64{pattern.offsets[lane]} - pattern.offsets[std::countr_zero(pattern.lanes)];
-    const u64 expected = first.address + apart;
-    if (first.block != nullptr && expected > address_map::kOffsetInBlock) continue;  // in another of the cluster
-    if (try_lane(lane, other) && other.region == first.region && other.address == expected) lanes |= 1U << lane;
+    if (try_lane(lane, other) && other.region == first.region && other.address == beside_first(lane))
+      lanes |= 1U << lane;
   }
   return lanes;
 }

@@ -207,8 +207,8 @@ void Executor::await_commit() {
 }
 
 void Executor::begin_epoch() {
-  if (regions_generation_ != world_.memory.generation()) {
-    regions_generation_ = world_.memory.generation();
+  if (native_.generation != world_.memory.generation()) {
+    native_.generation = world_.memory.generation();
     likely_regions_ = {};
     recent_regions_ = {};
   }

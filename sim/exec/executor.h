@@ -61,7 +61,10 @@ class Executor : public Frame {
   // The part that SMs drive.
 
   // Before each epoch in which the SM runs.
-  void run_on_thread(u32 worker) { scratch_ = &world_.scratch[worker]; }
+  void run_on_thread(u32 worker) {
+    scratch_ = &world_.scratch[worker];
+    native_.load_shapes = scratch_->load_shapes.data();
+  }
 
   // A block in a cluster is set up at once. Any other is left to its SM's own turn, when other SMs run beside it, and
   // is torn down in the turn in which it ends.
@@ -136,6 +139,8 @@ class Executor : public Frame {
     held_exception_ = std::current_exception();
     interrupted_ = true;
   }
+  native::LoadShape& shape_in_hand() const { return *native_.shape_in_hand; }
+  u64 regions_generation() const { return native_.generation; }
   bool is_interrupted() const { return interrupted_; }
 
   [[noreturn]] void fault(FaultKind kind, const Op& op, u32 lane, std::string_view cause, std::string_view hint = {},
@@ -321,12 +326,12 @@ class Executor : public Frame {
   bool ended_on_poll_ = false;      // the latest burst ended by going round a loop that polls
   bool interrupted_ = false;        // a plain op has started to await its results
   std::span<u8> shared_variables_;
-  native::Run native_{.frame = this, .occupant = &warp_};
+  native::Run native_{
+      .frame = this, .occupant = &warp_, .load_shapes = scratch_->load_shapes.data(), .written = log.bounds().data()};
   std::exception_ptr held_exception_;
   std::array<const Region*, 32> likely_regions_{};
   std::array<const Region*, 4> recent_regions_{};
   u32 next_recent_ = 0;
-  u64 regions_generation_ = 0;
   BankModel banks_;
 
   std::vector<std::unique_ptr<Block>> blocks_;

@@ -72,6 +72,7 @@ std::unique_ptr<native::Code> HotCode::compile(Way way) const {
     const bool is_recorded = way.is_timed && plan.recorded;
     const QuickAccess quick = code_.is_checked ? QuickAccess{} : quick_access_for(op, is_recorded, set);
     step.call = quick.call != nullptr ? quick.call : call_handler;
+    step.has_shape = quick.has_shape;
     // Other programs address shared memory from 0, which no aim allows.
     if (!program_.names_shared_variable || quick.aim == nullptr) continue;
     step.aim = quick.aim;

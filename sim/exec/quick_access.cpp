@@ -85,47 +85,6 @@ bool store_line(const Op& op, Frame& frame, LaneMask active) noexcept {
   return false;
 }
 
-// As load_nearby_shared, for a word of global memory, as in a row of a matrix, in two rows, or all from one place.
-bool load_nearby_global(const Op& op, Frame& frame, LaneMask active) noexcept {
-  constexpr u32 kWindowBytes = 4 * kWindowWords;
-  Executor& executor = Executor::of(frame);
-  const Row &low = frame.in(op.operands[1]), &high = frame.in(op.operands[2]);
-  u32 lowest = low[0], highest = low[0];
-  Words places[kParts], wrong = Zero(kWords), any = wrong;
-  WARPSIM_EACH_PART(i) {
-    const u32 start = low[i * kLanes];
-    lowest = std::min(lowest, start);
-    highest = std::max(highest, start);
-    places[i] = part_of(low, i) - splat_bits(start);
-    const Words astray =
-        (places[i] & splat_bits(~(kWindowBytes - 1))) | ((part_of(low, i) | splat_bits(start)) & splat_bits(3));
-    wrong = wrong | IfThenElseZero(lanes_of(active, i), astray | (part_of(high, i) ^ splat_bits(high[0])));
-    any = any | IfThenElseZero(lanes_of(active, i), places[i]);
-  }
-  const u64 address = (u64{high[0]} << 32U | lowest) + static_cast<u64>(s64{op.offset});
-  const u64 bytes = u64{highest} - lowest + kWindowBytes;
-  const Region* const region = executor.likely_region_at(address);
-  if (region == nullptr || region->kind == RegionKind::managed || !region->holds(address, bytes) ||
-      highest > 0 - kWindowBytes || op.offset % 4 != 0 || executor.log.may_hold(address, bytes) || !is_zero(wrong))
-    return run<WarpAccess<u32, 1, false, false>, true>(op, frame, active);
-  const u8* const host = region->host_of(address);
-  // The rest of a window may be a line that the host need not fetch.
-  const bool is_narrow = is_zero(any & splat_bits(~(4 * kLanes - 1)));
-  // The next warps tend to take the next rows.
-  const u64 ahead = std::max<u64>(kBytesAhead, 4 * u64{low[kWarpSize / 2] - low[0]});
-  Words values[kParts];
-  WARPSIM_EACH_PART(i) {
-    const u8* const window = host + (low[i * kLanes] - lowest);
-    const Words at = ShiftRight<2>(places[i]);
-    values[i] = is_narrow ? pick_from_vector(window, at) : pick_from_window(window, at);
-    if (i * kLanes % (kHostLineBytes / 4) != 0) continue;
-    __builtin_prefetch(window + ahead);
-    __builtin_prefetch(window + kBytesBeside);
-  }
-  store_row(frame.out(op.result(0)), values, active);
-  return false;
-}
-
 // As load_nearby_shared finds its windows, for a native::Aim.
 template <u32 kCount, bool kRecorded>
 bool aim(const Row& addresses, Frame& frame, LaneMask active, s32 offset, u32 range, native::Window& window) noexcept {
@@ -154,7 +113,7 @@ template <u32 kCount, bool kLoads, bool kShared, bool kRecorded>
 constexpr native::Call for_words() {
   if constexpr (kLoads && kShared) return load_nearby_shared<kCount, kRecorded>;
   if constexpr (kShared && kCount == 1) return store_row_in_shared<kRecorded>;
-  if constexpr (kCount == 1 && !kRecorded) return kLoads ? load_nearby_global : store_line;
+  if constexpr (kCount == 1 && !kRecorded && !kLoads) return store_line;
   return run<WarpAccess<u32, kCount, kShared, kRecorded>, kLoads>;
 }
 
@@ -194,10 +153,11 @@ native::Aim choose_aim(const Access& access) {
 
 QuickAccess choose_quick_access(const Op& op, bool is_recorded) {
   if (op.access.ordered) return {};
-  if (op.action == Action::load)
-    return {choose_space<true>(op.access, is_recorded),
-            is_recorded ? choose_aim<true>(op.access) : choose_aim<false>(op.access)};
-  return {op.action == Action::store ? choose_space<false>(op.access, is_recorded) : nullptr};
+  if (op.action != Action::load)
+    return {op.action == Action::store ? choose_space<false>(op.access, is_recorded) : nullptr};
+  const native::Call call = choose_space<true>(op.access, is_recorded);
+  return {call, is_recorded ? choose_aim<true>(op.access) : choose_aim<false>(op.access),
+          call != nullptr && keeps_shape(op.access.space == Space::shared, is_recorded, access_bytes(op.access))};
 }
 
 }  // namespace warpsim::simd::HWY_NAMESPACE

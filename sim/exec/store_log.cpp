@@ -96,7 +96,7 @@ inline StoreLog::LineStore& StoreLog::add_store(const Region& region, u64 line) 
   return store;
 }
 
-StoreLog::LineStore& StoreLog::open_store(const Region& region, u64 line) {
+[[gnu::always_inline]] inline StoreLog::LineStore& StoreLog::open_store(const Region& region, u64 line) {
   const auto is_open = [&](u32 index) {
     return index >= first_open_ && index < store_count_ && stores_[index].line == line &&
            stores_[index].region == &region;
@@ -139,25 +139,35 @@ void StoreLog::write(const Region& region, u64 address, const u8* data, u64 byte
   }
 }
 
-void StoreLog::scatter(const Region& region, u64 lowest, const AddressPattern& pattern, const u8* values, u32 bytes) {
-  const u64 bits = (u64{1} << bytes) - 1;
+template <u32 kBytes>
+inline void StoreLog::scatter_each(const Region& region, u64 lowest, const AddressPattern& pattern, const u8* values) {
+  constexpr u64 kBits = (u64{1} << kBytes) - 1, kHalfLine = kLineBytes / 2;
+  // Neighbouring lanes mostly share half a line, as in the rows of a tile or the members of a struct.
   LineStore* store = nullptr;
   for (LaneMask rest = pattern.lanes; rest != 0;) {
-    const auto lane = static_cast<u32>(std::countr_zero(rest));
-    const u64 address = lowest + pattern.offsets[lane], offset = address % kLineBytes;
-    // Lanes mostly come in runs, as in the rows of a tile.
-    const auto neighbours = static_cast<u32>(std::countr_one(rest >> lane));
-    u32 run = 1;
-    while (run < neighbours && pattern.offsets[lane + run] == u64{pattern.offsets[lane]} + run * bytes) ++run;
-    rest &= static_cast<LaneMask>(~u64{0} << (lane + run));
-    if (run > 1) {
-      write(region, address, values + lane * bytes, run * bytes);
-      store = nullptr;
-      continue;
+    u32 lane = std::countr_zero(rest);
+    const u64 half = (lowest + pattern.offsets[lane]) / kHalfLine, bias = lowest - half * kHalfLine;
+    if (store == nullptr || store->line != half / 2) store = &open_store(region, half / 2);
+    u8* const data = &store->data[half % 2 * kHalfLine];
+    u64 written = 0;
+    for (u64 offset = bias + pattern.offsets[lane]; offset < kHalfLine; offset = bias + pattern.offsets[lane]) {
+      std::memcpy(data + offset, values + lane * kBytes, kBytes);
+      written |= kBits << offset;
+      if ((rest &= rest - 1) == 0) break;
+      lane = std::countr_zero(rest);
     }
-    if (store == nullptr || store->line != address / kLineBytes) store = &open_store(region, address / kLineBytes);
-    copy_bytes(&store->data[offset], values + lane * bytes, bytes);
-    store->mask[offset / 64] |= bits << offset % 64;
+    store->mask[half % 2] |= written;
+  }
+}
+
+void StoreLog::scatter(const Region& region, u64 lowest, const AddressPattern& pattern, const u8* values, u32 bytes) {
+  switch (bytes) {
+    case 1: return scatter_each<1>(region, lowest, pattern, values);
+    case 2: return scatter_each<2>(region, lowest, pattern, values);
+    case 4: return scatter_each<4>(region, lowest, pattern, values);
+    case 8: return scatter_each<8>(region, lowest, pattern, values);
+    case 16: return scatter_each<16>(region, lowest, pattern, values);
+    default: return scatter_each<32>(region, lowest, pattern, values);
   }
 }
 

@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "isa/native/load_shape.h"
 #include "isa/simd/row_kernels.h"
 #include "sim/config/config.h"
 #include "sim/exec/address_space.h"
@@ -20,6 +21,10 @@ namespace warpsim {
 
 class StoreLog {
  public:
+  // Device buffers lie a zone apart, so the stores to one seldom widen the bounds of another.
+  static constexpr u64 kZoneBytes = AddressSpace::kDeviceGap, kZones = 8;
+  using Bounds = native::ByteRange;
+
   // Stores take effect at once, and handlers run their atomics at once. The SMs must then run on one host thread.
   bool is_direct = false;
 
@@ -60,6 +65,7 @@ class StoreLog {
     }
     return false;
   }
+  const std::array<Bounds, kZones>& bounds() const { return bounds_; }
   bool holds_line_of(u64 address) { return find(address / kLineBytes) != nullptr; }
   bool is_unsettled(u64 address);
   // Lays this SM's own stores over bytes that were read from memory.
@@ -81,16 +87,6 @@ class StoreLog {
   static constexpr size_t kFewestBuckets = 64;
   static constexpr u32 kRecentBits = 7;
 
-  // Device buffers lie a zone apart, so the stores to one seldom widen the bounds of another.
-  static constexpr u64 kZoneBytes = AddressSpace::kDeviceGap, kZones = 8;
-
-  struct Bounds {
-    u64 begin = ~u64{0};
-    u64 end = 0;
-
-    bool overlap(u64 from, u64 to) const { return from < end && to > begin; }
-    void cover(const Bounds& other) { *this = {std::min(begin, other.begin), std::max(end, other.end)}; }
-  };
   struct LineStore {
     std::array<u8, kLineBytes> data;
     std::array<u64, 2> mask;  // a bit for each byte
@@ -145,6 +141,8 @@ class StoreLog {
   }
   LineStore& add_store(const Region& region, u64 line);
   LineStore& open_store(const Region& region, u64 line);
+  template <u32 kBytes>
+  void scatter_each(const Region& region, u64 lowest, const AddressPattern& pattern, const u8* values);
   void overlay_from(u32 store, u32 offset, u8* data, u32 bytes) const;
   void apply(const Entry& entry);
   void read_ahead_entry(u32 i) const;

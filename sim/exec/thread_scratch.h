@@ -5,7 +5,7 @@
 #include <memory>
 #include <vector>
 
-#include "isa/simd/tile_kernels.h"
+#include "isa/native/native_code.h"
 #include "sim/exec/burst_record.h"
 #include "sim/exec/warp.h"
 
@@ -32,6 +32,7 @@ struct alignas(kHostLineBytes) ThreadScratch {
   std::vector<std::unique_ptr<Storage>> spare_storage;
   std::vector<ModelVector<Warp>> spare_warps;  // each of a whole block
   std::array<SharedFactor, 32> factors;
+  native::LoadShapes load_shapes{};
   std::array<native::Seat, kMostWarpsInBlock> seats;  // of a block whose warps go abreast
   std::array<BurstRecord, kMostWarpsInBlock> bursts;  // by Warp::index
 };

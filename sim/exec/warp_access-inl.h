@@ -20,7 +20,7 @@ using ptx::Space;
 
 // The host's own prefetcher loses track among so many streams. Later warps tend to read further on, and in a matrix the
 // next blocks read just beside.
-constexpr u32 kBytesAhead = 4096, kBytesBeside = 256;
+constexpr u32 kBytesAhead = 4096, kBytesBeside = native::LoadShape::kBytesBeside;
 constexpr u32 kWindowWords = HWY_TARGET == HWY_AVX3 ? 2 * kLanes : kLanes;
 
 // In both, only the low bits of a place count.
@@ -37,6 +37,18 @@ HWY_INLINE Words pick_from_window(const u8* window, Words places) {
 #endif
 }
 
+// Of each vector of lanes, if all its words lie within one or two vectors of memory.
+struct LoadWindows {
+  Words places[kParts];  // in bytes from their window's start
+  s32 starts[kParts];    // in bytes from the first active lane
+  bool are_narrow;       // one vector will do, and the second would only be one more line to fetch
+};
+
+// Whether a load that wide leaves a native::LoadShape. It does if a run of lanes would fit its windows.
+constexpr bool keeps_shape(bool is_shared, bool is_recorded, u32 bytes) {
+  return HWY_ARCH_X86 && !is_shared && !is_recorded && bytes * kLanes <= 4 * kWindowWords;
+}
+
 // The kCount elements of that type that each lane moves, and where. With kNarrow, the op's own are narrower, or signed.
 template <class Element, u32 kCount, bool kShared, bool kRecorded, bool kNarrow = false>
 class WarpAccess {
@@ -46,7 +58,16 @@ class WarpAccess {
 
   HWY_INLINE bool load() {
     if (!locate()) return false;
-    const bool is_overlaid = !kShared && meets_own_stores();
+    constexpr bool kKeepsShape = keeps_shape(kShared, kRecorded, kBytes);
+    LoadWindows windows{};
+    const bool has_windows = (kKeepsShape || !is_run_) && find_windows(windows);
+    const Reach reach = is_run_       ? Reach{0, kRunBytes}
+                        : has_windows ? reach_of(windows)
+                                      : Reach{-static_cast<s32>(first_), last_ + kBytes};
+    if constexpr (kKeepsShape) {
+      if (has_windows) keep_shape(windows);
+    }
+    const bool is_overlaid = !kShared && meets_own_stores(reach);
     if ((is_overlaid && (!is_run_ || any_line(&StoreLog::is_unsettled))) || !record(AccessKind::load)) return false;
     Words values[kCount][kParts];
     if (is_overlaid) {
@@ -55,22 +76,20 @@ class WarpAccess {
       executor_.log.overlay(address_, packed, kRunBytes);
       unpack(packed, values);
     } else if (is_run_) {
-      if (!kShared) read_ahead_bytes(host_ + first_ + kBytesAhead, kRunBytes);
-      if (!kShared) read_ahead_bytes(host_ + first_ + std::max(kBytesBeside, 2 * kRunBytes), kRunBytes);
-      unpack(host_ + first_, values);
-    } else if (!pick_from_windows(values)) {
+      read_run(host_ + first_, values);
+    } else if (has_windows) {
+      read_windows(host_ + first_, windows, values);
+    } else {
       HWY_ALIGN u8 packed[kRunBytes];
       const Row offsets = offsets_as_row();
+      // At a short stride, the next warps go on from the last lane.
+      if (const u32 span = offsets[kWarpSize - 1] - first_; !kShared && span < kBytesAhead / 2)
+        read_ahead_lines(host_ + first_ + kBytesAhead, span);
       _Pragma("GCC unroll 8") for (u32 lane = 0; lane < kWarpSize; ++lane)
           std::memcpy(packed + lane * kBytes, host_ + offsets[lane], kBytes);
       unpack(packed, values);
     }
-    if (kNarrow) {
-      write_elements(values);
-      return true;
-    }
-    _Pragma("GCC unroll 4") for (u32 i = 0; i < kCount; ++i)
-        store_row(executor_.out(op_.result(i)), values[i], active_);
+    write_results(values);
     return true;
   }
 
@@ -85,7 +104,10 @@ class WarpAccess {
       return true;
     }
     const Row offsets = offsets_as_row();
-    if (!kShared) {
+    if (!kShared && is_shorter_run()) {
+      executor_.log.write(*region_, address_, packed + std::countr_zero(active_) * kBytes,
+                          std::popcount(active_) * kBytes);
+    } else if (!kShared) {
       executor_.log.scatter(*region_, address_ - first_, {.offsets = offsets, .lanes = active_}, packed, kBytes);
     } else if (active_ == kAllLanes) {
       _Pragma("GCC unroll 8") for (u32 lane = 0; lane < kWarpSize; ++lane)
@@ -98,6 +120,14 @@ class WarpAccess {
 
  private:
   static constexpr u32 kBytes = sizeof(Element) * kCount, kRunBytes = kWarpSize * kBytes;
+
+  static constexpr u32 kWindowBytes = 4 * kWindowWords;
+
+  // The bytes that a load may read, from its first active lane on.
+  struct Reach {
+    s32 lowest;
+    u32 extent;
+  };
 
   // True if all the lanes are aligned, and within the memory that the first is in.
   HWY_INLINE bool locate() {
@@ -118,6 +148,16 @@ class WarpAccess {
       any = any | distances_[i];
     }
     return is_zero((Max(furthest, splat_bits(last_)) ^ splat_bits(last_)) | (any & splat_bits(kBytes - 1)));
+  }
+
+  // As at the edge of a grid.
+  HWY_INLINE bool is_shorter_run() const {
+    Words out_of_step = Zero(kWords);
+    WARPSIM_EACH_PART(i) {
+      const Words in_step = Iota(kWords, i * kLanes - std::countr_zero(active_)) * splat_bits(kBytes);
+      out_of_step = out_of_step | IfThenElseZero(lanes_of(active_, i), distances_[i] ^ in_step);
+    }
+    return is_one_run(active_) && is_zero(out_of_step);
   }
 
   HWY_INLINE bool reach_shared(u32 start) {
@@ -145,9 +185,39 @@ class WarpAccess {
     return is_zero(others);
   }
 
-  HWY_INLINE bool meets_own_stores() const {
-    if (!is_run_) return executor_.log.may_hold(address_ - first_, u64{last_} + kBytes);
-    return executor_.log.may_hold(address_, kRunBytes) && any_line(&StoreLog::holds_line_of);
+  HWY_INLINE bool meets_own_stores(Reach reach) const {
+    return executor_.log.may_hold(address_ + reach.lowest, reach.extent) &&
+           (!is_run_ || any_line(&StoreLog::holds_line_of));
+  }
+
+  // The shape serves as far each way as the load would stay in its region and its zone, with the same high words.
+  HWY_INLINE void keep_shape(const LoadWindows& windows) const {
+    const Reach reach = reach_of(windows);
+    const u64 begin = address_ + reach.lowest, end = begin + reach.extent, zone = begin / StoreLog::kZoneBytes;
+    const u64 given = address_ - static_cast<u64>(s64{op_.offset});
+    const s64 low_begin = s64{static_cast<u32>(given)} + reach.lowest;
+    const s64 before = std::min<s64>(std::min(begin - region_->address, begin % StoreLog::kZoneBytes), low_begin);
+    const s64 after =
+        std::min<s64>(std::min(region_->address + region_->bytes, (zone + 1) * StoreLog::kZoneBytes) - end,
+                      (s64{1} << 32U) - low_begin - reach.extent);
+    if (before < 0 || after < 0) return;
+    const u32 step = static_cast<u32>(before) / kBytes * kBytes;
+    native::LoadShape& shape = executor_.shape_in_hand();
+    shape.active = active_;
+    shape.high = static_cast<u32>(given >> 32U);
+    shape.form = native::LoadShape::form_of(op_.offset, kBytes);
+    shape.generation = executor_.regions_generation();
+    shape.least = static_cast<u32>(given) - step;
+    shape.room = step + static_cast<u32>(after);
+    shape.read = {begin - step, end - step};
+    shape.zone = zone % StoreLog::kZones;
+    shape.ahead = bytes_ahead(windows);
+    WARPSIM_EACH_PART(i) {
+      Store(distances_[i], kWords, shape.distances.lanes + i * kLanes);
+      Store(windows.places[i], kWords, shape.places.lanes + i * kLanes);
+      shape.first_vectors[i] = host_ + first_ + windows.starts[i] - step;
+      shape.second_vectors[i] = shape.first_vectors[i] + (windows.are_narrow ? 0 : 4 * kLanes);
+    }
   }
 
   // Of a run.
@@ -193,29 +263,56 @@ class WarpAccess {
   }
 
   // Where each part's words lie close after those of its first lane, one or two vectors hold them all.
-  HWY_INLINE bool pick_from_windows(Words (&values)[kCount][kParts]) const {
-    constexpr u32 kWindowBytes = 4 * kWindowWords;
+  HWY_INLINE bool find_windows(LoadWindows& windows) const {
     if ((kShared && sizeof(Element) == 4) || last_ + kBytes < kWindowBytes) return false;
-    u32 starts[kParts];
-    Words bytes_in[kParts], places[kParts], beyond = Zero(kWords);
+    const u32 last_start = (last_ + kBytes - kWindowBytes) / sizeof(Element) * sizeof(Element);
+    Words beyond = Zero(kWords);
     WARPSIM_EACH_PART(i) {
-      const u32 last_start = (last_ + kBytes - kWindowBytes) / sizeof(Element) * sizeof(Element);
-      starts[i] = std::min(first_ + GetLane(distances_[i]), last_start);
-      bytes_in[i] = distances_[i] + splat_bits(first_ - starts[i]);
-      places[i] = ShiftRight<2>(bytes_in[i]);
-      beyond = beyond | IfThenElseZero(lanes_of(active_, i), places[i] + splat_bits(kCount - 1));
+      const u32 start = std::min(first_ + GetLane(distances_[i]), last_start) - first_;
+      const Words places = distances_[i] - splat_bits(start);
+      windows.starts[i] = static_cast<s32>(start);
+      windows.places[i] = places;
+      beyond = beyond | IfThenElseZero(lanes_of(active_, i), ShiftRight<2>(places) + splat_bits(kCount - 1));
     }
-    if (!is_zero(beyond & splat_bits(~(kWindowWords - 1)))) return false;
-    // Where one vector will do, the second would only be one more line to fetch.
-    const bool is_narrow = is_zero(beyond & splat_bits(~(kLanes - 1)));
+    windows.are_narrow = is_zero(beyond & splat_bits(~(kLanes - 1)));
+    return is_zero(beyond & splat_bits(~(kWindowWords - 1)));
+  }
+
+  static HWY_INLINE Reach reach_of(const LoadWindows& windows) {
+    const auto [lowest, highest] = std::ranges::minmax(windows.starts);
+    return {lowest, static_cast<u32>(highest) - lowest + (windows.are_narrow ? 4 * kLanes : kWindowBytes)};
+  }
+
+  // The next warps tend to take the next rows.
+  static HWY_INLINE s64 bytes_ahead(const LoadWindows& windows) {
+    return std::max<s64>(kBytesAhead, 4 * s64{windows.starts[kParts / 2]});
+  }
+
+  static HWY_INLINE void read_run(const u8* first, Words (&values)[kCount][kParts]) {
+    if (!kShared) read_ahead_lines(first + kBytesAhead, kRunBytes);
+    if (!kShared) read_ahead_lines(first + std::max(kBytesBeside, 2 * kRunBytes), kRunBytes);
+    unpack(first, values);
+  }
+
+  static HWY_INLINE void read_windows(const u8* first, const LoadWindows& windows, Words (&values)[kCount][kParts]) {
     WARPSIM_EACH_PART(i) {
+      const u8* const window = first + windows.starts[i];
+      const Words places = windows.places[i];
       _Pragma("GCC unroll 4") for (u32 word = 0; word < kCount; ++word) {
-        const Words at = places[i] + splat_bits(word);
-        values[word][i] = is_narrow ? pick_from_vector(host_ + starts[i], at) : pick_from_window(host_ + starts[i], at);
+        const Words at = ShiftRight<2>(places) + splat_bits(word);
+        values[word][i] = windows.are_narrow ? pick_from_vector(window, at) : pick_from_window(window, at);
       }
-      if (sizeof(Element) < 4) values[0][i] = values[0][i] >> ShiftLeft<3>(bytes_in[i] & splat_bits(3));
+      if (sizeof(Element) < 4) values[0][i] = values[0][i] >> ShiftLeft<3>(places & splat_bits(3));
+      if (kShared || i * kLanes % (kHostLineBytes / 4) != 0) continue;
+      __builtin_prefetch(window + bytes_ahead(windows));
+      __builtin_prefetch(window + kBytesBeside);
     }
-    return true;
+  }
+
+  HWY_INLINE void write_results(const Words (&values)[kCount][kParts]) const {
+    if (kNarrow) return write_elements(values);
+    _Pragma("GCC unroll 4") for (u32 i = 0; i < kCount; ++i)
+        store_row(executor_.out(op_.result(i)), values[i], active_);
   }
 
   static HWY_INLINE void unpack(const u8* packed, Words (&values)[kCount][kParts]) {

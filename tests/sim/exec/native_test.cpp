@@ -82,6 +82,31 @@ TEST_CASE("random accesses come out the same in native code, races and all") {
   }
 }
 
+// Each trip's lanes lie as the last one's did, so that the load has a shape, until the last trip strays.
+TEST_CASE("a load that has had one shape is still checked, and still sees its SM's stores") {
+  const auto [form, bytes] = GENERATE(std::pair{"u32 %r1", 4}, std::pair{"s8 %r1", 1},
+                                      std::pair{"v2.u32 {%r1, %r2}", 8}, std::pair{"v2.u16 {%r1, %r2}", 4});
+  const std::string lanes = GENERATE("mov.u32 %r0, %t;", "shr.u32 %r0, %t, 4;", "mov.u32 %r0, 0;");
+  const std::string guard = GENERATE("", "@%p2");
+  const auto [stray, faults] =
+      GENERATE(std::pair{"add.u64 %d1, %d1, 4194304;", true}, std::pair{"sub.u64 %d1, %d1, 8192;", true},
+               std::pair{"cvt.u64.u32 %d3, %r4; mad.lo.u64 %d1, %d3, 0x100000000, %d1;", true},
+               std::pair{"add.u64 %d1, %d1, 1;", true}, std::pair{"mad.wide.u32 %d1, %r4, 512, %d1;", false},
+               std::pair{"st.global.u8 [%d1+8], 77;", false});
+  const std::string body = fmt::format(
+      R"(mov.u32 %r6, %t; FILL: mad.wide.u32 %d1, %r6, 4, %data; mul.lo.u32 %r5, %r6, 0x9e3779b1; st.global.u32 [%d1], %r5;
+      add.u32 %r6, %r6, 32; setp.lt.u32 %p1, %r6, 1024; @%p1 bra FILL;
+      atom.global.add.u32 %r6, [%mine+8192], 1; add.u32 %r6, %r6, 6; // waits until the stores have reached memory
+      {} mad.wide.u32 %d1, %r0, {}, %data; mov.u32 %r1, 0; mov.u32 %r2, 0;
+      setp.gt.u32 %p2, %t, 2; setp.eq.u32 %p0, %t, 21; selp.u32 %r4, 1, 0, %p0;
+      AGAIN: .pragma "nounroll"; {} ld.global.{}, [%d1+8]; mad.lo.u32 %r5, %r5, 77, %r1; add.u32 %r5, %r5, %r2;
+      add.u64 %d1, %d1, 264; sub.u32 %r6, %r6, 1; setp.ne.u32 %p1, %r6, 1; @%p1 bra NEXT; {}
+      NEXT: setp.ne.u32 %p1, %r6, 0; @%p1 bra AGAIN; st.global.u32 [%mine], %r5;)",
+      lanes, bytes, guard, form, stray);
+  const bool is_aligned_anyway = bytes == 1 && std::string(stray).ends_with(", 1;");
+  CHECK(run_both_ways(body, Mode::functional, 1, 32).fault.has_value() == (faults && !is_aligned_anyway));
+}
+
 // Loads at several offsets from two addresses, whose lanes may be alike, in a row, far apart or at the memory's end.
 std::string random_tile_loads(std::mt19937& random) {
   constexpr std::array kPlaces{"mov.u32 {0}, %t;",       "shr.u32 {0}, %t, 4;", "and.b32 {0}, %t, 3;",
