@@ -25,30 +25,43 @@ double unit_fraction(u64 random) {
   return upper + std::bit_cast<double>(-(random >> 11U & 1U) & std::bit_cast<u64>(0x1p-53));
 }
 
-WARPSIM_WIDEST_VECTORS void uniform_floats(u64 seed, u64 first, double low, double width, double* values) {
-  for (size_t i = 0; i < kElementBlock; ++i) values[i] = low + width * unit_fraction(splitmix64(seed, first + i));
+// Apart from what is made of them, as one long chain of steps for each element would keep the host waiting.
+[[gnu::always_inline]] inline void random_block(u64 seed, u64 first, u64* randoms) {
+  u64 state = seed + first * kSplitMixStep;
+  for (size_t i = 0; i < kElementBlock; ++i, state += kSplitMixStep) randoms[i] = splitmix64(state, 0);
 }
 
-// The host has no vectors that divide integers. A rough quotient leaves a rest that doubles hold exactly.
-[[gnu::always_inline]] inline u64 small_remainder(u64 number, s64 divisor, double reciprocal) {
-  const auto less_a_multiple = [&](u64 whole, double about) {
-    return static_cast<s64>(whole - static_cast<u64>(static_cast<s64>(about * reciprocal)) * divisor);
-  };
-  const s64 rough = less_a_multiple(number, static_cast<double>(static_cast<s64>(number >> 1U)) * 2);
-  const s64 rest = less_a_multiple(rough, static_cast<double>(rough));
+WARPSIM_WIDEST_VECTORS void uniform_floats(u64 seed, u64 first, double low, double width, double* values) {
+  alignas(64) u64 randoms[kElementBlock];
+  random_block(seed, first, randoms);
+  for (size_t i = 0; i < kElementBlock; ++i) values[i] = low + width * unit_fraction(randoms[i]);
+}
+
+// The host has no vectors that divide integers. A rough quotient leaves a rest, of either sign, that doubles hold
+// exactly.
+[[gnu::always_inline]] inline u64 rough_remainder(u64 number, s64 divisor, double reciprocal) {
+  const double about = static_cast<double>(static_cast<s64>(number >> 1U)) * 2;
+  return number - static_cast<u64>(static_cast<s64>(about * reciprocal)) * divisor;
+}
+
+[[gnu::always_inline]] inline u64 remainder(s64 rough, s64 divisor, double reciprocal) {
+  const s64 rest = rough - static_cast<s64>(static_cast<double>(rough) * reciprocal) * divisor;
   return rest + (rest < 0 ? divisor : 0) - (rest >= divisor ? divisor : 0);
 }
 
 // A `width` of 0 stands for 2^64.
 WARPSIM_WIDEST_VECTORS void uniform_integers(u64 seed, u64 first, u64 low, u64 width, u64* values) {
+  random_block(seed, first, values);
   if ((width & (width - 1)) == 0) {
-    for (size_t i = 0; i < kElementBlock; ++i) values[i] = low + (splitmix64(seed, first + i) & (width - 1));
+    for (size_t i = 0; i < kElementBlock; ++i) values[i] = low + (values[i] & (width - 1));
   } else if (width <= u64{1} << 32U) {
+    const auto divisor = static_cast<s64>(width);
     const double reciprocal = 1 / static_cast<double>(width);
+    for (size_t i = 0; i < kElementBlock; ++i) values[i] = rough_remainder(values[i], divisor, reciprocal);
     for (size_t i = 0; i < kElementBlock; ++i)
-      values[i] = low + small_remainder(splitmix64(seed, first + i), static_cast<s64>(width), reciprocal);
+      values[i] = low + remainder(static_cast<s64>(values[i]), divisor, reciprocal);
   } else {
-    for (size_t i = 0; i < kElementBlock; ++i) values[i] = low + splitmix64(seed, first + i) % width;
+    for (size_t i = 0; i < kElementBlock; ++i) values[i] = low + values[i] % width;
   }
 }
 

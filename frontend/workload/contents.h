@@ -37,9 +37,11 @@ struct FileContents {
 
 using Contents = std::variant<Fill, Iota, Uniform, Normal, Values, FileContents>;
 
+constexpr u64 kSplitMixStep = 0x9e3779b97f4a7c15;
+
 // Output number `index`, from 0, of SplitMix64.
 constexpr u64 splitmix64(u64 seed, u64 index) {
-  u64 z = seed + (index + 1) * 0x9e3779b97f4a7c15;
+  u64 z = seed + (index + 1) * kSplitMixStep;
   z = (z ^ z >> 30U) * 0xbf58476d1ce4e5b9;
   z = (z ^ z >> 27U) * 0x94d049bb133111eb;
   return z ^ z >> 31U;

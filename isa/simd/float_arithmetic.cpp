@@ -60,10 +60,17 @@ Floats divide_ftz(Floats a, Floats b) {
 
 // For the half formats, whose products are exact here. Rounding to odd keeps the second rounding honest.
 Floats multiply_add_to_odd(Floats a, Floats b, Floats c) {
+#if HWY_TARGET == HWY_AVX3
+  // Of the two floats beside an inexact result, one is odd. An exact zero keeps the sign that it has when rounded up.
+  const Floats down{_mm512_fmadd_round_ps(a.raw, b.raw, c.raw, _MM_FROUND_TO_NEG_INF | _MM_FROUND_NO_EXC)};
+  const Floats up{_mm512_fmadd_round_ps(a.raw, b.raw, c.raw, _MM_FROUND_TO_POS_INF | _MM_FROUND_NO_EXC)};
+  return IfThenElse(RebindMask(kFloats, TestBit(to_bits(down), splat_bits(1))), down, up);
+#else
   const Floats product = a * b, sum = product + c, c_part = sum - product;
   const Floats lost = (product - (sum - c_part)) + (c - c_part);
   const Words toward_zero = to_bits(sum) + to_bits(BroadcastSignBit(BitCast(kInts, lost ^ sum)));
   return IfThenElse(Abs(lost) > splat(0), from_bits(toward_zero | splat_bits(1)), MulAdd(a, b, c));
+#endif
 }
 
 // A NaN result becomes the last of the operands that is one, made quiet.

@@ -18,7 +18,7 @@ Overloaded(Cases...) -> Overloaded<Cases...>;
 // A number may carry the unit that its parameter declares, and a clock may be in GHz.
 double quantity(const Yaml& value, const std::string& unit) {
   if (unit == "bytes") return static_cast<double>(value.size());
-  if (value.is_scalar() && !unit.empty()) {
+  if (value.is_scalar() && !unit.empty() && !parse_number(value.text())) {
     const std::string text = lower_case(value.text());
     const auto before = [&](const std::string& suffix) {
       return text.ends_with(suffix) ? parse_number(text.substr(0, text.size() - suffix.size())) : std::nullopt;
