@@ -29,6 +29,13 @@ struct alignas(64) Window {
 using Aim = bool (*)(const Row& addresses, Frame& frame, LaneMask active, s32 offset, u32 range,
                      Window& window) noexcept;
 
+// What an access tries in line, before its call.
+enum class Shortcut : u8 {
+  none,
+  load_shape,  // of global memory; the call sets Run::shape_in_hand for the next time
+  shared_run,  // a word for each lane, in a row
+};
+
 // What is to be made of one op.
 struct Step {
   enum class Kind : u8 {
@@ -41,11 +48,12 @@ struct Step {
     stop,            // the run ends before it
   };
   Kind kind = Kind::stop;
-  bool is_join = false;    // Run::join may be this op
-  Call call = nullptr;     // null: its handler throws nothing, and is inlined or called as it is
-  Aim aim = nullptr;       // of a load of shared memory that may be inlined
-  u32 heading = 0;         // of such a load or a branch, if it is to be written on the Trail
-  bool has_shape = false;  // a load of global memory, whose call sets Run::shape_in_hand for the next time
+  bool is_join = false;  // Run::join may be this op
+  Call call = nullptr;   // null: its handler throws nothing, and is inlined or called as it is
+  Aim aim = nullptr;     // of a load of shared memory that may be inlined
+  u32 heading = 0;       // of such a load or a branch, if it is to be written on the Trail
+  Shortcut shortcut = Shortcut::none;
+  u32 note_of_run = 0;  // for the Trail, with Shortcut::shared_run
 };
 
 // What is one warp's own in a Run.
@@ -81,9 +89,12 @@ struct Run {
   Trail* trail = nullptr;
   Dim3 block_id;
   LoadShape* load_shapes = nullptr;    // the first of the host thread's LoadShapes
-  LoadShape* shape_in_hand = nullptr;  // see Step
+  LoadShape* shape_in_hand = nullptr;  // see Shortcut
   u64 generation = 0;                  // changes whenever memory is freed or closed
   const ByteRange* written = nullptr;  // by zone: where there may be stores that have yet to reach memory
+  u8* shared = nullptr;                // the block's variables
+  u32 shared_run_starts = 0;           // a row of words lies within them if its offset is less
+  LaneMask active = 0;                 // of the access in hand
   // Code for whole warps reads none of these three.
   LaneMask lanes = 0;
   u32 join = kNoReconvergence;  // the run ends there

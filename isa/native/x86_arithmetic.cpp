@@ -98,9 +98,7 @@ bool Arithmetic::write_special(const Op& op) {
   if (thread_axis < 3) code_.mov(rsi, qword[kRun + offsetof(Run, seat.thread_ids)]);
   write_rows(op, false, [&](u32 part) -> Results {
     if (thread_axis < 3) return code_.part_of_row(rsi + thread_axis * sizeof(Row), part);
-    Vector id = code_.fresh();
-    code_.vpbroadcastd(code_.register_of(id), dword[kRun + offsetof(Run, block_id) + block_axis * sizeof(u32)]);
-    return id;
+    return code_.broadcast(dword[kRun + offsetof(Run, block_id) + block_axis * sizeof(u32)]);
   });
   return true;
 }

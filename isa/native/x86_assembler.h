@@ -49,6 +49,11 @@ class Assembler : public Xbyak::CodeGenerator {
     vmovups(register_of(loaded), address);
     return loaded;
   }
+  Vector broadcast(const Xbyak::Address& word) {
+    Vector all = fresh();
+    vpbroadcastd(register_of(all), word);
+    return all;
+  }
   Vector fresh();
   Mask fresh_mask();
   u32 free_registers() const;

@@ -11,6 +11,7 @@
 #include "isa/native/x86_arithmetic.h"
 #include "isa/native/x86_global_loads.h"
 #include "isa/native/x86_registers.h"
+#include "isa/native/x86_shared_runs.h"
 
 namespace warpsim::native {
 namespace {
@@ -168,10 +169,11 @@ class Compiler {
     Xbyak::Label after;
     arithmetic_.load_active_lanes(ops_[pc]);
     if (is_guarded(ops_[pc])) code_.jz(after);
-    if (steps_[pc].has_shape) write_load_by_shape(pc, after);
+    const bool has_shortcut = steps_[pc].shortcut != Shortcut::none;
+    if (has_shortcut) write_shortcut(pc, after);
     // Code that is not compiled for AVX is slow while the upper halves of the registers are in use.
-    if (has_used_vectors_) code_.vzeroupper();
-    has_used_vectors_ = steps_[pc].has_shape || (has_used_vectors_ && is_guarded(ops_[pc]));
+    if (has_used_vectors_ || has_shortcut) code_.vzeroupper();
+    has_used_vectors_ = has_shortcut || (has_used_vectors_ && is_guarded(ops_[pc]));
     call_handler(pc);
     if (steps_[pc].call != nullptr) {
       code_.test(al, al);
@@ -180,16 +182,20 @@ class Compiler {
     code_.L(after);
   }
 
-  // If the shape does not hold, the code that follows is to make the call.
-  void write_load_by_shape(u32 pc, const Xbyak::Label& done) {
-    const u32 shape = shaped_loads_++ % std::tuple_size_v<LoadShapes>;
+  // Where it does not serve, the code that follows is to make the call.
+  void write_shortcut(u32 pc, const Xbyak::Label& done) {
+    const Step& step = steps_[pc];
+    const bool has_all_lanes = for_whole_warps_ && !is_guarded(ops_[pc]);
+    if (step.shortcut == Shortcut::load_shape)
+      return write_shaped_load(code_, ops_[pc], shaped_loads_++ % std::tuple_size_v<LoadShapes>, has_all_lanes, done);
     Xbyak::Label unfit;
-    write_shaped_load(code_, ops_[pc], shape, for_whole_warps_ && !is_guarded(ops_[pc]), unfit);
+    write_shared_run(code_, ops_[pc], has_all_lanes, unfit);
+    if (step.heading != 0) {
+      code_.mov(edx, step.note_of_run);
+      write_note_on_trail(pc);
+    }
     code_.jmp(done);
     code_.L(unfit);
-    code_.add(r8, shape * sizeof(LoadShape));
-    code_.mov(qword[kRun + offsetof(Run, shape_in_hand)], r8);
-    has_used_vectors_ = true;
   }
 
   // For the lanes in edx.
@@ -210,9 +216,7 @@ class Compiler {
     slow.registers = arithmetic_.write_load(pc, window, ops_[pc].offset - group.lowest_offset, slow.begin);
     if (steps_[pc].heading != 0) {
       code_.mov(edx, dword[window + offsetof(Window, note)]);
-      load_trail();
-      code_.mov(dword[rcx + sizeof(u32)], edx);
-      write_on_trail(pc, Trail::kLoadWords);
+      write_note_on_trail(pc);
     }
     code_.L(slow.end);
   }
@@ -296,6 +300,13 @@ class Compiler {
     code_.mov(dword[rcx], steps_[pc].heading);
     code_.add(rcx, words * sizeof(u32));
     code_.mov(qword[rax + offsetof(Trail, next)], rcx);
+  }
+
+  // From edx.
+  void write_note_on_trail(u32 pc) {
+    load_trail();
+    code_.mov(dword[rcx + sizeof(u32)], edx);
+    write_on_trail(pc, Trail::kAccessWords);
   }
 
   void write_jump_on_trail(u32 pc) {

@@ -10,26 +10,24 @@ using namespace Xbyak::util;
 
 class ShapedLoad {
  public:
-  ShapedLoad(Assembler& code, const Op& op, u32 shape, bool has_all_lanes, const Xbyak::Label& unfit)
-      : code_(code), op_(op), shape_(r8 + shape * sizeof(LoadShape)), has_all_lanes_(has_all_lanes), unfit_(unfit) {}
+  ShapedLoad(Assembler& code, const Op& op, u32 shape, bool has_all_lanes)
+      : code_(code), op_(op), shape_(r8 + shape * sizeof(LoadShape)), has_all_lanes_(has_all_lanes) {}
 
-  void write() {
+  void write(const Xbyak::Label& done) {
     code_.mov(r8, qword[kRun + offsetof(Run, load_shapes)]);
     check_form();
     check_step();
     check_lanes();
     for (u32 part = 0; part < code_.parts; ++part) read(part);
+    code_.jmp(done);
+    code_.L(unfit_);
+    code_.lea(rax, ptr[shape_]);
+    code_.mov(qword[kRun + offsetof(Run, shape_in_hand)], rax);
   }
 
  private:
   Mask active_lanes(u32 part, bool negated = false) const {
     return part_of_mask(code_, shape_ + offsetof(LoadShape, active), part, negated);
-  }
-
-  Vector broadcast(const Xbyak::Address& word) const {
-    Vector all = code_.fresh();
-    code_.vpbroadcastd(code_.register_of(all), word);
-    return all;
   }
 
   void check_form() {
@@ -72,7 +70,8 @@ class ShapedLoad {
   }
 
   void check_lanes() {
-    const Vector first = broadcast(dword[first_low_]), high = broadcast(dword[shape_ + offsetof(LoadShape, high)]);
+    const Vector first = code_.broadcast(dword[first_low_]),
+                 high = code_.broadcast(dword[shape_ + offsetof(LoadShape, high)]);
     Vector astray = code_.splat(0);
     for (u32 part = 0; part < code_.parts; ++part) {
       const Vector expected = first + code_.part_of_row(shape_ + offsetof(LoadShape, distances), part);
@@ -118,15 +117,15 @@ class ShapedLoad {
   const Op& op_;
   const Xbyak::RegExp shape_;
   const bool has_all_lanes_;
-  const Xbyak::Label& unfit_;
+  Xbyak::Label unfit_;
   const u32 bytes_ = op_.access.elements * ptx::bytes_of(op_.access.type);
   Xbyak::RegExp first_low_ = address_of_row(op_.input(0));
 };
 
 }  // namespace
 
-void write_shaped_load(Assembler& code, const Op& op, u32 shape, bool has_all_lanes, const Xbyak::Label& unfit) {
-  ShapedLoad(code, op, shape, has_all_lanes, unfit).write();
+void write_shaped_load(Assembler& code, const Op& op, u32 shape, bool has_all_lanes, const Xbyak::Label& done) {
+  ShapedLoad(code, op, shape, has_all_lanes).write(done);
 }
 
 }  // namespace warpsim::native

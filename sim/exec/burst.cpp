@@ -290,6 +290,8 @@ void Executor::enter(Block& block, Cycle now) {
   now_ = now;
   log.set_time(now);
   shared_variables_ = std::span(block.shared).subspan(address_map::kSharedBegin);
+  native_.shared = shared_variables_.data();
+  native_.shared_run_starts = static_cast<u32>(std::max(shared_variables_.size() + 1, sizeof(Row)) - sizeof(Row));
   native_.constants = grid_->constants.data();
   native_.ops = grid_->ops.data();
   native_.block_id = block.coordinates;

@@ -17,7 +17,7 @@ class BurstRecord {
  public:
   // Empties it, for a program of that many ops.
   void start(size_t ops) {
-    spare_words_ = native::Trail::kLoadWords * ops + native::Trail::kJumpWords;
+    spare_words_ = native::Trail::kAccessWords * ops + native::Trail::kJumpWords;
     trail.next = words_.get();
     end_segment();
     if (capacity_ < kFullWords + spare_words_) grow(kFullWords);
@@ -68,7 +68,8 @@ class BurstRecord {
 
  private:
   static constexpr size_t kFullWords = 384;
-  static_assert(kWordsIn<Segment> == native::Trail::kJumpWords && kWordsIn<SharedRecord> == native::Trail::kLoadWords);
+  static_assert(kWordsIn<Segment> == native::Trail::kJumpWords &&
+                kWordsIn<SharedRecord> == native::Trail::kAccessWords);
 
   void end_segment() { trail.latest_jump = reinterpret_cast<u32*>(&no_segment_); }
   u32* take(u32 words) {

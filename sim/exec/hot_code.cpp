@@ -72,11 +72,13 @@ std::unique_ptr<native::Code> HotCode::compile(Way way) const {
     const bool is_recorded = way.is_timed && plan.recorded;
     const QuickAccess quick = code_.is_checked ? QuickAccess{} : quick_access_for(op, is_recorded, set);
     step.call = quick.call != nullptr ? quick.call : call_handler;
-    step.has_shape = quick.has_shape;
-    // Other programs address shared memory from 0, which no aim allows.
-    if (!program_.names_shared_variable || quick.aim == nullptr) continue;
+    // Other programs address shared memory from 0, which native code does not allow for.
+    if (op.access.space == ptx::Space::shared && !program_.names_shared_variable) continue;
     step.aim = quick.aim;
-    if (is_recorded) step.heading = std::bit_cast<u32>(Heading(RecordKind::shared, op.machine));
+    step.shortcut = quick.shortcut;
+    if (!is_recorded || (step.aim == nullptr && step.shortcut != native::Shortcut::shared_run)) continue;
+    step.heading = std::bit_cast<u32>(Heading(RecordKind::shared, op.machine));
+    step.note_of_run = std::bit_cast<u32>(SharedUse::of(op.results != 0 ? AccessKind::load : AccessKind::store, 1, 1));
   }
   return native::Code::compile(program_, steps, way.is_whole_warp, set);
 }

@@ -40,30 +40,7 @@ bool load_nearby_shared(const Op& op, Frame& frame, LaneMask active) noexcept {
   return false;
 }
 
-// Most stores to shared memory are of a word from each lane, in a row.
-template <bool kRecorded>
-bool store_row_in_shared(const Op& op, Frame& frame, LaneMask active) noexcept {
-  Executor& executor = Executor::of(frame);
-  const std::span<u8> shared = executor.shared_variables();
-  const Row &addresses = frame.in(op.operands[0]), &values = frame.in(op.operands[2]);
-  const u32 start = addresses[0] + static_cast<u32>(op.offset) - address_map::kSharedBegin;
-  Words astray = Zero(kWords);
-  WARPSIM_EACH_PART(i) {
-    const Words in_step = splat_bits(addresses[0]) + Iota(kWords, i * kLanes) * splat_bits(4);
-    astray = astray | IfThenElseZero(lanes_of(active, i), part_of(addresses, i) ^ in_step);
-  }
-  if (u64{start} + sizeof(Row) > shared.size() || start % 4 != 0 || !is_zero(astray))
-    return run<WarpAccess<u32, 1, true, kRecorded>, false>(op, frame, active);
-  if (kRecorded) executor.record(op, SharedUse::of(AccessKind::store, 1, 1));
-  auto* const words = reinterpret_cast<u32*>(shared.data() + start);
-  WARPSIM_EACH_PART(i) {
-    u32* const to = words + i * kLanes;
-    StoreU(IfThenElse(lanes_of(active, i), part_of(values, i), LoadU(kWords, to)), kWords, to);
-  }
-  return false;
-}
-
-// And most to global memory fill a line.
+// Most stores to global memory fill a line.
 bool store_line(const Op& op, Frame& frame, LaneMask active) noexcept {
   Executor& executor = Executor::of(frame);
   const Row &low = frame.in(op.operands[0]), &high = frame.in(op.operands[1]);
@@ -112,8 +89,7 @@ bool aim(const Row& addresses, Frame& frame, LaneMask active, s32 offset, u32 ra
 template <u32 kCount, bool kLoads, bool kShared, bool kRecorded>
 constexpr native::Call for_words() {
   if constexpr (kLoads && kShared) return load_nearby_shared<kCount, kRecorded>;
-  if constexpr (kShared && kCount == 1) return store_row_in_shared<kRecorded>;
-  if constexpr (kCount == 1 && !kRecorded && !kLoads) return store_line;
+  if constexpr (kCount == 1 && !kShared && !kRecorded && !kLoads) return store_line;
   return run<WarpAccess<u32, kCount, kShared, kRecorded>, kLoads>;
 }
 
@@ -152,12 +128,15 @@ native::Aim choose_aim(const Access& access) {
 }
 
 QuickAccess choose_quick_access(const Op& op, bool is_recorded) {
-  if (op.access.ordered) return {};
-  if (op.action != Action::load)
-    return {op.action == Action::store ? choose_space<false>(op.access, is_recorded) : nullptr};
-  const native::Call call = choose_space<true>(op.access, is_recorded);
-  return {call, is_recorded ? choose_aim<true>(op.access) : choose_aim<false>(op.access),
-          call != nullptr && keeps_shape(op.access.space == Space::shared, is_recorded, access_bytes(op.access))};
+  const bool loads = op.action == Action::load, is_shared = op.access.space == Space::shared;
+  if (op.access.ordered || (!loads && op.action != Action::store)) return {};
+  QuickAccess quick{loads ? choose_space<true>(op.access, is_recorded) : choose_space<false>(op.access, is_recorded)};
+  if (quick.call == nullptr) return {};
+  if (loads) quick.aim = is_recorded ? choose_aim<true>(op.access) : choose_aim<false>(op.access);
+  const u32 bytes = access_bytes(op.access);
+  if (loads && keeps_shape(is_shared, is_recorded, bytes)) quick.shortcut = native::Shortcut::load_shape;
+  if (is_shared && bytes == 4 && planes_are_words(op.access)) quick.shortcut = native::Shortcut::shared_run;
+  return quick;
 }
 
 }  // namespace warpsim::simd::HWY_NAMESPACE

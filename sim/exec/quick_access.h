@@ -10,7 +10,7 @@ namespace warpsim {
 struct QuickAccess {
   native::Call call = nullptr;
   native::Aim aim = nullptr;
-  bool has_shape = false;  // see native::Step
+  native::Shortcut shortcut = native::Shortcut::none;
 };
 
 QuickAccess quick_access_for(const Op& op, bool is_recorded, simd::InstructionSet set);
