@@ -11,12 +11,8 @@ namespace {
 
 constexpr s64 kLargestStep = s64{1} << 24;  // so that a few steps together still fit 32 bits
 
-// An exact division or root calls a subroutine for unusual operands.
 bool calls(const Instruction& instruction) {
-  const KnownMnemonic& name = *instruction.mnemonic;
-  return instruction.op.action == Action::call ||
-         (name.is_any({Opcode::div, Opcode::rcp, Opcode::sqrt}) && is_float(name.type) &&
-          !name.has_any({Modifier::approx, Modifier::full}));
+  return instruction.op.action == Action::call || instruction.mnemonic->has_slow_path();
 }
 
 bool writes_counter(const Instruction& add, const Planes& counter) {

@@ -29,6 +29,7 @@ class Merger {
 
   void run(BasicBlock& block) {
     for (Instruction& instruction : block.code) {
+      if (instruction.mnemonic != nullptr && instruction.mnemonic->has_slow_path()) flush();
       if (instruction.is_pure()) continue;
       const Op& op = instruction.op;
       const bool is_plain = (op.action == Action::load || op.action == Action::store) && !op.access.ordered;

@@ -34,6 +34,12 @@ enum class Kind : u8 {
 struct KnownMnemonic : ptx::Mnemonic {
   Kind kind = Kind::other;
   bool crosses_lanes = false;
+
+  // An exact division or root branches to a subroutine for unusual operands.
+  bool has_slow_path() const {
+    return is_any({Opcode::div, Opcode::rcp, Opcode::sqrt}) && is_float(type) &&
+           !has_any({Modifier::approx, Modifier::full});
+  }
 };
 
 // Keeps one KnownMnemonic for each name, and decodes the instructions that passes make up.

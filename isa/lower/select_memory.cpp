@@ -23,16 +23,24 @@ Operands narrow_address(Selector& s, const Value& address) {
   return {s.machine_value(address)};
 }
 
+// A const variable's place in its bank is part of the instruction, and only the index is in a register.
+struct ConstantElement {
+  Value variable, index;
+};
+
+std::optional<ConstantElement> constant_element(Selector& s) {
+  const Instruction* sum = s.writer(s.input(0));
+  if (sum == nullptr || s.instruction().op.access.space != Space::constant || !sum->is(Kind::add, 64)) return {};
+  for (const size_t side : {0, 2}) {
+    if (sum->inputs[side].kind == Value::Kind::module_variable) return {{sum->inputs[side], sum->inputs[2 - side]}};
+  }
+  return {};
+}
+
 Operands address_of(Selector& s) {
   const Space space = s.instruction().op.access.space;
   if (space == Space::global || space == Space::generic) return {s.in_registers(s.pair(0))};
-  // A const variable's place in its bank is part of the instruction.
-  if (const Instruction* sum = s.writer(s.input(0));
-      sum != nullptr && space == Space::constant && sum->is(Kind::add, 64)) {
-    for (const size_t side : {0, 2}) {
-      if (sum->inputs[side].kind == Value::Kind::module_variable) return {s.machine_value(sum->inputs[2 - side])};
-    }
-  }
+  if (const std::optional<ConstantElement> element = constant_element(s)) return {s.machine_value(element->index)};
   return narrow_address(s, s.input(0));
 }
 
@@ -68,6 +76,31 @@ void select_promoted(Selector& s) {
   }
 }
 
+std::vector<Value> load_from_bank(Selector& s, size_t words) {
+  const bool is_parameter = s.instruction().op.access.space == Space::param;
+  std::vector<Value> loaded =
+      s.own(Sass::ldc, address_of(s), words, is_parameter ? OpClass::constant_load : OpClass::memory);
+  if (!is_parameter) s.last_step().detail = IndexedConstant{};
+  return loaded;
+}
+
+// Two words of a const array whose alignment is certain come in one LDC.64, with whichever is loaded first.
+bool select_half_of_pair(Selector& s) {
+  const Instruction& instruction = s.instruction();
+  std::optional<ConstantElement> element = constant_element(s);
+  if (!element || instruction.is_guarded() || instruction.op_results != 1 ||
+      bits_of(instruction.op.access.type) != 32 || std::countr_one(s.known_bits().zeros(element->index)) < 3)
+    return false;
+  const s64 offset = element->variable.offset + instruction.op.offset;
+  element->variable.offset = offset & -8;
+  const Operands pair = s.once("pair of constants", {element->variable, element->index}, [&] {
+    const std::vector<Value> words = load_from_bank(s, 2);
+    return Operands{words[0], words[1]};
+  });
+  s.define(0, pair[offset / 4 & 1].low);
+  return true;
+}
+
 void select_load(Selector& s) {
   const Instruction& instruction = s.instruction();
   const Access& access = instruction.op.access;
@@ -84,12 +117,13 @@ void select_load(Selector& s) {
     }
     return;
   }
-  const bool in_bank = access.space == Space::param || access.space == Space::constant;
+  if (select_half_of_pair(s)) return;
   const size_t planes = planes_of(access.type), packed = elements_in_a_word(access);
-  const std::vector<Value> words =
-      s.own(in_bank ? Sass::ldc : by_space(access.space, Sass::ldg, Sass::lds, Sass::ldl, Sass::ld), address_of(s),
-            ceil_div(access.elements * planes, packed),
-            access.space == Space::param ? OpClass::constant_load : OpClass::memory);
+  const size_t count = ceil_div(access.elements * planes, packed);
+  const std::vector<Value> words = access.space == Space::param || access.space == Space::constant
+                                       ? load_from_bank(s, count)
+                                       : s.own(by_space(access.space, Sass::ldg, Sass::lds, Sass::ldl, Sass::ld),
+                                               address_of(s), count, OpClass::memory);
   for (size_t i = 0; i < results; ++i) {
     const size_t element = i / access.element_planes, plane = i % access.element_planes;
     const Value& word = words[element * planes / packed + std::min(plane, planes - 1)];

@@ -45,8 +45,11 @@ struct OnTensorMemory {};
 // FFMA2 and its kin, which issue once and go through their pipe twice.
 struct FloatPair {};
 
+// A load through the constant cache at an address in a register.
+struct IndexedConstant {};
+
 using OpDetail = std::variant<std::monostate, MultiplyAdds, AlwaysJumps, ConstantPlace, FenceBeyondBlock, GroupCommit,
-                              GroupWait, OnTensorMemory, FloatPair>;
+                              GroupWait, OnTensorMemory, FloatPair, IndexedConstant>;
 
 // None, if it is no tensor instruction.
 constexpr u32 multiply_adds_of(const OpDetail& detail) {

@@ -65,7 +65,10 @@ inline void Sm::issue_accesses(Scheduler& scheduler, TimedWarp& warp, Cycle now)
       break;
     }
   }
-  if (!has_lanes) start = lsu_.take_empty_pass(warp, arrival);
+  if (!has_lanes) {
+    start = std::holds_alternative<IndexedConstant>(warp.op->detail) ? lsu_.take_constant_turns(1, arrival)
+                                                                     : lsu_.take_empty_pass(warp, arrival);
+  }
   lsu_.read_ahead_for(warp.backlog);
   scheduler.board.keep_busy_until(Pipe::lsu, scheduler.accesses.add(start));
   wake_time_ = start + config_.shared.latency;  // it may have completed an mbarrier's phase

@@ -165,11 +165,11 @@ Cycle LoadStoreUnit::access_shared(TimedWarp& warp, SharedUse use, Cycle arrival
   return start;
 }
 
-// The constant cache serves one address at a time, and a warp's misses follow one another. Parameters are given
+// A warp's misses follow one another. Parameters are given
 // physical addresses from kCodePhysical up.
 [[gnu::noinline]] Cycle LoadStoreUnit::access_constant(TimedWarp& warp, const AccessRecord& record, Cycle arrival) {
   const OpTiming& timing = config_.timing_of(OpClass::constant_load);
-  const Cycle start = std::max(arrival, constants_.reserve(turn_start_, constant_address_time_ * record.passes));
+  const Cycle start = take_constant_turns(record.passes, arrival);
   Cycle fetched = start, misses = 0;
   for (const LineAccess line : lines_of(record)) {
     for (const u32 sector : Bits{u32{line.sectors}}) {

@@ -27,6 +27,10 @@ class LoadStoreUnit {
     ++(*warp.launch->counters)[Count::l1_passes];
     return occupy(arrival, 1);
   }
+  // The constant cache serves one address at a time, and takes a turn even for a load with no lane. Returns the first.
+  Cycle take_constant_turns(u32 turns, Cycle arrival) {
+    return std::max(arrival, constants_.reserve(turn_start_, constant_address_time_ * turns));
+  }
   // Returns when a wgmma that issues now can have read its operands. They take the passes that accesses leave free.
   Cycle feed_tensor_core(u32 passes) {
     banks_with_operands_.reserve(turn_start_, pass_time_ * passes);

@@ -44,6 +44,7 @@ void set_detail(TimedOp& op, const Config& config, const OpDetail& detail, std::
   if (op.op_class == OpClass::warpgroup_mma)
     op.detail = TensorTime{clamp_cycles(multiply_adds_of(detail) / config.sm.warpgroup_fmas_per_cycle)};
   if (std::holds_alternative<OnTensorMemory>(detail)) op.detail = OnTensorMemory{};
+  if (std::holds_alternative<IndexedConstant>(detail)) op.detail = IndexedConstant{};
   if (std::holds_alternative<FloatPair>(detail)) op.interval *= 2;
 }
 

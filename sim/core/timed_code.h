@@ -24,8 +24,8 @@ struct TensorTime {
 };
 
 // An OpDetail, with what depends on the module and the config worked out.
-using TimedDetail =
-    std::variant<std::monostate, ConstantRead, TensorTime, FenceBeyondBlock, GroupCommit, GroupWait, OnTensorMemory>;
+using TimedDetail = std::variant<std::monostate, ConstantRead, TensorTime, FenceBeyondBlock, GroupCommit, GroupWait,
+                                 OnTensorMemory, IndexedConstant>;
 
 // Scoreboard entries that no register has, which pad the lists in a TimedOp.
 constexpr u16 kEntryNeverSet = 0, kEntryNeverRead = 1;
