@@ -97,6 +97,7 @@ ptxas:                                # of CUDA 13.0
   words_held_back: 1                  # tuned
   least_spare_words: 2                # tuned
   speedup_worth_occupancy: 2.1        # tuned
+  speedup_of_two_steps: 2.5           # tuned: the occupancy of kernels that ptxas compiled
   same_bank_share: 0.14               # measured: the machine code of those kernels
   pipe_load_decay: 0.95               # assumed: about the last twenty instructions count
   load_scoreboards: 4                 # assumed: of the six that a warp has, two are kept for quicker results

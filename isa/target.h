@@ -14,6 +14,7 @@ struct RegisterHabits {
   u32 words_per_model_error = 4;
   u32 words_before_recomputing = 6;
   double speedup_worth_occupancy = 2.1;
+  double speedup_of_two_steps = 2.5;
   bool operator==(const RegisterHabits&) const = default;
 };
 

@@ -182,6 +182,16 @@ u32 usable_in(const Routine& routine, const BasicBlock& block, u32 words) {
   return words - std::min(words, habits_of(routine).words_held_back + address_pairs_in(block));
 }
 
+// However short registers are, ptxas keeps room for a second load to be in flight.
+u32 least_spare_in(const Routine& routine, const BasicBlock& block) {
+  u32 words = habits_of(routine).least_spare_words;
+  for (const Instruction& instruction : block.code) {
+    if (goes_far(instruction))
+      words = std::max(words, static_cast<u32>(instruction.results.size() - instruction.op_results));
+  }
+  return words;
+}
+
 }  // namespace
 
 void schedule_for_latency(Routine& routine, bool keeps_accesses, std::optional<u32> words) {
@@ -190,7 +200,7 @@ void schedule_for_latency(Routine& routine, bool keeps_accesses, std::optional<u
     BasicBlock& block = routine.blocks[b];
     const Dependences graph(routine, b, liveness, keeps_accesses);
     LatencyScheduler scheduler(block, graph, words ? usable_in(routine, block, *words) : 0);
-    if (words) scheduler.ensure_spare(habits_of(routine).least_spare_words);
+    if (words) scheduler.ensure_spare(least_spare_in(routine, block));
     reorder(block, scheduler.run());
   }
 }

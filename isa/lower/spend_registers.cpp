@@ -35,9 +35,14 @@ u32 words_for(const RegisterBudget& budget, u32 allowed, u32 needed) {
 u32 allowance_that_pays(const Routine& routine, bool keeps_accesses, const RegisterBudget& budget, u32 needed) {
   const u32 allowed = budget.allowance(needed), next = budget.allowance_after(allowed);
   if (next == allowed || next >= 2 * allowed) return allowed;
-  const double speedup =
-      speedup_from_words(routine, keeps_accesses, words_for(budget, allowed, needed), words_for(budget, next, needed));
-  return speedup > budget.habits().speedup_worth_occupancy ? next : allowed;
+  const auto speedup_with = [&](u32 more) {
+    return speedup_from_words(routine, keeps_accesses, words_for(budget, allowed, needed),
+                              words_for(budget, more, needed));
+  };
+  if (speedup_with(next) > budget.habits().speedup_worth_occupancy) return next;
+  // Where the gain comes only with the step after, ptxas is likelier to take one step than none or two.
+  const u32 beyond = budget.allowance_after(next);
+  return beyond < 2 * allowed && speedup_with(beyond) > budget.habits().speedup_of_two_steps ? next : allowed;
 }
 
 }  // namespace

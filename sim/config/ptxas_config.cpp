@@ -33,6 +33,10 @@ void describe(Schema& s, PtxasConfig& ptxas) {
           "A step of occupancy is given up if a lone warp then runs so many times as fast")
       .range(1, 1000)
       .if_absent("2.1");
+  s.param("speedup_of_two_steps", &registers.speedup_of_two_steps, "",
+          "Or if giving up two steps would make it so many")
+      .range(1, 1000)
+      .if_absent("2.5");
   s.param("same_bank_share", &ptxas.same_bank_share, "share", "Of pairs of register operands, that lie in one bank")
       .range(0, 0.5)
       .if_absent("0.14");
