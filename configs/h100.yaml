@@ -196,6 +196,7 @@ l2:
   cycles_per_request: 1.08            # L2 cycles, fitted: scattered reads, which load the busiest slice 4 to 10% over the mean
   queue_cycles: 24                    # cycles, tuned: kernels that load several of a slice's ports at once
   write_cycles_per_request: 1         # L2 cycles, measured: one packet
+  partial_write_cycles: 2             # L2 cycles, measured: every SM stores to one word
   fill_bytes_per_cycle: 128           # measured: the peak of lts__d_sectors
   fabric_bytes_per_cycle: 16          # measured: two slices share a link, by lts__ltcfabric2ltc_cycles_active
   atomic_cycles_per_sector: 1.09      # L2 cycles, fitted: 6.3 lanes a cycle on one line

@@ -10,6 +10,7 @@ namespace {
 
 // Assumed, from ptxas 13's code: what is hoisted holds registers across the branch.
 constexpr size_t kMostWordsHoisted = 4, kLongestAddressChain = 16, kMostSearched = 96;
+constexpr u32 kMostBlocksCrossed = 32;
 
 // As first_to_pass(), between blocks. Nothing passes the branch of an expansion, which leads to a call, or a barrier.
 LoadKind first_to_cross(const Instruction& instruction) {
@@ -35,9 +36,25 @@ std::set<size_t> chain_of(const BasicBlock& block, size_t last, const std::set<s
   return chain;
 }
 
-void hoist_first_loads(BasicBlock& join, const BasicBlock& side, BasicBlock& fork) {
+// The block in which all ways from the fork meet, if the blocks between have no loop and no other way in or out.
+std::optional<u32> join_of(const Routine& routine, u32 fork) {
+  u32 furthest = fork;
+  for (u32 b = fork; b <= fork + kMostBlocksCrossed; ++b) {
+    const BasicBlock& block = routine.blocks[b];
+    const auto is_outside = [&](u32 predecessor) { return predecessor < fork || predecessor >= b; };
+    if (b != fork && std::ranges::any_of(block.predecessors, is_outside)) break;
+    if (b != fork && b == furthest) return b;
+    if (block.successors.empty() || std::ranges::min(block.successors) <= b) break;
+    furthest = std::max(furthest, std::ranges::max(block.successors));
+  }
+  return {};
+}
+
+void hoist_first_loads(BasicBlock& join, std::span<const BasicBlock> between, BasicBlock& fork) {
   LoadKind passes = LoadKind::global;
-  for (const Instruction& instruction : side.code) passes = std::max(passes, first_to_cross(instruction));
+  for (const BasicBlock& block : between) {
+    for (const Instruction& instruction : block.code) passes = std::max(passes, first_to_cross(instruction));
+  }
   std::set<size_t> moved;
   for (size_t i = 0, words = 0; i < std::min(join.code.size(), kMostSearched) && passes != LoadKind::none; ++i) {
     const Instruction& load = join.code[i];
@@ -58,13 +75,10 @@ void hoist_first_loads(BasicBlock& join, const BasicBlock& side, BasicBlock& for
 void hoist_loads(Routine& routine) {
   for (auto b = static_cast<u32>(routine.blocks.size()); b-- > 0;) {
     BasicBlock& fork = routine.blocks[b];
-    for (size_t way = 0; way < 2 && fork.successors.size() == 2; ++way) {
-      const BasicBlock& side = routine.blocks[fork.successors[way]];
-      const u32 join = fork.successors[1 - way];
-      if (join > b && side.predecessors.size() == 1 && side.successors == std::vector{join} &&
-          routine.blocks[join].predecessors.size() == 2)
-        hoist_first_loads(routine.blocks[join], side, fork);
-    }
+    const std::optional<u32> join = fork.successors.size() == 2 ? join_of(routine, b) : std::nullopt;
+    // ptxas moves loads above an `if`, however it is nested inside, but not above one that has an `else`.
+    if (!join || std::ranges::count(fork.successors, *join) == 0) continue;
+    hoist_first_loads(routine.blocks[*join], std::span(routine.blocks).subspan(b + 1, *join - b - 1), fork);
   }
 }
 

@@ -194,6 +194,14 @@ void loop_on_compare_and_swap(Selector& s) {
   for (size_t i = 0; i < s.instruction().op_results; ++i) s.define(i, old[i]);
 }
 
+// Then the warp waits to hear. A generic address may prove to be shared, where this operation needs a loop; and L2
+// changes nothing less than a word, so one half is swapped in. Approximation: the first attempt is all that is timed.
+bool atomic_may_fail(const Op& op) {
+  return (op.access.space == Space::generic &&
+          needs_swap_loop_in_shared(static_cast<AtomicOp>(op.flags), op.access.type)) ||
+         (!is_shared(op.access.space) && bits_of(op.access.type) * op.access.elements == 16);
+}
+
 void select_atomic(Selector& s) {
   const Instruction& instruction = s.instruction();
   const Access& access = instruction.op.access;
@@ -201,7 +209,8 @@ void select_atomic(Selector& s) {
       needs_swap_loop_in_shared(static_cast<AtomicOp>(instruction.op.flags), access.type))
     return loop_on_compare_and_swap(s);
   const bool acquires = s.name().has_any({Modifier::acquire, Modifier::acq_rel}),
-             returns = instruction.op_results != 0 || acquires;
+             may_fail = atomic_may_fail(instruction.op), awaited = acquires || may_fail,
+             returns = instruction.op_results != 0 || awaited;
   const Sass step = by_space(access.space, returns ? Sass::atomg : Sass::redg, Sass::atoms, Sass::atom, Sass::atom);
   if (can_aggregate(s)) return aggregate(s, step);
   // ATOMS.POPC.INC needs no operand, and adds up the lanes on each word.
@@ -210,10 +219,11 @@ void select_atomic(Selector& s) {
     return s.own(step, address_of(s));
   }
   const bool is_wide = !s.name().has(Modifier::cta) && !is_shared(access.space);
-  s.instruction().op.access.awaited = acquires;
+  s.instruction().op.access.awaited = awaited;
   if (s.name().has_any({Modifier::release, Modifier::acq_rel})) release_fence(s, is_wide);
   const std::vector<Value> old =
-      s.own(step, with_data(s, address_of(s)), std::max<size_t>(instruction.op_results, acquires ? 1 : 0));
+      s.own(step, with_data(s, address_of(s)), std::max<size_t>(instruction.op_results, awaited ? 1 : 0));
+  if (may_fail) s.effect(Sass::bra_taken, {}, s.test(Sass::isetp, {old[0]}));
   for (size_t i = 0; i < instruction.op_results; ++i) s.define(i, old[i]);
   if (acquires && is_wide) s.effect(Sass::cctl, {old[0]});
 }

@@ -25,10 +25,10 @@ struct Request {
   SectorMask sectors = 0;
   SectorMask partial = 0;  // of a store: the sectors that it does not cover
   u8 partial_bytes = 0;    // written in those
-  u8 turns = 1;            // of an atomic: the steps that it takes in the atomic unit
-  u8 word : 5 = 0;         // and one of the words that it changes
+  u8 word = 0;             // the first that an atomic changes
   bool float_atomic : 1 = false;
-  bool returns : 1 = true;  // whether the reply carries the sectors
+  bool wide_atomic : 1 = false;  // of 64 bits a lane
+  bool returns : 1 = true;       // whether the reply carries the sectors
   bool streaming : 1 = false;
   u8 account = 0;  // the launch's place in the Ledger
   // Filled in on the way to L2: the partition nearest the SM, and the line's L2Address.
@@ -38,9 +38,10 @@ struct Request {
   u32 landing_delay = 0;  // of a write from another GPU: the cycles until it has crossed the links
 
   // The 32-byte packets of a store or an atomic: one for each sector, and one more for byte masks or the operation.
+  // An atomic's one operand fits beside its operation.
   u32 packets() const {
-    const bool has_header =
-        kind == AccessKind::store ? partial != 0 : sectors != partial || turns > 1 || count_sectors(sectors) > 1;
+    const bool is_one_operand = sectors == partial && partial_bytes <= (wide_atomic ? 8 : 4);
+    const bool has_header = kind == AccessKind::store ? partial != 0 : !is_one_operand;
     return count_sectors(sectors) + (has_header ? 1 : 0);
   }
 };

@@ -265,6 +265,10 @@ void describe(Schema& s, L2Config& c) {
   s.param("write_cycles_per_request", &c.write_cycles_per_request.count, "L2 cycles",
           "The least that a write's data takes")
       .range(0, 1000);
+  s.param("partial_write_cycles", &c.partial_write_cycles.count, "L2 cycles",
+          "Of its home's data port, for a write to parts of sectors")
+      .range(0, 1000)
+      .if_absent("0");
   s.param("fill_bytes_per_cycle", &c.fill_bytes_per_cycle, "bytes/L2 cycle", "Between a slice and DRAM").range(1, 4096);
   s.param("fabric_bytes_per_cycle", &c.fabric_bytes_per_cycle, "bytes/L2 cycle", "From a slice to another partition")
       .range(1, 4096);

@@ -176,6 +176,7 @@ struct L2Config {
   double write_bytes_per_cycle = 0;
   L2Cycles cycles_per_request;
   L2Cycles write_cycles_per_request;
+  L2Cycles partial_write_cycles;
   u32 queue_cycles = 0;
   double fill_bytes_per_cycle = 0;
   double fabric_bytes_per_cycle = 0;

@@ -254,6 +254,7 @@ void LoadStoreUnit::send_lines(TimedWarp& warp, const AccessRecord& record, Cycl
                   .from = {warp.op->pc, static_cast<u16>(sm_), warp.id},
                   .kind = record.kind,
                   .float_atomic = record.float_atomic,
+                  .wide_atomic = record.kind == AccessKind::atomic && record.bytes == 8,
                   .returns = record.kind == AccessKind::load || record.returns,
                   .streaming = record.hint == CacheHint::streaming,
                   .account = warp.launch->timed->account};
@@ -265,7 +266,6 @@ void LoadStoreUnit::send_lines(TimedWarp& warp, const AccessRecord& record, Cycl
     request.sectors = line.sectors;
     request.partial = line.partial;
     request.partial_bytes = line.partial_bytes;
-    request.turns = line.turns;
     request.word = line.word;
     sectors += count_sectors(line.sectors);
     if (observed_) {

@@ -1,7 +1,6 @@
 #include "sim/exec/coalescer.h"
 
 #include <algorithm>
-#include <numeric>
 #include <utility>
 
 namespace warpsim {
@@ -24,30 +23,20 @@ void set_sectors(LineAccess& line, const Coverage& coverage) {
   line.sectors = sectors;
   line.partial = sectors & partial;
   line.partial_bytes = partial_bytes;
+  const u32 first = std::countr_zero(sectors);
+  line.word = (first * kSectorBytes + std::countr_zero(coverage[first])) / 4;
+}
+
+LaneMask lanes_at(const AddressPattern& pattern, u32 offset) {
+  LaneMask same = 0;
+  for (u32 lane = 0; lane < kWarpSize; ++lane) same |= pattern.offsets[lane] == offset ? 1U << lane : 0;
+  return same;
 }
 
 u32 coalesce_range(u64 begin, u64 end, Lines& lines) {
   u32 count = 0;
   for (u64 line = begin / kLineBytes; line * kLineBytes < end; ++line) lines[count++] = part_in_line(line, begin, end);
   return count;
-}
-
-void count_turns(const AddressPattern& pattern, u64 lowest_physical, const std::array<u8, kWarpSize>& line_of_lane,
-                 u32 count, Lines& lines) {
-  struct Uses {
-    std::array<u8, kLineBytes / 4> of_word;
-    std::array<u8, kSectorsPerLine> turns;
-  };
-  std::array<Uses, kWarpSize> uses;
-  std::fill_n(uses.begin(), count, Uses{});
-  for (const u32 lane : Bits{pattern.lanes}) {
-    const u32 word = (lowest_physical + pattern.offsets[lane]) % kLineBytes / 4;
-    Uses& line = uses[line_of_lane[lane]];
-    u8& turns = line.turns[word * 4 / kSectorBytes];
-    turns = std::max(turns, ++line.of_word[word]);
-    lines[line_of_lane[lane]].word = word;
-  }
-  for (u32 i = 0; i < count; ++i) lines[i].turns = std::reduce(uses[i].turns.begin(), uses[i].turns.end(), 0U);
 }
 
 // The distinct lines of an access, numbered from its lowest, in the order that lanes first touch them.
@@ -93,25 +82,39 @@ u32 coalesce_load(const AddressPattern& pattern, u64 lowest_physical, Lines& lin
   return list.size();
 }
 
-u32 coalesce_write(const AddressPattern& pattern, u64 lowest_physical, u32 bytes, AccessKind kind, Lines& lines) {
+u32 coalesce_write(const AddressPattern& pattern, LaneMask lanes, u64 lowest_physical, u32 bytes,
+                   std::span<LineAccess> lines) {
   const u32 lead = lowest_physical % kLineBytes, lane_bits = ~0U >> (kSectorBytes - bytes);
   LineList list;
   std::array<Coverage, kWarpSize> coverage{};
-  std::array<u8, kWarpSize> line_of_lane;
   u32 place = 0;
-  for (const u32 lane : Bits{pattern.lanes}) {
+  for (const u32 lane : Bits{lanes}) {
     const u64 offset = u64{lead} + pattern.offsets[lane];
     const auto number = static_cast<u32>(offset / kLineBytes);
     if (list.size() == 0 || list[place] != number) place = list.find_or_add(number);
     coverage[place][offset / kSectorBytes % kSectorsPerLine] |= lane_bits << offset % kSectorBytes;
-    line_of_lane[lane] = static_cast<u8>(place);
   }
   for (u32 i = 0; i < list.size(); ++i) {
     lines[i] = {.line = line_of(lowest_physical) + list[i]};
     set_sectors(lines[i], coverage[i]);
   }
-  if (kind == AccessKind::atomic) count_turns(pattern, lowest_physical, line_of_lane, list.size(), lines);
   return list.size();
+}
+
+// A request has room for one operand of each word. So L1 sends the first lane at each address, then the second, and so
+// on.
+u32 coalesce_atomic(const AddressPattern& pattern, u64 lowest_physical, u32 bytes, Lines& lines) {
+  std::array<LaneMask, kWarpSize> rounds{};
+  for (const u32 lane : Bits{pattern.lanes}) {
+    const LaneMask earlier = pattern.lanes & ((1U << lane) - 1);
+    rounds[std::popcount(lanes_at(pattern, pattern.offsets[lane]) & earlier)] |= 1U << lane;
+  }
+  u32 count = 0;
+  for (const LaneMask lanes : rounds) {
+    if (lanes == 0) break;
+    count += coalesce_write(pattern, lanes, lowest_physical, bytes, std::span(lines).subspan(count));
+  }
+  return count;
 }
 
 // What the access would be if its lanes were adjacent. Warps that share these lines each take different ones.
@@ -149,8 +152,7 @@ u32 count_distinct(const AddressPattern& pattern) {
   if (pattern.span == 0) return 1;
   u32 distinct = 0;
   for (LaneMask rest = pattern.lanes; rest != 0; ++distinct) {
-    const u32 offset = pattern.offsets[std::countr_zero(rest)];
-    for (const u32 lane : Bits{rest}) rest &= pattern.offsets[lane] == offset ? ~(1U << lane) : kAllLanes;
+    rest &= ~lanes_at(pattern, pattern.offsets[std::countr_zero(rest)]);
   }
   return distinct;
 }
@@ -177,11 +179,15 @@ Route route_of(const Place& place) {
 u32 coalesce(const AddressPattern& pattern, u64 lowest_physical, u32 bytes, AccessKind kind, Lines& lines) {
   if (pattern.contiguous || pattern.span == 0) {
     const u32 count = coalesce_range(lowest_physical, lowest_physical + pattern.span + bytes, lines);
-    if (kind == AccessKind::atomic && !pattern.contiguous) lines[0].turns = std::popcount(pattern.lanes);
-    return count;
+    if (kind != AccessKind::atomic || pattern.contiguous) return count;
+    std::fill_n(lines.begin() + 1, std::popcount(pattern.lanes) - 1, lines[0]);
+    return std::popcount(pattern.lanes);
   }
-  return kind == AccessKind::load ? coalesce_load(pattern, lowest_physical, lines)
-                                  : coalesce_write(pattern, lowest_physical, bytes, kind, lines);
+  switch (kind) {
+    case AccessKind::load: return coalesce_load(pattern, lowest_physical, lines);
+    case AccessKind::atomic: return coalesce_atomic(pattern, lowest_physical, bytes, lines);
+    default: return coalesce_write(pattern, pattern.lanes, lowest_physical, bytes, lines);
+  }
 }
 
 LineNumber local_line(const Executor& executor, u32 word) {
@@ -218,6 +224,8 @@ void record_access(Executor& executor, const Op& op, const AddressPattern& patte
     // A loop makes a trip for each turn. A compare-and-swap brings two words for each lane.
     const u32 turns = count_bank_turns(pattern);
     passes = loops ? turns : std::max(passes, turns) * (operation == AtomicOp::compare_and_swap ? 2 : 1);
+  } else if (repeats > 1 && route == Route::global && !ideal.perfect_coalescing) {
+    passes = std::max(passes, count_bank_turns(pattern));
   }
   if (place.space == Space::shared) {
     SharedUse use = SharedUse::of(kind, passes, ideal_passes);
@@ -249,12 +257,10 @@ void record_access(Executor& executor, const Op& op, const AddressPattern& patte
     add_constant_addresses(executor, pattern, physical);
   } else if (place.region != nullptr) {
     Lines lines;
-    u32 count = coalesce(pattern, place.physical(executor), bytes, kind, lines);
+    const AccessKind sent_as = is_atomic && repeats == 1 ? AccessKind::store : kind;
+    u32 count = coalesce(pattern, place.physical(executor), bytes, sent_as, lines);
     if (ideal.perfect_coalescing) count = idealise(lines, count, lanes * bytes, place.address);
-    for (LineAccess line : std::span(lines).first(count)) {
-      if (one_lane_acts) line.turns = 1;
-      executor.burst().add_line(line);
-    }
+    for (const LineAccess line : std::span(lines).first(count)) executor.burst().add_line(line);
   }
 }
 

@@ -5,7 +5,8 @@
 
 namespace warpsim {
 
-// The 128-byte lines that the lanes touch, in the order of their first lanes. Returns how many.
+// The 128-byte lines that the lanes touch, in the order of their first lanes. Returns how many. An atomic has a line
+// again for each repeat of an address in it.
 u32 coalesce(const AddressPattern& pattern, u64 lowest_physical, u32 bytes, AccessKind kind,
              std::array<LineAccess, kWarpSize>& lines);
 

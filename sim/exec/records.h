@@ -105,9 +105,7 @@ struct LineAccess {
   u32 sectors : 4 = 0;        // a SectorMask
   u32 partial : 4 = 0;        // those of them that a store does not cover
   u32 partial_bytes : 8 = 0;  // written in those
-  // An atomic unit takes a sector at a time, and each word of it once: the turns that this needs, and one of the words.
-  u32 turns : 8 = 1;
-  u32 word : 8 = 0;
+  u32 word : 16 = 0;          // the first that is written
 };
 
 // A match.any, whose time depends on its data.

@@ -38,6 +38,10 @@ class L2Ports {
       start = std::max(start, cross(request, sectors, request.home, counters));
       if (request.returns) start = std::max(start, use_fabric(request, sectors, request.partition, counters));
     }
+    // Error-correcting codes cover whole sectors, so to change a part the home must read the rest.
+    if (request.kind == AccessKind::store && request.partial != 0)
+      start =
+          std::max(start, use(at_[request.home].data, Count::l2_data_ticks, request, partial_write_time_, counters));
     return hold_input(request, start);
   }
 
@@ -50,6 +54,11 @@ class L2Ports {
   }
 
  private:
+  struct WordInUse {
+    u64 word = 0;
+    Port turns = {};
+  };
+
   struct OfPartition {
     Port input;  // from the crossbar
     Port tags;
@@ -57,6 +66,7 @@ class L2Ports {
     Port fabric;  // into this partition
     Port atomics;
     u64 last_atomic_word = 0;
+    std::array<WordInUse, 8> floats_in_use;  // by a hash of the word
   };
 
   static Cycle use(Port& port, Count ticks, const Request& request, FineCycles busy, Counters& counters) {
@@ -90,7 +100,8 @@ class L2Ports {
 
   ModelVector<OfPartition> at_;
   Cycle queue_cycles_;
-  FineCycles tag_time_, read_time_, read_request_time_, write_time_, write_request_time_, fill_time_, fabric_time_;
+  FineCycles tag_time_, read_time_, read_request_time_, write_time_, write_request_time_, partial_write_time_,
+      fill_time_, fabric_time_;
   FineCycles atomic_time_, atomic_request_time_, atomic_reply_time_, same_address_time_, same_address_float_time_;
 };
 
