@@ -37,6 +37,7 @@ struct KnownMnemonic : ptx::Mnemonic {
 
   // An exact division or root branches to a subroutine for unusual operands.
   bool has_slow_path() const {
+    if (is(Opcode::rsqrt)) return type == ptx::Type::f64 && !has(Modifier::ftz);
     return is_any({Opcode::div, Opcode::rcp, Opcode::sqrt}) && is_float(type) &&
            !has_any({Modifier::approx, Modifier::full});
   }
