@@ -307,7 +307,8 @@ void LoadStoreUnit::count_lines(const TimedWarp& warp, const AccessRecord& recor
   if (is_bulk(record.route)) return;
   InstructionCounters& profile = warp.launch->profile[warp.op->pc];
   profile.sectors += sectors;
-  profile.ideal_sectors += std::min<u64>(sectors, ceil_div(record.lanes * record.bytes, kSectorBytes));
+  // No layout would save the sectors that an atomic sends again for its repeats.
+  profile.ideal_sectors += std::min<u64>(sectors, record.repeats * ceil_div(record.lanes * record.bytes, kSectorBytes));
   const bool is_local = record.route == Route::local;
   if (record.kind == AccessKind::load) {
     counters[is_local ? Count::local_load_sectors : Count::global_load_sectors] += sectors;

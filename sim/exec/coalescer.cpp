@@ -257,6 +257,7 @@ void record_access(Executor& executor, const Op& op, const AddressPattern& patte
     add_constant_addresses(executor, pattern, physical);
   } else if (place.region != nullptr) {
     Lines lines;
+    // Without repeats, or where one lane acts for all, an atomic has the lines of a store.
     const AccessKind sent_as = is_atomic && repeats == 1 ? AccessKind::store : kind;
     u32 count = coalesce(pattern, place.physical(executor), bytes, sent_as, lines);
     if (ideal.perfect_coalescing) count = idealise(lines, count, lanes * bytes, place.address);

@@ -82,7 +82,14 @@ inline Cycle L2Slice::may_enter_at(const Request& request, u32 set, u32 partitio
   const CacheLine* line = partitions_[partition].cache.peek(set, request.line);
   if (line == nullptr) return request.time;
   if (line->pending != 0) return kNever;
-  return request.time < landing_until_ ? request.time : line->readable_at(request.time);
+  if (request.time < landing_until_) return request.time;
+  Cycle ready = line->readable_at(request.time);
+  // A write beside the home takes the other copies away, and cannot do that to one that is still crossing.
+  for (u32 other = 0; request.partition == request.home && other < partitions_.size(); ++other) {
+    const CacheLine* copy = other != partition ? partitions_[other].cache.peek(set, request.line) : nullptr;
+    if (copy != nullptr) ready = std::max(ready, copy->readable_at(request.time));
+  }
+  return ready;
 }
 
 // For a request that its near partition has taken.
@@ -278,7 +285,8 @@ void L2Slice::write(const Request& request, const CacheVisit& visit) {
   const u32 home = request.home, sectors = count_sectors(request.sectors);
   (*counters_)[Count::l2_write_sectors] += sectors;
   const Cycle start = ports_.travel_home(request, *counters_);
-  drop_copies(visit, home, request.partition);
+  // The copy that a write passes takes in whole sectors, but cannot merge a part.
+  drop_copies(visit, home, request.partial != 0 ? home : request.partition);
   const SectorCache::Place place = find_or_insert(partitions_[home], visit, request);
   if (place.line == nullptr) {
     write_back({.number = request.line, .dirty = request.sectors, .partial = request.partial}, request);

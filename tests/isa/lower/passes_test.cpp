@@ -174,6 +174,21 @@ TEST_CASE("adjacent shared accesses merge where their alignment is certain") {
   CHECK(Lowered(source(4), Optimisation::in_order).count("LDS") == 4);
 }
 
+TEST_CASE("shared loads do not merge across what may call a subroutine") {
+  const auto loads = [](const std::string& between) {
+    return Lowered({"mov.u32 %r2, tile; shl.b32 %r3, %r0, 3; add.s32 %r2, %r2, %r3; ld.global.u64 %rd2, [%rd0];"
+                    "ld.shared.f32 %f1, [%r2];" +
+                        between +
+                        "ld.shared.f32 %f2, [%r2+4]; st.global.v2.f32 [%rd0], {%f1, %f2}; st.global.u64 [%rd1], %rd2;",
+                    "", ".shared .align 8 .b8 tile[4096];"})
+        .count("LDS");
+  };
+  CHECK(loads("sqrt.approx.f32 %f1, %f1;") == 1);
+  CHECK(loads("sqrt.rn.f32 %f1, %f1;") == 2);
+  CHECK(loads("rsqrt.approx.ftz.f64 %rd2, %rd2;") == 1);
+  CHECK(loads("rsqrt.approx.f64 %rd2, %rd2;") == 2);
+}
+
 TEST_CASE("a short conditional block is guarded, and a long one is branched over") {
   const auto source = [](u32 length) {
     return Source{kLoadThree + "setp.eq.s32 %p0, %r0, 3; @%p0 bra SKIP;\n" +
@@ -345,6 +360,11 @@ TEST_CASE("a load starts above a branch unless the side may write what it reads"
   CHECK(order("ld.global.f32", "") == "LDG LDG BSYNC");
   CHECK(order("ld.global.f32", store) == "LDG BSYNC LDG");
   CHECK(order("ld.global.nc.f32", store) == "LDG LDG BSYNC");
+
+  const std::string nested =
+      "setp.gt.f32 %p1, %f1, 0f00000000; @%p1 bra SKIP;" + repeated(20, "mul.f32 %f1, %f1, %f1;");
+  CHECK(order("ld.global.f32", nested) == "LDG LDG BSYNC");
+  CHECK(order("ld.global.f32", nested + store) == "LDG BSYNC LDG");
 }
 
 TEST_CASE("a block does not repeat a load unless memory may have changed") {
@@ -387,6 +407,20 @@ TEST_CASE("a loop with no registers to spare gives up occupancy to overlap its l
   CHECK(registers("add.f32 %f{0}, %f{0}, %f{0};") == 32);
   CHECK(registers("ld.global.v4.f32 {{%f90, %f91, %f92, %f93}}, [%rd1+{1}00]; fma.rn.f32 %f90, %f91, %f92, %f90;"
                   "fma.rn.f32 %f{0}, %f90, %f93, %f{0};") > 40);
+}
+
+TEST_CASE("two wide loads are in flight even where no register is left") {
+  const std::string order =
+      Lowered({repeated(25, "ld.shared.f32 %f{0}, [%r0+{1}];", 1) +
+                   counted_loop(".pragma \"nounroll\";" +
+                                repeated(8,
+                                         "ld.global.v4.f32 {{%f90, %f91, %f92, %f93}}, [%rd1+{1}00];"
+                                         "fma.rn.f32 %f90, %f91, %f92, %f90; fma.rn.f32 %f{0}, %f90, %f93, %f{0};",
+                                         1)) +
+                   "bar.sync 0;" + repeated(25, "st.shared.f32 [%r0+{1}], %f{0};", 1),
+               ".maxnreg 36"})
+          .order_of({"LDG", "FFMA"});
+  CHECK(order.starts_with("LDG LDG"));
 }
 
 TEST_CASE("loads from two addresses leave room for one load fewer than those from one") {

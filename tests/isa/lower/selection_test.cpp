@@ -104,6 +104,29 @@ TEST_CASE("a shared atomic on 64 bits is a loop, unless it swaps") {
   CHECK_FALSE(loops("atom.shared.exch.b64 %rd2, [%r0], %rd1; st.global.u64 [%rd1], %rd2;"));
 }
 
+TEST_CASE("a warp waits for an atomic that L2 may turn down") {
+  const auto waits = [](const std::string& atomic) {
+    return Lowered({".reg .b16 %h; cvt.u16.u32 %h, %r0;" + atomic}).first(Action::atomic).access.awaited;
+  };
+  CHECK_FALSE(waits("red.global.add.noftz.f16x2 [%rd1], %r0;"));
+  CHECK(waits("red.add.noftz.f16x2 [%rd1], %r0;"));
+  CHECK_FALSE(waits("red.add.u32 [%rd1], %r0;"));
+  CHECK(waits("red.global.add.noftz.f16 [%rd1], %h;"));
+}
+
+TEST_CASE("two words of a const array come together if their alignment is certain") {
+  const auto loads = [](u32 stride) {
+    const std::string body = fmt::format(
+        "mov.u64 %rd2, table; mul.wide.u32 %rd3, %r0, {}; add.s64 %rd2, %rd2, %rd3; ld.const.f32 %f1, [%rd2];"
+        "ld.const.f32 %f2, [%rd2+4]; st.global.v2.f32 [%rd1], {{%f1, %f2}};",
+        stride);
+    return std::ranges::count_if(Lowered({body, "", ".const .align 8 .b8 table[16384];"})->machine,
+                                 [](const auto& each) { return std::holds_alternative<IndexedConstant>(each.detail); });
+  };
+  CHECK(loads(8) == 1);
+  CHECK(loads(12) == 2);
+}
+
 TEST_CASE("two shifts that add up to a rotation are a funnel shift for each plane") {
   const auto rotated_by = [](u32 left, u32 right) {
     return Lowered(

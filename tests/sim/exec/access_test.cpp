@@ -53,10 +53,17 @@ TEST_CASE("a store that leaves gaps marks its sectors partial") {
   CHECK(static_cast<u32>(lines_of(strided(4, 8), 4, AccessKind::store)[0].partial) == 0xf);
 }
 
-TEST_CASE("an atomic takes a turn for each sector, and one more for each repeat in it") {
-  CHECK(static_cast<u32>(lines_of(strided(4, 0), 4, AccessKind::atomic)[0].turns) == 32);
-  const AddressPattern pairs = pattern_of(4, [](u32 lane) { return 4 * (lane / 2); });
-  CHECK(static_cast<u32>(lines_of(pairs, 4, AccessKind::atomic)[0].turns) == 4);
+TEST_CASE("an atomic sends a line again for each repeat of an address in it") {
+  const auto sectors = [](const AddressPattern& pattern) {
+    std::vector<u32> each;
+    for (const LineAccess line : lines_of(pattern, 4, AccessKind::atomic)) each.push_back(line.sectors);
+    return each;
+  };
+  CHECK(sectors(strided(4, 4)) == std::vector<u32>{0b1111});
+  CHECK(sectors(strided(4, 0)) == std::vector<u32>(32, 0b0001));
+  CHECK(sectors(pattern_of(4, [](u32 lane) { return 4 * (lane / 2); })) == std::vector<u32>{0b0011, 0b0011});
+  CHECK(sectors(pattern_of(4, [](u32 lane) { return 4 * std::min(lane, 29U); })) ==
+        std::vector<u32>{0b1111, 0b1000, 0b1000});
 }
 
 TEST_CASE("words in one bank take a pass each, and a broadcast is free") {

@@ -1,4 +1,5 @@
 // Caches and DRAM, each by itself.
+#include <functional>
 #include <set>
 
 #include "sim/config/load.h"
@@ -231,6 +232,78 @@ TEST_CASE("an atomic leaves no near copy of a far line, and a store does") {
   rig.ask({.line = 5, .kind = AccessKind::atomic, .sectors = 1}, 1);
   CHECK(rig.ask(load, 1) == far);
   CHECK(far > near);
+}
+
+TEST_CASE("a store to part of a sector leaves no near copy either") {
+  L2Rig rig;
+  const Request load{.line = 5, .sectors = 1};
+  const Cycle far = rig.ask(load, 1);
+  REQUIRE(rig.ask(load, 1) < far);
+  rig.ask({.line = 5, .kind = AccessKind::store, .sectors = 2, .partial = 2, .partial_bytes = 4}, 1);
+  CHECK(rig.ask(load, 1) == far);
+}
+
+TEST_CASE("a write beside the home waits for a copy that is crossing") {
+  L2Rig rig;
+  rig.ask({.line = 5, .sectors = kAllSectors}, 0);
+  const Cycle now = rig.now + 20000;
+  const Request read{.time = now, .line = 5, .sectors = 1, .partition = 1, .index = 5};
+  const Request write{.time = now, .line = 5, .kind = AccessKind::store, .sectors = 1, .index = 5};
+  const Cycle alone = rig.ask(write, 0);
+  rig.slice.requests = {&read, &write};
+  rig.slice.serve(now + 1000, rig.ledger);
+  CHECK(rig.slice.replies.back().time - now >= alone + rig.config.l2.far_latency);
+}
+
+// L2's cycles for each of many requests to one line, which come at once. `vary` may change each by its number.
+double cycles_on_one_line(Request request, const std::function<void(Request&, u32)>& vary) {
+  constexpr u32 kRequests = 1000;
+  L2Rig rig({"sm.clock_mhz=1700"});
+  rig.ask({.line = 5, .sectors = kAllSectors}, 0);
+  request.time = rig.now + 10000;
+  request.line = request.index = 5;
+  std::vector<Request> requests(kRequests, request);
+  for (u32 i = 0; i < kRequests; ++i) {
+    vary(requests[i], i);
+    rig.slice.requests.push_back(&requests[i]);
+  }
+  rig.slice.replies.clear();
+  rig.slice.serve(request.time + 10000, rig.ledger);
+  return static_cast<double>(std::ranges::max(rig.slice.replies, {}, &Reply::time).time - request.time) / kRequests;
+}
+
+TEST_CASE("partial stores from both partitions share their home's data port") {
+  const auto from_both = [](Request& request, u32 i) { request.partition = i % 2; };
+  const Request whole{.kind = AccessKind::store, .sectors = 1};
+  const Request part{.kind = AccessKind::store, .sectors = 1, .partial = 1, .partial_bytes = 4};
+  CHECK(cycles_on_one_line(whole, from_both) < 1.5);
+  CHECK(cycles_on_one_line(part, from_both) == Approx(2.3).margin(0.1));
+}
+
+TEST_CASE("float atomics wait for the last on their word, and let those on another pass") {
+  const Request add{.kind = AccessKind::atomic,
+                    .sectors = 1,
+                    .partial = 1,
+                    .partial_bytes = 4,
+                    .float_atomic = true,
+                    .returns = false};
+  CHECK(cycles_on_one_line(add, [](Request&, u32) {}) == Approx(3.1).margin(0.1));
+  CHECK(cycles_on_one_line(add, [](Request& request, u32 i) { request.word = i / 32 % 2; }) < 1.8);
+}
+
+TEST_CASE("doubles are added half a sector at a turn, and 64-bit integers a sector") {
+  const auto ticks = [](bool is_float) {
+    L2Rig rig;
+    rig.ask({.line = 5,
+             .kind = AccessKind::atomic,
+             .sectors = kAllSectors,
+             .float_atomic = is_float,
+             .wide_atomic = true,
+             .returns = false},
+            0);
+    return rig.ledger[0][Count::l2_atomic_ticks];
+  };
+  CHECK(ticks(true) == 2 * ticks(false));
 }
 
 TEST_CASE("a store beside a line's home costs the other partition all of its copy") {
