@@ -9,7 +9,7 @@ function(add_accuracy_test name figure)
 endfunction()
 
 # The batches that are or were held out are further off, and would hide a slip in the rest.
-set(batches traces/further traces/sundry traces/motley traces/diverse traces/mixed traces/held_out)
+set(batches traces/further traces/sundry traces/motley traces/diverse traces/mixed traces/broad traces/held_out)
 file(GLOB folders CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/traces/*/*.h100.json)
 list(TRANSFORM folders REPLACE "/[^/]*$" "")
 list(REMOVE_DUPLICATES folders)

@@ -12,255 +12,227 @@ HERE = Path(__file__).resolve().parent
 
 
 @triton.jit
-def attend_latents(
+def normalise_groups(x, gains, biases, out, GROUPS: tl.constexpr, CHANNELS: tl.constexpr, PIXELS: tl.constexpr):
+    group = tl.program_id(0)
+    plane = group * CHANNELS * PIXELS + tl.arange(0, PIXELS)
+    sums, squares = tl.zeros((PIXELS,), tl.float32), tl.zeros((PIXELS,), tl.float32)
+    for channel in range(CHANNELS):
+        value = tl.load(x + plane + channel * PIXELS).to(tl.float32)
+        sums += value
+        squares += value * value
+    mean = tl.sum(sums, 0) / (CHANNELS * PIXELS)
+    inverse = tl.rsqrt(tl.sum(squares, 0) / (CHANNELS * PIXELS) - mean * mean + 1e-5)
+    for channel in range(CHANNELS):
+        own = group % GROUPS * CHANNELS + channel
+        value = tl.load(x + plane + channel * PIXELS).to(tl.float32)
+        value = (value - mean) * inverse * tl.load(gains + own) + tl.load(biases + own)
+        tl.store(out + plane + channel * PIXELS, value * tl.sigmoid(value))
+
+
+@triton.jit
+def attention_key_gradients(
     queries,
-    latents,
-    rotary,
-    scales,
-    pages,
-    lengths,
-    out,
-    pitch,
-    H: tl.constexpr,
+    keys,
+    values,
+    upstream,
+    log_masses,
+    deltas,
+    key_gradients,
+    value_gradients,
+    length,
+    scale,
     D: tl.constexpr,
-    R: tl.constexpr,
-    PAGE: tl.constexpr,
+    BM: tl.constexpr,
+    BN: tl.constexpr,
 ):
-    sequence, slots, wide, narrow = tl.program_id(0), tl.arange(0, PAGE), tl.arange(0, D), tl.arange(0, R)
-    heads, length = sequence * H + tl.arange(0, H)[:, None], tl.load(lengths + sequence)
-    content, position = tl.load(queries + heads * (D + R) + wide), tl.load(queries + heads * (D + R) + D + narrow)
-    peak, mass = tl.full((H,), float("-inf"), tl.float32), tl.zeros((H,), tl.float32)
-    total = tl.zeros((H, D), tl.float32)
-    for page in range(tl.cdiv(length, PAGE)):
-        tokens = tl.load(pages + sequence * pitch + page) * PAGE + slots
-        # One latent vector is both the key and the value of every head.
-        latent = tl.load(latents + tokens[:, None] * D + wide).to(tl.float16)
-        scale = tl.load(scales + tokens)[None, :]
-        scores = tl.dot(content, latent.T) * scale + tl.dot(position, tl.load(rotary + tokens[:, None] * R + narrow).T)
-        scores = tl.where(page * PAGE + slots[None, :] < length, scores, float("-inf"))
-        higher = tl.maximum(peak, tl.max(scores, 1))
-        weights, fade = tl.exp2(scores - higher[:, None]), tl.exp2(peak - higher)
-        total = tl.dot((weights * scale).to(tl.float16), latent, total * fade[:, None])
-        peak, mass = higher, mass * fade + tl.sum(weights, 1)
-    tl.store(out + heads * D + wide, total / mass[:, None])
+    first, head, each = tl.program_id(0) * BN, tl.program_id(1), tl.arange(0, D)
+    columns = first + tl.arange(0, BN)
+    own = (head * length + columns[:, None]) * D + each
+    key, value = tl.load(keys + own), tl.load(values + own)
+    key_sum, value_sum = tl.zeros((BN, D), tl.float32), tl.zeros((BN, D), tl.float32)
+    for start in range(first, length, BM):
+        rows = start + tl.arange(0, BM)
+        tokens = head * length + rows
+        query, gradient = tl.load(queries + tokens[:, None] * D + each), tl.load(upstream + tokens[:, None] * D + each)
+        # The forward pass kept only each row's total, so the weights are computed again.
+        weights = tl.exp(tl.dot(key, query.T) * scale - tl.load(log_masses + tokens)[None, :])
+        weights = tl.where(rows[None, :] >= columns[:, None], weights, 0.0)
+        value_sum = tl.dot(weights.to(tl.float16), gradient, value_sum)
+        slopes = weights * (tl.dot(value, gradient.T) - tl.load(deltas + tokens)[None, :])
+        key_sum = tl.dot(slopes.to(tl.float16), query, key_sum)
+    tl.store(key_gradients + own, key_sum * scale)
+    tl.store(value_gradients + own, value_sum)
 
 
 @triton.jit
-def gemv_active_inputs(x, weights, scales, y, width, threshold, GROUP: tl.constexpr, BN: tl.constexpr):
-    columns, group = tl.program_id(0) * BN + tl.arange(0, BN), tl.program_id(1)
-    sums = tl.zeros((BN,), tl.float32)
-    for k in tl.range(GROUP, loop_unroll_factor=16):
-        value = tl.load(x + group * GROUP + k).to(tl.float32)
-        # Weights are stored by input, so those of a small one are never fetched.
-        row = weights + (group * GROUP + k) * width + columns
-        sums += value * tl.load(row, tl.abs(value) > threshold, 0, eviction_policy="evict_first").to(tl.float32)
-    tl.atomic_add(y + columns, sums * tl.load(scales + group * width + columns), sem="relaxed")
+def retain_chunks(queries, keys, values, log_decays, out, length, D: tl.constexpr, CHUNK: tl.constexpr):
+    head, times, each = tl.program_id(0), tl.arange(0, CHUNK), tl.arange(0, D)
+    log_decay, ages = tl.load(log_decays + head), times[:, None] - times[None, :]
+    within = tl.where(ages >= 0, tl.exp2(ages * log_decay), 0.0)
+    since_start, until_end = tl.exp2((times + 1) * log_decay), tl.exp2((CHUNK - 1 - times) * log_decay)
+    state = tl.zeros((D, D), tl.float32)
+    for first in range(0, length, CHUNK):
+        at = (head * length + first + times[:, None]) * D + each
+        query, key, value = tl.load(queries + at), tl.load(keys + at), tl.load(values + at)
+        # Earlier chunks act through the state, and this one as in ordinary attention.
+        earlier = tl.dot(query, state.to(tl.float16)) * since_start[:, None]
+        tl.store(out + at, tl.dot((tl.dot(query, key.T) * within).to(tl.float16), value, earlier))
+        state = tl.dot(key.T, (value * until_end[:, None]).to(tl.float16), state * tl.exp2(CHUNK * log_decay))
 
 
 @triton.jit
-def load_complex(rows, at, D: tl.constexpr):
-    return tl.load(rows + at).to(tl.float32), tl.load(rows + at + D).to(tl.float32)
+def keep_nucleus(weights, shares, out, width, BLOCK: tl.constexpr):
+    row, tokens = tl.program_id(0), tl.arange(0, BLOCK)
+    weight = tl.load(weights + row * width + tokens, tokens < width, 0.0).to(tl.float32)
+    kept = tl.sum(weight, 0)
+    wanted, low, high = kept * tl.load(shares + row), 0.0, tl.max(weight, 0)
+    # Bisection finds the cut-off without a sort.
+    for _ in range(12):
+        middle = (low + high) * 0.5
+        mass = tl.sum(tl.where(weight >= middle, weight, 0.0), 0)
+        if mass >= wanted:
+            low, kept = middle, mass
+        else:
+            high = middle
+    tl.store(out + row * width + tokens, tl.where(weight >= low, weight * (1 / kept), 0.0), tokens < width)
 
 
 @triton.jit
-def score_triples(entities, phases, heads, relations, tails, losses, count, margin, D: tl.constexpr, T: tl.constexpr):
-    triple, each = tl.program_id(0), tl.arange(0, D)
-    real, imaginary = load_complex(entities, tl.load(heads + triple) * 2 * D + each, D)
-    phase = tl.load(phases + tl.load(relations + triple) * D + each)
-    cosine, sine = tl.cos(phase), tl.sin(phase)
-    x, y = real * cosine - imaginary * sine, real * sine + imaginary * cosine
-    mass, loss = 0.0, 0.0
-    for first in range(0, count, T):
-        candidates = triple * count + first + tl.arange(0, T)
-        tail_x, tail_y = load_complex(entities, tl.load(tails + candidates)[:, None] * 2 * D + each, D)
-        dx, dy = x[None, :] - tail_x, y[None, :] - tail_y
-        # The likelier a false tail looks, the more it weighs. The margin bounds the exponent.
-        odds = tl.exp(margin - tl.sum(tl.sqrt(dx * dx + dy * dy), 1))
-        mass += tl.sum(odds, 0)
-        loss += tl.sum(odds * tl.log(1 + odds), 0)
-    tl.store(losses + triple, loss / mass)
-
-
-@triton.jit
-def load_three(at, C: tl.constexpr):
-    return tl.load(at).to(tl.float32), tl.load(at + C).to(tl.float32), tl.load(at + 2 * C).to(tl.float32)
-
-
-@triton.jit
-def couple_features(features, degrees, senders, bonds, radial, out, pitch, C: tl.constexpr):
-    atom, channels = tl.program_id(0), tl.arange(0, C)
-    scalar, x = tl.zeros((C,), tl.float32), tl.zeros((C,), tl.float32)
-    y, z = tl.zeros((C,), tl.float32), tl.zeros((C,), tl.float32)
-    for edge in range(atom * pitch, atom * pitch + tl.load(degrees + atom)):
-        # Senders are distances in the sorted order of atoms.
-        source = features + (atom + tl.load(senders + edge)) * 4 * C + channels
-        s = tl.load(source)
-        vx, vy, vz = load_three(source + C, C)
-        ux, uy, uz = load_three(bonds + 3 * edge, 1)
-        inverse = tl.rsqrt(ux * ux + uy * uy + uz * uz)
-        ux, uy, uz = ux * inverse, uy * inverse, uz * inverse
-        # A weight for each way in which orders 0 and 1 couple to orders 0 and 1.
-        paths = radial + edge * 5 * C + channels
-        scalar += tl.load(paths) * s + tl.load(paths + C) * (ux * vx + uy * vy + uz * vz)
-        along, same, crossed = load_three(paths + 2 * C, C)
-        x += along * s * ux + same * vx + crossed * (vy * uz - vz * uy)
-        y += along * s * uy + same * vy + crossed * (vz * ux - vx * uz)
-        z += along * s * uz + same * vz + crossed * (vx * uy - vy * ux)
-    own = out + atom * 4 * C + channels
-    tl.store(own, scalar)
-    tl.store(own + C, x)
-    tl.store(own + 2 * C, y)
-    tl.store(own + 3 * C, z)
-
-
-@triton.jit
-def channelise_band(samples, window, fourier, out, TAPS: tl.constexpr, N: tl.constexpr, FRAMES: tl.constexpr):
-    frames, each = tl.program_id(0) * FRAMES + tl.arange(0, FRAMES)[:, None], tl.arange(0, N)
-    i, q = tl.zeros((FRAMES, N), tl.float32), tl.zeros((FRAMES, N), tl.float32)
-    for tap in range(TAPS):
-        # A sample is two bytes.
-        pair = tl.load(samples + (frames + tap) * N + each)
-        weight = tl.load(tl.broadcast_to(window + tap * N + each[None, :], (FRAMES, N)))
-        i, q = tl.fma(pair.to(tl.int8).to(tl.float32), weight, i), tl.fma((pair >> 8).to(tl.float32), weight, q)
-    # With so few channels, a product on tensor cores beats a fast transform.
-    square = fourier + each[:, None] * N + each
-    cosines, sines, a, b = tl.load(square), tl.load(square + N * N), i.to(tl.float16), q.to(tl.float16)
-    real, imaginary = tl.dot(b, sines, tl.dot(a, cosines)), tl.dot(-a, sines, tl.dot(b, cosines))
-    tl.store(out + frames * 2 * N + tl.arange(0, 2 * N), tl.interleave(real, imaginary))
-
-
-@triton.jit
-def spectral_kurtosis(voltages, out, width, M: tl.constexpr, CHANNELS: tl.constexpr):
-    channels, span = tl.program_id(0) * CHANNELS + tl.arange(0, CHANNELS), tl.program_id(1)
-    sums, squares = tl.zeros((CHANNELS,), tl.float32), tl.zeros((CHANNELS,), tl.float32)
-    for time in tl.range(M, loop_unroll_factor=8):
-        pair = tl.load(voltages + (span * M + time) * width + channels)
-        i, q = pair.to(tl.int8).to(tl.int32), (pair >> 8).to(tl.int32)
-        power = (i * i + q * q).to(tl.float32)
-        sums += power
-        squares += power * power
-    tl.store(out + span * width + channels, (M + 1) / (M - 1) * (M * squares / (sums * sums) - 1))
+def matmul_corrected(
+    x,
+    weights,
+    row_scales,
+    column_scales,
+    projected,
+    corrections,
+    out,
+    width,
+    depth,
+    RANK: tl.constexpr,
+    BM: tl.constexpr,
+    BN: tl.constexpr,
+    BK: tl.constexpr,
+):
+    rows, columns = tl.program_id(0) * BM + tl.arange(0, BM), tl.program_id(1) * BN + tl.arange(0, BN)
+    sums = tl.zeros((BM, BN), tl.int32)
+    for first in range(0, depth, BK):
+        inner = first + tl.arange(0, BK)
+        tile = tl.load(weights + columns[None, :] * depth + inner[:, None])
+        sums = tl.dot(tl.load(x + rows[:, None] * depth + inner), tile, sums, out_dtype=tl.int32)
+    result = sums.to(tl.float32) * tl.load(row_scales + rows)[:, None] * tl.load(column_scales + columns)[None, :]
+    # A branch of low rank, in halves, carries the outliers that the bytes cannot hold.
+    ranks = tl.arange(0, RANK)
+    correction = tl.load(corrections + columns[None, :] * RANK + ranks[:, None])
+    result = tl.dot(tl.load(projected + rows[:, None] * RANK + ranks), correction, result)
+    tl.store(out + rows[:, None] * width + columns, result)
 
 
 def write_workloads(workload: Callable[..., None], Buffer: type) -> None:
-    unit, pairs = (-1, 1), (-32768, 32768)
-    sequences, pitch, pages, page = 96, 12, 2048, 32
+    unit = (-1, 1)
+    images, groups, channels, pixels = 24, 32, 20, 1024
     workload(
-        f"{HERE}/attend_latents",
-        f"Latent attention over a paged cache of bytes: a decoding step of {sequences} sequences. "
-        "The tolerance allows for ex2.approx and for weights rounded to f16.",
-        attend_latents,
-        [sequences],
+        f"{HERE}/normalise_groups",
+        f"Group normalisation and SiLU of {images} images of 32 x 32, with {groups * channels} channels "
+        f"in {groups} groups. The tolerance allows for one rounding to f16.",
+        normalise_groups,
+        [images * groups],
         dict(
-            queries=Buffer("f16", (sequences, 16, 576), (-0.25, 0.25)),
-            latents=Buffer("s8", (pages, page, 512), (-127, 128), view="i8"),
-            rotary=Buffer("f16", (pages, page, 64), unit),
-            scales=Buffer("f32", (pages, page), (0.005, 0.01)),
-            pages=Buffer("s32", (sequences, pitch), (0, pages)),
-            lengths=Buffer("s32", (sequences,), (128, pitch * page + 1)),
-            out=Buffer("f16", (sequences, 16, 512)),
-            pitch=pitch,
+            x=Buffer("f16", (images, groups, channels, pixels), (-2, 3)),
+            gains=Buffer("f32", (groups, channels), (0.5, 1.5)),
+            biases=Buffer("f32", (groups, channels), (-0.5, 0.5)),
+            out=Buffer("f16", (images, groups, channels, pixels)),
         ),
-        dict(out=(2e-3, 1e-3)),
-        num_stages=2,
-        H=16,
-        D=512,
-        R=64,
-        PAGE=page,
+        dict(out=(1e-3, 1e-5)),
+        GROUPS=groups,
+        CHANNELS=channels,
+        PIXELS=pixels,
     )
-    inputs, width, group = 4096, 14336, 128
+    heads, length = 24, 1024
+    shape = (heads, length, 64)
     workload(
-        f"{HERE}/gemv_active_inputs",
-        f"{width} x {inputs} weights in bytes, skipping the smaller half of the inputs. "
-        "The tolerance allows for the order of the float atomics.",
-        gemv_active_inputs,
-        [width // 512, inputs // group],
+        f"{HERE}/attention_key_gradients",
+        f"The gradients of causal attention's keys and values: {heads} heads over {length} tokens. The forward pass's "
+        "totals are random. The tolerance allows for ex2.approx and for weights rounded to f16.",
+        attention_key_gradients,
+        [length // 64, heads],
         dict(
-            x=Buffer("f16", (inputs,), unit),
-            weights=Buffer("s8", (inputs, width), (-127, 128), view="i8"),
-            scales=Buffer("f32", (inputs // group, width), (1e-4, 3e-4)),
-            y=Buffer("f32", (width,)),
+            queries=Buffer("f16", shape, unit),
+            keys=Buffer("f16", shape, unit),
+            values=Buffer("f16", shape, unit),
+            upstream=Buffer("f16", shape, unit),
+            log_masses=Buffer("f32", (heads, length), (4, 7)),
+            deltas=Buffer("f32", (heads, length), (-0.5, 0.5)),
+            key_gradients=Buffer("f16", shape),
+            value_gradients=Buffer("f16", shape),
+            length=length,
+            scale=0.125,
+        ),
+        dict(key_gradients=(2e-3, 1e-4), value_gradients=(2e-3, 1e-4)),
+        D=64,
+        BM=64,
+        BN=64,
+    )
+    heads, length = 192, 768
+    shape = (heads, length, 64)
+    workload(
+        f"{HERE}/retain_chunks",
+        f"Linear attention with a decay for each head, by chunks: {heads} heads over {length} tokens. "
+        "The tolerance allows for ex2.approx and for scores and states rounded to f16.",
+        retain_chunks,
+        [heads],
+        dict(
+            queries=Buffer("f16", shape, (-0.125, 0.125)),
+            keys=Buffer("f16", shape, unit),
+            values=Buffer("f16", shape, unit),
+            log_decays=Buffer("f32", (heads,), (-0.1, -0.01)),
+            out=Buffer("f16", shape),
+            length=length,
+        ),
+        dict(out=(2e-3, 2e-3)),
+        D=64,
+        CHUNK=64,
+    )
+    rows, width = 224, 32000
+    workload(
+        f"{HERE}/keep_nucleus",
+        f"Top-p filtering: keeps the likeliest of {width} tokens in each of {rows} rows, and scales them to sum to 1. "
+        "The tolerance allows for approximate division.",
+        keep_nucleus,
+        [rows],
+        dict(
+            weights=Buffer("f16", (rows, width), (0, 1)),
+            shares=Buffer("f32", (rows,), (0.5, 0.95)),
+            out=Buffer("f32", (rows, width)),
             width=width,
-            threshold=0.5,
         ),
-        dict(y=(1e-5, 5e-6)),
-        GROUP=group,
-        BN=512,
+        dict(out=(1e-6, 0)),
+        num_warps=16,
+        BLOCK=32768,
     )
-    triples, count, entities, relations = 1024, 128, 120000, 240
+    rows, width, depth, rank = 1536, 3072, 3072, 32
     workload(
-        f"{HERE}/score_triples",
-        f"RotatE's loss over {count} false tails for each of {triples} facts in a knowledge graph. "
-        "The tolerance allows for approximate roots, exp and division.",
-        score_triples,
-        [triples],
-        dict(
-            entities=Buffer("f16", (entities, 2, 128), (-0.1, 0.1)),
-            phases=Buffer("f32", (relations, 128), (-3.14, 3.14)),
-            heads=Buffer("s32", (triples,), (0, entities)),
-            relations=Buffer("s32", (triples,), (0, relations)),
-            tails=Buffer("s32", (triples, count), (0, entities)),
-            losses=Buffer("f32", (triples,)),
-            count=count,
-            margin=12.0,
-        ),
-        dict(losses=(1e-4, 1e-5)),
-        D=128,
-        T=32,
-    )
-    atoms, pitch = 2560, 32
-    workload(
-        f"{HERE}/couple_features",
-        f"The equivariant convolution of a learned potential: {atoms} atoms with 12 to {pitch} neighbours each. "
-        "The tolerance allows for approximate roots and fused products.",
-        couple_features,
-        [atoms],
-        dict(
-            features=Buffer("f32", (atoms + 256, 4, 128), unit),
-            degrees=Buffer("s32", (atoms,), (12, pitch + 1)),
-            senders=Buffer("s32", (atoms, pitch), (1, 256)),
-            bonds=Buffer("f32", (atoms, pitch, 3), (-3, 3)),
-            radial=Buffer("f16", (atoms, pitch, 5, 128), unit),
-            out=Buffer("f32", (atoms, 4, 128)),
-            pitch=pitch,
-        ),
-        dict(out=(1e-5, 2e-5)),
-        num_warps=2,
-        C=128,
-    )
-    frames, taps = 65536, 8
-    workload(
-        f"{HERE}/channelise_band",
-        "A polyphase filter bank splits 4M samples into 64 channels. The window and the Fourier matrix are random. "
+        f"{HERE}/matmul_corrected",
+        f"A product of bytes, {rows} x {width} x {depth}, plus a correction of rank {rank} in f16. "
         "The tolerance allows for one rounding to f16.",
-        channelise_band,
-        [frames // 64],
+        matmul_corrected,
+        [rows // 128, width // 128],
         dict(
-            samples=Buffer("s16", (frames + taps, 64), pairs, view="i16"),
-            window=Buffer("f32", (taps, 64), (-0.002, 0.002)),
-            fourier=Buffer("f16", (2, 64, 64), unit),
-            out=Buffer("f16", (frames, 64, 2)),
-        ),
-        dict(out=(1e-3, 1e-4)),
-        TAPS=taps,
-        N=64,
-        FRAMES=64,
-    )
-    spans, width = 64, 4096
-    workload(
-        f"{HERE}/spectral_kurtosis",
-        f"The statistic that shows radio interference, for {spans} spans of 128 samples in {width} channels. "
-        "The tolerance allows for approximate division and fused products.",
-        spectral_kurtosis,
-        [width // 512, spans],
-        dict(
-            voltages=Buffer("s16", (spans, 128, width), pairs, view="i16"),
-            out=Buffer("f32", (spans, width)),
+            x=Buffer("s8", (rows, depth), (-127, 128), view="i8"),
+            weights=Buffer("s8", (width, depth), (-127, 128), view="i8"),
+            row_scales=Buffer("f32", (rows,), (0.005, 0.02)),
+            column_scales=Buffer("f32", (width,), (1e-4, 4e-4)),
+            projected=Buffer("f16", (rows, rank), unit),
+            corrections=Buffer("f16", (width, rank), (-0.25, 0.25)),
+            out=Buffer("f16", (rows, width)),
             width=width,
+            depth=depth,
         ),
-        dict(out=(1e-5, 1e-5)),
-        M=128,
-        CHANNELS=512,
+        dict(out=(1e-3, 1e-5)),
+        num_warps=8,
+        RANK=rank,
+        BM=128,
+        BN=128,
+        BK=128,
     )
 
 
