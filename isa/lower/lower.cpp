@@ -43,6 +43,7 @@ void optimise_steps(ir::Routine& routine, bool keeps_accesses) {
   hoist_invariants(routine);
   if (!keeps_accesses) hoist_loads(routine);
   sink_increments(routine);
+  line_up_fragments(routine);
   leave_ssa(routine);
   tidy(routine);
   pair_zeroes(routine);

@@ -42,10 +42,12 @@ void fuse_operations(Routine& routine);
 // Moves what a loop would compute alike on every trip to its preheader.
 void hoist_invariants(Routine& routine);
 
-// Moves the first global loads after an if or an if-else in front of it, where nothing between can change memory.
+// Moves the first global loads after an if in front of it, where nothing between can change memory.
 void hoist_loads(Routine& routine);
 // Moves the step of a loop's variable below the last use of its old value, so that the two can share a register.
 void sink_increments(Routine& routine);
+// Adds the moves that put the words of each mma operand side by side.
+void line_up_fragments(Routine& routine);
 
 // Outside SSA form.
 

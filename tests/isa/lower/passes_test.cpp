@@ -334,6 +334,23 @@ TEST_CASE("loads pass a product that is cut into steps") {
   CHECK(lowered.order_of({"LDG", "IMMA"}) == "LDG LDG IMMA IMMA IMMA IMMA");
 }
 
+TEST_CASE("a product's operands are moved if wide loads have left their words in another order") {
+  const auto moves = [](const std::string& a, const std::string& b) {
+    const Lowered lowered(
+        {"ld.global.v4.u32 {%r10, %r11, %r12, %r13}, [%rd1]; ld.global.v4.u32 {%r14, %r15, %r16, %r17}, [%rd1+16];"
+         "ld.global.v2.u32 {%r18, %r19}, [%rd1+32]; ld.global.v2.u32 {%r20, %r21}, [%rd1+40];"
+         "ld.global.v4.f32 {%f0, %f1, %f2, %f3}, [%rd1+48];"
+         "mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 {%f0, %f1, %f2, %f3}, {" +
+         a + "}, {" + b + "}, {%f0, %f1, %f2, %f3}; st.global.v4.f32 [%rd1], {%f0, %f1, %f2, %f3};"});
+    return lowered.count("MOV") + lowered.count("IMAD.MOV");
+  };
+  const size_t usual = moves("%r10, %r11, %r12, %r13", "%r14, %r15");
+  CHECK(moves("%r10, %r11, %r12, %r13", "%r16, %r17") == usual);
+  CHECK(moves("%r18, %r19, %r20, %r21", "%r14, %r15") == usual);
+  CHECK(moves("%r10, %r11, %r12, %r13", "%r14, %r16") == usual + 2);
+  CHECK(moves("%r10, %r14, %r11, %r15", "%r16, %r17") == usual + 4);
+}
+
 TEST_CASE("a warpgroup's accumulators lie above the first registers, and are dead before a product that ignores them") {
   const auto registers = [](u32 others, const std::string& adds) {
     const std::string sums = "{%f0" + repeated(31, ", %f{0}", 1) + "}";
