@@ -136,6 +136,7 @@ l1:
   max_pending_reads: 1024             # lines, assumed
   max_pending_writes: 256             # lines, assumed
   send_queue_lines: 28                # lines, measured: how long a hit waits behind scattered stores
+  passes_that_stores_outlast: 8       # assumed: the crossbar has that much of their data at hand
   write_merge_lines: 32               # lines, tuned: the sectors that reach L2
   write_merge_window: 24              # cycles, measured: stores of four lines merge 24 cycles apart, and not 28
   write_merge_depth: 16               # lines, measured: four schedulers' stores merge at 4 lines each, and not at 8

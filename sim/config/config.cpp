@@ -178,6 +178,10 @@ void describe(Schema& s, L1Config& c) {
   s.param("send_queue_lines", &c.send_queue_lines, "lines", "Requests that can wait for the crossbar before loads must")
       .range(1, 256)
       .if_absent("48");
+  s.param("passes_that_stores_outlast", &c.passes_that_stores_outlast, "",
+          "A load of more passes holds up the stores in that queue")
+      .range(0, 1024)
+      .if_absent("8");
   s.param("write_merge_lines", &c.write_merge_lines, "lines",
           "Of the direct-mapped buffer in which partial stores merge")
       .range(0, 256);

@@ -116,6 +116,7 @@ struct L1Config {
   u32 max_pending_reads = 0;
   u32 max_pending_writes = 0;
   u32 send_queue_lines = 0;
+  u32 passes_that_stores_outlast = 0;
   u32 write_merge_lines = 0;
   u32 write_merge_depth = 0;
   u32 write_merge_window = 0;

@@ -6,8 +6,6 @@ namespace warpsim {
 namespace {
 
 constexpr u32 kLinesReadAhead = 4;  // a wider access overlaps its own misses
-// Assumed: the crossbar has enough of the queued stores' data at hand to go on for so long.
-constexpr u32 kPassesThatStoresOutlast = 8;
 
 bool is_bulk(Route route) { return route == Route::bulk_load || route == Route::bulk_store; }
 
@@ -201,7 +199,7 @@ Cycle LoadStoreUnit::access_lines(TimedWarp& warp, const AccessRecord& record, C
   if (!bulk && record.kind == AccessKind::load) arrival = std::max(arrival, l1.has_room_at());
   // A bulk copy uses the banks between the warps' accesses, and so does not wait for them.
   const Cycle start = bulk ? arrival : std::max(arrival, use_banks(busy));
-  if (!bulk && record.kind == AccessKind::load && passes > kPassesThatStoresOutlast)
+  if (!bulk && record.kind == AccessKind::load && passes > config_.l1.passes_that_stores_outlast)
     l1.hold_up_stores(start, pass_time_ * passes);
   const u32 latency = bulk ? config_.l1.bulk_copy_latency
                            : config_.l1.latency + std::max(lookups, 1U) - 1 +

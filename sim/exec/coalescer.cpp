@@ -164,6 +164,33 @@ void add_constant_addresses(Executor& executor, const AddressPattern& pattern, u
     executor.burst().add_line(line);
 }
 
+// As in AccessRecord and SharedUse.
+struct Cost {
+  u32 passes;
+  u32 repeats = 1;
+  bool swap_loop = false;
+};
+
+// `passes` is what a store to the same addresses would take.
+Cost cost_of_shared_atomic(const Op& op, const AddressPattern& pattern, u32 passes) {
+  if (op.access.aggregated) return {passes};
+  const auto operation = static_cast<AtomicOp>(op.flags);
+  const u32 repeats = count_repeats(pattern), turns = count_bank_turns(pattern);
+  // A compare-and-swap brings two words for each lane.
+  if (!needs_swap_loop_in_shared(operation, op.access.type))
+    return {std::max(passes, turns) * (operation == AtomicOp::compare_and_swap ? 2 : 1), repeats};
+  // Approximation: a loop for a minimum or a maximum finds nothing to change, as most soon do, and so only loads.
+  if (operation == AtomicOp::min || operation == AtomicOp::max) return {passes, repeats};
+  return {.passes = turns, .repeats = repeats, .swap_loop = true};
+}
+
+// Each round takes passes of its own.
+Cost cost_of_global_atomic(const Op& op, const AddressPattern& pattern, u32 passes, const Idealisation& ideal) {
+  const bool one_lane_acts = op.access.aggregated && pattern.span == 0;
+  const u32 repeats = one_lane_acts ? 1 : count_repeats(pattern);
+  return {repeats == 1 || ideal.perfect_coalescing ? passes : std::max(passes, count_bank_turns(pattern)), repeats};
+}
+
 Route route_of(const Place& place) {
   switch (place.space) {
     case Space::shared_cluster: return Route::remote_shared;
@@ -202,9 +229,7 @@ void record_access(Executor& executor, const Op& op, const AddressPattern& patte
   const Route route = route_of(place);
   const bool in_shared = place.space == Space::shared || place.space == Space::shared_cluster;
   const bool is_atomic = kind == AccessKind::atomic;
-  const bool one_lane_acts = is_atomic && op.access.aggregated && pattern.span == 0;
   const auto lanes = static_cast<u32>(std::popcount(pattern.lanes));
-  const u32 repeats = is_atomic && !(op.access.aggregated && (in_shared || one_lane_acts)) ? count_repeats(pattern) : 1;
 
   u32 ideal_passes = least_passes(pattern.lanes, bytes), passes = ideal_passes;
   if (route == Route::constant) {
@@ -216,30 +241,22 @@ void record_access(Executor& executor, const Op& op, const AddressPattern& patte
   } else if (in_shared ? !ideal.no_bank_conflicts : route == Route::global && !ideal.perfect_coalescing) {
     passes = executor.banks().passes(pattern, bytes, in_shared && kind == AccessKind::load);
   }
-  const auto operation = static_cast<AtomicOp>(op.flags);
-  const bool loops = is_atomic && needs_swap_loop_in_shared(operation, op.access.type);
-  // Approximation: a loop for a minimum or a maximum finds nothing to change, as most soon do, and so only loads.
-  const bool only_loads = loops && (operation == AtomicOp::min || operation == AtomicOp::max);
-  if (is_atomic && in_shared && !op.access.aggregated && !only_loads) {
-    // A loop makes a trip for each turn. A compare-and-swap brings two words for each lane.
-    const u32 turns = count_bank_turns(pattern);
-    passes = loops ? turns : std::max(passes, turns) * (operation == AtomicOp::compare_and_swap ? 2 : 1);
-  } else if (repeats > 1 && route == Route::global && !ideal.perfect_coalescing) {
-    passes = std::max(passes, count_bank_turns(pattern));
-  }
+  const Cost cost = !is_atomic  ? Cost{passes}
+                    : in_shared ? cost_of_shared_atomic(op, pattern, passes)
+                                : cost_of_global_atomic(op, pattern, passes, ideal);
   if (place.space == Space::shared) {
-    SharedUse use = SharedUse::of(kind, passes, ideal_passes);
-    use.repeats = repeats;
-    use.swap_loop = loops && !only_loads;
+    SharedUse use = SharedUse::of(kind, cost.passes, ideal_passes);
+    use.repeats = cost.repeats;
+    use.swap_loop = cost.swap_loop;
     return executor.record(op, use);
   }
 
   AccessRecord& record = executor.record(op, route, kind);
-  record.passes = static_cast<u16>(passes);
-  record.ideal_passes = static_cast<u16>(std::min(passes, ideal_passes));
+  record.passes = static_cast<u16>(cost.passes);
+  record.ideal_passes = static_cast<u16>(std::min(cost.passes, ideal_passes));
   record.lanes = static_cast<u8>(lanes);
   record.bytes = static_cast<u8>(bytes);
-  record.repeats = static_cast<u8>(repeats);
+  record.repeats = static_cast<u8>(cost.repeats);
   record.float_atomic = is_atomic && ptx::is_float(op.access.type);
 
   if (route == Route::remote_shared) {
@@ -258,7 +275,7 @@ void record_access(Executor& executor, const Op& op, const AddressPattern& patte
   } else if (place.region != nullptr) {
     Lines lines;
     // Without repeats, or where one lane acts for all, an atomic has the lines of a store.
-    const AccessKind sent_as = is_atomic && repeats == 1 ? AccessKind::store : kind;
+    const AccessKind sent_as = is_atomic && cost.repeats == 1 ? AccessKind::store : kind;
     u32 count = coalesce(pattern, place.physical(executor), bytes, sent_as, lines);
     if (ideal.perfect_coalescing) count = idealise(lines, count, lanes * bytes, place.address);
     for (const LineAccess line : std::span(lines).first(count)) executor.burst().add_line(line);
