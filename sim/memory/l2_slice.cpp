@@ -285,8 +285,10 @@ void L2Slice::write(const Request& request, const CacheVisit& visit) {
   const u32 home = request.home, sectors = count_sectors(request.sectors);
   (*counters_)[Count::l2_write_sectors] += sectors;
   const Cycle start = ports_.travel_home(request, *counters_);
+  drop_copies(visit, home, request.partition);
   // The copy that a write passes takes in whole sectors, but cannot merge a part.
-  drop_copies(visit, home, request.partial != 0 ? home : request.partition);
+  if (request.partition != home && request.partial != 0)
+    partitions_[request.partition].cache.drop(visit, request.partial);
   const SectorCache::Place place = find_or_insert(partitions_[home], visit, request);
   if (place.line == nullptr) {
     write_back({.number = request.line, .dirty = request.sectors, .partial = request.partial}, request);

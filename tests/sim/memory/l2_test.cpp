@@ -85,13 +85,14 @@ TEST_CASE("an atomic leaves no near copy of a far line, and a store does") {
   CHECK(far > near);
 }
 
-TEST_CASE("a store to part of a sector leaves no near copy either") {
+TEST_CASE("a store to part of a sector costs the near copy that sector alone") {
   L2Rig rig;
   const Request load{.line = 5, .sectors = 1};
   const Cycle far = rig.ask(load, 1);
   REQUIRE(rig.ask(load, 1) < far);
   rig.ask({.line = 5, .kind = AccessKind::store, .sectors = 2, .partial = 2, .partial_bytes = 4}, 1);
-  CHECK(rig.ask(load, 1) == far);
+  CHECK(rig.ask(load, 1) < far);
+  CHECK(rig.ask({.line = 5, .sectors = 2}, 1) == far);
 }
 
 TEST_CASE("a write beside the home waits for a copy that is crossing") {
