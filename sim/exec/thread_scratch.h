@@ -28,7 +28,7 @@ struct SharedFactor {
   std::vector<Row> decoded;  // see Tiles
 };
 
-struct alignas(kHostLineBytes) ThreadScratch {
+struct alignas(kHostLineBytes) alignas(Row) ThreadScratch {
   std::vector<std::unique_ptr<Storage>> spare_storage;
   std::vector<ModelVector<Warp>> spare_warps;  // each of a whole block
   std::array<SharedFactor, 32> factors;
