@@ -72,13 +72,15 @@ TEST_CASE("a warp's misses in the constant cache follow one another") {
 TEST_CASE("an indexed constant that no lane loads still takes a turn at the constant cache") {
   const auto cycles = [](const std::string& guard) {
     KernelRig rig({"instruction_cache.miss_latency=0", "sm.constant_cycles_per_address=20"});
-    const std::string start = "cvta.to.const.u64 %d0, %data; shr.u32 %r1, %t, 10; mad.wide.u32 %d0, %r1, 4, %d0;";
+    const std::string start =
+        "cvta.to.const.u64 %d0, %data; ld.global.u32 %r1, [%mine]; mad.wide.u32 %d0, %r1, 4, %d0;";
     const LaunchResult result =
         rig.run(start + "setp.eq.u32 %p0, %r1, 0; mov.u32 %r2, 0; mov.u32 %r3, 0; LOOP:" + guard +
                     " ld.const.u32 %r2, [%d0]; mad.wide.u32 %d0, %r2, %r1, %d0;"
                     "add.u32 %r3, %r3, 1; setp.lt.u32 %p1, %r3, 100; @%p1 bra LOOP;"
-                    "st.global.u64 [%mine+4096], %d0;",
+                    "st.global.u32 [%mine+4096], %r2;",
                 1, 1024);
+    REQUIRE(!result.fault);
     return static_cast<double>(result.end - result.start);
   };
   CHECK(cycles("@!%p0") == Approx(cycles("@%p0")).epsilon(0.05));
