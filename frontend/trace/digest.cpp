@@ -44,6 +44,11 @@ bool agrees(const Number& got, const Number& real, const Tolerance& tolerance) {
   return std::abs(got.real - real.real) <= tolerance.absolute + tolerance.relative * std::abs(real.real);
 }
 
+// Two 64-bit integers that differ may be the same as doubles.
+std::string shown(const Number& value) {
+  return value.form == Number::Form::integer ? fmt::format("{}", *value.whole) : fmt::format("{}", value.real);
+}
+
 // In the order of the values, with neighbours 1 apart.
 WideInt rank_of(ptx::Type type, const u8* element) {
   u64 bits = 0;
@@ -92,7 +97,7 @@ std::string find_mismatch(const OutputDigest& real, ptx::Type type, std::span<co
   for (size_t i = 0; i < real.index.size(); ++i) {
     const Number got = element_value(type, elements, real.index[i]);
     if (!agrees(got, real.value[i], tolerance)) {
-      return fmt::format("[{}] is {}, not {}", real.index[i], got.real, real.value[i].real);
+      return fmt::format("[{}] is {}, not {}", real.index[i], shown(got), shown(real.value[i]));
     }
   }
   if (!real.tolerance) return "its bits differ, outside the sampled elements";

@@ -145,6 +145,12 @@ TEST_CASE("a digest finds a difference in a sample, between samples, and in the 
   CHECK(has(find_mismatch(loose, Type::u32, bytes(values)), "the trace's is f32[100000]"));
 }
 
+TEST_CASE("a digest shows every digit of integers that differ") {
+  const std::vector<u64> real{~u64{0}}, got{~u64{0} - 1};
+  CHECK(find_mismatch(digest(Type::u64, real), Type::u64, bytes(got)) ==
+        "[0] is 18446744073709551614, not 18446744073709551615");
+}
+
 TEST_CASE("ULPs count the values between, across zero too") {
   const auto ulps = [](Type type, const std::vector<u16>& a, const std::vector<u16>& b) {
     return largest_ulps(type, bytes(a), bytes(b));
