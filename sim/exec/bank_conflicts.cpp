@@ -52,17 +52,18 @@ u32 count_bank_turns(const AddressPattern& pattern) {
   return std::ranges::max(turns);
 }
 
+LaneMask lanes_at(const AddressPattern& pattern, u32 offset) {
+  LaneMask same = 0;
+  for (u32 lane = 0; lane < kWarpSize; ++lane) same |= pattern.offsets[lane] == offset ? 1U << lane : 0;
+  return same & pattern.lanes;
+}
+
 u32 count_repeats(const AddressPattern& pattern) {
   if (pattern.contiguous) return 1;
   if (pattern.span == 0) return std::popcount(pattern.lanes);
   u32 most = 0;
-  for (const u32 lane : Bits{pattern.lanes}) {
-    const u32 offset = pattern.offsets[lane];
-    u32 same = 0;
-    for (const u32 other : pattern.offsets.lanes) same += other == offset ? 1 : 0;
-    // Absent lanes have offset 0.
-    most = std::max(most, same - (offset == 0 ? std::popcount(~pattern.lanes) : 0));
-  }
+  for (const u32 lane : Bits{pattern.lanes})
+    most = std::max<u32>(most, std::popcount(lanes_at(pattern, pattern.offsets[lane])));
   return most;
 }
 

@@ -22,6 +22,8 @@ u32 count_bank_turns(const AddressPattern& pattern);
 
 // The most lanes on one address.
 u32 count_repeats(const AddressPattern& pattern);
+// The active lanes at that offset.
+LaneMask lanes_at(const AddressPattern& pattern, u32 offset);
 
 // count_bank_passes, with its recent answers kept. Moving a pattern by whole words only renames the banks, so few
 // patterns occur.

@@ -27,12 +27,6 @@ void set_sectors(LineAccess& line, const Coverage& coverage) {
   line.word = (first * kSectorBytes + std::countr_zero(coverage[first])) / 4;
 }
 
-LaneMask lanes_at(const AddressPattern& pattern, u32 offset) {
-  LaneMask same = 0;
-  for (u32 lane = 0; lane < kWarpSize; ++lane) same |= pattern.offsets[lane] == offset ? 1U << lane : 0;
-  return same;
-}
-
 u32 coalesce_range(u64 begin, u64 end, Lines& lines) {
   u32 count = 0;
   for (u64 line = begin / kLineBytes; line * kLineBytes < end; ++line) lines[count++] = part_in_line(line, begin, end);
@@ -106,7 +100,7 @@ u32 coalesce_write(const AddressPattern& pattern, LaneMask lanes, u64 lowest_phy
 u32 coalesce_atomic(const AddressPattern& pattern, u64 lowest_physical, u32 bytes, Lines& lines) {
   std::array<LaneMask, kWarpSize> rounds{};
   for (const u32 lane : Bits{pattern.lanes}) {
-    const LaneMask earlier = pattern.lanes & ((1U << lane) - 1);
+    const LaneMask earlier = (1U << lane) - 1;
     rounds[std::popcount(lanes_at(pattern, pattern.offsets[lane]) & earlier)] |= 1U << lane;
   }
   u32 count = 0;
